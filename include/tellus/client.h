@@ -1,0 +1,102 @@
+// The client's side of replication: a replica of what one player may see, and its commands.
+// Sockets and the clock are the caller's. `now` is in seconds, from any origin, and never falls.
+#ifndef TELLUS_CLIENT_H
+#define TELLUS_CLIENT_H
+
+#include <tellus/schema.h>
+
+TL_BEGIN_API
+
+enum {
+    TL_MAX_UNANSWERED_COMMANDS = 1024
+};
+
+typedef struct tl_client tl_client;
+
+typedef struct tl_change {
+    uint64_t fields; // bit n: field n has a new value
+    bool pose;
+    bool ownership;
+} tl_change;
+
+// Called from tl_client_receive once the whole packet is applied. Any may be NULL. They may read
+// the replica and send commands, but not receive or destroy.
+typedef struct tl_client_callbacks {
+    void *context;
+    void (*ready)(void *context); // the schema has arrived
+    void (*enter)(void *context, tl_entity entity);
+    void (*change)(void *context, tl_entity entity, tl_change change);
+    void (*leave)(void *context, tl_entity entity); // it can still be read, for the last time
+    void (*event)(void *context, int event, const tl_value *args);
+
+    // Once for each command, in order. `refusal` is NULL if the command was carried out.
+    void (*answer)(void *context, uint32_t sequence, const char *refusal);
+} tl_client_callbacks;
+
+typedef struct tl_client_options {
+    const char *name; // the player's: UTF-8, at most 64 bytes; "guest"
+    tl_client_callbacks callbacks;
+    bool reliable; // as in the server's tl_connection_options
+    double delay;  // seconds by which drawing trails the server, at most 0.5; two ticks
+
+    // Acknowledge frames without reading them, and so hold nothing: for making load cheaply.
+    bool blind;
+    tl_allocator allocator;
+} tl_client_options;
+
+tl_client *tl_client_create(const tl_client_options *options, tl_error *error);
+void tl_client_destroy(tl_client *client);
+
+// Takes one packet from the server. Repeats and late arrivals are ignored. After a failure the
+// client is of no more use, and every later packet gives the same error.
+tl_status tl_client_receive(tl_client *client, tl_bytes packet, double now, tl_error *error);
+
+// Gives the next packet for the server, valid until the next call, or false if there is none.
+// Call it until false after creating, receiving or sending, and at least ten times a second.
+bool tl_client_next_packet(tl_client *client, double now, tl_bytes *packet);
+
+// Queues a command, with a value for each of its fields. Returns its sequence number, or zero.
+uint32_t tl_client_send(tl_client *client, int command, const tl_value *args, tl_error *error);
+
+const tl_schema *tl_client_schema(const tl_client *client); // NULL until ready
+uint64_t tl_client_tick(const tl_client *client);           // of the newest packet
+const char *tl_client_plane(const tl_client *client);       // "" while the player sees nothing
+tl_entity tl_client_avatar(const tl_client *client);        // zero unless it is held
+
+// ---- The replica. An id is below 2^53 and lasts while its entity stays in view; one that returns
+// has a new id. A getter gives zero, none or -1 for an entity that is not held.
+
+uint32_t tl_client_entity_count(const tl_client *client);
+
+// The held entity after `previous`, in no meaningful order. Zero starts and ends the walk.
+tl_entity tl_client_next_entity(const tl_client *client, tl_entity previous);
+
+bool tl_client_holds(const tl_client *client, tl_entity entity);
+bool tl_client_owns(const tl_client *client, tl_entity entity);
+int tl_client_kind(const tl_client *client, tl_entity entity);
+
+// An owner-only field of another's entity is none, and so is a reference to something out of view.
+// A reference may arrive before its target does, and then has the id that the target will have.
+tl_value tl_client_get(const tl_client *client, tl_entity entity, int field);
+
+tl_pose tl_client_pose(const tl_client *client, tl_entity entity); // the newest
+
+// The moment to draw, in ticks: the server's clock as estimated, less the delay.
+double tl_client_draw_tick(const tl_client *client, double now);
+
+// The pose at a moment of the last second, between the ticks received. It never extrapolates.
+tl_pose tl_client_pose_at(const tl_client *client, tl_entity entity, double tick);
+
+typedef struct tl_client_stats {
+    uint64_t packets_received;
+    uint64_t bytes_received;
+    uint64_t commands_answered;
+    uint64_t digests_checked;
+    uint64_t mismatches;
+} tl_client_stats;
+
+tl_client_stats tl_client_get_stats(const tl_client *client);
+
+TL_END_API
+
+#endif

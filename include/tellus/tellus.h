@@ -1,0 +1,15 @@
+// All of Tellus. Each header below also stands alone.
+#ifndef TELLUS_TELLUS_H
+#define TELLUS_TELLUS_H
+
+#include <tellus/client.h>
+#include <tellus/delta.h>
+#include <tellus/meter.h>
+#include <tellus/motion.h>
+#include <tellus/netsim.h>
+#include <tellus/queue.h>
+#include <tellus/server.h>
+#include <tellus/told.h>
+#include <tellus/world.h>
+
+#endif

@@ -1,0 +1,172 @@
+// The world: entities on planes, the players who command them, and the fixed tick.
+// It has no clock and does no I/O, so the same calls always give the same world.
+#ifndef TELLUS_WORLD_H
+#define TELLUS_WORLD_H
+
+#include <tellus/schema.h>
+
+TL_BEGIN_API
+
+enum {
+    TL_MAX_ENTITIES = 1 << 26,
+    TL_MAX_PLANES = 65536,
+    TL_MAX_PLAYER_NAME = 64,      // bytes
+    TL_MAX_WAITING_COMMANDS = 64, // of one player
+    TL_MAX_EVENTS = 1 << 20,      // in one tick
+};
+
+typedef struct tl_world tl_world;
+typedef uint64_t tl_player; // zero is nobody; never reused
+typedef uint32_t tl_plane;  // zero is the plane "main"
+
+// A game's rules. Any may be NULL. They may call anything here but step, join, leave and destroy.
+typedef struct tl_rules {
+    void *context;
+    void (*join)(void *context, tl_world *world, tl_player player);
+    void (*leave)(void *context, tl_world *world, tl_player player);
+    void (*tick)(void *context, tl_world *world);
+
+    // `args` has a value for each field of the command, already checked: in range, and every
+    // entity alive, of its kind, and the sender's if so declared. An entity that is not in a list
+    // or map is never none. Returns NULL, or a reason for refusing, which is copied at once.
+    const char *(*command)(void *context, tl_world *world, tl_player player, int command,
+                           const tl_value *args);
+} tl_rules;
+
+typedef struct tl_world_options {
+    tl_rules rules;
+    uint64_t seed;
+    uint64_t first_tick;
+    uint16_t scene;
+    uint32_t commands_per_tick; // 8,192; the rest wait, and players take turns
+    tl_allocator allocator;
+} tl_world_options;
+
+// The schema must outlive the world. Many worlds, on any threads, may share one.
+tl_world *tl_world_create(const tl_schema *schema, const tl_world_options *options,
+                          tl_error *error);
+void tl_world_destroy(tl_world *world);
+
+// Advances the tick count, runs the waiting commands, then runs the tick rule.
+// A world that has a server is stepped by tl_server_tick instead.
+tl_status tl_world_step(tl_world *world, tl_error *error);
+
+const tl_schema *tl_world_schema(const tl_world *world);
+uint64_t tl_world_tick(const tl_world *world);
+uint32_t tl_world_entity_count(const tl_world *world);
+
+// A hash of all that lasts: the tick, entities, planes, players and the random generator.
+uint64_t tl_world_hash(const tl_world *world);
+
+// The world's seeded generator: uniform in 0 to `bound` - 1, or over all 64 bits if `bound` is 0.
+uint64_t tl_world_random(tl_world *world, uint64_t bound);
+
+// Finds the plane of this name, making it if it is new.
+tl_status tl_world_plane(tl_world *world, const char *name, tl_plane *plane, tl_error *error);
+const char *tl_world_plane_name(const tl_world *world, tl_plane plane); // or NULL
+
+// ---- Entities. A getter gives zero, none or -1 for an entity that does not exist.
+
+// Returns the new entity, with its fields at their initial values, or zero.
+tl_entity tl_entity_spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose, tl_error *error);
+tl_status tl_entity_remove(tl_world *world, tl_entity entity, tl_error *error);
+bool tl_entity_exists(const tl_world *world, tl_entity entity);
+int tl_entity_kind(const tl_world *world, tl_entity entity);
+
+// Numbers are rounded to their precision as they are stored, ties upwards.
+tl_pose tl_entity_pose(const tl_world *world, tl_entity entity);
+tl_status tl_entity_move(tl_world *world, tl_entity entity, tl_pose pose, tl_error *error);
+
+tl_plane tl_entity_plane(const tl_world *world, tl_entity entity);
+tl_status tl_entity_set_plane(tl_world *world, tl_entity entity, tl_plane plane, tl_error *error);
+
+tl_player tl_entity_owner(const tl_world *world, tl_entity entity);
+tl_status tl_entity_set_owner(tl_world *world, tl_entity entity, tl_player owner, tl_error *error);
+
+// Setting none restores the initial value. A reference keeps its id when its target is removed.
+tl_value tl_entity_get(const tl_world *world, tl_entity entity, int field);
+tl_status tl_entity_set(tl_world *world, tl_entity entity, int field, tl_value value,
+                        tl_error *error);
+
+// In a list field, replaces the `remove` items from `index` on with those of the list `insert`,
+// which may be none.
+tl_status tl_entity_splice(tl_world *world, tl_entity entity, int field, uint32_t index,
+                           uint32_t remove, tl_value insert, tl_error *error);
+
+// In a map field, sets a key's item, or removes the key if `item` is none.
+tl_status tl_entity_put(tl_world *world, tl_entity entity, int field, tl_value key, tl_value item,
+                        tl_error *error);
+
+// ---- Queries. Distances are in x and y, and edges are included.
+
+typedef struct tl_filter {
+    tl_plane plane;
+    bool one_kind; // only entities of `kind`
+    int kind;
+    tl_entity except;
+} tl_filter;
+
+// The world's own memory, valid until the next query.
+typedef struct tl_found {
+    const tl_entity *entities;
+    uint32_t count;
+} tl_found;
+
+// These three give ascending ids. tl_query_all looks on every plane.
+tl_status tl_query_all(tl_world *world, tl_filter filter, tl_found *found, tl_error *error);
+tl_status tl_query_radius(tl_world *world, tl_filter filter, double x, double y, double radius,
+                          tl_found *found, tl_error *error);
+tl_status tl_query_box(tl_world *world, tl_filter filter, double min_x, double min_y, double max_x,
+                       double max_y, tl_found *found, tl_error *error);
+
+// At most `limit` entities within `radius`, which may be infinite: nearest first, then by id.
+tl_status tl_query_nearest(tl_world *world, tl_filter filter, double x, double y, double radius,
+                           uint32_t limit, tl_found *found, tl_error *error);
+
+// ---- Players. A server joins, leaves and submits for its clients.
+
+// Adds a player and runs the join rule. Returns the player, or zero.
+tl_player tl_player_join(tl_world *world, const char *name, tl_error *error);
+
+// Runs the leave rule, then forgets the player and its waiting commands. Its entities stay.
+tl_status tl_player_leave(tl_world *world, tl_player player, tl_error *error);
+
+const char *tl_player_name(const tl_world *world, tl_player player); // NULL if not present
+
+// Queues a command, with a value for each of its fields. `sequence` must exceed the player's last
+// (TL_STALE). TL_FULL: too many are waiting, and this one should be submitted again later.
+tl_status tl_player_submit(tl_world *world, tl_player player, uint32_t sequence, int command,
+                           const tl_value *args, tl_error *error);
+
+// A player sees from its avatar. While it has none, it sees from the last point given to
+// tl_player_look_from, and before that sees nothing.
+tl_entity tl_player_avatar(const tl_world *world, tl_player player);
+tl_status tl_player_set_avatar(tl_world *world, tl_player player, tl_entity avatar,
+                               tl_error *error);
+tl_status tl_player_look_from(tl_world *world, tl_player player, tl_plane plane, double x, double y,
+                              tl_error *error);
+tl_status tl_player_set_view_radius(tl_world *world, tl_player player, double radius,
+                                    tl_error *error);
+
+// ---- Events, delivered once and in order to those present when the tick ends.
+
+typedef enum tl_audience_tag {
+    TL_TO_ALL = 0,
+    TL_TO_PLAYER,
+    TL_TO_NEARBY, // players whose view radius reaches the point
+} tl_audience_tag;
+
+typedef struct tl_audience {
+    tl_audience_tag tag;
+    tl_player player;
+    tl_plane plane;
+    double x, y;
+} tl_audience;
+
+// `args` has a value for each field. An entity that a player cannot see reaches it as none.
+tl_status tl_world_emit(tl_world *world, tl_audience audience, int event, const tl_value *args,
+                        tl_error *error);
+
+TL_END_API
+
+#endif

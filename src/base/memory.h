@@ -1,0 +1,46 @@
+// Allocation, and the growing array.
+#ifndef TL_BASE_MEMORY_H
+#define TL_BASE_MEMORY_H
+
+#include <tellus/base.h>
+
+// Zeroed memory for `count` things, or NULL.
+void *tl_allocate(const tl_allocator *allocator, size_t count, size_t size);
+
+// As realloc, for a size above zero.
+void *tl_reallocate(const tl_allocator *allocator, void *block, size_t size);
+
+// The allocator may lie inside the block.
+void tl_free(const tl_allocator *allocator, void *block);
+
+// All zero is an empty array. It keeps its memory when `count` falls.
+#define TL_ARRAY(type)   \
+    struct {             \
+        type *items;     \
+        size_t count;    \
+        size_t capacity; \
+    }
+
+bool tl_grow(const tl_allocator *allocator, void *items_pointer, size_t *capacity, size_t wanted,
+             size_t size);
+
+// These are false when memory runs out, and may evaluate their arguments more than once.
+// NOLINTBEGIN(bugprone-sizeof-expression): an item may well be a pointer
+#define TL_RESERVE(allocator, array, wanted) \
+    ((wanted) <= (array)->capacity ||        \
+     tl_grow(allocator, &(array)->items, &(array)->capacity, wanted, sizeof *(array)->items))
+
+#define TL_PUSH(allocator, array, item)                  \
+    (TL_RESERVE(allocator, array, (array)->count + 1) && \
+     ((array)->items[(array)->count++] = (item), true))
+
+// Lengthens the array to at least `wanted`, with items that are all zero.
+#define TL_EXTEND(allocator, array, wanted)   \
+    ((wanted) <= (array)->count ||            \
+     (TL_RESERVE(allocator, array, wanted) && \
+      tl_extend((array)->items, &(array)->count, wanted, sizeof *(array)->items)))
+// NOLINTEND(bugprone-sizeof-expression)
+
+bool tl_extend(void *items, size_t *count, size_t wanted, size_t size);
+
+#endif

@@ -1,0 +1,91 @@
+#include "base/pool.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <string.h>
+
+// Under AddressSanitizer a spare block is out of bounds, as a freed one would be.
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(block, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(block, size) ((void)0)
+#endif
+
+static int class_of(size_t size) {
+    return size <= 16 ? 4 : tl_bit_width(size - 1);
+}
+
+static void *pop_spare(tl_pool *pool, int size_class) {
+    void *block = pool->spare[size_class];
+    ASAN_UNPOISON_MEMORY_REGION(block, (size_t)1 << size_class);
+    memcpy(&pool->spare[size_class], block, sizeof block);
+    return block;
+}
+
+void *tl_pool_take(tl_pool *pool, size_t size) {
+    int size_class = class_of(size);
+    if (size_class >= TL_POOL_CLASSES) {
+        return NULL;
+    }
+    if (pool->spare[size_class] != NULL) {
+        return pop_spare(pool, size_class);
+    }
+    return tl_reallocate(&pool->allocator, NULL, (size_t)1 << size_class);
+}
+
+void tl_pool_give(tl_pool *pool, void *block, size_t size) {
+    if (block != NULL) {
+        int size_class = class_of(size);
+        memcpy(block, &pool->spare[size_class], sizeof block);
+        pool->spare[size_class] = block;
+        ASAN_POISON_MEMORY_REGION(block, (size_t)1 << size_class);
+    }
+}
+
+void tl_pool_free(tl_pool *pool) {
+    for (int size_class = 0; size_class < TL_POOL_CLASSES; size_class++) {
+        while (pool->spare[size_class] != NULL) {
+            tl_free(&pool->allocator, pop_spare(pool, size_class));
+        }
+    }
+}
+
+tl_blob *tl_blob_create(tl_pool *pool, const void *data, size_t size) {
+    tl_blob *blob = size < INT32_MAX ? tl_pool_take(pool, sizeof *blob + size + 1) : NULL;
+    if (blob == NULL) {
+        return NULL;
+    }
+    blob->references = 1;
+    blob->size = (uint32_t)size;
+    if (data != NULL) {
+        memcpy(blob->data, data, size);
+    } else {
+        memset(blob->data, 0, size);
+    }
+    blob->data[size] = 0;
+    return blob;
+}
+
+tl_blob *tl_blob_retain(tl_blob *blob) {
+    if (blob != NULL) {
+        blob->references++;
+    }
+    return blob;
+}
+
+void tl_blob_release(tl_pool *pool, tl_blob *blob) {
+    if (blob != NULL && --blob->references == 0) {
+        tl_pool_give(pool, blob, sizeof *blob + blob->size + 1);
+    }
+}
+
+tl_bytes tl_blob_bytes(const tl_blob *blob) {
+    return blob != NULL ? (tl_bytes){blob->data, blob->size} : (tl_bytes){(const uint8_t *)"", 0};
+}
+
+bool tl_bytes_equal(tl_bytes a, tl_bytes b) {
+    return a.size == b.size &&
+           (a.size == 0 || a.data == b.data || memcmp(a.data, b.data, a.size) == 0);
+}

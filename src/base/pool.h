@@ -1,0 +1,39 @@
+// Recycled blocks for things that come and go, so that a steady state allocates nothing.
+#ifndef TL_BASE_POOL_H
+#define TL_BASE_POOL_H
+
+#include <tellus/base.h>
+
+enum {
+    TL_POOL_CLASSES = 28 // blocks are powers of two in size, up to 128 MiB
+};
+
+// Set the allocator, and leave the rest zero.
+typedef struct tl_pool {
+    tl_allocator allocator;
+    void *spare[TL_POOL_CLASSES];
+} tl_pool;
+
+// A block that is not zeroed, or NULL. Give it back with the size that it was taken with.
+void *tl_pool_take(tl_pool *pool, size_t size);
+void tl_pool_give(tl_pool *pool, void *block, size_t size);
+
+// Frees the blocks that were given back.
+void tl_pool_free(tl_pool *pool);
+
+// Shared bytes that do not change once filled in. NULL stands for the empty blob.
+typedef struct tl_blob {
+    uint32_t references;
+    uint32_t size;
+    uint8_t data[]; // followed by a zero byte
+} tl_blob;
+
+// A blob of `size` bytes with one reference, copied from `data`, or zeroed if that is NULL.
+// Returns NULL only when memory runs out.
+tl_blob *tl_blob_create(tl_pool *pool, const void *data, size_t size);
+tl_blob *tl_blob_retain(tl_blob *blob);
+void tl_blob_release(tl_pool *pool, tl_blob *blob);
+tl_bytes tl_blob_bytes(const tl_blob *blob); // `data` is never NULL
+bool tl_bytes_equal(tl_bytes a, tl_bytes b);
+
+#endif

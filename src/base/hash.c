@@ -1,7 +1,6 @@
 #include "base/hash.h"
 
 #define XXH_INLINE_ALL
-#define XXH_NO_XXH3
 #include <xxhash.h>
 
 uint64_t tl_hash_bytes(uint64_t seed, const void *data, size_t size) {

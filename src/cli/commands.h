@@ -1,0 +1,15 @@
+// The subcommands. Each takes the arguments after its own name, and returns the exit status.
+#ifndef TL_CLI_COMMANDS_H
+#define TL_CLI_COMMANDS_H
+
+enum {
+    TL_EXIT_OK = 0,
+    TL_EXIT_FAILURE = 1,
+    TL_EXIT_USAGE = 2,
+};
+
+int tl_cli_serve(int argc, char **argv);
+int tl_cli_bots(int argc, char **argv);
+int tl_cli_bench(int argc, char **argv);
+
+#endif

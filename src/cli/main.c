@@ -1,0 +1,66 @@
+// The program: finds the subcommand, and sees that its output arrived.
+#include "base/numbers.h"
+#include "base/text.h"
+#include "cli/commands.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    const char *summary;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"serve", "Run a game, and serve it to browsers", tl_cli_serve},
+    {"bots", "Play a running game with many real clients", tl_cli_bots},
+    {"bench", "Measure the bytes and the time that replication costs", tl_cli_bench},
+};
+
+static void print_help(void) {
+    printf("Usage: tellus COMMAND [OPTIONS]\n\n"
+           "An authoritative server for shared game worlds.\n\n");
+    for (size_t i = 0; i < TL_COUNT_OF(commands); i++) {
+        printf("  %-12s%s\n", commands[i].name, commands[i].summary);
+    }
+    printf("\n  --help      Show this, or after a command, its options\n"
+           "  --version   Show the version\n"
+           "\nExample:\n  tellus serve games/meadow\n");
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        (void)fprintf(stderr, "tellus: a command is missing (see tellus --help)\n");
+        return TL_EXIT_USAGE;
+    }
+    char *word = argv[1];
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        print_help();
+        return TL_EXIT_OK;
+    }
+    if (strcmp(word, "--version") == 0) {
+        printf("tellus %s\n", TL_VERSION);
+        return TL_EXIT_OK;
+    }
+    for (size_t i = 0; i < TL_COUNT_OF(commands); i++) {
+        if (strcmp(word, commands[i].name) == 0) {
+            return commands[i].run(argc - 2, argv + 2);
+        }
+    }
+    tl_text_make_printable(word);
+    (void)fprintf(stderr, "tellus: unknown %s '%s' (see tellus --help)\n",
+                  word[0] == '-' ? "option" : "command", word);
+    return TL_EXIT_USAGE;
+}
+
+int main(int argc, char **argv) {
+    int status = dispatch(argc, argv);
+    errno = 0;
+    bool written = fflush(stdout) == 0 && !ferror(stdout);
+    if (!written && status == TL_EXIT_OK) {
+        (void)fprintf(stderr, "tellus: cannot write to standard output: %s\n",
+                      strerror(errno != 0 ? errno : EIO));
+        return TL_EXIT_FAILURE;
+    }
+    return status;
+}

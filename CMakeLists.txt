@@ -1,14 +1,64 @@
 cmake_minimum_required(VERSION 3.20)
 project(tellus VERSION 0.1.0 LANGUAGES C)
 
+option(TELLUS_WERROR "Treat compiler warnings as errors" OFF)
+option(TELLUS_TESTS "Build the tests, if cmocka is installed" ON)
+option(TELLUS_WEB "Build the page's assets, if their tools are installed" ON)
+set(TELLUS_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
 endif()
 
 # No fused multiply-add: results must be the same on every machine.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wconversion
-                    -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>" -Wvla)
+if(TELLUS_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(TELLUS_SANITIZE)
+  add_compile_options(-fsanitize=${TELLUS_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${TELLUS_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED libxxhash)
+pkg_check_modules(lua REQUIRED IMPORTED_TARGET lua5.4)
+pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
+pkg_check_modules(websockets REQUIRED IMPORTED_TARGET libwebsockets)
+
+include(cmake/layers.cmake)
+
+tellus_layer(base HEADERS base meter)
+tellus_layer(wire USES base HEADERS delta motion)
+tellus_layer(world USES wire HEADERS queue schema value world)
+tellus_layer(link USES wire HEADERS netsim)
+tellus_layer(sync USES world link HEADERS server told)
+tellus_layer(client USES world link HEADERS client)
+tellus_layer(script USES world)
+tellus_layer(host USES sync client script HEADERS tellus)
+tellus_layer(cli USES host)
+
+target_include_directories(tellus_base PUBLIC include src)
+target_include_directories(tellus_base SYSTEM PUBLIC ${xxhash_INCLUDE_DIRS})
+target_link_libraries(tellus_base PUBLIC m)
+target_link_libraries(tellus_world PUBLIC Threads::Threads)
+target_link_libraries(tellus_script PUBLIC PkgConfig::lua)
+target_link_libraries(tellus_host PUBLIC PkgConfig::uv PkgConfig::websockets)
+target_compile_definitions(tellus_host PUBLIC _GNU_SOURCE)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+  add_executable(tellus src/cli/main.c)
+  target_link_libraries(tellus PRIVATE tellus_cli)
+endif()
+
+if(TELLUS_TESTS)
+  enable_testing()
+  include(cmake/tests.cmake)
+endif()

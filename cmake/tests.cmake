@@ -1,0 +1,42 @@
+# Each tests/LAYER/test_NAME.c is a cmocka program, and each *.test.mjs runs under Node.
+pkg_check_modules(cmocka IMPORTED_TARGET cmocka)
+if(NOT cmocka_FOUND)
+  message(STATUS "The tests are not built: cmocka is not installed")
+  return()
+endif()
+
+file(GLOB support CONFIGURE_DEPENDS tests/support/*.c)
+if(NOT support)
+  set(support ${PROJECT_BINARY_DIR}/empty.c)
+  file(CONFIGURE OUTPUT ${support} CONTENT "typedef int tl_empty;\n")
+endif()
+add_library(tellus_test_support STATIC ${support})
+target_include_directories(tellus_test_support PUBLIC tests)
+target_compile_definitions(tellus_test_support
+                           PUBLIC _GNU_SOURCE TELLUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(tellus_test_support PUBLIC tellus_sync tellus_client PkgConfig::cmocka)
+
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} tests/*/test_*.c)
+foreach(source IN LISTS programs)
+  cmake_path(GET source STEM name)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME layer)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+  target_link_libraries(${name} PRIVATE tellus_test_support)
+  if(layer MATCHES "^(script|host|cli)$")
+    target_link_libraries(${name} PRIVATE tellus_${layer})
+  endif()
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS ${layer} TIMEOUT 240
+                                          ENVIRONMENT TELLUS=${PROJECT_BINARY_DIR}/tellus)
+endforeach()
+
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} tests/*.test.mjs)
+foreach(source IN LISTS scripts)
+  string(REGEX REPLACE "^tests/(.*)\\.test\\.mjs$" "\\1" name ${source})
+  string(REGEX REPLACE "/.*" "" layer ${name})
+  add_test(NAME ${name} COMMAND node --test ${source} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS "${layer};node" TIMEOUT 240
+                                          ENVIRONMENT TELLUS=${PROJECT_BINARY_DIR}/tellus)
+endforeach()

@@ -33,6 +33,7 @@ typedef struct tl_tracker {
     tl_motion motion;
 
     // Private: the sender's statistics, which the receiver never needs.
+    int32_t last_step[TL_AXES];
     uint16_t mean_step[TL_AXES];
     uint16_t mean_error[TL_AXES];
     uint8_t regret[TL_AXES];

@@ -1,0 +1,158 @@
+// Reading what a script passes, and telling it what was wrong.
+#include "script/script.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void tl_script_raise(lua_State *lua, const char *format, ...) {
+    char message[512];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    luaL_error(lua, "%s", message);
+    abort(); // not reached
+}
+
+void tl_script_raise_type(lua_State *lua, int index, const char *what, const char *expected) {
+    const char *found = lua_isnone(lua, index) ? "nil" : luaL_typename(lua, index);
+    if (lua_isuserdata(lua, index) && luaL_getmetafield(lua, index, "__name") == LUA_TSTRING) {
+        found = lua_tostring(lua, -1);
+    }
+    tl_script_raise(lua, "%s must be %s (got %s)", what, expected, found);
+}
+
+void tl_script_try(lua_State *lua, tl_status status, const tl_error *error) {
+    if (status != TL_OK) {
+        tl_script_raise(lua, "%s", error->message);
+    }
+}
+
+tl_world *tl_script_world(lua_State *lua) {
+    tl_world *world = tl_script_game(lua)->world;
+    if (world == NULL) {
+        tl_script_raise(lua, "there is no world yet: do this in tellus.on(\"start\", ...)");
+    }
+    return world;
+}
+
+const char *tl_script_name(lua_State *lua, int index, const char *what) {
+    if (lua_type(lua, index) != LUA_TSTRING) {
+        tl_script_raise_type(lua, index, what, "a string");
+    }
+    size_t size = 0;
+    const char *name = lua_tolstring(lua, index, &size);
+    if (strlen(name) != size) {
+        tl_script_raise(lua, "%s has a zero byte in it", what);
+    }
+    return name;
+}
+
+double tl_script_number(lua_State *lua, int index, const char *what) {
+    if (lua_type(lua, index) != LUA_TNUMBER) {
+        tl_script_raise_type(lua, index, what, "a number");
+    }
+    double number = lua_tonumber(lua, index);
+    if (isnan(number)) {
+        tl_script_raise(lua, "%s must be a number (got NaN)", what);
+    }
+    return number;
+}
+
+int tl_script_count(lua_State *lua, int index, const char *what) {
+    double number = tl_script_number(lua, index, what);
+    if (number < 1 || number > INT_MAX || number != floor(number)) {
+        tl_script_raise(lua, "%s must be a whole number from 1 to %d (got %g)", what, INT_MAX,
+                        number);
+    }
+    return (int)number;
+}
+
+static int position_of(const char *name, const char *const *names) {
+    for (int i = 0; names[i] != NULL; i++) {
+        if (strcmp(name, names[i]) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+static const char *push_joined(lua_State *lua, const char *const *names) {
+    luaL_Buffer joined;
+    luaL_buffinit(lua, &joined);
+    for (int i = 0; names[i] != NULL; i++) {
+        if (i > 0) {
+            luaL_addstring(&joined, names[i + 1] == NULL ? " or " : ", ");
+        }
+        luaL_addstring(&joined, names[i]);
+    }
+    luaL_pushresult(&joined);
+    return lua_tostring(lua, -1);
+}
+
+int tl_script_choice(lua_State *lua, int index, const char *what, const char *const *choices) {
+    const char *name = tl_script_name(lua, index, what);
+    int position = position_of(name, choices);
+    if (position < 0) {
+        tl_script_raise(lua, "%s must be %s, not '%s'", what, push_joined(lua, choices), name);
+    }
+    return position;
+}
+
+int tl_script_shape(lua_State *lua, int index, tl_category category) {
+    const char *noun = category == TL_KIND ? "kind" : "event";
+    const char *name = tl_script_name(lua, index, noun);
+    int number = tl_schema_find(tl_script_game(lua)->schema, category, name);
+    if (number < 0) {
+        tl_script_raise(lua, "there is no %s '%s'", noun, name);
+    }
+    return number;
+}
+
+void tl_script_options(lua_State *lua, int index, const char *what, const char *const *allowed) {
+    if (lua_gettop(lua) < index) {
+        lua_settop(lua, index);
+    }
+    if (lua_isnil(lua, index)) {
+        lua_newtable(lua);
+        lua_replace(lua, index);
+    }
+    if (!lua_istable(lua, index)) {
+        tl_script_raise_type(lua, index, lua_pushfstring(lua, "the options of %s", what),
+                             "a table");
+    }
+    for (lua_pushnil(lua); lua_next(lua, index) != 0; lua_pop(lua, 1)) {
+        if (lua_type(lua, -2) != LUA_TSTRING || position_of(lua_tostring(lua, -2), allowed) < 0) {
+            const char *key = luaL_tolstring(lua, -2, NULL);
+            tl_script_raise(lua, "%s has no option '%s': use %s", what, key,
+                            push_joined(lua, allowed));
+        }
+    }
+}
+
+int tl_script_option(lua_State *lua, int table, const char *key) {
+    luaL_checkstack(lua, LUA_MINSTACK, NULL);
+    lua_pushstring(lua, key);
+    if (lua_rawget(lua, table) == LUA_TNIL) {
+        lua_pop(lua, 1);
+        return 0;
+    }
+    return lua_gettop(lua);
+}
+
+void *tl_script_scratch(lua_State *lua, size_t count, size_t size) {
+    luaL_checkstack(lua, LUA_MINSTACK, NULL);
+    return memset(lua_newuserdatauv(lua, count * size, 0), 0, count * size);
+}
+
+void tl_script_add_class(lua_State *lua, const char *name, const luaL_Reg *methods) {
+    luaL_newmetatable(lua, name);
+    luaL_setfuncs(lua, methods, 0);
+    lua_pushstring(lua, name);
+    lua_setfield(lua, -2, "__metatable");
+    lua_pop(lua, 1);
+}

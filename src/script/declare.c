@@ -1,0 +1,166 @@
+// What a script declares as it loads: settings, kinds, commands, events and handlers.
+#include "script/script.h"
+
+#include "base/sort.h"
+
+#include <string.h>
+
+static void check_loading(lua_State *lua, const char *function) {
+    if (tl_script_game(lua)->world != NULL) {
+        tl_script_raise(lua, "%s belongs at the top level of the script, not in a handler",
+                        function);
+    }
+}
+
+static tl_schema *create_schema(lua_State *lua, const tl_settings *settings) {
+    tl_game *game = tl_script_game(lua);
+    tl_error error;
+    game->schema = tl_schema_create(settings, NULL, &error);
+    if (game->schema == NULL) {
+        tl_script_raise(lua, "%s", error.message);
+    }
+    return game->schema;
+}
+
+tl_schema *tl_script_schema(lua_State *lua) {
+    tl_schema *schema = tl_script_game(lua)->schema;
+    return schema != NULL ? schema : create_schema(lua, NULL);
+}
+
+static int count_setting(lua_State *lua, const char *name) {
+    int index = tl_script_option(lua, 1, name);
+    return index == 0 ? 0 : tl_script_count(lua, index, name);
+}
+
+// A zero that the script wrote is refused, since the schema would take it for the default.
+static double number_setting(lua_State *lua, const char *name) {
+    int index = tl_script_option(lua, 1, name);
+    if (index == 0) {
+        return 0;
+    }
+    double number = tl_script_number(lua, index, name);
+    if (number <= 0) {
+        tl_script_raise(lua, "%s must be above 0", name);
+    }
+    return number;
+}
+
+static int declare_game(lua_State *lua) {
+    static const char *const allowed[] = {"name",        "tick_rate",   "precision",   "extent",
+                                          "facing_bits", "view_radius", "view_margin", NULL};
+    check_loading(lua, "tellus.game");
+    if (tl_script_game(lua)->schema != NULL) {
+        tl_script_raise(lua, "tellus.game comes once, before any kind, command or event");
+    }
+    tl_script_options(lua, 1, "tellus.game", allowed);
+    tl_settings settings = {0};
+    int name = tl_script_option(lua, 1, "name");
+    settings.name = name == 0 ? NULL : tl_script_name(lua, name, "name");
+    settings.tick_rate = count_setting(lua, "tick_rate");
+    settings.precision = number_setting(lua, "precision");
+    settings.extent = number_setting(lua, "extent");
+    settings.facing_bits = count_setting(lua, "facing_bits");
+    settings.view_radius = number_setting(lua, "view_radius");
+    settings.view_margin = number_setting(lua, "view_margin");
+    create_schema(lua, &settings);
+    return 0;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(((const tl_field *)a)->name, ((const tl_field *)b)->name);
+}
+
+// A Lua table has no order, so fields are numbered by name, the same on every run.
+static int read_field_names(lua_State *lua, int table, const char *shape, tl_field *fields) {
+    int count = 0;
+    for (lua_pushnil(lua); lua_next(lua, table) != 0; lua_pop(lua, 1)) {
+        if (count == TL_MAX_FIELDS) {
+            tl_script_raise(lua, "%s has more than %d fields", shape, TL_MAX_FIELDS);
+        }
+        fields[count++].name = tl_script_name(lua, lua_gettop(lua) - 1, "a field's name");
+    }
+    tl_sort(fields, (size_t)count, sizeof *fields, compare_names);
+    return count;
+}
+
+// Adds the shape whose name and fields are the first two arguments, and returns its number.
+static int add_shape(lua_State *lua, tl_category category) {
+    const char *name = tl_script_name(lua, 1, "the name");
+    if (!lua_istable(lua, 2)) {
+        tl_script_raise_type(lua, 2, lua_pushfstring(lua, "the fields of %s", name), "a table");
+    }
+    int top = lua_gettop(lua);
+    tl_field *fields = tl_script_scratch(lua, TL_MAX_FIELDS, sizeof *fields);
+    tl_shape shape = {name, fields, read_field_names(lua, 2, name, fields)};
+    for (tl_field *field = fields; field < fields + shape.field_count; field++) {
+        tl_script_to_field(lua, tl_script_option(lua, 2, field->name), name, field);
+        if (category == TL_KIND && tl_script_is_built_in(field->name)) {
+            tl_script_raise(lua, "%s.%s: every entity has '%s' already, so choose another name",
+                            name, field->name, field->name);
+        }
+        if (category != TL_KIND && field->visibility != TL_PUBLIC) {
+            tl_script_raise(lua, "%s.%s: visible is for the fields of kinds", name, field->name);
+        }
+    }
+    tl_schema *schema = tl_script_schema(lua);
+    tl_error error;
+    tl_script_try(lua, tl_schema_add(schema, category, &shape, &error), &error);
+    lua_settop(lua, top);
+    return tl_schema_count(schema, category) - 1;
+}
+
+static void check_handler(lua_State *lua, int index) {
+    if (!lua_isfunction(lua, index)) {
+        tl_script_raise_type(lua, index, "the handler", "a function");
+    }
+}
+
+static int declare_kind(lua_State *lua) {
+    check_loading(lua, "tellus.kind");
+    lua_settop(lua, 2);
+    tl_script_add_members(lua, add_shape(lua, TL_KIND));
+    return 0;
+}
+
+static int declare_event(lua_State *lua) {
+    check_loading(lua, "tellus.event");
+    lua_settop(lua, 2);
+    add_shape(lua, TL_EVENT);
+    return 0;
+}
+
+static int declare_command(lua_State *lua) {
+    check_loading(lua, "tellus.command");
+    check_handler(lua, 3);
+    int command = add_shape(lua, TL_COMMAND);
+    tl_script_push_store(lua, TL_STORE_COMMANDS);
+    lua_pushvalue(lua, 3);
+    lua_rawseti(lua, -2, command);
+    return 0;
+}
+
+static int declare_hook(lua_State *lua) {
+    static const char *const names[] = {[TL_HOOK_START] = "start",
+                                        [TL_HOOK_JOIN] = "join",
+                                        [TL_HOOK_LEAVE] = "leave",
+                                        [TL_HOOK_TICK] = "tick",
+                                        [TL_HOOK_COUNT] = NULL};
+    check_loading(lua, "tellus.on");
+    int hook = tl_script_choice(lua, 1, "the first argument of tellus.on", names);
+    check_handler(lua, 2);
+    tl_script_push_store(lua, TL_STORE_HOOKS);
+    if (lua_rawgeti(lua, -1, hook) != LUA_TNIL) {
+        tl_script_raise(lua, "there is already a handler for '%s'", names[hook]);
+    }
+    lua_pushvalue(lua, 2);
+    lua_rawseti(lua, -3, hook);
+    return 0;
+}
+
+void tl_script_open_declarations(lua_State *lua) {
+    static const luaL_Reg functions[] = {
+        {"game", declare_game},       {"kind", declare_kind}, {"event", declare_event},
+        {"command", declare_command}, {"on", declare_hook},   {NULL, NULL},
+    };
+    luaL_setfuncs(lua, functions, 0);
+}

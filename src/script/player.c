@@ -1,0 +1,104 @@
+// Players as Lua objects, one object a player.
+#include "script/script.h"
+
+#include <string.h>
+
+#define CLASS "player"
+
+typedef struct object {
+    tl_player id;
+    double view_radius;
+} object;
+
+void tl_script_add_player(lua_State *lua, tl_player player) {
+    tl_script_push_store(lua, TL_STORE_PLAYERS);
+    object *made = lua_newuserdatauv(lua, sizeof *made, 0);
+    *made = (object){player, tl_schema_settings(tl_script_game(lua)->schema)->view_radius};
+    luaL_setmetatable(lua, CLASS);
+    lua_rawseti(lua, -2, (lua_Integer)player);
+    lua_pop(lua, 1);
+}
+
+void tl_script_forget_player(lua_State *lua, tl_player player) {
+    tl_script_push_store(lua, TL_STORE_PLAYERS);
+    lua_pushnil(lua);
+    lua_rawseti(lua, -2, (lua_Integer)player);
+    lua_pop(lua, 1);
+}
+
+void tl_script_push_player(lua_State *lua, tl_player player) {
+    tl_script_push_store(lua, TL_STORE_PLAYERS);
+    lua_rawgeti(lua, -1, (lua_Integer)player);
+    lua_remove(lua, -2);
+}
+
+tl_player tl_script_to_player(lua_State *lua, int index, const char *what) {
+    const object *found = luaL_testudata(lua, index, CLASS);
+    if (found == NULL) {
+        tl_script_raise_type(lua, index, what, "a player");
+    }
+    if (tl_player_name(tl_script_world(lua), found->id) == NULL) {
+        tl_script_raise(lua, "this player has left");
+    }
+    return found->id;
+}
+
+static int look_from(lua_State *lua) {
+    tl_player self = tl_script_to_player(lua, 1, "the self of player:look_from(place)");
+    tl_script_place place = tl_script_to_place(lua, 2);
+    tl_error error;
+    tl_status status =
+        tl_player_look_from(tl_script_world(lua), self, place.plane, place.x, place.y, &error);
+    tl_script_try(lua, status, &error);
+    return 0;
+}
+
+static int get(lua_State *lua) {
+    tl_player self = tl_script_to_player(lua, 1, "self");
+    const tl_world *world = tl_script_world(lua);
+    const char *key = tl_script_name(lua, 2, "a field's name");
+    if (strcmp(key, "avatar") == 0) {
+        tl_script_push_entity(lua, tl_player_avatar(world, self));
+    } else if (strcmp(key, "name") == 0) {
+        lua_pushstring(lua, tl_player_name(world, self));
+    } else if (strcmp(key, "id") == 0) {
+        lua_pushinteger(lua, (lua_Integer)self);
+    } else if (strcmp(key, "view_radius") == 0) {
+        lua_pushnumber(lua, ((const object *)lua_touserdata(lua, 1))->view_radius);
+    } else if (strcmp(key, "look_from") == 0) {
+        lua_pushcfunction(lua, look_from);
+    } else {
+        tl_script_raise(lua, "a player has no field '%s'", key);
+    }
+    return 1;
+}
+
+static int set(lua_State *lua) {
+    tl_player self = tl_script_to_player(lua, 1, "self");
+    tl_world *world = tl_script_world(lua);
+    const char *key = tl_script_name(lua, 2, "a field's name");
+    tl_error error;
+    if (strcmp(key, "avatar") == 0) {
+        tl_entity avatar = lua_isnil(lua, 3) ? 0 : tl_script_to_entity(lua, 3, key);
+        tl_script_try(lua, tl_player_set_avatar(world, self, avatar, &error), &error);
+    } else if (strcmp(key, "view_radius") == 0) {
+        double radius = tl_script_number(lua, 3, key);
+        tl_script_try(lua, tl_player_set_view_radius(world, self, radius, &error), &error);
+        ((object *)lua_touserdata(lua, 1))->view_radius = radius;
+    } else {
+        tl_script_raise(lua, "a player's '%s' cannot be set: only avatar and view_radius can", key);
+    }
+    return 0;
+}
+
+static int describe(lua_State *lua) {
+    const object *self = lua_touserdata(lua, 1);
+    lua_pushfstring(lua, "player %I", (lua_Integer)self->id);
+    return 1;
+}
+
+void tl_script_open_players(lua_State *lua) {
+    static const luaL_Reg metamethods[] = {
+        {"__index", get}, {"__newindex", set}, {"__tostring", describe}, {NULL, NULL}};
+    tl_script_add_class(lua, CLASS, metamethods);
+}

@@ -1,0 +1,99 @@
+// Asking the world what is where, and what time it is.
+#include "script/script.h"
+
+#include "base/numbers.h"
+
+static const char *const kind_only[] = {"kind", NULL};
+
+// Reads the options, which are the third argument.
+static tl_filter to_filter(lua_State *lua, tl_script_place place, const char *function,
+                           const char *const *allowed) {
+    tl_script_options(lua, 3, function, allowed);
+    tl_filter filter = {.plane = place.plane, .except = place.entity};
+    int kind = tl_script_option(lua, 3, "kind");
+    if (kind != 0) {
+        filter.one_kind = true;
+        filter.kind = tl_script_shape(lua, kind, TL_KIND);
+    }
+    return filter;
+}
+
+static int push_found(lua_State *lua, tl_found found) {
+    lua_createtable(lua, (int)found.count, 0);
+    for (uint32_t i = 0; i < found.count; i++) {
+        tl_script_push_entity(lua, found.entities[i]);
+        lua_rawseti(lua, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+static int all(lua_State *lua) {
+    tl_world *world = tl_script_world(lua);
+    tl_filter filter = {0};
+    if (!lua_isnone(lua, 1)) {
+        filter.one_kind = true;
+        filter.kind = tl_script_shape(lua, 1, TL_KIND);
+    }
+    tl_found found;
+    tl_error error;
+    tl_script_try(lua, tl_query_all(world, filter, &found, &error), &error);
+    return push_found(lua, found);
+}
+
+static int nearby(lua_State *lua) {
+    tl_world *world = tl_script_world(lua);
+    tl_script_place place = tl_script_to_place(lua, 1);
+    double radius = tl_script_number(lua, 2, "the radius");
+    tl_filter filter = to_filter(lua, place, "tellus.nearby", kind_only);
+    tl_found found;
+    tl_error error;
+    tl_status status = tl_query_radius(world, filter, place.x, place.y, radius, &found, &error);
+    tl_script_try(lua, status, &error);
+    return push_found(lua, found);
+}
+
+static int nearest(lua_State *lua) {
+    static const char *const allowed[] = {"kind", "limit", NULL};
+    tl_world *world = tl_script_world(lua);
+    tl_script_place place = tl_script_to_place(lua, 1);
+    double radius = tl_script_number(lua, 2, "the radius");
+    tl_filter filter = to_filter(lua, place, "tellus.nearest", allowed);
+    int index = tl_script_option(lua, 3, "limit");
+    uint32_t limit = index == 0 ? 1 : (uint32_t)tl_script_count(lua, index, "limit");
+    tl_found found;
+    tl_error error;
+    tl_status status =
+        tl_query_nearest(world, filter, place.x, place.y, radius, limit, &found, &error);
+    tl_script_try(lua, status, &error);
+    return push_found(lua, found);
+}
+
+static int in_box(lua_State *lua) {
+    tl_world *world = tl_script_world(lua);
+    tl_script_place a = tl_script_to_place(lua, 1);
+    tl_script_place b = tl_script_to_place(lua, 2);
+    if (a.plane != b.plane) {
+        tl_script_raise(lua, "the corners of a box must be on one plane");
+    }
+    tl_filter filter = to_filter(lua, a, "tellus.in_box", kind_only);
+    filter.except = 0;
+    tl_found found;
+    tl_error error;
+    tl_status status = tl_query_box(world, filter, TL_MIN(a.x, b.x), TL_MIN(a.y, b.y),
+                                    TL_MAX(a.x, b.x), TL_MAX(a.y, b.y), &found, &error);
+    tl_script_try(lua, status, &error);
+    return push_found(lua, found);
+}
+
+static int tick(lua_State *lua) {
+    lua_pushinteger(lua, (lua_Integer)tl_world_tick(tl_script_world(lua)));
+    return 1;
+}
+
+void tl_script_open_queries(lua_State *lua) {
+    static const luaL_Reg functions[] = {
+        {"all", all},       {"nearby", nearby}, {"nearest", nearest},
+        {"in_box", in_box}, {"tick", tick},     {NULL, NULL},
+    };
+    luaL_setfuncs(lua, functions, 0);
+}

@@ -1,0 +1,251 @@
+#include "support/check.h"
+
+#include <tellus/motion.h>
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    TICKS = 200
+};
+
+static const tl_motion_layout usual = {{21, 21, 21, 8}};
+
+static int32_t wrap(int64_t value, int bits) {
+    uint64_t half = TL_BIT(bits - 1);
+    return (int32_t)((int64_t)(((uint64_t)value + half) & (2 * half - 1)) - (int64_t)half);
+}
+
+// Gives the bits of the code, having seen that it decodes to `now`.
+static size_t round_trip(tl_motion_layout layout, const tl_motion *base, int age,
+                         const tl_motion *now) {
+    uint8_t code[TL_MOTION_MAX_BYTES];
+    size_t bits = 0;
+    memset(code, 0xFF, sizeof code);
+    assert_ok(tl_motion_encode(layout, base, age, now, code, sizeof code, &bits, &error));
+    assert_true(bits % 8 == 0 || code[bits / 8] >> bits % 8 == 0);
+
+    tl_motion decoded;
+    size_t read = 0;
+    memset(&decoded, 0xFF, sizeof decoded);
+    assert_ok(tl_motion_decode(layout, base, age, (tl_bytes){code, (bits + 7) / 8}, &decoded, &read,
+                               &error));
+    assert_int_equal(read, bits);
+    assert_memory_equal(&decoded, now, sizeof decoded);
+    return bits;
+}
+
+typedef enum gait {
+    STILL,
+    STEADY,
+    SMOOTH,
+    NOISY,
+    JUMPY,
+    SPINNING, // wraps every few ticks
+    EXTREME,
+    GAIT_COUNT,
+} gait;
+
+typedef struct walker {
+    gait gait;
+    int64_t place;
+    int64_t speed;
+} walker;
+
+// One axis, which now and then takes up another gait.
+static int32_t walk(walker *axis, int bits, tl_random *random) {
+    int64_t half = (int64_t)TL_BIT(bits - 1);
+    if (random_chance(random, 0.03)) {
+        axis->gait = (gait)random_int(random, 0, GAIT_COUNT - 1);
+        axis->speed = random_int(random, -300, 300);
+    }
+    const int64_t extremes[] = {-half, half - 1, 0, -1};
+    const int64_t steps[GAIT_COUNT] = {
+        [STEADY] = axis->speed,
+        [SMOOTH] = axis->speed,
+        [NOISY] = random_int(random, -20, 20),
+        [JUMPY] = random_chance(random, 0.3) ? (uint32_t)tl_random_next(random) : 0,
+        [SPINNING] = half / 2 + axis->speed,
+        [EXTREME] = extremes[random_int(random, 0, 3)] - axis->place,
+    };
+    axis->speed += axis->gait == SMOOTH ? random_int(random, -2, 2) : 0;
+    axis->place += steps[axis->gait];
+    return wrap(axis->place, 32);
+}
+
+// Follows a random path, and gives its layout.
+static tl_motion_layout record(tl_random *random, tl_motion history[TICKS]) {
+    tl_motion_layout layout;
+    walker axes[TL_AXES];
+    int32_t value[TL_AXES];
+    for (int axis = 0; axis < TL_AXES; axis++) {
+        layout.bits[axis] = (uint8_t)(random_chance(random, 0.3) ? 32 : random_int(random, 1, 32));
+        value[axis] = wrap((uint32_t)tl_random_next(random), 32);
+        axes[axis] = (walker){(gait)random_int(random, 0, GAIT_COUNT - 1), value[axis], 25};
+    }
+    tl_tracker tracker = tl_tracker_start(layout, value);
+    for (int tick = 0; tick < TICKS; tick++) {
+        history[tick] = tracker.motion;
+        for (int axis = 0; axis < TL_AXES; axis++) {
+            assert_int_equal(tracker.motion.value[axis], wrap(value[axis], layout.bits[axis]));
+            value[axis] = walk(&axes[axis], layout.bits[axis], random);
+        }
+        tl_tracker_step(&tracker, layout, value);
+    }
+    return layout;
+}
+
+static void path_is_lossless(uint64_t seed) {
+    tl_motion history[TICKS];
+    tl_motion_layout layout = record(&(tl_random){seed}, history);
+    for (int tick = 0; tick < TICKS; tick++) {
+        round_trip(layout, NULL, 0, &history[tick]);
+        for (int age = 1; age <= TL_MIN(tick, TL_MOTION_MAX_AGE); age++) {
+            round_trip(layout, &history[tick - age], age, &history[tick]);
+        }
+    }
+}
+
+TEST(any_motion_decodes_exactly_whole_and_against_every_age) {
+    check_seeds(60, path_is_lossless);
+}
+
+// The mean bits a tick of going round a circle of 50 m at `speed` centimetres a tick.
+static double bits_on_a_circle(double speed) {
+    tl_tracker tracker = tl_tracker_start(usual, (int32_t[TL_AXES]){5000});
+    size_t bits = 0;
+    for (int tick = 1; tick <= TICKS; tick++) {
+        double angle = tick * speed / 5000;
+        int32_t value[TL_AXES] = {(int32_t)lround(5000 * cos(angle)),
+                                  (int32_t)lround(5000 * sin(angle))};
+        tl_motion base = tracker.motion;
+        assert_true(tl_tracker_step(&tracker, usual, value));
+        bits += round_trip(usual, &base, 1, &tracker.motion);
+    }
+    return (double)bits / TICKS;
+}
+
+// The delta codec would spend 24 bits on these steps.
+TEST(smooth_motion_costs_under_a_byte_a_tick) {
+    assert_true(bits_on_a_circle(25) < 8);
+    assert_true(bits_on_a_circle(60) < 8);
+}
+
+static void path_comes_to_rest(uint64_t seed) {
+    tl_random random = {seed};
+    int32_t value[TL_AXES] = {0};
+    walker axes[TL_AXES] = {{SMOOTH, 0, 30}, {STEADY, 0, -7}, {JUMPY, 0, 0}, {SPINNING, 0, 1}};
+    tl_tracker tracker = tl_tracker_start(usual, value);
+    for (int tick = random_int(&random, 1, 100); tick > 0; tick--) {
+        for (int axis = 0; axis < TL_AXES; axis++) {
+            value[axis] = walk(&axes[axis], usual.bits[axis], &random);
+        }
+        tl_tracker_step(&tracker, usual, value);
+    }
+    for (int ticks = 0; tl_tracker_step(&tracker, usual, value); ticks++) {
+        assert_true(ticks < TL_MOTION_MAX_AGE);
+    }
+    tl_tracker fresh = tl_tracker_start(usual, value);
+    for (int tick = 0; tick < 300; tick++) {
+        assert_memory_equal(&tracker.motion, &fresh.motion, sizeof fresh.motion);
+        assert_false(tl_tracker_step(&tracker, usual, value));
+    }
+    assert_in_range(round_trip(usual, &fresh.motion, 1, &tracker.motion), 0, 2);
+}
+
+TEST(a_value_that_stops_comes_to_rest_and_stays_there) {
+    check_seeds(200, path_comes_to_rest);
+}
+
+static void a_byte_less_fails(uint64_t seed) {
+    tl_motion history[TICKS];
+    tl_motion_layout layout = record(&(tl_random){seed}, history);
+    const tl_motion *base = seed % 2 == 0 ? &history[100] : NULL;
+    uint8_t code[TL_MOTION_MAX_BYTES];
+    size_t bits = 0;
+    assert_ok(tl_motion_encode(layout, base, 9, &history[109], code, sizeof code, &bits, &error));
+    for (size_t size = 0, whole = (bits + 7) / 8; size < whole; size++) {
+        uint8_t *start = exact_copy(code, size);
+        tl_motion decoded;
+        assert_fails(
+            TL_MALFORMED, "",
+            tl_motion_decode(layout, base, 9, (tl_bytes){start, size}, &decoded, &bits, &error));
+        assert_fails(TL_FULL, "",
+                     tl_motion_encode(layout, base, 9, &history[109], start, size, &bits, &error));
+        free(start);
+    }
+}
+
+TEST(short_input_and_full_output_are_reported) {
+    check_seeds(100, a_byte_less_fails);
+}
+
+TEST(a_bad_layout_or_age_is_refused) {
+    static const struct {
+        tl_motion_layout layout;
+        int age;
+    } cases[] = {
+        {{{0, 8, 8, 8}}, 1},
+        {{{8, 8, 8, 33}}, 1},
+        {{{8, 8, 8, 8}}, 0},
+        {{{8, 8, 8, 8}}, TL_MOTION_MAX_AGE + 1},
+    };
+    const tl_motion rest = {0};
+    for (size_t i = 0; i < TL_COUNT_OF(cases); i++) {
+        uint8_t code[TL_MOTION_MAX_BYTES] = {0};
+        size_t bits = 0;
+        tl_motion decoded;
+        assert_fails(TL_INVALID, "",
+                     tl_motion_encode(cases[i].layout, &rest, cases[i].age, &rest, code,
+                                      sizeof code, &bits, &error));
+        assert_fails(TL_INVALID, "",
+                     tl_motion_decode(cases[i].layout, &rest, cases[i].age,
+                                      (tl_bytes){code, sizeof code}, &decoded, &bits, &error));
+    }
+}
+
+// Whatever garbage decodes to serves as the next baseline, as it would in a client.
+static void garbage_is_survived(uint64_t seed) {
+    tl_random random = {seed};
+    tl_motion history[TICKS];
+    tl_motion_layout layout = record(&random, history);
+    tl_motion base = history[TICKS - 1];
+    for (int round = 0; round < 500; round++) {
+        uint8_t noise[TL_MOTION_MAX_BYTES];
+        random_fill(&random, noise, sizeof noise);
+        memset(noise + random_int(&random, 0, 40), round % 2 == 0 ? 0 : 0xFF, (size_t)round % 20);
+        size_t size = (size_t)random_int(&random, 0, sizeof noise);
+        uint8_t *code = exact_copy(noise, size);
+        tl_motion decoded;
+        size_t bits = 0;
+        tl_status status = tl_motion_decode(layout, round % 5 == 0 ? NULL : &base,
+                                            random_int(&random, 1, TL_MOTION_MAX_AGE),
+                                            (tl_bytes){code, size}, &decoded, &bits, NULL);
+        free(code);
+        assert_true(status == TL_OK || status == TL_MALFORMED);
+        if (status == TL_OK) {
+            assert_true(bits <= 8 * size);
+            for (int axis = 0; axis < TL_AXES; axis++) {
+                assert_int_equal(decoded.value[axis], wrap(decoded.value[axis], layout.bits[axis]));
+            }
+            base = decoded;
+        }
+    }
+}
+
+TEST(garbage_decodes_to_values_on_their_axes_or_is_malformed) {
+    check_seeds(100, garbage_is_survived);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_motion_decodes_exactly_whole_and_against_every_age),
+        cmocka_unit_test(smooth_motion_costs_under_a_byte_a_tick),
+        cmocka_unit_test(a_value_that_stops_comes_to_rest_and_stays_there),
+        cmocka_unit_test(short_input_and_full_output_are_reported),
+        cmocka_unit_test(a_bad_layout_or_age_is_refused),
+        cmocka_unit_test(garbage_decodes_to_values_on_their_axes_or_is_malformed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

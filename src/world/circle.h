@@ -1,0 +1,36 @@
+// The view test: which of a chunk's entities lie within two circles about one point. It is exact
+// integer arithmetic, so the vector version and its portable twin cannot disagree.
+#ifndef TL_WORLD_CIRCLE_H
+#define TL_WORLD_CIRCLE_H
+
+#include "world/grid.h"
+
+// No two points are this far apart, and its square fits in 63 bits.
+#define TL_MAX_RADIUS INT64_C(3037000499)
+
+typedef struct tl_circles {
+    int32_t x, y;
+    int64_t inner, outer; // radii
+} tl_circles;
+
+typedef struct tl_within {
+    uint64_t inner, outer; // occupied seats
+} tl_within;
+
+typedef tl_within tl_circle_test(const tl_chunk *chunk, const tl_circles *circles);
+
+// The fastest test that this processor runs, or else the portable one.
+tl_circle_test *tl_choose_circle_test(bool portable);
+
+static inline int64_t tl_distance_squared(const tl_circles *circles, int32_t x, int32_t y) {
+    int64_t dx = (int64_t)x - circles->x;
+    int64_t dy = (int64_t)y - circles->y;
+    return dx * dx + dy * dy;
+}
+
+static inline tl_box tl_circles_box(const tl_circles *circles) {
+    return (tl_box){circles->x - circles->outer, circles->y - circles->outer,
+                    circles->x + circles->outer, circles->y + circles->outer};
+}
+
+#endif

@@ -1,0 +1,183 @@
+#include "world/grid.h"
+
+#include "base/numbers.h"
+
+// A cell's key is its plane, then its row and column in this many bits each.
+enum {
+    AXIS_BITS = 24,
+    AXIS_BIAS = 1 << (AXIS_BITS - 1),
+    AXIS_MASK = (1 << AXIS_BITS) - 1,
+};
+
+tl_grid tl_grid_make(const tl_allocator *allocator, int32_t extent, int64_t usual_radius) {
+    int finest = TL_MAX(tl_bit_width((uint64_t)extent) + 1 - AXIS_BITS, 0);
+    int wanted = TL_MIN(tl_bit_width((uint64_t)usual_radius) - 1, 30);
+    return (tl_grid){allocator, TL_MAX(finest, wanted), extent, .spare = TL_ABSENT};
+}
+
+void tl_grid_free(tl_grid *grid) {
+    tl_table_free(&grid->cells, grid->allocator);
+    tl_free(grid->allocator, grid->chunks.items);
+}
+
+static uint32_t line_of(const tl_grid *grid, int64_t coordinate) {
+    return (uint32_t)((coordinate >> grid->shift) + AXIS_BIAS);
+}
+
+static uint64_t cell_key(uint32_t plane, uint32_t column, uint32_t row) {
+    return ((uint64_t)plane << AXIS_BITS | row) << AXIS_BITS | column;
+}
+
+static uint64_t cell_at(const tl_grid *grid, uint32_t plane, int32_t x, int32_t y) {
+    return cell_key(plane, line_of(grid, x), line_of(grid, y));
+}
+
+// The table has the cell already, or room for it.
+static void set_first(tl_grid *grid, uint64_t cell, uint32_t chunk) {
+    (void)tl_table_set(&grid->cells, grid->allocator, cell, chunk);
+}
+
+static void link_first(tl_grid *grid, uint32_t number) {
+    tl_chunk *chunks = grid->chunks.items;
+    tl_chunk *chunk = &chunks[number];
+    uint32_t first = tl_table_get(&grid->cells, chunk->cell);
+    chunk->next = first != TL_ABSENT ? first : number;
+    chunk->previous = first != TL_ABSENT ? chunks[first].previous : number;
+    chunks[chunk->previous].next = number;
+    chunks[chunk->next].previous = number;
+    set_first(grid, chunk->cell, number);
+}
+
+static void unlink_chunk(tl_grid *grid, uint32_t number) {
+    tl_chunk *chunks = grid->chunks.items;
+    tl_chunk *chunk = &chunks[number];
+    chunks[chunk->previous].next = chunk->next;
+    chunks[chunk->next].previous = chunk->previous;
+    if (chunk->next == number) {
+        tl_table_remove(&grid->cells, chunk->cell);
+    } else if (tl_table_get(&grid->cells, chunk->cell) == number) {
+        set_first(grid, chunk->cell, chunk->next);
+    }
+}
+
+static uint32_t add_chunk(tl_grid *grid, uint64_t cell) {
+    if (!tl_table_reserve(&grid->cells, grid->allocator, (size_t)grid->cells.count + 1)) {
+        return TL_ABSENT;
+    }
+    uint32_t number = grid->spare;
+    if (number != TL_ABSENT) {
+        grid->spare = grid->chunks.items[number].next;
+    } else {
+        number = (uint32_t)grid->chunks.count;
+        if (number == TL_ABSENT / TL_SEATS ||
+            !TL_EXTEND(grid->allocator, &grid->chunks, (size_t)number + 1)) {
+            return TL_ABSENT;
+        }
+    }
+    grid->chunks.items[number].cell = cell;
+    link_first(grid, number);
+    return number;
+}
+
+uint32_t tl_grid_insert(tl_grid *grid, uint32_t entity, uint32_t plane, int32_t x, int32_t y) {
+    uint64_t cell = cell_at(grid, plane, x, y);
+    uint32_t number = tl_table_get(&grid->cells, cell);
+    if (number == TL_ABSENT || grid->chunks.items[number].occupied == UINT64_MAX) {
+        number = add_chunk(grid, cell);
+    }
+    if (number == TL_ABSENT) {
+        return TL_ABSENT;
+    }
+    tl_chunk *chunk = &grid->chunks.items[number];
+    uint32_t bit = (uint32_t)__builtin_ctzll(~chunk->occupied);
+    chunk->occupied |= TL_BIT(bit);
+    chunk->arrived |= TL_BIT(bit);
+    chunk->x[bit] = x;
+    chunk->y[bit] = y;
+    chunk->entity[bit] = entity;
+    if (chunk->occupied == UINT64_MAX) {
+        set_first(grid, cell, chunk->next); // which makes this one the last
+    }
+    return number * TL_SEATS + bit;
+}
+
+void tl_grid_remove(tl_grid *grid, uint32_t seat) {
+    uint32_t number = seat / TL_SEATS;
+    tl_chunk *chunk = &grid->chunks.items[number];
+    bool was_full = chunk->occupied == UINT64_MAX;
+    chunk->occupied &= ~TL_BIT(seat % TL_SEATS);
+    chunk->arrived &= chunk->occupied;
+    if (was_full) {
+        unlink_chunk(grid, number);
+        link_first(grid, number);
+    } else if (chunk->occupied == 0) {
+        unlink_chunk(grid, number);
+        chunk->next = grid->spare;
+        grid->spare = number;
+    }
+}
+
+uint32_t tl_grid_move(tl_grid *grid, uint32_t seat, uint32_t plane, int32_t x, int32_t y) {
+    tl_chunk *chunk = &grid->chunks.items[seat / TL_SEATS];
+    if (chunk->cell == cell_at(grid, plane, x, y)) {
+        chunk->x[seat % TL_SEATS] = x;
+        chunk->y[seat % TL_SEATS] = y;
+        return seat;
+    }
+    uint32_t new_seat = tl_grid_insert(grid, chunk->entity[seat % TL_SEATS], plane, x, y);
+    if (new_seat != TL_ABSENT) {
+        tl_grid_remove(grid, seat);
+    }
+    return new_seat;
+}
+
+static bool gather_cell(const tl_grid *grid, uint64_t cell, tl_indices *chunks) {
+    uint32_t first = tl_table_get(&grid->cells, cell);
+    for (uint32_t number = first; number != TL_ABSENT;) {
+        if (!TL_PUSH(grid->allocator, chunks, number)) {
+            return false;
+        }
+        number = grid->chunks.items[number].next;
+        number = number != first ? number : TL_ABSENT;
+    }
+    return true;
+}
+
+// For a box with more cells than the grid has chunks. `lines` are columns and rows.
+static bool gather_by_chunk(const tl_grid *grid, uint32_t plane, tl_box lines, tl_indices *chunks) {
+    for (uint32_t number = 0; number < grid->chunks.count; number++) {
+        const tl_chunk *chunk = &grid->chunks.items[number];
+        int64_t column = (int64_t)(chunk->cell & AXIS_MASK);
+        int64_t row = (int64_t)(chunk->cell >> AXIS_BITS & AXIS_MASK);
+        bool inside = chunk->occupied != 0 && chunk->cell >> 2 * AXIS_BITS == plane &&
+                      column >= lines.min_x && column <= lines.max_x && row >= lines.min_y &&
+                      row <= lines.max_y;
+        if (inside && !TL_PUSH(grid->allocator, chunks, number)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool tl_grid_gather(const tl_grid *grid, uint32_t plane, tl_box box, tl_indices *chunks) {
+    chunks->count = 0;
+    box = (tl_box){TL_MAX(box.min_x, -grid->extent), TL_MAX(box.min_y, -grid->extent),
+                   TL_MIN(box.max_x, grid->extent), TL_MIN(box.max_y, grid->extent)};
+    if (box.min_x > box.max_x || box.min_y > box.max_y) {
+        return true;
+    }
+    tl_box lines = {line_of(grid, box.min_x), line_of(grid, box.min_y), line_of(grid, box.max_x),
+                    line_of(grid, box.max_y)};
+    int64_t cells = (lines.max_x - lines.min_x + 1) * (lines.max_y - lines.min_y + 1);
+    if (cells > (int64_t)grid->chunks.count) {
+        return gather_by_chunk(grid, plane, lines, chunks);
+    }
+    for (uint32_t row = (uint32_t)lines.min_y; row <= lines.max_y; row++) {
+        for (uint32_t column = (uint32_t)lines.min_x; column <= lines.max_x; column++) {
+            if (!gather_cell(grid, cell_key(plane, column, row), chunks)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}

@@ -1,0 +1,153 @@
+// What passes between a world and its players: commands in, answers and events out.
+#include "world/world.h"
+
+#include "base/error.h"
+
+// ---- Commands
+
+tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequence, int command,
+                              const tl_cell *row, tl_error *error) {
+    const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command);
+    tl_writer_clear(&world->payload);
+    tl_row_write(&world->payload, &plan->parts[TL_PART_MESSAGE], row, NULL);
+    if (world->payload.failed) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_command queued = {player, (uint16_t)command, sequence, tl_writer_bytes(&world->payload)};
+    return tl_queue_submit(world->queue, &queued, error);
+}
+
+tl_status tl_player_submit(tl_world *world, tl_player player, uint32_t sequence, int command,
+                           const tl_value *args, tl_error *error) {
+    tl_member *member = NULL;
+    const tl_plan *plan = NULL;
+    tl_cell row[TL_MAX_FIELDS];
+    TL_TRY(tl_world_require_member(world, player, &member, error));
+    TL_TRY(tl_schema_require(world->schema, TL_COMMAND, command, &plan, error));
+    TL_TRY(tl_row_make(&world->pool, plan, args, row, error));
+    tl_status status = tl_world_submit_row(world, player, sequence, command, row, error);
+    tl_row_release(&world->pool, &plan->parts[TL_PART_MESSAGE], row);
+    return status;
+}
+
+static tl_status check_args(const tl_world *world, const tl_plan *plan, const tl_value *args,
+                            tl_reference_rule rule, tl_error *error) {
+    for (int i = 0; args != NULL && i < plan->shape.field_count; i++) {
+        const tl_format *format = plan->columns[i].format;
+        bool missing = format->type.tag == TL_ENTITY && args[i].tag == TL_VALUE_NONE;
+        tl_status status = missing && !rule.allow_removed
+                               ? TL_FAIL(error, TL_NOT_FOUND, "the entity is gone")
+                               : tl_world_check_references(world, format, args[i], rule, error);
+        if (status != TL_OK) {
+            tl_error_prefix(error, "%s.%s", plan->shape.name, plan->shape.fields[i].name);
+            return status;
+        }
+    }
+    return TL_OK;
+}
+
+static tl_status run_command(tl_world *world, const tl_command *command, tl_error *refusal) {
+    const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command->number);
+    const tl_part *part = &plan->parts[TL_PART_MESSAGE];
+    tl_reader reader = {.bytes = command->payload};
+    tl_cell row[TL_MAX_FIELDS];
+    tl_value args[TL_MAX_FIELDS];
+    TL_TRY(tl_row_read(&reader, &world->pool, part, NULL, row, refusal));
+    tl_row_values(part, row, args);
+
+    tl_player player = command->entity;
+    tl_status status =
+        check_args(world, plan, args, (tl_reference_rule){.sender = player}, refusal);
+    if (status == TL_OK && world->rules.command != NULL) {
+        const char *reason =
+            world->rules.command(world->rules.context, world, player, command->number, args);
+        if (reason != NULL) {
+            status = TL_FAIL(refusal, TL_REFUSED, "%s", reason[0] != '\0' ? reason : "refused");
+        }
+    }
+    tl_row_release(&world->pool, part, row);
+    return status;
+}
+
+// Ends what was written to the mail from `start` on. On failure the mail is as it was.
+static bool seal(tl_world *world, size_t start, tl_letter *letter) {
+    bool written = !world->mail.failed;
+    world->mail.failed = false;
+    if (!written) {
+        tl_writer_rewind(&world->mail, start * 8);
+    }
+    tl_write_padding(&world->mail);
+    *letter = (tl_letter){start, world->mail.bits / 8 - start};
+    return written;
+}
+
+tl_status tl_world_run_commands(tl_world *world, tl_error *error) {
+    // Room for the answers comes first, so that no command runs and goes unanswered.
+    uint64_t pending = tl_queue_get_stats(world->queue).pending;
+    size_t most = (size_t)TL_MIN(pending, world->commands_per_tick);
+    if (most == 0) {
+        return TL_OK;
+    }
+    if (!TL_RESERVE(world->allocator, &world->answers, world->answers.count + most)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_batch batch = {0};
+    TL_TRY(tl_queue_drain_fair(world->queue, most, &batch, error));
+    for (size_t i = 0; i < batch.count; i++) {
+        const tl_command *command = &batch.commands[i];
+        tl_error refusal;
+        tl_answer answer = {.player = command->entity, .sequence = command->sequence};
+        answer.refused = run_command(world, command, &refusal) != TL_OK;
+        if (answer.refused) {
+            size_t start = world->mail.bits / 8;
+            tl_write_bits(&world->mail, (uint8_t *)refusal.message, 8 * strlen(refusal.message));
+            (void)seal(world, start, &answer.reason); // with no memory, it goes without its reason
+        }
+        world->answers.items[world->answers.count++] = answer;
+    }
+    return TL_OK;
+}
+
+// ---- Events
+
+static tl_status address(const tl_world *world, tl_audience audience, tl_emitted *emitted,
+                         tl_error *error) {
+    tl_member *member = NULL;
+    emitted->audience = audience.tag;
+    emitted->player = audience.player;
+    switch (audience.tag) {
+    case TL_TO_ALL:
+        return TL_OK;
+    case TL_TO_PLAYER:
+        return tl_world_require_member(world, audience.player, &member, error);
+    case TL_TO_NEARBY:
+        return tl_world_spot(world, audience.plane, audience.x, audience.y, &emitted->spot, error);
+    default:
+        return TL_FAIL(error, TL_INVALID, "there is no audience %d", (int)audience.tag);
+    }
+}
+
+tl_status tl_world_emit(tl_world *world, tl_audience audience, int event, const tl_value *args,
+                        tl_error *error) {
+    const tl_plan *plan = NULL;
+    tl_emitted emitted = {.event = event};
+    TL_TRY(tl_schema_require(world->schema, TL_EVENT, event, &plan, error));
+    TL_TRY(address(world, audience, &emitted, error));
+    TL_TRY(check_args(world, plan, args, (tl_reference_rule){.allow_removed = true}, error));
+    if (world->events.count == TL_MAX_EVENTS) {
+        return TL_FAIL(error, TL_FULL, "a tick has at most %d events", TL_MAX_EVENTS);
+    }
+    if (!TL_RESERVE(world->allocator, &world->events, world->events.count + 1)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_cell row[TL_MAX_FIELDS];
+    TL_TRY(tl_row_make(&world->pool, plan, args, row, error));
+    size_t start = world->mail.bits / 8;
+    tl_row_write(&world->mail, &plan->parts[TL_PART_MESSAGE], row, NULL);
+    tl_row_release(&world->pool, &plan->parts[TL_PART_MESSAGE], row);
+    if (!seal(world, start, &emitted.args)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    world->events.items[world->events.count++] = emitted;
+    return TL_OK;
+}

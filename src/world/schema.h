@@ -1,0 +1,87 @@
+// A schema from the inside: what is worked out from each shape, once, for both ends of the wire.
+#ifndef TL_WORLD_SCHEMA_H
+#define TL_WORLD_SCHEMA_H
+
+#include "base/memory.h"
+#include "wire/bits.h"
+#include "world/type.h"
+
+#include <tellus/delta.h>
+#include <tellus/motion.h>
+
+enum {
+    TL_CATEGORIES = TL_EVENT + 1,
+    TL_MAX_COORDINATE = (1 << 30) - 1, // in steps, so that any difference fits in 32 bits
+};
+
+// The axes of a quantised pose.
+enum {
+    TL_X,
+    TL_Y,
+    TL_Z,
+    TL_FACING
+};
+
+// A kind's fields travel in parts. The first two are the same for all who may see them, and go as
+// deltas; references differ from viewer to viewer. A message is all one part.
+typedef enum tl_part_name {
+    TL_PART_PUBLIC,
+    TL_PART_PRIVATE,
+    TL_PART_PUBLIC_REFERENCES,
+    TL_PART_PRIVATE_REFERENCES,
+    TL_PARTS,
+    TL_PART_UNSENT = TL_PARTS,
+    TL_PART_MESSAGE = TL_PART_PUBLIC,
+} tl_part_name;
+
+typedef struct tl_part {
+    const tl_format **formats;
+    uint8_t *fields; // the shape's number for each
+    int count;
+    bool refers;
+    tl_layout lanes; // of those that are lanes, in order
+} tl_part;
+
+typedef struct tl_column {
+    const tl_format *format;
+    tl_cell initial;
+    uint8_t part;
+    uint8_t place; // within the part
+} tl_column;
+
+typedef struct tl_plan {
+    tl_shape shape;
+    tl_column *columns;
+    tl_part parts[TL_PARTS];
+} tl_plan;
+
+struct tl_schema {
+    tl_settings settings;
+    tl_scale scale; // of positions
+    int32_t extent; // in steps
+    tl_motion_layout axes;
+    TL_ARRAY(tl_plan *) plans[TL_CATEGORIES];
+    tl_table names; // of shapes, and of the members of enums
+    uint64_t enum_count;
+    TL_ARRAY(void *) blocks;
+    tl_pool pool;
+};
+
+static inline const tl_plan *tl_schema_plan(const tl_schema *schema, tl_category category,
+                                            int number) {
+    bool known = (size_t)category < TL_CATEGORIES && (size_t)number < schema->plans[category].count;
+    return known ? schema->plans[category].items[number] : NULL;
+}
+
+// As above, with an error if there is none.
+tl_status tl_schema_require(const tl_schema *schema, tl_category category, int number,
+                            const tl_plan **plan, tl_error *error);
+
+tl_status tl_check_name(const char *name, tl_error *error);
+tl_pose tl_schema_pose(const tl_schema *schema, const int32_t axes[TL_AXES]);
+
+// As a client learns it: without server-only fields and initial values.
+void tl_schema_write(tl_writer *writer, const tl_schema *schema);
+tl_schema *tl_schema_read(tl_reader *reader, const tl_allocator *allocator, tl_error *error);
+
+#endif

@@ -1,0 +1,256 @@
+// The world as a whole: its life, its tick, its planes and its hash.
+#include "world/world.h"
+
+#include "base/error.h"
+
+static tl_status check_kinds_named(const tl_schema *schema, const tl_plan *plan, tl_error *error) {
+    for (int i = 0; i < plan->shape.field_count; i++) {
+        const tl_field *field = &plan->shape.fields[i];
+        const char *kind = field->type.item != NULL ? field->type.item->kind : field->type.kind;
+        if (kind != NULL && tl_schema_find(schema, TL_KIND, kind) < 0) {
+            return TL_FAIL(error, TL_NOT_FOUND, "%s.%s: there is no kind \"%s\"", plan->shape.name,
+                           field->name, kind);
+        }
+    }
+    return TL_OK;
+}
+
+static tl_status set_up(tl_world *world, tl_error *error) {
+    const tl_schema *schema = world->schema;
+    for (int category = 0; category < TL_CATEGORIES; category++) {
+        for (size_t i = 0; i < schema->plans[category].count; i++) {
+            TL_TRY(check_kinds_named(schema, schema->plans[category].items[i], error));
+        }
+    }
+    int64_t radius = 0;
+    TL_TRY(tl_world_radius(world, schema->settings.view_radius, &radius, error));
+    world->grid = tl_grid_make(world->allocator, schema->extent, radius);
+
+    // A payload is a row, in which no field takes more than twice its stored size.
+    tl_queue_options queue = {TL_MAX_WAITING_COMMANDS, 2 * TL_MAX_SHAPE_SIZE, *world->allocator};
+    world->queue = tl_queue_create(&queue, NULL);
+    if (world->queue == NULL || !tl_stores_create(world)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_plane main_plane = 0;
+    return tl_world_plane(world, "main", &main_plane, error);
+}
+
+tl_world *tl_world_create(const tl_schema *schema, const tl_world_options *options,
+                          tl_error *error) {
+    tl_world_options given = options != NULL ? *options : (tl_world_options){0};
+    tl_world *world = tl_allocate(&given.allocator, 1, sizeof *world);
+    if (world == NULL) {
+        (void)TL_OUT_OF_MEMORY(error);
+        return NULL;
+    }
+    *world = (tl_world){
+        .schema = schema,
+        .rules = given.rules,
+        .pool.allocator = given.allocator,
+        .allocator = &world->pool.allocator,
+        .tick = given.first_tick,
+        .random = {given.seed},
+        .last_entity = (tl_entity)given.scene << 48,
+        .spare_record = TL_ABSENT,
+        .commands_per_tick = given.commands_per_tick != 0 ? given.commands_per_tick : 8192,
+        .mail.allocator = &world->pool.allocator,
+        .payload.allocator = &world->pool.allocator,
+        .circle_test = tl_choose_circle_test(false),
+    };
+    if (set_up(world, error) != TL_OK) {
+        tl_world_destroy(world);
+        return NULL;
+    }
+    return world;
+}
+
+void tl_world_destroy(tl_world *world) {
+    if (world == NULL) {
+        return;
+    }
+    tl_stores_destroy(world);
+    tl_queue_destroy(world->queue);
+    tl_grid_free(&world->grid);
+    tl_table_free(&world->record_of, world->allocator);
+    tl_table_free(&world->plane_of, world->allocator);
+    tl_table_free(&world->member_of, world->allocator);
+    tl_writer_free(&world->mail);
+    tl_writer_free(&world->payload);
+    void *arrays[] = {world->records.items, world->planes.items,  world->members.items,
+                      world->changed.items, world->events.items,  world->answers.items,
+                      world->chunks.items,  world->matches.items, world->found.items};
+    for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
+        tl_free(world->allocator, arrays[i]);
+    }
+    tl_pool_free(&world->pool);
+    tl_free(world->allocator, world);
+}
+
+// ---- The tick
+
+void tl_world_clear_changes(tl_world *world) {
+    for (size_t i = 0; i < world->changed.count; i++) {
+        tl_record *record = &world->records.items[world->changed.items[i]];
+        record->changes = 0;
+        if (record->id != 0) {
+            world->grid.chunks.items[record->seat / TL_SEATS].arrived = 0;
+        }
+    }
+    world->changed.count = 0;
+    world->events.count = 0;
+    world->answers.count = 0;
+    tl_writer_clear(&world->mail);
+}
+
+tl_status tl_world_advance(tl_world *world, tl_error *error) {
+    if (world->in_rule) {
+        return TL_FAIL(error, TL_REFUSED, "a rule cannot step its own world");
+    }
+    world->tick++;
+    world->in_rule = true;
+    tl_status status = tl_world_run_commands(world, error);
+    if (world->rules.tick != NULL) {
+        world->rules.tick(world->rules.context, world);
+    }
+    world->in_rule = false;
+    return status;
+}
+
+tl_status tl_world_step(tl_world *world, tl_error *error) {
+    if (world->served) {
+        return TL_FAIL(error, TL_REFUSED, "a world with a server is stepped by tl_server_tick");
+    }
+    tl_status status = tl_world_advance(world, error);
+    if (!world->in_rule) {
+        tl_world_clear_changes(world);
+    }
+    return status;
+}
+
+const tl_schema *tl_world_schema(const tl_world *world) {
+    return world->schema;
+}
+
+uint64_t tl_world_tick(const tl_world *world) {
+    return world->tick;
+}
+
+uint32_t tl_world_entity_count(const tl_world *world) {
+    return world->record_of.count;
+}
+
+uint64_t tl_world_random(tl_world *world, uint64_t bound) {
+    return bound > 0 ? tl_random_below(&world->random, bound) : tl_random_next(&world->random);
+}
+
+// ---- Places
+
+tl_status tl_world_plane(tl_world *world, const char *name, tl_plane *plane, tl_error *error) {
+    TL_TRY(tl_check_name(name, error));
+    uint64_t key = tl_name_key(0, name, strlen(name));
+    uint32_t known = tl_table_get(&world->plane_of, key);
+    while (known != TL_ABSENT && strcmp(world->planes.items[known].text, name) != 0) {
+        known = tl_table_get(&world->plane_of, ++key);
+    }
+    if (known == TL_ABSENT) {
+        known = (uint32_t)world->planes.count;
+        if (known == TL_MAX_PLANES) {
+            return TL_FAIL(error, TL_FULL, "a world has at most %d planes", TL_MAX_PLANES);
+        }
+        if (!TL_RESERVE(world->allocator, &world->planes, (size_t)known + 1) ||
+            !tl_table_set(&world->plane_of, world->allocator, key, known)) {
+            return TL_OUT_OF_MEMORY(error);
+        }
+        memcpy(world->planes.items[world->planes.count++].text, name, strlen(name) + 1);
+    }
+    *plane = known;
+    return TL_OK;
+}
+
+const char *tl_world_plane_name(const tl_world *world, tl_plane plane) {
+    return plane < world->planes.count ? world->planes.items[plane].text : NULL;
+}
+
+tl_status tl_world_check_plane(const tl_world *world, tl_plane plane, tl_error *error) {
+    if (plane >= world->planes.count) {
+        return TL_FAIL(error, TL_NOT_FOUND, "there is no plane %u", plane);
+    }
+    return TL_OK;
+}
+
+tl_status tl_world_spot(const tl_world *world, tl_plane plane, double x, double y, tl_spot *spot,
+                        tl_error *error) {
+    TL_TRY(tl_world_check_plane(world, plane, error));
+    tl_scale scale = world->schema->scale;
+    int64_t steps[2] = {0};
+    if (!tl_quantise(scale, x, &steps[0]) || !tl_quantise(scale, y, &steps[1]) ||
+        TL_MAX(steps[0], steps[1]) > TL_MAX_COORDINATE ||
+        TL_MIN(steps[0], steps[1]) < -TL_MAX_COORDINATE) {
+        return TL_FAIL(error, TL_RANGE, "the point %.14g, %.14g is not within %.14g of the origin",
+                       x, y, tl_dequantise(scale, TL_MAX_COORDINATE));
+    }
+    *spot = (tl_spot){plane, (int32_t)steps[0], (int32_t)steps[1]};
+    return TL_OK;
+}
+
+tl_status tl_world_radius(const tl_world *world, double radius, int64_t *steps, tl_error *error) {
+    if (!(radius >= 0)) {
+        return TL_FAIL(error, TL_RANGE, "a radius is 0 or more, not %.14g", radius);
+    }
+    if (!tl_quantise(world->schema->scale, radius, steps) || *steps > TL_MAX_RADIUS) {
+        *steps = TL_MAX_RADIUS;
+    }
+    return TL_OK;
+}
+
+// ---- The hash. Entities and players are summed, since the order of their storage is no state.
+
+static uint64_t hash_words(uint64_t hash, const uint64_t *words, size_t count) {
+    return tl_hash_bytes(hash, words, count * sizeof *words);
+}
+
+static uint64_t hash_record(const tl_world *world, const tl_record *record) {
+    uint64_t words[] = {record->id, record->kind, record->owner, record->plane};
+    uint64_t hash = hash_words(0, words, TL_COUNT_OF(words));
+    hash = tl_hash_bytes(hash, record->pose, sizeof record->pose);
+    const tl_plan *plan = tl_world_plan(world, record->kind);
+    for (int field = 0; field < plan->shape.field_count; field++) {
+        hash =
+            tl_cell_hash(hash, plan->columns[field].format, *tl_world_cell(world, record, field));
+    }
+    return hash;
+}
+
+static uint64_t hash_member(const tl_member *member) {
+    uint64_t words[] = {member->id,
+                        member->avatar,
+                        (uint64_t)member->radius,
+                        member->has_lookout,
+                        member->lookout.plane,
+                        (uint32_t)member->lookout.x,
+                        (uint32_t)member->lookout.y};
+    uint64_t hash = hash_words(0, words, TL_COUNT_OF(words));
+    return tl_hash_bytes(hash, member->name, strlen(member->name));
+}
+
+uint64_t tl_world_hash(const tl_world *world) {
+    uint64_t entities = 0;
+    for (size_t i = 0; i < world->records.count; i++) {
+        const tl_record *record = &world->records.items[i];
+        entities += record->id != 0 ? hash_record(world, record) : 0;
+    }
+    uint64_t players = 0;
+    for (size_t i = 0; i < world->members.count; i++) {
+        players += hash_member(&world->members.items[i]);
+    }
+    uint64_t words[] = {world->tick,        world->random.state,
+                        world->last_entity, world->last_player,
+                        entities,           players};
+    uint64_t hash = hash_words(0, words, TL_COUNT_OF(words));
+    for (size_t i = 0; i < world->planes.count; i++) {
+        const char *name = world->planes.items[i].text;
+        hash = tl_hash_bytes(hash, name, strlen(name));
+    }
+    return hash;
+}

@@ -1,0 +1,185 @@
+// A world from the inside, for the files of this layer and for replication, which reads it.
+#ifndef TL_WORLD_WORLD_H
+#define TL_WORLD_WORLD_H
+
+#include "base/random.h"
+#include "world/circle.h"
+#include "world/row.h"
+
+#include <tellus/queue.h>
+#include <tellus/world.h>
+
+// What has happened to a record since changes were last cleared. Bit n below these: part n changed.
+enum {
+    TL_CHANGED_POSE = 1 << TL_PARTS,
+    TL_CHANGED_OWNER = TL_CHANGED_POSE << 1,
+    TL_CHANGED_PLANE = TL_CHANGED_POSE << 2,
+    TL_CHANGED_ENTITY = TL_CHANGED_POSE << 3, // one was spawned in it, or removed from it
+};
+
+// An entity keeps its record, and so its index, for life. Then the record is reused.
+typedef struct tl_record {
+    tl_entity id; // zero while the record is spare
+    tl_player owner;
+    int32_t pose[TL_AXES];
+    tl_plane plane;
+    uint32_t seat;
+    uint32_t row; // in its kind's store; or the next spare record
+    uint16_t kind;
+    uint8_t changes;
+} tl_record;
+
+// The fields of one kind, column by column.
+typedef struct tl_store {
+    const tl_plan *plan;
+    tl_cell *cells;    // field * capacity + row
+    uint32_t *records; // of each row
+    uint32_t count;
+    uint32_t capacity;
+    tl_cell initial[]; // the world's own copies, since worlds on many threads share a schema
+} tl_store;
+
+// A place from which something is seen or heard.
+typedef struct tl_spot {
+    tl_plane plane;
+    int32_t x, y;
+} tl_spot;
+
+typedef struct tl_member {
+    tl_player id;
+    tl_entity avatar;
+    int64_t radius;
+    bool has_lookout;
+    tl_spot lookout;
+    char name[TL_MAX_PLAYER_NAME + 1];
+} tl_member;
+
+typedef struct tl_plane_name {
+    char text[TL_MAX_NAME + 1];
+} tl_plane_name;
+
+// Bytes in the world's `mail`.
+typedef struct tl_letter {
+    size_t start;
+    size_t size;
+} tl_letter;
+
+typedef struct tl_emitted {
+    tl_audience_tag audience;
+    tl_player player;
+    tl_spot spot;
+    int event;
+    tl_letter args; // a row, with entities named by id
+} tl_emitted;
+
+typedef struct tl_answer {
+    tl_player player;
+    uint32_t sequence;
+    bool refused;
+    tl_letter reason;
+} tl_answer;
+
+typedef struct tl_match {
+    uint64_t distance; // squared
+    tl_entity entity;
+} tl_match;
+
+struct tl_world {
+    const tl_schema *schema;
+    tl_rules rules;
+    tl_pool pool;
+    const tl_allocator *allocator;
+    uint64_t tick;
+    tl_random random;
+    bool in_rule;
+    bool served; // a server clears the changes, when it has passed them on
+
+    tl_entity last_entity;
+    TL_ARRAY(tl_record) records;
+    uint32_t spare_record;
+    tl_table record_of; // by id
+    TL_ARRAY(tl_store *) stores;
+    tl_grid grid;
+    TL_ARRAY(tl_plane_name) planes;
+    tl_table plane_of; // by tl_name_key
+
+    tl_player last_player;
+    TL_ARRAY(tl_member) members;
+    tl_table member_of; // by id
+    tl_queue *queue;
+    uint32_t commands_per_tick;
+
+    // Since changes were last cleared.
+    tl_indices changed; // records; there is always room for all of them
+    TL_ARRAY(tl_emitted) events;
+    TL_ARRAY(tl_answer) answers;
+    tl_writer mail;
+
+    // Scratch.
+    tl_circle_test *circle_test;
+    tl_indices chunks;
+    TL_ARRAY(tl_match) matches;
+    TL_ARRAY(tl_entity) found;
+    tl_writer payload;
+};
+
+static inline tl_record *tl_world_record(const tl_world *world, tl_entity entity) {
+    uint32_t index = tl_table_get(&world->record_of, entity);
+    return index != TL_ABSENT ? &world->records.items[index] : NULL;
+}
+
+static inline tl_cell *tl_world_cell(const tl_world *world, const tl_record *record, int field) {
+    const tl_store *store = world->stores.items[record->kind];
+    return &store->cells[(size_t)field * store->capacity + record->row];
+}
+
+static inline const tl_plan *tl_world_plan(const tl_world *world, int kind) {
+    return world->stores.items[kind]->plan;
+}
+
+static inline tl_bytes tl_world_letter(const tl_world *world, tl_letter letter) {
+    return (tl_bytes){letter.size > 0 ? world->mail.data + letter.start : NULL, letter.size};
+}
+
+// Gathers one part of an entity's fields into a row that borrows their blobs.
+void tl_world_gather(const tl_world *world, const tl_record *record, const tl_part *part,
+                     tl_cell *row);
+
+// Forgets the changes, events and answers so far.
+void tl_world_clear_changes(tl_world *world);
+
+// tl_world_step, for the world's server.
+tl_status tl_world_advance(tl_world *world, tl_error *error);
+
+tl_status tl_world_check_plane(const tl_world *world, tl_plane plane, tl_error *error);
+
+// For points that need not lie within the world's extent.
+tl_status tl_world_spot(const tl_world *world, tl_plane plane, double x, double y, tl_spot *spot,
+                        tl_error *error);
+tl_status tl_world_radius(const tl_world *world, double radius, int64_t *steps, tl_error *error);
+
+// What a check of the entities in a value lets pass. Their kind is always checked.
+typedef struct tl_reference_rule {
+    bool allow_removed;
+    tl_player sender; // unless zero, must own those declared `owned`
+} tl_reference_rule;
+
+tl_status tl_world_check_references(const tl_world *world, const tl_format *format, tl_value value,
+                                    tl_reference_rule rule, tl_error *error);
+
+bool tl_stores_create(tl_world *world);
+void tl_stores_destroy(tl_world *world);
+
+tl_member *tl_world_member(const tl_world *world, tl_player player);
+tl_status tl_world_require_member(const tl_world *world, tl_player player, tl_member **member,
+                                  tl_error *error);
+
+// Where a player sees from, or false if it sees nothing.
+bool tl_member_eye(const tl_world *world, const tl_member *member, tl_spot *eye);
+
+// As tl_player_submit, for arguments that are a row already.
+tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequence, int command,
+                              const tl_cell *row, tl_error *error);
+tl_status tl_world_run_commands(tl_world *world, tl_error *error);
+
+#endif

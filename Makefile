@@ -1,0 +1,49 @@
+# A thin front for CMake. docs/building.md describes the targets and the variables.
+BUILD ?= build
+GAME ?= meadow
+TRACES ?= $(wildcard ../shared/traces)
+CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
+SERVE_FLAGS ?=
+
+SETUP = sh scripts/setup.sh
+CONFIGURE = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+GAME_FOLDER = $(if $(wildcard games/$(GAME)/.),games/$(GAME),$(GAME))
+
+.PHONY: build run test bench lint format clean
+.NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
+
+build:
+	@missing=$$($(SETUP) --list build); test -z "$$missing" || \
+	  { echo "The build needs: $$missing. Get it with \`$(SETUP) build\`." >&2; exit 1; }
+	@$(CONFIGURE) -DTELLUS_TESTS=OFF
+	@cmake --build "$(BUILD)"
+
+run:
+	@$(SETUP) build page
+	@$(MAKE) build
+	@exec "$(BUILD)/tellus" serve "$(GAME_FOLDER)" $(SERVE_FLAGS)
+
+test:
+	@$(SETUP) build page test
+	@$(CONFIGURE) -DTELLUS_TESTS=ON
+	@cmake --build "$(BUILD)"
+	@ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error -j 2 $(CTEST_FLAGS)
+
+bench:
+	@$(SETUP) build bench
+	@$(MAKE) build
+	@node bench/compare.mjs "$(BUILD)/tellus" $(TRACES)
+
+lint:
+	@$(SETUP) build test lint
+	@$(CONFIGURE) -DTELLUS_TESTS=ON
+	@sh scripts/lint.sh "$(BUILD)"
+
+format:
+	@$(SETUP) lint
+	@sh scripts/lint.sh --fix
+
+clean:
+	rm -rf build build-asan build-tsan

@@ -1,0 +1,164 @@
+#!/bin/sh
+# Sees that the tools for some jobs are present. On Debian 12 it installs what is missing; elsewhere
+# it names it. Packages from npm go into the checkout, on any system.
+#
+#   sh scripts/setup.sh [--list] build|page|test|lint|bench...
+#
+# With --list it only prints what is missing.
+set -eu
+cd "$(dirname "$0")/.."
+
+has() {
+    command -v "$1" >/dev/null 2>&1
+}
+
+has_library() {
+    has pkg-config && pkg-config --exists "$1"
+}
+
+# libwebsockets has its libuv support either built in or as a plug-in.
+has_uv_plugin() {
+    has_library libwebsockets || return 1
+    config=$(pkg-config --variable=includedir libwebsockets)/lws_config.h
+    [ -e "$(pkg-config --variable=libdir libwebsockets)/libwebsockets-evlib_uv.so" ] ||
+        ! grep -qs '^#define LWS_WITH_EVLIB_PLUGINS' "$config"
+}
+
+# Asks clang where one of its tools or libraries for WebAssembly is.
+has_wasm() {
+    has clang && [ -e "$(clang --target=wasm32-wasi "$1")" ]
+}
+
+has_wasi_libc() {
+    has clang && echo '#include <string.h>' | clang --target=wasm32-wasi -E - >/dev/null 2>&1
+}
+
+has_font() {
+    has fc-list && fc-list | grep -q DejaVu
+}
+
+packages=
+npm_folders=
+npm_scope=--omit=dev
+
+# need DEBIAN-PACKAGE TEST... The test is for the tool itself, wherever it came from.
+need() {
+    package=$1
+    shift
+    "$@" || case "$packages " in
+    *" $package "*) ;;
+    *) packages="$packages $package" ;;
+    esac
+}
+
+# need_npm_packages FOLDER [PACKAGE]. Naming a package asks for the development ones too.
+need_npm_packages() {
+    need nodejs has node
+    need npm has npm
+    if [ $# = 2 ]; then
+        npm_scope=--include=dev
+    fi
+    installed=$1/node_modules/.package-lock.json
+    if [ ! -e "$installed" ] || [ ! -d "$1/node_modules/${2-}" ] ||
+        [ -n "$(find "$1/package-lock.json" -newer "$installed")" ]; then
+        case "$npm_folders " in
+        *" $1 "*) ;;
+        *) npm_folders="$npm_folders $1" ;;
+        esac
+    fi
+}
+
+needs_of() {
+    case $1 in
+    build)
+        need build-essential has cc
+        need cmake has cmake
+        need ninja-build has ninja
+        need pkg-config has pkg-config
+        need libuv1-dev has_library libuv
+        need libwebsockets-dev has_library libwebsockets
+        need libwebsockets-evlib-uv has_uv_plugin
+        need liblua5.4-dev has_library lua5.4
+        need libxxhash-dev has_library libxxhash
+        ;;
+    page)
+        need clang has clang
+        need lld has_wasm -print-prog-name=wasm-ld
+        need wasi-libc has_wasi_libc
+        need libclang-rt-14-dev-wasm32 has_wasm -print-libgcc-file-name
+        need_npm_packages .
+        ;;
+    test)
+        need build-essential has c++
+        need libcmocka-dev has_library cmocka
+        need chromium has chromium
+        need fontconfig has fc-list
+        need fonts-dejavu-core has_font
+        need_npm_packages . playwright-core
+        ;;
+    lint)
+        need clang-format has clang-format
+        need clang-tidy has clang-tidy
+        need lua-check has luacheck
+        need_npm_packages . typescript
+        ;;
+    bench)
+        need_npm_packages bench
+        ;;
+    *)
+        echo "setup: there is no job '$1'; the jobs are build, page, test, lint and bench" >&2
+        exit 2
+        ;;
+    esac
+}
+
+is_debian_12() {
+    grep -qs '^ID=debian$' /etc/os-release && grep -qs '^VERSION_ID="12"$' /etc/os-release
+}
+
+install_packages() {
+    if ! is_debian_12; then
+        echo "Install these, or your system's equivalents (the names are Debian's):$packages" >&2
+        exit 1
+    fi
+    sudo=
+    if [ "$(id -u)" != 0 ]; then
+        sudo=sudo
+        if ! has sudo; then
+            echo "There is no sudo here. As root, run: apt-get install$packages" >&2
+            exit 1
+        fi
+    fi
+    echo "Installing with ${sudo:+sudo }apt-get:$packages"
+    $sudo apt-get update -qq
+    # shellcheck disable=SC2086 # a list of words
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $packages
+}
+
+list_only=false
+if [ "${1-}" = --list ]; then
+    list_only=true
+    shift
+fi
+if [ $# = 0 ]; then
+    echo "usage: sh scripts/setup.sh [--list] build|page|test|lint|bench..." >&2
+    exit 2
+fi
+for job in "$@"; do
+    needs_of "$job"
+done
+
+if $list_only; then
+    for folder in $npm_folders; do
+        packages="$packages $folder/node_modules"
+    done
+    echo "${packages# }"
+    exit 0
+fi
+if [ -n "$packages" ]; then
+    install_packages
+fi
+for folder in $npm_folders; do
+    echo "Installing with npm: the packages of $folder/package-lock.json"
+    (cd "$folder" && npm ci $npm_scope --no-audit --no-fund)
+done

@@ -4,8 +4,10 @@
 #include "cli/commands.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *name;
@@ -30,7 +32,7 @@ static void print_help(void) {
 
 static int dispatch(int argc, char **argv) {
     if (argc < 2) {
-        (void)fprintf(stderr, "tellus: a command is missing (see tellus --help)\n");
+        fprintf(stderr, "tellus: a command is missing (see tellus --help)\n");
         return TL_EXIT_USAGE;
     }
     char *word = argv[1];
@@ -48,18 +50,31 @@ static int dispatch(int argc, char **argv) {
         }
     }
     tl_text_make_printable(word);
-    (void)fprintf(stderr, "tellus: unknown %s '%s' (see tellus --help)\n",
-                  word[0] == '-' ? "option" : "command", word);
+    fprintf(stderr, "tellus: unknown %s '%s' (see tellus --help)\n",
+            word[0] == '-' ? "option" : "command", word);
     return TL_EXIT_USAGE;
 }
 
+// A standard stream that was closed would hand its number to the first socket. Its stand-in can
+// only be read, so writing to it still fails.
+static void fill_closed_streams(void) {
+    int file = -1;
+    do {
+        file = open("/dev/null", O_RDONLY);
+    } while (file >= 0 && file <= STDERR_FILENO);
+    if (file >= 0) {
+        close(file);
+    }
+}
+
 int main(int argc, char **argv) {
+    fill_closed_streams();
     int status = dispatch(argc, argv);
     errno = 0;
     bool written = fflush(stdout) == 0 && !ferror(stdout);
     if (!written && status == TL_EXIT_OK) {
-        (void)fprintf(stderr, "tellus: cannot write to standard output: %s\n",
-                      strerror(errno != 0 ? errno : EIO));
+        fprintf(stderr, "tellus: cannot write to standard output: %s\n",
+                strerror(errno != 0 ? errno : EIO));
         return TL_EXIT_FAILURE;
     }
     return status;

@@ -27,11 +27,11 @@ int tl_usage_error(const tl_usage *usage, const char *format, ...) {
     char message[MAX_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     tl_text_make_printable(message);
-    (void)fprintf(stderr, "tellus %s: %s (see tellus %s --help)\n", usage->command, message,
-                  usage->command);
+    fprintf(stderr, "tellus %s: %s (see tellus %s --help)\n", usage->command, message,
+            usage->command);
     return TL_EXIT_USAGE;
 }
 
@@ -39,10 +39,10 @@ int tl_command_failure(const tl_usage *usage, const char *format, ...) {
     char message[MAX_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     tl_text_make_printable(message);
-    (void)fprintf(stderr, "tellus %s: %s\n", usage->command, message);
+    fprintf(stderr, "tellus %s: %s\n", usage->command, message);
     return TL_EXIT_FAILURE;
 }
 

@@ -1,0 +1,149 @@
+// tellus serve: runs a game, and serves its page and its WebSocket on one port.
+#include "base/numbers.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "host/folder.h"
+#include "host/host.h"
+#include "host/tcp.h"
+#include "script/game.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct serving {
+    const char *path;
+    tl_address address;
+    uint64_t seed;
+    bool stats;
+
+    tl_game_folder folder;
+    char web_folder[PATH_MAX];
+    int listener;
+    tl_log log;
+    tl_log script_log; // rationed apart, so that bad clients cannot crowd out a script's errors
+} serving;
+
+static void log_script_line(void *context, const char *line) {
+    tl_log_line(context, "%s", line);
+}
+
+static bool has_file(const char *folder, const char *name) {
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return access(path, R_OK) == 0;
+}
+
+// Neither stops the server, since bots and native clients need no page.
+static void warn_of_missing_files(serving *self) {
+    static const char *const client_files[] = {"tellus.js", "tellus.wasm", "pixi.js"};
+    for (size_t i = 0; i < TL_COUNT_OF(client_files); i++) {
+        if (!has_file(self->web_folder, client_files[i])) {
+            tl_log_line(&self->log, "browsers cannot play: %s/%s is missing; `make build` makes it",
+                        self->web_folder, client_files[i]);
+            break;
+        }
+    }
+    if (!has_file(self->folder.public_folder, "index.html")) {
+        tl_log_line(&self->log, "the game has no page: %s/index.html is missing",
+                    self->folder.public_folder);
+    }
+}
+
+static tl_status announce(const serving *self, const tl_world *world, tl_error *error) {
+    char name[TL_MAX_NAME + 1];
+    snprintf(name, sizeof name, "%s", tl_schema_settings(tl_world_schema(world))->name);
+    tl_text_make_printable(name);
+    printf("Serving %s at http://%s/\n", name, tl_address_format(&self->address).text);
+    if (fflush(stdout) != 0) {
+        return TL_FAIL(error, TL_SYSTEM, "cannot write to standard output: %s", strerror(errno));
+    }
+    return TL_OK;
+}
+
+static bool serve_world(serving *self, tl_world *world, tl_error *error) {
+    tl_host_options options = {
+        .world = world,
+        .listener = self->listener,
+        .site = {self->folder.public_folder, self->web_folder, &self->log},
+        .world_log = &self->script_log,
+        .stats = self->stats,
+    };
+    tl_host *host = tl_host_create(&options, error);
+    if (host == NULL) {
+        return false;
+    }
+    warn_of_missing_files(self);
+    bool announced = announce(self, world, error) == TL_OK;
+    if (announced) {
+        tl_host_run(host);
+    }
+    tl_host_destroy(host);
+    return announced;
+}
+
+static bool serve_game(serving *self, tl_error *error) {
+    tl_game_options options = {
+        .name = self->folder.script_path,
+        .source = {self->folder.script, self->folder.script_size},
+        .seed = self->seed,
+        .log = log_script_line,
+        .context = &self->script_log,
+    };
+    tl_game *game = tl_game_create(&options, error);
+    bool served = game != NULL && serve_world(self, tl_game_world(game), error);
+    tl_game_destroy(game);
+    tl_log_replenish(&self->log);
+    tl_log_replenish(&self->script_log);
+    return served;
+}
+
+// The port is taken before the script runs, so that a busy one is all that is reported.
+static bool serve(serving *self, tl_error *error) {
+    if (tl_find_web_folder(self->web_folder, error) != TL_OK ||
+        tl_game_folder_open(&self->folder, self->path, error) != TL_OK) {
+        return false;
+    }
+    bool served = false;
+    self->listener = tl_tcp_listen(&self->address, error);
+    if (self->listener >= 0) {
+        served = serve_game(self, error);
+        close(self->listener);
+    }
+    tl_game_folder_close(&self->folder);
+    return served;
+}
+
+int tl_cli_serve(int argc, char **argv) {
+    serving self = {.seed = 1, .log.stream = stderr, .script_log.stream = stderr};
+    const char *host = "127.0.0.1";
+    uint64_t port = 7777;
+    const tl_option options[] = {
+        {"GAME", NULL, "A folder with main.lua and public/", .text = &self.path},
+        {"--host", "H", "The address to listen on (127.0.0.1); 0.0.0.0 or :: for all",
+         .text = &host},
+        {"--port", "N", "The port (7777); 0 picks a free one", .whole = &port, .max = UINT16_MAX},
+        {"--seed", "S", "Seeds the world's random numbers (1)", .whole = &self.seed},
+        {"--stats", NULL, "Log the players, the traffic and the costliest fields every 5 s",
+         .flag = &self.stats},
+    };
+    const tl_usage usage = {
+        .command = "serve",
+        .summary = "Runs a game, and serves its page and its WebSocket until it is interrupted.",
+        .example = "tellus serve games/meadow --port 8080",
+        .options = options,
+        .option_count = TL_COUNT_OF(options),
+    };
+    int status = TL_EXIT_OK;
+    if (!tl_options_parse(&usage, argc, argv, &status)) {
+        return status;
+    }
+    if (!tl_address_set_host(&self.address, host, strlen(host))) {
+        return tl_usage_error(&usage, "--host must be a host name or an address, not '%s'", host);
+    }
+    self.address.port = (uint16_t)port;
+
+    tl_error error;
+    return serve(&self, &error) ? TL_EXIT_OK : tl_command_failure(&usage, "%s", error.message);
+}

@@ -1,0 +1,55 @@
+#include "host/folder.h"
+
+#include "base/error.h"
+#include "host/files.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uv.h>
+
+static tl_status join(char joined[PATH_MAX], const char *folder, const char *name,
+                      tl_error *error) {
+    size_t kept = strlen(folder);
+    while (kept > 0 && folder[kept - 1] == '/') {
+        kept--;
+    }
+    int size = snprintf(joined, PATH_MAX, "%.*s/%s", (int)kept, folder, name);
+    if (size < 0 || size >= PATH_MAX) {
+        return TL_FAIL(error, TL_FULL, "the path is too long: %s", folder);
+    }
+    return TL_OK;
+}
+
+tl_status tl_game_folder_open(tl_game_folder *folder, const char *path, tl_error *error) {
+    struct stat facts;
+    if (stat(path, &facts) != 0) {
+        return TL_FAIL(error, TL_NOT_FOUND, "there is no game at %s: %s", path, strerror(errno));
+    }
+    if (!S_ISDIR(facts.st_mode)) {
+        return TL_FAIL(error, TL_INVALID, "%s is not a folder; a game is a folder with a main.lua",
+                       path);
+    }
+    TL_TRY(join(folder->script_path, path, "main.lua", error));
+    TL_TRY(join(folder->public_folder, path, "public", error));
+    folder->script =
+        tl_file_read(folder->script_path, TL_MAX_SCRIPT_FILE, &folder->script_size, error);
+    return folder->script != NULL ? TL_OK : TL_NOT_FOUND;
+}
+
+void tl_game_folder_close(tl_game_folder *folder) {
+    free(folder->script);
+    folder->script = NULL;
+}
+
+tl_status tl_find_web_folder(char folder[PATH_MAX], tl_error *error) {
+    char program[PATH_MAX];
+    size_t size = sizeof program;
+    char *slash = uv_exepath(program, &size) == 0 ? strrchr(program, '/') : NULL;
+    if (slash == NULL) {
+        return TL_FAIL(error, TL_SYSTEM, "cannot tell where the program itself lies");
+    }
+    *slash = '\0';
+    return join(folder, program, "web", error);
+}

@@ -1,0 +1,27 @@
+// Where a game's parts and the browser client lie on disk.
+#ifndef TL_HOST_FOLDER_H
+#define TL_HOST_FOLDER_H
+
+#include <tellus/base.h>
+
+#include <limits.h>
+
+enum {
+    TL_MAX_SCRIPT_FILE = 16 * 1024 * 1024 // bytes
+};
+
+typedef struct tl_game_folder {
+    char script_path[PATH_MAX];
+    char public_folder[PATH_MAX]; // which need not exist
+    uint8_t *script;
+    size_t script_size;
+} tl_game_folder;
+
+// Reads the folder's main.lua. After success, tl_game_folder_close is owed.
+tl_status tl_game_folder_open(tl_game_folder *folder, const char *path, tl_error *error);
+void tl_game_folder_close(tl_game_folder *folder);
+
+// The folder `web` beside the program, which need not exist.
+tl_status tl_find_web_folder(char folder[PATH_MAX], tl_error *error);
+
+#endif

@@ -1,0 +1,120 @@
+#include "host/loop.h"
+
+#include "base/numbers.h"
+#include "host/schedule.h"
+
+#include <signal.h>
+
+// In milliseconds.
+enum {
+    SECOND = 1000,
+    GOODBYE_WAIT = 500,
+    GOODBYE_POLL = 5,
+};
+
+static const int stop_signals[] = {SIGINT, SIGTERM};
+
+static void on_alarm(uv_timer_t *timer) {
+    tl_loop *loop = timer->data;
+    loop->alarm(loop->context);
+}
+
+static void on_second(uv_timer_t *timer) {
+    tl_loop *loop = timer->data;
+    tl_sockets_sweep(loop->sockets);
+    if (loop->second != NULL && !loop->finishing) {
+        loop->second(loop->context);
+    }
+}
+
+static void on_signal(uv_signal_t *signal, int number) {
+    (void)number;
+    tl_loop *loop = signal->data;
+    if (!loop->finishing) {
+        loop->interrupted(loop->context);
+    }
+}
+
+static tl_status watch_signals(tl_loop *loop, tl_error *error) {
+    for (size_t i = 0; i < TL_COUNT_OF(stop_signals); i++) {
+        int status = uv_signal_init(&loop->uv, &loop->signals[i]);
+        if (status == 0) {
+            loop->signals[i].data = loop;
+            status = uv_signal_start(&loop->signals[i], on_signal, stop_signals[i]);
+        }
+        if (status != 0) {
+            return TL_FAIL(error, TL_SYSTEM, "cannot watch for signals: %s", uv_strerror(status));
+        }
+    }
+    return TL_OK;
+}
+
+tl_status tl_loop_open(tl_loop *loop, const tl_sockets_options *options, tl_error *error) {
+    int status = uv_loop_init(&loop->uv);
+    if (status != 0) {
+        return TL_FAIL(error, TL_SYSTEM, "cannot start an event loop: %s", uv_strerror(status));
+    }
+    loop->sockets = tl_sockets_create(&loop->uv, options, error);
+    uv_timer_init(&loop->uv, &loop->alarm_timer);
+    uv_timer_init(&loop->uv, &loop->second_timer);
+    loop->alarm_timer.data = loop;
+    loop->second_timer.data = loop;
+    if (loop->sockets == NULL || watch_signals(loop, error) != TL_OK) {
+        tl_loop_close(loop, NULL);
+        return TL_SYSTEM;
+    }
+    uv_timer_start(&loop->second_timer, on_second, SECOND, SECOND);
+    return TL_OK;
+}
+
+void tl_loop_run(tl_loop *loop) {
+    uv_run(&loop->uv, UV_RUN_DEFAULT);
+}
+
+void tl_loop_set_alarm(tl_loop *loop, uint64_t nanoseconds) {
+    if (loop->finishing) {
+        return;
+    }
+    // With a wait of zero, libuv would ring again without looking at the sockets.
+    uint64_t milliseconds = nanoseconds / TL_MILLISECOND + 1;
+    uv_update_time(&loop->uv);
+    uv_timer_start(&loop->alarm_timer, on_alarm, milliseconds, 0);
+}
+
+static void on_goodbye_poll(uv_timer_t *timer) {
+    tl_loop *loop = timer->data;
+    if (tl_sockets_count(loop->sockets) == 0 || uv_now(&loop->uv) >= loop->finish_by) {
+        uv_stop(&loop->uv);
+    }
+}
+
+void tl_loop_finish(tl_loop *loop, tl_close_code code, const char *reason) {
+    if (loop->finishing) {
+        return;
+    }
+    loop->finishing = true;
+    loop->finish_by = uv_now(&loop->uv) + GOODBYE_WAIT;
+    for (tl_socket *socket = NULL; (socket = tl_sockets_next(loop->sockets, socket)) != NULL;) {
+        tl_socket_close(socket, code, reason);
+    }
+    uv_timer_start(&loop->alarm_timer, on_goodbye_poll, GOODBYE_POLL, GOODBYE_POLL);
+}
+
+void tl_loop_close(tl_loop *loop, uv_handle_t *extra) {
+    loop->finishing = true;
+    uv_close((uv_handle_t *)&loop->alarm_timer, NULL);
+    uv_close((uv_handle_t *)&loop->second_timer, NULL);
+    for (size_t i = 0; i < TL_COUNT_OF(loop->signals); i++) {
+        if (loop->signals[i].data != NULL) {
+            uv_close((uv_handle_t *)&loop->signals[i], NULL);
+            // A second Ctrl-C would now kill a process that is about to exit cleanly.
+            signal(stop_signals[i], SIG_IGN);
+        }
+    }
+    if (extra != NULL) {
+        uv_close(extra, NULL);
+    }
+    tl_sockets_destroy(loop->sockets);
+    uv_run(&loop->uv, UV_RUN_DEFAULT);
+    uv_loop_close(&loop->uv);
+}

@@ -1,0 +1,188 @@
+#include "host/site.h"
+
+#include "base/numbers.h"
+#include "host/address.h"
+#include "host/files.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#define WEB_PREFIX "/tellus"
+#define PLAIN_TEXT "text/plain; charset=utf-8"
+
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
+
+static const struct {
+    const char *extension;
+    const char *type;
+} media_types[] = {
+    {".html", "text/html; charset=utf-8"},
+    {".htm", "text/html; charset=utf-8"},
+    {".js", "text/javascript; charset=utf-8"},
+    {".mjs", "text/javascript; charset=utf-8"},
+    {".css", "text/css; charset=utf-8"},
+    {".txt", PLAIN_TEXT},
+    {".json", "application/json"},
+    {".map", "application/json"},
+    {".webmanifest", "application/manifest+json"},
+    {".xml", "application/xml"},
+    {".wasm", "application/wasm"},
+    {".png", "image/png"},
+    {".jpg", "image/jpeg"},
+    {".jpeg", "image/jpeg"},
+    {".gif", "image/gif"},
+    {".webp", "image/webp"},
+    {".avif", "image/avif"},
+    {".svg", "image/svg+xml"},
+    {".ico", "image/x-icon"},
+    {".mp3", "audio/mpeg"},
+    {".m4a", "audio/mp4"},
+    {".ogg", "audio/ogg"},
+    {".wav", "audio/wav"},
+    {".mp4", "video/mp4"},
+    {".webm", "video/webm"},
+    {".ttf", "font/ttf"},
+    {".otf", "font/otf"},
+    {".woff", "font/woff"},
+    {".woff2", "font/woff2"},
+    {".gltf", "model/gltf+json"},
+    {".glb", "model/gltf-binary"},
+};
+
+static const char *media_type(const char *path) {
+    const char *extension = strrchr(path, '.');
+    for (size_t i = 0; extension != NULL && i < TL_COUNT_OF(media_types); i++) {
+        if (strcasecmp(extension, media_types[i].extension) == 0) {
+            return media_types[i].type;
+        }
+    }
+    return "application/octet-stream";
+}
+
+// Nothing of the client's is ever added, so there is always room.
+TL_PRINTF(2) static void add(tl_response *response, const char *format, ...) {
+    char *end = response->text + response->text_size;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(end, sizeof response->text - response->text_size, format, arguments);
+    va_end(arguments);
+    response->text_size += strlen(end);
+}
+
+static tl_response begin(const char *status) {
+    tl_response response = {0};
+    add(&response,
+        "HTTP/1.1 %s\r\n"
+        "Connection: close\r\n"
+        "Cache-Control: no-cache\r\n"
+        "X-Content-Type-Options: nosniff\r\n",
+        status);
+    return response;
+}
+
+static void end_head(tl_response *response, const char *type, uint64_t size) {
+    add(response, "Content-Type: %s\r\nContent-Length: %" PRIu64 "\r\n\r\n", type, size);
+}
+
+static tl_response say(const tl_request *request, const char *status, const char *headers,
+                       const char *body) {
+    tl_response response = begin(status);
+    add(&response, "%s", headers);
+    end_head(&response, PLAIN_TEXT, strlen(body));
+    if (request->method != TL_METHOD_HEAD) {
+        add(&response, "%s", body);
+    }
+    return response;
+}
+
+// Takes over the file.
+static tl_response send_file(const tl_request *request, const char *type, int file,
+                             const struct stat *facts) {
+    char tag[64];
+    snprintf(tag, sizeof tag, "\"%" PRIx64 "-%" PRIx64 "-%" PRIx64 "\"", (uint64_t)facts->st_size,
+             (uint64_t)facts->st_mtim.tv_sec, (uint64_t)facts->st_mtim.tv_nsec);
+    bool known = strstr(request->known_tag, tag) != NULL;
+    tl_response response = begin(known ? "304 Not Modified" : "200 OK");
+    add(&response, "ETag: %s\r\n", tag);
+    end_head(&response, type, (uint64_t)facts->st_size);
+    if (known || request->method == TL_METHOD_HEAD || facts->st_size == 0) {
+        close(file);
+    } else {
+        response.file = file;
+        response.unread = (uint64_t)facts->st_size;
+    }
+    return response;
+}
+
+static tl_response find_file(const tl_site *site, const tl_request *request, const char *folder,
+                             const char *path) {
+    char name[PATH_MAX];
+    bool index = path[strlen(path) - 1] == '/';
+    int size = snprintf(name, sizeof name, "%s%s", path, index ? "index.html" : "");
+    if (size < 0 || (size_t)size >= sizeof name) {
+        return say(request, "414 URI Too Long", "", "The path is too long.\n");
+    }
+    struct stat facts;
+    tl_error error;
+    int file = tl_file_open_inside(folder, name, &facts, &error);
+    if (file >= 0) {
+        return send_file(request, media_type(name), file, &facts);
+    }
+    if (error.status == TL_NOT_FOUND) {
+        return say(request, "404 Not Found", "", "There is no such file.\n");
+    }
+    tl_log_line(site->log, "%s", error.message);
+    return say(request, "500 Internal Server Error", "", "The file cannot be read.\n");
+}
+
+tl_response tl_site_answer(const tl_site *site, const tl_request *request) {
+    const char *path = request->path;
+    if (request->method == TL_METHOD_OTHER) {
+        return say(request, "405 Method Not Allowed", "Allow: GET, HEAD\r\n",
+                   "Only GET and HEAD are served.\n");
+    }
+    if (path == NULL || path[0] != '/') {
+        return say(request, "400 Bad Request", "", "The path is malformed.\n");
+    }
+    if (strcmp(path, "/healthz") == 0) {
+        return say(request, "200 OK", "", "ok\n");
+    }
+    if (strcmp(path, TL_WEBSOCKET_PATH) == 0) {
+        return say(request, "426 Upgrade Required", "Upgrade: websocket\r\n",
+                   "This is the game's WebSocket.\n");
+    }
+    if (strncmp(path, WEB_PREFIX "/", strlen(WEB_PREFIX "/")) == 0) {
+        return find_file(site, request, site->web_folder, path + strlen(WEB_PREFIX));
+    }
+    return find_file(site, request, site->public_folder, path);
+}
+
+size_t tl_response_read(tl_response *response, uint8_t *buffer, size_t capacity) {
+    size_t size = response->text_size;
+    memcpy(buffer, response->text, size);
+    response->text_size = 0;
+    if (response->unread == 0) {
+        return size;
+    }
+    size_t wanted = (size_t)TL_MIN((uint64_t)(capacity - size), response->unread);
+    ssize_t got = read(response->file, buffer + size, wanted);
+    if (got <= 0 || (uint64_t)got == response->unread) {
+        tl_response_end(response);
+    } else {
+        response->unread -= (uint64_t)got;
+    }
+    return got > 0 ? size + (size_t)got : size;
+}
+
+void tl_response_end(tl_response *response) {
+    if (response->unread > 0) {
+        close(response->file);
+        response->unread = 0;
+    }
+}

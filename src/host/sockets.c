@@ -1,0 +1,517 @@
+// A connection's life:
+//
+//   accepted: REQUESTING -> RESPONDING ----------> CLOSING
+//                       `-> UPGRADING -> OPEN --'
+//   dialled:                DIALLING --'
+#include "host/sockets.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "host/backlog.h"
+
+#include <libwebsockets.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MAX_HEADERS = 16 * 1024, // localhost gathers the cookies of every project
+    FILE_CHUNK = 64 * 1024,
+    MAX_CLOSE_REASON = 123,
+
+    // Bytes a second of any sort. The server's own, lower limit sees only whole messages.
+    MAX_INPUT_RATE = 1024 * 1024,
+};
+
+// The library's private name for a close frame. Its public way, lws_close_reason, loses the frame
+// if output is waiting, and always in Debian's build, which closes twice under libuv.
+#define WRITE_CLOSE ((enum lws_write_protocol)4)
+
+typedef enum socket_state {
+    REQUESTING,
+    RESPONDING,
+    UPGRADING,
+    DIALLING,
+    OPEN,
+    CLOSING,
+} socket_state;
+
+struct tl_socket {
+    lws_dll2_t link; // first, so that a link is its socket
+    tl_sockets *sockets;
+    struct lws *wsi;
+    uint64_t tag;
+    socket_state state;
+    int idle; // sweeps since the state began, or the peer last gave a sign of life
+    bool dialled;
+    uint64_t input_at_sweep;
+    TL_ARRAY(uint8_t) pieces; // of a message that is still arriving
+    tl_backlog backlog;
+    tl_response response;
+    tl_address_text peer;
+};
+
+struct tl_sockets {
+    tl_sockets_options options;
+    uv_loop_t *loop;
+    struct lws_context *context;
+    struct lws_vhost *vhost;
+    lws_dll2_owner_t all;
+    TL_ARRAY(uint8_t) frame; // what is being written, after LWS_PRE bytes for its header
+};
+
+static void enter(tl_socket *socket, socket_state state) {
+    socket->state = state;
+    socket->idle = 0;
+}
+
+// Tells whoever should know why the connection is over.
+static void end(tl_socket *socket, tl_ending ending) {
+    const tl_sockets_options *options = &socket->sockets->options;
+    socket_state was = socket->state;
+    if (was == CLOSING) {
+        return;
+    }
+    enter(socket, CLOSING);
+    tl_backlog_clear(&socket->backlog);
+    tl_response_end(&socket->response);
+    if (was == OPEN || was == DIALLING) {
+        options->closed(options->context, socket, ending);
+    } else if (!ending.by_peer && ending.reason[0] != '\0') {
+        tl_log_line(options->site->log, "refused %s: %s", socket->peer.text, ending.reason);
+    }
+}
+
+static void cut(tl_socket *socket, const char *reason) {
+    tl_tcp_cut(lws_get_socket_fd(socket->wsi));
+    end(socket, (tl_ending){TL_CLOSE_LOST, reason, false});
+}
+
+static void lose(tl_socket *socket) {
+    end(socket, (tl_ending){TL_CLOSE_LOST, "the connection was lost", true});
+}
+
+// ---- WebSockets
+
+// This does not wait for the writable callback, which would cost three more system calls a
+// message. The library keeps whatever part the system does not take.
+static void write_frame(tl_socket *socket, tl_bytes payload, enum lws_write_protocol kind) {
+    tl_sockets *sockets = socket->sockets;
+    if (!TL_RESERVE(NULL, &sockets->frame, LWS_PRE + payload.size)) {
+        cut(socket, "out of memory");
+        return;
+    }
+    memcpy(sockets->frame.items + LWS_PRE, payload.data, payload.size);
+    if (lws_write(socket->wsi, sockets->frame.items + LWS_PRE, payload.size, kind) < 0) {
+        tl_tcp_cut(lws_get_socket_fd(socket->wsi));
+        lose(socket);
+    }
+}
+
+void tl_socket_send(tl_socket *socket, tl_bytes message) {
+    if (socket->state != OPEN) {
+        return;
+    }
+    tl_error error;
+    if (socket->backlog.first == NULL && !lws_partial_buffered(socket->wsi)) {
+        write_frame(socket, message, LWS_WRITE_BINARY);
+    } else if (tl_backlog_push(&socket->backlog, message, &error) == TL_OK) {
+        lws_callback_on_writable(socket->wsi);
+    } else {
+        tl_socket_close(socket, TL_CLOSE_DROPPED, error.message);
+    }
+}
+
+static void send_backlog(tl_socket *socket) {
+    while (socket->backlog.first != NULL && !lws_partial_buffered(socket->wsi)) {
+        write_frame(socket, tl_backlog_first(&socket->backlog), LWS_WRITE_BINARY);
+        if (socket->state == OPEN) {
+            tl_backlog_pop(&socket->backlog);
+        }
+    }
+}
+
+void tl_socket_close(tl_socket *socket, tl_close_code code, const char *reason) {
+    if (socket->state != OPEN) {
+        return;
+    }
+    size_t size = strnlen(reason, MAX_CLOSE_REASON);
+    while (size > 0 && ((uint8_t)reason[size] & 0xC0) == 0x80) {
+        size--; // browsers discard a reason that ends within a character
+    }
+    uint8_t payload[2 + MAX_CLOSE_REASON] = {(uint8_t)(code >> 8), (uint8_t)code};
+    memcpy(payload + 2, reason, size);
+    end(socket, (tl_ending){code, reason, false});
+    write_frame(socket, (tl_bytes){payload, 2 + size}, WRITE_CLOSE);
+}
+
+static void open_socket(tl_socket *socket) {
+    const tl_sockets_options *options = &socket->sockets->options;
+    enter(socket, OPEN);
+    options->opened(options->context, socket);
+}
+
+static void gather(tl_socket *socket, tl_bytes piece) {
+    if (!TL_RESERVE(NULL, &socket->pieces, socket->pieces.count + piece.size + 1)) {
+        cut(socket, "out of memory");
+    } else if (piece.size > 0) {
+        memcpy(socket->pieces.items + socket->pieces.count, piece.data, piece.size);
+        socket->pieces.count += piece.size;
+    }
+}
+
+static void receive(tl_socket *socket, tl_bytes piece) {
+    const tl_sockets_options *options = &socket->sockets->options;
+    size_t promised = socket->pieces.count + piece.size + lws_remaining_packet_payload(socket->wsi);
+    socket->idle = 0;
+    if (!lws_frame_is_binary(socket->wsi)) {
+        tl_socket_close(socket, TL_CLOSE_NOT_BINARY, "a text message, where only binary is spoken");
+    } else if (promised > options->max_message) {
+        char reason[64];
+        snprintf(reason, sizeof reason, "a message of more than %zu bytes", options->max_message);
+        tl_socket_close(socket, TL_CLOSE_TOO_LARGE, reason);
+    } else if (!lws_is_final_fragment(socket->wsi)) {
+        gather(socket, piece);
+    } else if (socket->pieces.count == 0) {
+        options->received(options->context, socket, piece);
+    } else {
+        gather(socket, piece);
+        if (socket->state == OPEN) {
+            options->received(options->context, socket,
+                              (tl_bytes){socket->pieces.items, socket->pieces.count});
+        }
+        tl_free(NULL, socket->pieces.items);
+        memset(&socket->pieces, 0, sizeof socket->pieces);
+    }
+}
+
+// Returns whether to hang up, rather than have the library answer with a close frame of its own.
+static bool take_close_frame(tl_socket *socket, tl_bytes payload) {
+    if (socket->state != OPEN) {
+        return true;
+    }
+    char reason[MAX_CLOSE_REASON + 1] = "";
+    tl_ending ending = {TL_CLOSE_NORMAL, reason, true};
+    if (payload.size >= 2) {
+        ending.code = (tl_close_code)(payload.data[0] << 8 | payload.data[1]);
+        memcpy(reason, payload.data + 2, TL_MIN(payload.size - 2, (size_t)MAX_CLOSE_REASON));
+    }
+    end(socket, ending);
+    return false;
+}
+
+// The library does not say why it hangs up. If the peer is still there, it could not be parsed.
+static void notice_hanging_up(tl_socket *socket, const char *complaint) {
+    if (socket->state != CLOSING && tl_tcp_peek(lws_get_socket_fd(socket->wsi)) != TL_TCP_ENDED) {
+        end(socket, (tl_ending){TL_CLOSE_BAD_FRAME, complaint, false});
+    }
+    lose(socket);
+}
+
+// ---- HTTP
+
+// Returns whether there is more to send.
+static bool respond(tl_socket *socket) {
+    uint8_t *chunk = socket->sockets->frame.items + LWS_PRE;
+    size_t size = tl_response_read(&socket->response, chunk, FILE_CHUNK);
+    socket->idle = 0;
+    if (size == 0 || lws_write(socket->wsi, chunk, size, LWS_WRITE_HTTP) < 0) {
+        lose(socket);
+        return false;
+    }
+    lws_callback_on_writable(socket->wsi);
+    return true;
+}
+
+static bool take_request(tl_socket *socket, const char *path, size_t path_size) {
+    char known_tag[256];
+    if (lws_hdr_copy(socket->wsi, known_tag, sizeof known_tag, WSI_TOKEN_HTTP_IF_NONE_MATCH) <= 0) {
+        known_tag[0] = '\0';
+    }
+    tl_request request = {.path = strlen(path) == path_size ? path : NULL, .known_tag = known_tag};
+    if (lws_hdr_total_length(socket->wsi, WSI_TOKEN_GET_URI) > 0) {
+        request.method = TL_METHOD_GET;
+    } else if (lws_hdr_total_length(socket->wsi, WSI_TOKEN_HEAD_URI) > 0) {
+        request.method = TL_METHOD_HEAD;
+    }
+    lws_set_timeout(socket->wsi, NO_PENDING_TIMEOUT, 0);
+    enter(socket, RESPONDING);
+    socket->response = tl_site_answer(socket->sockets->options.site, &request);
+    return respond(socket);
+}
+
+static void consider_upgrade(tl_socket *socket, char *protocol) {
+    char path[sizeof TL_WEBSOCKET_PATH + 1];
+    if (strcasecmp(protocol, "websocket") == 0 &&
+        lws_hdr_copy(socket->wsi, path, sizeof path, WSI_TOKEN_GET_URI) > 0 &&
+        strcmp(path, TL_WEBSOCKET_PATH) == 0) {
+        socket->state = UPGRADING;
+    } else {
+        // The only way to have the library treat an offer of HTTP/2 as a plain request.
+        protocol[0] = '\0';
+    }
+}
+
+// ---- Every connection
+
+static tl_socket *create_socket(tl_sockets *sockets, socket_state state, const tl_address *peer) {
+    tl_socket *socket = tl_allocate(NULL, 1, sizeof *socket);
+    if (socket != NULL) {
+        socket->sockets = sockets;
+        socket->state = state;
+        socket->dialled = state == DIALLING;
+        socket->peer = tl_address_format(peer);
+    }
+    return socket;
+}
+
+// From here on the library decides when the socket is freed.
+static void attach(tl_socket *socket, struct lws *wsi) {
+    socket->wsi = wsi;
+    lws_set_opaque_user_data(wsi, socket);
+    lws_dll2_add_tail(&socket->link, &socket->sockets->all);
+}
+
+static void destroy_socket(tl_socket *socket) {
+    if (socket->state == UPGRADING) {
+        end(socket, (tl_ending){TL_CLOSE_BAD_FRAME, "a malformed WebSocket handshake", false});
+    }
+    lose(socket);
+    lws_set_opaque_user_data(socket->wsi, NULL);
+    lws_dll2_remove(&socket->link);
+    tl_free(NULL, socket->pieces.items);
+    tl_free(NULL, socket);
+}
+
+// Returns false to hang up.
+static bool handle(tl_socket *socket, enum lws_callback_reasons event, void *in, size_t size) {
+    switch (event) {
+    case LWS_CALLBACK_HTTP:
+        return socket->state == REQUESTING && take_request(socket, in, size);
+    case LWS_CALLBACK_HTTP_WRITEABLE:
+        return socket->state == RESPONDING && respond(socket);
+    case LWS_CALLBACK_CLOSED_HTTP:
+        if (socket->state == REQUESTING) {
+            notice_hanging_up(socket, "a malformed or oversized request");
+        }
+        break;
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+        consider_upgrade(socket, in);
+        break;
+    case LWS_CALLBACK_ESTABLISHED:
+    case LWS_CALLBACK_CLIENT_ESTABLISHED:
+        open_socket(socket);
+        break;
+    case LWS_CALLBACK_RECEIVE:
+    case LWS_CALLBACK_CLIENT_RECEIVE:
+        if (socket->state == OPEN) {
+            receive(socket, (tl_bytes){in, size});
+        }
+        break;
+    case LWS_CALLBACK_RECEIVE_PONG:
+    case LWS_CALLBACK_CLIENT_RECEIVE_PONG:
+        socket->idle = socket->state == OPEN ? 0 : socket->idle;
+        break;
+    case LWS_CALLBACK_SERVER_WRITEABLE:
+    case LWS_CALLBACK_CLIENT_WRITEABLE:
+        send_backlog(socket);
+        break;
+    case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:
+        return !take_close_frame(socket, (tl_bytes){in, size});
+    case LWS_CALLBACK_WS_SERVER_DROP_PROTOCOL:
+    case LWS_CALLBACK_CLOSED:
+    case LWS_CALLBACK_CLIENT_CLOSED:
+        if (socket->state == OPEN) {
+            notice_hanging_up(socket, "a malformed WebSocket frame");
+        }
+        break;
+    case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
+        end(socket, (tl_ending){TL_CLOSE_LOST, in != NULL ? in : "no connection", true});
+        break;
+    case LWS_CALLBACK_WSI_DESTROY:
+        destroy_socket(socket);
+        break;
+    default:
+        break;
+    }
+    return true;
+}
+
+static int on_event(struct lws *wsi, enum lws_callback_reasons event, void *session, void *in,
+                    size_t size) {
+    (void)session;
+    tl_socket *socket = wsi != NULL ? lws_get_opaque_user_data(wsi) : NULL;
+    return socket == NULL || handle(socket, event, in, size) ? 0 : -1;
+}
+
+static void sweep_open(tl_socket *socket) {
+    uint64_t before = socket->input_at_sweep;
+    socket->input_at_sweep = tl_tcp_bytes_received(lws_get_socket_fd(socket->wsi));
+    if (!socket->dialled && socket->input_at_sweep > before + MAX_INPUT_RATE) {
+        tl_socket_close(socket, TL_CLOSE_DROPPED, "a flood of WebSocket frames");
+    } else if (socket->idle >= TL_SILENCE_TIMEOUT) {
+        tl_socket_close(socket, TL_CLOSE_DROPPED, "no answer to pings for a minute");
+    } else if (socket->idle % TL_PING_INTERVAL == 0) {
+        // The library does not report the answer to an empty ping.
+        write_frame(socket, (tl_bytes){(const uint8_t *)"?", 1}, LWS_WRITE_PING);
+    }
+}
+
+static void sweep_responding(tl_socket *socket) {
+    // Input that comes during a response stays unread, and would keep the loop spinning.
+    bool talking = socket->idle > 1 && tl_tcp_peek(lws_get_socket_fd(socket->wsi)) != TL_TCP_QUIET;
+    if (talking || socket->idle >= TL_SILENCE_TIMEOUT) {
+        cut(socket, "not reading the response");
+    }
+}
+
+void tl_sockets_sweep(tl_sockets *sockets) {
+    for (lws_dll2_t *link = sockets->all.head; link != NULL; link = link->next) {
+        tl_socket *socket = (tl_socket *)link;
+        socket->idle++;
+        if (socket->state == OPEN) {
+            sweep_open(socket);
+        } else if (socket->state == RESPONDING) {
+            sweep_responding(socket);
+        } else if (socket->state == CLOSING && socket->idle >= TL_CLOSE_TIMEOUT) {
+            cut(socket, "");
+        } else if (socket->idle >= TL_REQUEST_TIMEOUT) {
+            // Browsers open spare connections, which are no news.
+            bool spare =
+                !socket->dialled && tl_tcp_bytes_received(lws_get_socket_fd(socket->wsi)) == 0;
+            cut(socket, spare ? "" : "the request timed out");
+        }
+    }
+}
+
+tl_status tl_sockets_adopt(tl_sockets *sockets, int descriptor, const tl_address *peer,
+                           tl_error *error) {
+    tl_socket *socket = create_socket(sockets, REQUESTING, peer);
+    if (socket == NULL) {
+        close(descriptor);
+        return TL_OUT_OF_MEMORY(error);
+    }
+    struct lws *wsi = lws_adopt_socket_vhost(sockets->vhost, descriptor);
+    if (wsi == NULL) {
+        tl_free(NULL, socket);
+        return TL_FAIL(error, TL_SYSTEM, "out of memory or open files");
+    }
+    attach(socket, wsi);
+    return TL_OK;
+}
+
+// The library's own pings and timeouts give no reason when they strike, so the sweep does that.
+static const lws_retry_bo_t no_pings = {0};
+
+tl_socket *tl_sockets_dial(tl_sockets *sockets, const tl_address *address, const char *host,
+                           const char *path, tl_error *error) {
+    tl_socket *socket = create_socket(sockets, DIALLING, address);
+    struct lws_client_connect_info target = {
+        .context = sockets->context,
+        .vhost = sockets->vhost,
+        .address = address->host,
+        .port = address->port,
+        .host = host,
+        .path = path,
+        .ssl_connection = LCCSCF_HTTP_NO_FOLLOW_REDIRECT,
+        .retry_and_idle_policy = &no_pings,
+    };
+    struct lws *wsi = socket != NULL ? lws_client_connect_via_info(&target) : NULL;
+    if (wsi == NULL) {
+        tl_free(NULL, socket);
+        tl_error_set(error, TL_SYSTEM, "no connection could be opened");
+        return NULL;
+    }
+    attach(socket, wsi);
+    return socket;
+}
+
+// With no data for a session, the library would not announce that it is hanging up.
+static const struct lws_protocols protocols[] = {
+    {.name = "tellus",
+     .callback = on_event,
+     .per_session_data_size = 1,
+     .tx_packet_size = TL_MAX_BACKLOG},
+    {0},
+};
+
+static bool start_library(tl_sockets *sockets) {
+    void *loops[] = {sockets->loop};
+    struct lws_context_creation_info info = {
+        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS,
+        .foreign_loops = loops,
+        .pcontext = &sockets->context,
+        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+        .protocols = protocols,
+        .max_http_header_data = MAX_HEADERS,
+        .timeout_secs = TL_SILENCE_TIMEOUT,
+        .timeout_secs_ah_idle = TL_SILENCE_TIMEOUT,
+        .retry_and_idle_policy = &no_pings,
+        .http_proxy_address = "", // not the environment's
+        .gid = -1,
+        .uid = -1,
+    };
+    lws_set_log_level(0, NULL);
+    sockets->context = lws_create_context(&info);
+    sockets->vhost = sockets->context != NULL ? lws_create_vhost(sockets->context, &info) : NULL;
+    return sockets->vhost != NULL;
+}
+
+tl_sockets *tl_sockets_create(uv_loop_t *loop, const tl_sockets_options *options, tl_error *error) {
+    tl_sockets *sockets = tl_allocate(NULL, 1, sizeof *sockets);
+    if (sockets == NULL || !TL_RESERVE(NULL, &sockets->frame, LWS_PRE + FILE_CHUNK)) {
+        tl_free(NULL, sockets);
+        (void)TL_OUT_OF_MEMORY(error);
+        return NULL;
+    }
+    sockets->options = *options;
+    sockets->loop = loop;
+    if (!start_library(sockets)) {
+        tl_sockets_destroy(sockets);
+        tl_error_set(error, TL_SYSTEM,
+                     "libwebsockets did not start; is libwebsockets-evlib-uv installed?");
+        return NULL;
+    }
+    return sockets;
+}
+
+void tl_sockets_destroy(tl_sockets *sockets) {
+    if (sockets == NULL) {
+        return;
+    }
+    for (lws_dll2_t *link = sockets->all.head; link != NULL; link = link->next) {
+        end((tl_socket *)link, (tl_ending){TL_CLOSE_GOING_AWAY, "", false});
+    }
+    // The first call starts closing the library's handles, and the second frees them.
+    if (sockets->context != NULL) {
+        lws_context_destroy(sockets->context);
+        uv_run(sockets->loop, UV_RUN_DEFAULT);
+        lws_context_destroy(sockets->context);
+    }
+    tl_free(NULL, sockets->frame.items);
+    tl_free(NULL, sockets);
+}
+
+size_t tl_sockets_count(const tl_sockets *sockets) {
+    return sockets->all.count;
+}
+
+tl_socket *tl_sockets_next(const tl_sockets *sockets, const tl_socket *previous) {
+    lws_dll2_t *link = previous != NULL ? previous->link.next : sockets->all.head;
+    while (link != NULL && ((tl_socket *)link)->state != OPEN) {
+        link = link->next;
+    }
+    return (tl_socket *)link;
+}
+
+void tl_socket_set_tag(tl_socket *socket, uint64_t tag) {
+    socket->tag = tag;
+}
+
+uint64_t tl_socket_tag(const tl_socket *socket) {
+    return socket->tag;
+}
+
+const char *tl_socket_peer(const tl_socket *socket) {
+    return socket->peer.text;
+}

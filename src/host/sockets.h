@@ -1,0 +1,84 @@
+// HTTP and WebSocket connections on a libuv loop. No other file knows of libwebsockets.
+#ifndef TL_HOST_SOCKETS_H
+#define TL_HOST_SOCKETS_H
+
+#include "host/site.h"
+#include "host/tcp.h"
+
+#include <uv.h>
+
+// In seconds.
+enum {
+    TL_REQUEST_TIMEOUT = 10, // to send a whole request
+    TL_PING_INTERVAL = 20,   // of silence; a browser answers even for a tab that is hidden
+    TL_SILENCE_TIMEOUT = 60, // with no answer to pings, or no more of a file taken
+    TL_CLOSE_TIMEOUT = 5,    // to answer a close frame
+};
+
+// Why a WebSocket ended. The numbers are those of its close frame.
+typedef enum tl_close_code {
+    TL_CLOSE_NORMAL = 1000,
+    TL_CLOSE_GOING_AWAY = 1001,
+    TL_CLOSE_BAD_FRAME = 1002,
+    TL_CLOSE_NOT_BINARY = 1003,
+    TL_CLOSE_LOST = 1006, // there was no close frame
+    TL_CLOSE_DROPPED = 1008,
+    TL_CLOSE_TOO_LARGE = 1009,
+} tl_close_code;
+
+typedef struct tl_sockets tl_sockets;
+typedef struct tl_socket tl_socket;
+
+typedef struct tl_ending {
+    tl_close_code code;
+    const char *reason; // text from outside, if `by_peer`; may be ""
+    bool by_peer;
+} tl_ending;
+
+typedef struct tl_sockets_options {
+    const tl_site *site; // answers and logs for accepted connections; kept
+    size_t max_message;  // bytes from a peer
+
+    void *context;
+    void (*opened)(void *context, tl_socket *socket);
+    void (*received)(void *context, tl_socket *socket, tl_bytes message);
+
+    // Once for each socket that was opened or dialled, whoever ends it, and even from within
+    // tl_socket_send or tl_socket_close. The socket must be forgotten before the loop runs on.
+    void (*closed)(void *context, tl_socket *socket, tl_ending ending);
+} tl_sockets_options;
+
+tl_sockets *tl_sockets_create(uv_loop_t *loop, const tl_sockets_options *options, tl_error *error);
+
+// Breaks every connection, and runs the loop until it is empty: close its other handles first.
+void tl_sockets_destroy(tl_sockets *sockets);
+
+// Takes over an accepted connection, even on failure.
+tl_status tl_sockets_adopt(tl_sockets *sockets, int descriptor, const tl_address *peer,
+                           tl_error *error);
+
+// Starts to open a WebSocket to a numeric address. `host` is for the Host header.
+tl_socket *tl_sockets_dial(tl_sockets *sockets, const tl_address *address, const char *host,
+                           const char *path, tl_error *error);
+
+// Call once a second. This is the only clock that the timeouts have.
+void tl_sockets_sweep(tl_sockets *sockets);
+
+// Connections of every sort, including those that are closing.
+size_t tl_sockets_count(const tl_sockets *sockets);
+
+// The open WebSocket after `previous`. NULL starts and ends the walk.
+tl_socket *tl_sockets_next(const tl_sockets *sockets, const tl_socket *previous);
+
+// A number of the caller's, at first zero.
+void tl_socket_set_tag(tl_socket *socket, uint64_t tag);
+uint64_t tl_socket_tag(const tl_socket *socket);
+
+const char *tl_socket_peer(const tl_socket *socket); // "127.0.0.1:50000"
+
+// Sends one binary message, at once if the system has room. A peer that lets more than
+// TL_MAX_BACKLOG wait is dropped. These two do nothing to a socket that is not open.
+void tl_socket_send(tl_socket *socket, tl_bytes message);
+void tl_socket_close(tl_socket *socket, tl_close_code code, const char *reason);
+
+#endif

@@ -1,0 +1,33 @@
+// Many bots on one event loop, each a real client on a WebSocket of its own.
+#ifndef TL_HOST_SWARM_H
+#define TL_HOST_SWARM_H
+
+#include "host/address.h"
+
+typedef struct tl_swarm_options {
+    tl_url url;
+    uint32_t count;
+    double seconds; // of play, from when the last bot has joined
+    double rate;    // commands a second from each
+    uint64_t seed;
+} tl_swarm_options;
+
+typedef struct tl_swarm_report {
+    uint32_t connected; // got as far as the schema
+    uint32_t dropped;   // of those
+    uint64_t commands_sent;
+    uint64_t commands_acked;
+    uint64_t commands_refused; // of those acknowledged
+    uint64_t digests_checked;
+    uint64_t mismatches;
+    double bytes_per_client_s; // of packets received, the first view included
+    double seconds;            // played
+    char not_connected_reason[256];
+    char dropped_reason[256]; // each the first that was seen
+} tl_swarm_report;
+
+// Plays until the time is up, no bot is left, or SIGINT or SIGTERM comes. It fails only if it
+// cannot begin; what befalls the bots is in the report.
+tl_status tl_swarm_run(const tl_swarm_options *options, tl_swarm_report *report, tl_error *error);
+
+#endif

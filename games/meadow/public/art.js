@@ -1,0 +1,266 @@
+// Every picture in the meadow, painted once. Units are hundredths of a metre, y grows downwards,
+// and the origin is the point at which the thing stands.
+import { CanvasSource, Texture } from "/tellus/pixi.js";
+
+/** Units of the scene in a metre. */
+export const METRE = 100;
+
+const SHADOW = "#1e40142e";
+const TUNICS = [
+  "#e0564a",
+  "#3f83d6",
+  "#f0a830",
+  "#9561cf",
+  "#21a7a0",
+  "#e873a8",
+  "#5563c9",
+  "#f07b3a",
+];
+const HAIR = ["#53341f", "#e8c35a", "#2e2724", "#b5532a"];
+const SKIN = ["#f6d0a6", "#d9a273", "#9c6a45"];
+
+class Brush {
+  /** @param {CanvasRenderingContext2D} context */
+  constructor(context) {
+    this.context = context;
+  }
+
+  /** @type {(color: string, x: number, y: number, width: number, height?: number, tilt?: number) => void} */
+  oval(color, x, y, width, height = width, tilt = 0) {
+    this.context.fillStyle = color;
+    this.context.beginPath();
+    this.context.ellipse(x, y, width, height, tilt, 0, 2 * Math.PI);
+    this.context.fill();
+  }
+
+  /** @type {(color: string, width: number, ...points: [number, number][]) => void} */
+  line(color, width, ...points) {
+    Object.assign(this.context, {
+      strokeStyle: color,
+      lineWidth: width,
+      lineCap: "round",
+      lineJoin: "round",
+    });
+    this.context.beginPath();
+    for (const [x, y] of points) {
+      this.context.lineTo(x, y);
+    }
+    this.context.stroke();
+  }
+
+  /** A filled outline with soft corners.
+   * @type {(color: string, ...points: [number, number][]) => void} */
+  shape(color, ...points) {
+    this.line(color, 8, ...points, ...points.slice(0, 1));
+    this.context.fillStyle = color;
+    this.context.fill();
+  }
+}
+
+/**
+ * Paints within `side` of the origin to left and right, `above` it and `below` it.
+ * @type {(side: number, above: number, below: number, draw: (brush: Brush) => void) => Texture}
+ */
+function paint(side, above, below, draw) {
+  const canvas = Object.assign(document.createElement("canvas"), {
+    width: 2 * side,
+    height: above + below,
+  });
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.translate(side, above);
+  draw(new Brush(context));
+  return new Texture({
+    source: new CanvasSource({ resource: canvas, autoGenerateMipmaps: true }),
+    defaultAnchor: { x: 0.5, y: above / (above + below) },
+  });
+}
+
+/** @type {(brush: Brush, height: number) => void} */
+function trunk(brush, height) {
+  brush.shape("#84592f", [-19, 0], [-11, -22], [-10, -height], [10, -height], [11, -22], [19, 0]);
+  brush.line("#6b4525", 6, [8, -height], [8, -22], [15, 0]);
+}
+
+/** @type {(brush: Brush, dark: string, middle: string, light: string) => void} */
+function roundTree(brush, dark, middle, light) {
+  brush.oval(SHADOW, 8, 0, 88, 30);
+  trunk(brush, 100);
+  /** @type {[number, number, number][]} */
+  const clumps = [
+    [-54, -120, 48],
+    [54, -122, 48],
+    [0, -112, 50],
+    [-32, -176, 50],
+    [34, -178, 48],
+    [0, -200, 44],
+  ];
+  for (const [x, y, size] of clumps) {
+    brush.oval(dark, x, y, size);
+  }
+  for (const [x, y, size] of clumps) {
+    brush.oval(middle, x * 0.92 - 4, y * 0.94 - 19, size * 0.84);
+  }
+  brush.oval(light, -18, -204, 24, 19, -0.4);
+  brush.oval(light, -48, -176, 17, 14, -0.6);
+  brush.oval(light, 30, -168, 11, 8);
+}
+
+/** @param {Brush} brush */
+function appleTree(brush) {
+  roundTree(brush, "#4c9440", "#69b14c", "#8fcb62");
+  for (let apple = 0; apple < 8; apple++) {
+    const reach = 26 + 7 * apple;
+    const x = reach * Math.cos(apple * 2.4);
+    const y = reach * 0.8 * Math.sin(apple * 2.4) - 150;
+    brush.oval("#e0443a", x, y, 9);
+    brush.oval("#ffb4a0", x - 3, y - 3, 2.5);
+  }
+}
+
+/** @param {Brush} brush */
+function pine(brush) {
+  brush.oval(SHADOW, 6, 0, 72, 25);
+  trunk(brush, 60);
+  for (let tier = 0; tier < 4; tier++) {
+    const base = -50 - 48 * tier;
+    const half = 80 - 15 * tier;
+    brush.shape("#24684a", [-half, base], [0, base - 84], [half, base], [0, base + 12]);
+    brush.shape("#368459", [-half, base], [0, base - 84], [half / 6, base + 3], [-6, base + 5]);
+  }
+}
+
+/** @param {Brush} brush */
+function stump(brush) {
+  brush.oval(SHADOW, 3, 2, 34, 12);
+  trunk(brush, 24);
+  brush.oval("#ecd09a", 0, -26, 15, 8);
+  brush.oval("#d2ab6e", 0, -26, 7, 3.5);
+}
+
+/** Heroes and animals are painted facing right, and without the legs that move.
+ * @type {(brush: Brush, tunic: string, look: number) => void} */
+function hero(brush, tunic, look) {
+  const skin = SKIN[look % SKIN.length] ?? "";
+  const hair = HAIR[look % HAIR.length] ?? "";
+  brush.shape(tunic, [-18, -24], [-12, -60], [12, -60], [18, -24]);
+  brush.line("#5b3b22", 6, [-17, -35], [17, -35]);
+  brush.oval("#ffe08a", 5, -35, 4);
+  brush.oval(hair, -2, -86, 26, 25);
+  brush.oval(skin, 5, -80, 20, 19);
+  brush.oval(hair, 2, -99, 21, 10, 0.1);
+  brush.oval("#33261f", 5, -81, 2.6, 3.6);
+  brush.oval("#33261f", 18, -81, 2.6, 3.6);
+  brush.oval("#f0806e66", -1, -73, 4.5, 3);
+  brush.oval(skin, -15, -42, 6);
+}
+
+/** @param {Brush} brush */
+function axe(brush) {
+  brush.line("#8a5c33", 6, [0, 8], [0, -44]);
+  brush.shape("#b9c4cc", [0, -42], [16, -47], [16, -29], [0, -35]);
+  brush.line("#f3f7f9", 3, [19, -48], [19, -28]);
+}
+
+/** @param {Brush} brush */
+function sheep(brush) {
+  for (let curl = 0; curl < 9; curl++) {
+    brush.oval("#e2ddd0", 30 * Math.cos(curl * 0.7), 16 * Math.sin(curl * 0.7) - 42, 16);
+  }
+  for (let curl = 0; curl < 9; curl++) {
+    brush.oval("#fffdf5", 27 * Math.cos(curl * 0.7), 12 * Math.sin(curl * 0.7) - 48, 15);
+  }
+  brush.oval("#4d4642", 43, -50, 16, 13, 0.5);
+  brush.oval("#4d4642", 29, -54, 9, 5, -0.6);
+  brush.oval("#fffdf5", 38, -64, 11, 8);
+  brush.oval("#ffffff", 47, -53, 2.6);
+}
+
+/** @param {Brush} brush */
+function rabbit(brush) {
+  brush.oval("#fffdf5", -20, -15, 7);
+  brush.oval("#b58a5e", -2, -15, 19, 15);
+  brush.oval("#9c734b", 8, -47, 4.5, 14, -0.35);
+  brush.oval("#c49a6c", 16, -48, 4.5, 14, 0.05);
+  brush.oval("#c49a6c", 16, -27, 12, 10.5, 0.3);
+  brush.oval("#33261f", 20, -29, 2.2);
+  brush.oval("#f0a0a0", 27, -24, 2.2);
+}
+
+/** @param {Brush} brush */
+function hearth(brush) {
+  brush.oval("#54432f", 0, 0, 46, 24);
+  for (let stone = 0; stone < 10; stone++) {
+    const x = 52 * Math.cos(stone * 0.628);
+    const y = 27 * Math.sin(stone * 0.628);
+    brush.oval("#7f858a", x, y, 14, 10);
+    brush.oval("#a9afb2", x - 2, y - 3, 11, 7);
+  }
+  brush.line("#6b4525", 13, [-28, 6], [26, -10]);
+  brush.line("#84592f", 13, [-26, -10], [28, 6]);
+}
+
+/** @param {Brush} brush */
+function flame(brush) {
+  for (const [layer, color] of ["#f0642a", "#ffa531", "#ffe98a"].entries()) {
+    const size = 26 - 8 * layer;
+    const middle = -size * 0.85;
+    brush.oval(color, 0, middle, size, size * 0.85);
+    brush.shape(color, [4 - size, middle - 4], [3, -size * 2.9], [size - 4, middle - 4]);
+  }
+}
+
+/** @type {(brush: Brush, color: string) => void} */
+function flower(brush, color) {
+  brush.line("#5c9a42", 3, [0, 0], [1, -16]);
+  for (let petal = 0; petal < 5; petal++) {
+    brush.oval(color, 1 + 6 * Math.cos(petal * 1.257), 6 * Math.sin(petal * 1.257) - 20, 4.4);
+  }
+  brush.oval("#f5b52e", 1, -20, 3.4);
+}
+
+/** @type {(brush: Brush, color: string) => void} */
+function tuft(brush, color) {
+  brush.line(color, 4, [-6, 0], [-12, -13]);
+  brush.line(color, 4, [0, 0], [0, -19]);
+  brush.line(color, 4, [6, 0], [12, -14]);
+}
+
+/** @param {Brush} brush */
+function pebble(brush) {
+  brush.oval("#8c9590", 0, -5, 13, 9);
+  brush.oval("#b4bcb5", -2, -8, 10, 6);
+}
+
+/** @param {Brush} brush */
+function glow(brush) {
+  const fade = brush.context.createRadialGradient(0, 0, 0, 0, 0, 64);
+  fade.addColorStop(0, "#ffffff");
+  fade.addColorStop(1, "#ffffff00");
+  brush.context.fillStyle = fade;
+  brush.context.fillRect(-64, -64, 128, 128);
+}
+
+const tufts = ["#6ba647", "#a3d474"].map((color) =>
+  paint(16, 24, 4, (brush) => tuft(brush, color)),
+);
+
+export const art = {
+  oak: paint(106, 248, 34, (brush) => roundTree(brush, "#2f7a3f", "#459850", "#68b560")),
+  apple: paint(106, 248, 34, appleTree),
+  pine: paint(88, 286, 30, pine),
+  stump: paint(40, 38, 16, stump),
+  heroes: TUNICS.map((tunic, look) => paint(32, 116, 2, (brush) => hero(brush, tunic, look))),
+  axe: paint(24, 54, 14, axe),
+  leg: paint(8, 6, 28, (brush) => brush.line("#4d3f38", 10, [0, 0], [0, 20])),
+  sheep: paint(62, 80, 2, sheep),
+  rabbit: paint(32, 64, 2, rabbit),
+  shadow: paint(34, 14, 14, (brush) => brush.oval(SHADOW, 0, 0, 32, 12)),
+  hearth: paint(70, 42, 42, hearth),
+  flame: paint(32, 84, 4, flame),
+  glow: paint(64, 64, 64, glow),
+  pebble: paint(16, 18, 6, pebble),
+  tufts,
+  flowers: ["#ffffff", "#ffd9e8", "#fff08a", "#b9c8ff"].map((color) =>
+    paint(14, 34, 4, (brush) => flower(brush, color)),
+  ),
+};

@@ -1,0 +1,123 @@
+// Draws what the client holds, with the camera on the player's hero.
+/** @import { MeadowClient, Thing } from "../types.ts" */
+/** @import { Figure } from "./figures.js" */
+import { Application, Container, Graphics } from "/tellus/pixi.js";
+import { METRE } from "./art.js";
+import { createFigure, HeroFigure, TreeFigure } from "./figures.js";
+import { createIsland, SEA } from "./island.js";
+
+const PIXELS_A_METRE = 50;
+const TALLEST = 4; // metres: how far outside the window a figure can stand and still show
+
+/** @param {HTMLElement} parent */
+export async function createApplication(parent) {
+  const application = new Application();
+  await application.init({
+    resizeTo: parent,
+    background: SEA,
+    antialias: true,
+    autoDensity: true,
+    resolution: Math.min(devicePixelRatio, 2),
+  });
+  parent.append(application.canvas);
+  return application;
+}
+
+export class Scene {
+  /** @type {Map<number, { entity: Thing, figure: Figure }>} */
+  shown = new Map();
+  figures = new Container({ sortableChildren: true });
+  overheads = new Container();
+  marker = new Graphics().ellipse(0, 0, 34, 17).stroke({ color: "#fffdf5", width: 6 });
+  marked = Number.NEGATIVE_INFINITY;
+  world = new Container({ children: [createIsland(), this.marker, this.figures, this.overheads] });
+
+  /**
+   * @param {Application} application
+   * @param {MeadowClient} client
+   */
+  constructor(application, client) {
+    this.screen = application.screen;
+    this.client = client;
+    application.stage.addChild(this.world);
+    application.ticker.add(() => this.draw(performance.now()));
+    client.on("enter", (entity) => this.add(entity));
+    client.on("leave", (entity) => this.remove(entity));
+  }
+
+  /** @param {Thing} entity */
+  add(entity) {
+    const figure = createFigure(entity);
+    this.shown.set(entity.id, { entity, figure });
+    this.figures.addChild(figure);
+    if (figure.overhead !== null) {
+      this.overheads.addChild(figure.overhead);
+    }
+  }
+
+  /** @param {Thing} entity */
+  remove(entity) {
+    const figure = this.shown.get(entity.id)?.figure;
+    figure?.overhead?.destroy({ children: true, context: true });
+    figure?.destroy({ children: true });
+    this.shown.delete(entity.id);
+  }
+
+  /** @param {number} now */
+  draw(now) {
+    const { width, height } = this.screen;
+    // A large window zooms in, so that the edge of the player's view never shows.
+    const reach = this.client.settings.viewRadius - TALLEST;
+    const zoom = Math.max(PIXELS_A_METRE, Math.hypot(width, height) / 2 / reach);
+    const eye = this.client.avatar?.pose(now);
+    const eyeX = eye?.x ?? 0;
+    const eyeY = (eye?.y ?? 0) - 0.5;
+    this.world.scale.set(zoom / METRE);
+    this.world.position.set(width / 2 - eyeX * zoom, height / 2 - eyeY * zoom);
+
+    for (const { entity, figure } of this.shown.values()) {
+      const pose = entity.pose(now);
+      figure.position.set(pose.x * METRE, pose.y * METRE);
+      figure.zIndex = figure.y;
+      figure.visible =
+        Math.abs(pose.x - eyeX) < width / 2 / zoom + TALLEST &&
+        Math.abs(pose.y - eyeY) < height / 2 / zoom + TALLEST;
+      figure.overhead?.position.copyFrom(figure.position);
+      figure.animate(now, pose);
+    }
+
+    const faded = Math.min(1, (now - this.marked) / 600);
+    this.marker.alpha = 1 - faded;
+    this.marker.scale.set(1 - faded / 2);
+  }
+
+  /** The place under a point of the window, in metres.
+   * @param {{ x: number, y: number }} point */
+  placeAt(point) {
+    const { x, y } = this.world.toLocal(point);
+    return { x: x / METRE, y: y / METRE };
+  }
+
+  /** The foremost standing tree that is drawn over a place.
+   * @param {{ x: number, y: number }} place */
+  treeAt({ x, y }) {
+    const trees = this.figures.children.filter((figure) => figure instanceof TreeFigure);
+    return trees.reverse().find((tree) => tree.covers(x * METRE - tree.x, y * METRE - tree.y))
+      ?.tree;
+  }
+
+  /** Shows where the hero is going.
+   * @param {{ x: number, y: number }} place */
+  mark({ x, y }) {
+    this.marker.position.set(x * METRE, y * METRE);
+    this.marked = performance.now();
+  }
+
+  /** @type {(hero: number, words: string) => void} */
+  showSpeech(hero, words) {
+    const figure = this.shown.get(hero)?.figure;
+    if (figure instanceof HeroFigure) {
+      figure.say(words);
+    }
+  }
+}

@@ -1,0 +1,61 @@
+// Builds tellus.wasm, tellus.js and pixi.js into $TELLUS_WEB_OUT, by default build/web.
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = dirname(dirname(fileURLToPath(import.meta.url)));
+const out = resolve(root, process.env.TELLUS_WEB_OUT || "build/web");
+
+const wholeLayers = ["base", "wire", "link", "client"];
+const sharedWithWorld = ["schema", "schema_wire", "type", "value", "row", "edits"];
+
+function sourcesOf(layer) {
+  return readdirSync(join(root, "src", layer))
+    .filter((file) => file.endsWith(".c"))
+    .sort()
+    .map((file) => `src/${layer}/${file}`);
+}
+
+function compileClient() {
+  const flags = [
+    ["--target=wasm32-wasi", "-mexec-model=reactor", "-mbulk-memory"],
+    ["-std=c11", "-Os", "-DNDEBUG", "-ffp-contract=off", "-Wall", "-Wextra"],
+    // xxhash.h is among the machine's own headers, which must not hide those of wasi-libc.
+    ["-Iinclude", "-Isrc", "-idirafter", "/usr/include"],
+    // With the stack first in memory, an overflow traps instead of overwriting data.
+    ["-Wl,--stack-first,-z,stack-size=262144,--strip-all,--export=malloc,--export=free"],
+  ].flat();
+  const sources = [
+    "web/glue.c",
+    ...wholeLayers.flatMap(sourcesOf),
+    ...sharedWithWorld.map((name) => `src/world/${name}.c`),
+  ];
+  const clang = spawnSync("clang", [...flags, ...sources, "-o", join(out, "tellus.wasm")], {
+    cwd: root,
+    stdio: "inherit",
+  });
+  if (clang.status !== 0) {
+    console.error(`cannot compile the web client: ${clang.error?.message ?? "clang failed"}`);
+    process.exit(1);
+  }
+}
+
+function bundle(entry, name) {
+  return build({
+    absWorkingDir: root,
+    entryPoints: [entry],
+    outfile: join(out, name),
+    bundle: true,
+    format: "esm",
+    target: "es2022",
+    minify: true,
+    logLevel: "warning",
+  });
+}
+
+mkdirSync(out, { recursive: true });
+compileClient();
+await bundle("web/src/index.ts", "tellus.js");
+await bundle("node_modules/pixi.js/dist/pixi.min.mjs", "pixi.js");

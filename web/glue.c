@@ -1,0 +1,268 @@
+// The C client as a WebAssembly module. Only numbers and pointers cross to web/src/core.ts, which
+// therefore knows the layout of no struct. Ids cross as doubles, since they are below 2^53.
+#include <tellus/client.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+#define IMPORT(name) __attribute__((import_module("tellus"), import_name(#name)))
+#define EXPORT(name) __attribute__((export_name(#name), used))
+
+// JavaScript builds values on a stack. A list or a record takes its parts off the top.
+IMPORT(pushNone) void tl_js_push_none(void);
+IMPORT(pushBool) void tl_js_push_bool(bool truth);
+IMPORT(pushNumber) void tl_js_push_number(double number);
+IMPORT(pushText) void tl_js_push_text(const char *text, size_t size);
+IMPORT(pushList) void tl_js_push_list(uint32_t count);
+IMPORT(pushRecord) void tl_js_push_record(uint32_t pairs);
+
+// Each takes from the stack what its caller below has pushed.
+IMPORT(ready) void tl_js_ready(void);
+IMPORT(enter) void tl_js_enter(double entity, int kind, bool owned);
+IMPORT(change) void tl_js_change(double entity, bool pose, bool ownership, bool owned);
+IMPORT(leave) void tl_js_leave(double entity);
+IMPORT(event) void tl_js_event(int event);
+IMPORT(answer) void tl_js_answer(double sequence);
+IMPORT(packet) void tl_js_packet(const uint8_t *data, size_t size);
+
+typedef struct session {
+    tl_client *client;
+    tl_error error;
+    double pose[4];
+} session;
+
+static void push_string(const char *text) {
+    if (text == NULL) {
+        tl_js_push_none();
+    } else {
+        tl_js_push_text(text, strlen(text));
+    }
+}
+
+static void push_scalar(tl_value value) {
+    if (value.tag == TL_VALUE_BOOL) {
+        tl_js_push_bool(value.number != 0);
+    } else if (value.tag == TL_VALUE_NUMBER) {
+        tl_js_push_number(value.number);
+    } else if (value.tag == TL_VALUE_TEXT) {
+        tl_js_push_text(value.text, value.count);
+    } else if (value.tag == TL_VALUE_ENTITY) {
+        tl_js_push_number((double)value.entity);
+    } else {
+        tl_js_push_none();
+    }
+}
+
+static void push_value(tl_value value) {
+    if (value.tag == TL_VALUE_LIST) {
+        for (uint32_t i = 0; i < value.count; i++) {
+            push_scalar(tl_value_item(value, i));
+        }
+        tl_js_push_list(value.count);
+    } else if (value.tag == TL_VALUE_MAP) {
+        for (uint32_t i = 0; i < value.count; i++) {
+            push_scalar(tl_value_key(value, i));
+            push_scalar(tl_value_item(value, i));
+        }
+        tl_js_push_record(value.count);
+    } else {
+        push_scalar(value);
+    }
+}
+
+// ---- From the client to JavaScript
+
+// As [name, [[name, tag, tag of its keys, tag of its items]...]].
+static void push_shape(const tl_shape *shape) {
+    push_string(shape->name);
+    for (const tl_field *field = shape->fields; field < shape->fields + shape->field_count;
+         field++) {
+        push_string(field->name);
+        tl_js_push_number(field->type.tag);
+        tl_js_push_number(field->type.key != NULL ? field->type.key->tag : 0);
+        tl_js_push_number(field->type.item != NULL ? field->type.item->tag : 0);
+        tl_js_push_list(4);
+    }
+    tl_js_push_list((uint32_t)shape->field_count);
+    tl_js_push_list(2);
+}
+
+static void on_ready(void *context) {
+    const tl_schema *schema = tl_client_schema(((session *)context)->client);
+    const tl_settings *settings = tl_schema_settings(schema);
+    push_string(settings->name);
+    tl_js_push_number(settings->tick_rate);
+    tl_js_push_number(settings->view_radius);
+    for (tl_category category = TL_KIND; category <= TL_EVENT; category++) {
+        int count = tl_schema_count(schema, category);
+        for (int number = 0; number < count; number++) {
+            push_shape(tl_schema_shape(schema, category, number));
+        }
+        tl_js_push_list((uint32_t)count);
+    }
+    tl_js_push_list(6);
+    tl_js_ready();
+}
+
+// Pushes a record of the fields whose bits are set.
+static void push_fields(const tl_client *client, tl_entity entity, uint64_t fields) {
+    const tl_shape *shape =
+        tl_schema_shape(tl_client_schema(client), TL_KIND, tl_client_kind(client, entity));
+    uint32_t count = 0;
+    for (int field = 0; field < shape->field_count; field++) {
+        if (fields >> field & 1) {
+            push_string(shape->fields[field].name);
+            push_value(tl_client_get(client, entity, field));
+            count++;
+        }
+    }
+    tl_js_push_record(count);
+}
+
+static void on_enter(void *context, tl_entity entity) {
+    const tl_client *client = ((session *)context)->client;
+    push_fields(client, entity, UINT64_MAX);
+    tl_js_enter((double)entity, tl_client_kind(client, entity), tl_client_owns(client, entity));
+}
+
+static void on_change(void *context, tl_entity entity, tl_change change) {
+    const tl_client *client = ((session *)context)->client;
+    if (change.fields == 0) {
+        tl_js_push_none();
+    } else {
+        push_fields(client, entity, change.fields);
+    }
+    tl_js_change((double)entity, change.pose, change.ownership, tl_client_owns(client, entity));
+}
+
+static void on_leave(void *context, tl_entity entity) {
+    (void)context;
+    tl_js_leave((double)entity);
+}
+
+static void on_event(void *context, int event, const tl_value *args) {
+    const tl_schema *schema = tl_client_schema(((session *)context)->client);
+    const tl_shape *shape = tl_schema_shape(schema, TL_EVENT, event);
+    for (int field = 0; field < shape->field_count; field++) {
+        push_string(shape->fields[field].name);
+        push_value(args[field]);
+    }
+    tl_js_push_record((uint32_t)shape->field_count);
+    tl_js_event(event);
+}
+
+static void on_answer(void *context, uint32_t sequence, const char *refusal) {
+    (void)context;
+    push_string(refusal);
+    tl_js_answer(sequence);
+}
+
+// ---- From JavaScript to the client. A session lasts as long as its instance of the module.
+
+EXPORT(createSession) static session *create_session(void) {
+    return calloc(1, sizeof(session));
+}
+
+EXPORT(pushError) static void push_error(const session *self) {
+    push_string(self->error.message);
+}
+
+EXPORT(open) static bool open_client(session *self, const char *name, double delay) {
+    tl_client_options options = {.name = name,
+                                 .reliable = true,
+                                 .delay = delay,
+                                 .callbacks = {.context = self,
+                                               .ready = on_ready,
+                                               .enter = on_enter,
+                                               .change = on_change,
+                                               .leave = on_leave,
+                                               .event = on_event,
+                                               .answer = on_answer}};
+    self->client = tl_client_create(&options, &self->error);
+    return self->client != NULL;
+}
+
+EXPORT(receive) static bool receive(session *self, const uint8_t *data, size_t size, double now) {
+    return tl_client_receive(self->client, (tl_bytes){data, size}, now, &self->error) == TL_OK;
+}
+
+EXPORT(flush) static void flush(session *self, double now) {
+    tl_bytes packet;
+    while (tl_client_next_packet(self->client, now, &packet)) {
+        tl_js_packet(packet.data, packet.size);
+    }
+}
+
+EXPORT(send) static double send(session *self, int command, const tl_value *args) {
+    return tl_client_send(self->client, command, args, &self->error);
+}
+
+EXPORT(avatar) static double avatar(const session *self) {
+    return (double)tl_client_avatar(self->client);
+}
+
+EXPORT(tick) static double tick(const session *self) {
+    return (double)tl_client_tick(self->client);
+}
+
+EXPORT(pushPlane) static void push_plane(const session *self) {
+    push_string(tl_client_plane(self->client));
+}
+
+EXPORT(pushStats) static void push_stats(const session *self) {
+    tl_client_stats stats = tl_client_get_stats(self->client);
+    tl_js_push_number((double)stats.packets_received);
+    tl_js_push_number((double)stats.bytes_received);
+    tl_js_push_number((double)stats.commands_answered);
+    tl_js_push_number((double)stats.digests_checked);
+    tl_js_push_number((double)stats.mismatches);
+    tl_js_push_list(5);
+}
+
+static const double *spread_pose(session *self, tl_pose pose) {
+    self->pose[0] = pose.x;
+    self->pose[1] = pose.y;
+    self->pose[2] = pose.z;
+    self->pose[3] = pose.facing;
+    return self->pose;
+}
+
+EXPORT(newestPose) static const double *newest_pose(session *self, double entity) {
+    return spread_pose(self, tl_client_pose(self->client, (tl_entity)entity));
+}
+
+EXPORT(drawnPose) static const double *drawn_pose(session *self, double entity, double now) {
+    double moment = tl_client_draw_tick(self->client, now);
+    return spread_pose(self, tl_client_pose_at(self->client, (tl_entity)entity, moment));
+}
+
+// ---- Arguments of a command, which JavaScript builds in an array that it then frees
+
+EXPORT(createValues) static tl_value *create_values(uint32_t count) {
+    return calloc(count > 0 ? count : 1, sizeof(tl_value));
+}
+
+EXPORT(setBool) static void set_bool(tl_value *values, uint32_t at, bool truth) {
+    values[at] = tl_bool(truth);
+}
+
+EXPORT(setNumber) static void set_number(tl_value *values, uint32_t at, double number) {
+    values[at] = tl_number(number);
+}
+
+EXPORT(setEntity) static void set_entity(tl_value *values, uint32_t at, double entity) {
+    values[at] = tl_reference((tl_entity)entity);
+}
+
+EXPORT(setText) static void set_text(tl_value *values, uint32_t at, const char *text, size_t size) {
+    values[at] = tl_text_sized(text, size);
+}
+
+EXPORT(setList)
+static void set_list(tl_value *values, uint32_t at, tl_value *items, uint32_t count) {
+    values[at] = tl_list(items, count);
+}
+
+EXPORT(setMap) static void set_map(tl_value *values, uint32_t at, tl_value *items, uint32_t pairs) {
+    values[at] = tl_map(items, pairs);
+}

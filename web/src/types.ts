@@ -1,0 +1,125 @@
+// The public types of the web client. docs/web.md describes how they are used.
+
+/** A reference is its entity's id, or null. */
+export type Scalar = boolean | number | string | null;
+
+/** A list is an array, and a map is an object with no prototype. */
+export type Value = Scalar | readonly Scalar[] | { readonly [key: string]: Scalar };
+
+/** What a game declares, by name. Pass your own to `connect` to have its names checked. */
+export interface Game {
+  kinds: Record<string, object>;
+  commands: Record<string, object>;
+  events: Record<string, object>;
+}
+
+export interface AnyGame {
+  kinds: Record<string, Record<string, Value>>;
+  commands: Record<string, Record<string, Value | undefined>>;
+  events: Record<string, Record<string, Value>>;
+}
+
+/** Metres, and degrees from +x towards +y. */
+export interface Pose {
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+  readonly facing: number;
+}
+
+export interface Entity<Kind = string, Fields = Record<string, Value>> {
+  /** Lasts while the entity stays in view. One that returns has a new id. */
+  readonly id: number;
+  readonly kind: Kind;
+  readonly owned: boolean;
+
+  /** Kept up to date. An owner-only field of another's entity is null. */
+  readonly fields: Readonly<Fields>;
+
+  /**
+   * Where to draw the entity at a time from `performance.now()` or `requestAnimationFrame`.
+   * The entity has one pose object, which this and `newestPose` fill in and return.
+   */
+  pose(now?: number): Pose;
+
+  /** The last pose that the server sent, with no interpolation. */
+  newestPose(): Pose;
+}
+
+/** Any entity of a game. Testing its `kind` narrows its `fields`. */
+export type EntityOf<G extends Game> = {
+  [Kind in keyof G["kinds"]]: Entity<Kind, G["kinds"][Kind]>;
+}[keyof G["kinds"]];
+
+/** Any event of a game. Testing its `name` narrows its `args`. */
+export type EventOf<G extends Game> = {
+  [Name in keyof G["events"]]: { readonly name: Name; readonly args: G["events"][Name] };
+}[keyof G["events"]];
+
+export interface Change {
+  /** The names of the fields that have new values. */
+  readonly fields: readonly string[];
+  readonly pose: boolean;
+  readonly ownership: boolean;
+}
+
+export interface Handlers<G extends Game> {
+  enter: (entity: EntityOf<G>) => void;
+  change: (entity: EntityOf<G>, change: Change) => void;
+  leave: (entity: EntityOf<G>) => void;
+  event: (event: EventOf<G>) => void;
+  close: (reason: string) => void;
+}
+
+export type Answer = { readonly ok: true } | { readonly ok: false; readonly reason: string };
+
+export interface Settings {
+  readonly name: string;
+  readonly tickRate: number;
+  readonly viewRadius: number;
+}
+
+export interface Stats {
+  readonly packetsReceived: number;
+  readonly bytesReceived: number;
+  readonly commandsAnswered: number;
+  readonly digestsChecked: number;
+  readonly mismatches: number;
+}
+
+export interface Options {
+  /** The player's name, of at most 64 bytes; "guest". */
+  name?: string;
+
+  /** Seconds by which drawing trails the server, at most 0.5; two ticks. */
+  delay?: number;
+}
+
+export interface Client<G extends Game = AnyGame> {
+  readonly settings: Settings;
+
+  /** All that is in view, by id. */
+  readonly entities: ReadonlyMap<number, EntityOf<G>>;
+  readonly avatar: EntityOf<G> | null;
+
+  /** Empty while the player sees nothing. */
+  readonly plane: string;
+
+  /** Of the newest packet. */
+  readonly tick: number;
+  readonly stats: Stats;
+
+  /**
+   * Adds a handler, and returns a function that removes it. An "enter" handler is first told of
+   * all that is already in view, and a "close" handler of a connection that has already closed.
+   */
+  on<Name extends keyof Handlers<G>>(name: Name, handler: Handlers<G>[Name]): () => void;
+
+  /** Rejects if the arguments do not fit the command, or if the connection closes first. */
+  send<Name extends keyof G["commands"] & string>(
+    command: Name,
+    args?: G["commands"][Name],
+  ): Promise<Answer>;
+
+  close(): void;
+}

@@ -1,17 +1,51 @@
-# tellus_layer(NAME [USES layers...] [HEADERS public headers...])
+# tellus_layer(NAME [USES layers...] [HEADERS public headers...] [FOREIGN library headers...])
 #
 # Makes src/NAME/*.c into the static library tellus_NAME. The layer may use those it names and
-# whatever they may use.
+# whatever they may use. HEADERS and FOREIGN belong to the layer, so only it and those above may
+# include them. The build fails at an #include that goes against this.
 function(tellus_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;HEADERS")
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.c)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;HEADERS;FOREIGN")
+  list(TRANSFORM layer_HEADERS REPLACE "(.+)" "tellus/\\1.h")
+
+  file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.c)
   list(FILTER sources EXCLUDE REGEX "/main\\.c$")
   if(NOT sources)
     set(sources ${PROJECT_BINARY_DIR}/empty.c)
     file(CONFIGURE OUTPUT ${sources} CONTENT "typedef int tl_empty;\n")
   endif()
-  add_library(tellus_${name} STATIC ${sources})
+  add_library(tellus_${name} STATIC ${sources} ${PROJECT_BINARY_DIR}/layers/${name}.checked)
+
+  set(allowed ${name})
   foreach(used IN LISTS layer_USES)
     target_link_libraries(tellus_${name} PUBLIC tellus_${used})
+    get_target_property(inherited tellus_${used} TELLUS_ALLOWED)
+    list(APPEND allowed ${inherited})
   endforeach()
+  list(REMOVE_DUPLICATES allowed)
+  set_target_properties(tellus_${name} PROPERTIES TELLUS_ALLOWED "${allowed}")
+
+  set(facts "set(allowed_${name} ${allowed})\nset(owner_${name} ${name})\n")
+  foreach(header IN LISTS layer_HEADERS layer_FOREIGN)
+    string(APPEND facts "set(owner_${header} ${name})\n")
+  endforeach()
+  set_property(GLOBAL APPEND_STRING PROPERTY TELLUS_LAYER_MAP "${facts}")
+
+  list(TRANSFORM layer_HEADERS PREPEND ${PROJECT_SOURCE_DIR}/include/)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS src/${name}/*.c src/${name}/*.h src/${name}/*.inl)
+  list(APPEND files ${layer_HEADERS})
+  set(map ${PROJECT_BINARY_DIR}/layers/map.cmake)
+  set(checker ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake)
+  add_custom_command(
+    OUTPUT layers/${name}.checked
+    COMMAND ${CMAKE_COMMAND} -DMAP=${map} -DLAYER=${name} "-DFILES=${files}" -P ${checker}
+    COMMAND ${CMAKE_COMMAND} -E touch layers/${name}.checked
+    DEPENDS ${files} ${map} ${checker}
+    COMMENT "Checking what src/${name} includes"
+    VERBATIM)
+endfunction()
+
+# Writes down who owns what, for check_includes.cmake. Call it after the last tellus_layer.
+function(tellus_end_layers)
+  get_property(facts GLOBAL PROPERTY TELLUS_LAYER_MAP)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/layers/map.cmake CONTENT "${facts}")
 endfunction()

@@ -1,9 +1,17 @@
 # Each tests/LAYER/test_NAME.c is a cmocka program, and each *.test.mjs runs under Node.
-pkg_check_modules(cmocka IMPORTED_TARGET cmocka)
-if(NOT cmocka_FOUND)
-  message(STATUS "The tests are not built: cmocka is not installed")
-  return()
-endif()
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+# Every public header must compile alone, as C++.
+enable_language(CXX)
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include include/tellus/*.h)
+add_library(tellus_headers_as_cxx OBJECT)
+target_include_directories(tellus_headers_as_cxx PRIVATE include)
+set_target_properties(tellus_headers_as_cxx PROPERTIES CXX_STANDARD 11 CXX_EXTENSIONS OFF)
+foreach(header IN LISTS headers)
+  set(source ${PROJECT_BINARY_DIR}/headers/${header}.cpp)
+  file(CONFIGURE OUTPUT ${source} CONTENT "#include <${header}>\n")
+  target_sources(tellus_headers_as_cxx PRIVATE ${source})
+endforeach()
 
 file(GLOB support CONFIGURE_DEPENDS tests/support/*.c)
 if(NOT support)

@@ -1,23 +1,15 @@
-// A connection's life:
-//
-//   accepted: REQUESTING -> RESPONDING ----------> CLOSING
-//                       `-> UPGRADING -> OPEN --'
-//   dialled:                DIALLING --'
 #include "host/sockets.h"
 
 #include "base/memory.h"
-#include "base/numbers.h"
 #include "host/backlog.h"
 
 #include <libwebsockets.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
     MAX_HEADERS = 16 * 1024, // localhost gathers the cookies of every project
     FILE_CHUNK = 64 * 1024,
-    MAX_CLOSE_REASON = 123,
 
     // Bytes a second of any sort. The server's own, lower limit sees only whole messages.
     MAX_INPUT_RATE = 1024 * 1024,
@@ -28,12 +20,12 @@ enum {
 #define WRITE_CLOSE ((enum lws_write_protocol)4)
 
 typedef enum socket_state {
-    REQUESTING,
+    REQUESTING, // accepted; then RESPONDING or UPGRADING
     RESPONDING,
-    UPGRADING,
-    DIALLING,
+    UPGRADING, // then OPEN
+    DIALLING,  // likewise
     OPEN,
-    CLOSING,
+    CLOSING, // from any other
 } socket_state;
 
 struct tl_socket {
@@ -132,17 +124,13 @@ static void send_backlog(tl_socket *socket) {
 }
 
 void tl_socket_close(tl_socket *socket, tl_close_code code, const char *reason) {
-    if (socket->state != OPEN) {
-        return;
+    if (socket->state == OPEN) {
+        tl_ending ending = {code, reason, false};
+        uint8_t room[TL_MAX_CLOSE_PAYLOAD];
+        tl_bytes payload = tl_ending_write(ending, room);
+        end(socket, ending);
+        write_frame(socket, payload, WRITE_CLOSE);
     }
-    size_t size = strnlen(reason, MAX_CLOSE_REASON);
-    while (size > 0 && ((uint8_t)reason[size] & 0xC0) == 0x80) {
-        size--; // browsers discard a reason that ends within a character
-    }
-    uint8_t payload[2 + MAX_CLOSE_REASON] = {(uint8_t)(code >> 8), (uint8_t)code};
-    memcpy(payload + 2, reason, size);
-    end(socket, (tl_ending){code, reason, false});
-    write_frame(socket, (tl_bytes){payload, 2 + size}, WRITE_CLOSE);
 }
 
 static void open_socket(tl_socket *socket) {
@@ -185,19 +173,12 @@ static void receive(tl_socket *socket, tl_bytes piece) {
     }
 }
 
-// Returns whether to hang up, rather than have the library answer with a close frame of its own.
+// Returns whether the library should answer it; if it is itself an answer, all has been said.
 static bool take_close_frame(tl_socket *socket, tl_bytes payload) {
-    if (socket->state != OPEN) {
-        return true;
-    }
-    char reason[MAX_CLOSE_REASON + 1] = "";
-    tl_ending ending = {TL_CLOSE_NORMAL, reason, true};
-    if (payload.size >= 2) {
-        ending.code = (tl_close_code)(payload.data[0] << 8 | payload.data[1]);
-        memcpy(reason, payload.data + 2, TL_MIN(payload.size - 2, (size_t)MAX_CLOSE_REASON));
-    }
-    end(socket, ending);
-    return false;
+    bool first = socket->state == OPEN;
+    char room[TL_MAX_CLOSE_PAYLOAD];
+    end(socket, tl_ending_read(payload, room));
+    return first;
 }
 
 // The library does not say why it hangs up. If the peer is still there, it could not be parsed.
@@ -317,7 +298,7 @@ static bool handle(tl_socket *socket, enum lws_callback_reasons event, void *in,
         send_backlog(socket);
         break;
     case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:
-        return !take_close_frame(socket, (tl_bytes){in, size});
+        return take_close_frame(socket, (tl_bytes){in, size});
     case LWS_CALLBACK_WS_SERVER_DROP_PROTOCOL:
     case LWS_CALLBACK_CLOSED:
     case LWS_CALLBACK_CLIENT_CLOSED:

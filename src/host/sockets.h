@@ -2,6 +2,7 @@
 #ifndef TL_HOST_SOCKETS_H
 #define TL_HOST_SOCKETS_H
 
+#include "host/ending.h"
 #include "host/site.h"
 #include "host/tcp.h"
 
@@ -15,25 +16,8 @@ enum {
     TL_CLOSE_TIMEOUT = 5,    // to answer a close frame
 };
 
-// Why a WebSocket ended. The numbers are those of its close frame.
-typedef enum tl_close_code {
-    TL_CLOSE_NORMAL = 1000,
-    TL_CLOSE_GOING_AWAY = 1001,
-    TL_CLOSE_BAD_FRAME = 1002,
-    TL_CLOSE_NOT_BINARY = 1003,
-    TL_CLOSE_LOST = 1006, // there was no close frame
-    TL_CLOSE_DROPPED = 1008,
-    TL_CLOSE_TOO_LARGE = 1009,
-} tl_close_code;
-
 typedef struct tl_sockets tl_sockets;
 typedef struct tl_socket tl_socket;
-
-typedef struct tl_ending {
-    tl_close_code code;
-    const char *reason; // text from outside, if `by_peer`; may be ""
-    bool by_peer;
-} tl_ending;
 
 typedef struct tl_sockets_options {
     const tl_site *site; // answers and logs for accepted connections; kept

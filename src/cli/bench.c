@@ -1,0 +1,155 @@
+// tellus bench: what replication costs, on a made-up workload or on a recording.
+#include "cli/bench.h"
+
+#include "base/numbers.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_CASE_TICKS = 100,
+    MAX_TICKS = 10000000,
+};
+
+typedef struct request {
+    const char *subject;
+    uint64_t ticks; // zero if not given
+    bool json;
+    tl_rig_options rig;
+} request;
+
+typedef struct figure {
+    const char *key;
+    const char *label;
+    int decimals;
+    double value;
+} figure;
+
+static void print_figures(const figure *figures, size_t count, bool json) {
+    for (size_t i = 0; i < count; i++) {
+        const figure *at = &figures[i];
+        if (json) {
+            printf("%s\"%s\":%.*f", i == 0 ? "{" : ",", at->key, at->decimals, at->value);
+        } else {
+            printf("%-26s%.*f\n", at->label, at->decimals, at->value);
+        }
+    }
+    if (json) {
+        printf("}\n");
+    }
+}
+
+static double peak_megabytes(void) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    return (double)usage.ru_maxrss / 1024;
+}
+
+static int verdict(const tl_usage *usage, const tl_bench_result *result) {
+    if (result->mismatches == 0) {
+        return TL_EXIT_OK;
+    }
+    return tl_command_failure(usage, "the replicas were wrong %" PRIu64 " times, which is a bug",
+                              result->mismatches);
+}
+
+static int run_case(const tl_usage *usage, const request *asked, const tl_wander_case *spec) {
+    uint64_t ticks = asked->ticks != 0 ? asked->ticks : DEFAULT_CASE_TICKS;
+    tl_bench_result result;
+    tl_error error;
+    if (tl_bench_wander(spec, ticks, &asked->rig, &result, &error) != TL_OK) {
+        return tl_command_failure(usage, "%s", error.message);
+    }
+    double bytes = (double)result.bytes;
+    double viewer_seconds = spec->viewers * (double)ticks / TL_WANDER_TICK_RATE;
+    const figure figures[] = {
+        {"ticks", "ticks", 0, (double)ticks},
+        {"checksum", "checksum", 0, result.checksum},
+        {"tick_ms", "ms a tick (median)", 3, result.tick_seconds * 1000},
+        {"bytes_per_viewer_s", "bytes a viewer a second", 0, bytes / viewer_seconds},
+        {"bits_per_update", "bits an update", 2, bytes * 8 / (double)result.updates},
+        {"digests_checked", "digests checked", 0, (double)result.digests_checked},
+        {"mismatches", "mismatches", 0, (double)result.mismatches},
+        {"peak_rss_mb", "peak memory (MB)", 1, peak_megabytes()},
+    };
+    print_figures(figures, TL_COUNT_OF(figures), asked->json);
+    return verdict(usage, &result);
+}
+
+static int play_trace(const tl_usage *usage, const request *asked, const tl_trace *trace) {
+    uint64_t ticks = asked->ticks != 0 ? asked->ticks : UINT64_MAX;
+    tl_bench_result result;
+    tl_error error;
+    if (tl_bench_trace(trace, ticks, &asked->rig, &result, &error) != TL_OK) {
+        return tl_command_failure(usage, "%s", error.message);
+    }
+    if (trace->gaps > 0) {
+        fprintf(stderr,
+                "tellus bench: the tick numbers jump in %" PRIu64 " place%s; "
+                "only ticks that have rows are played\n",
+                trace->gaps, trace->gaps == 1 ? "" : "s");
+    }
+    const figure figures[] = {
+        {"ticks", "ticks", 0, (double)result.ticks},
+        {"bytes_per_tick", "bytes a tick", 2, (double)result.bytes / (double)result.ticks},
+        {"digests_checked", "digests checked", 0, (double)result.digests_checked},
+        {"mismatches", "mismatches", 0, (double)result.mismatches},
+    };
+    print_figures(figures, TL_COUNT_OF(figures), asked->json);
+    return verdict(usage, &result);
+}
+
+static int run_trace(const tl_usage *usage, const request *asked) {
+    const char *path = asked->subject;
+    if (strpbrk(path, "./") == NULL && access(path, F_OK) != 0) {
+        return tl_usage_error(usage, "'%s' is neither a file nor small, large, huge or crowd",
+                              path);
+    }
+    tl_trace trace;
+    tl_error error;
+    int status = tl_trace_load(&trace, path, &error) == TL_OK
+                     ? play_trace(usage, asked, &trace)
+                     : tl_command_failure(usage, "%s: %s", path, error.message);
+    tl_trace_free(&trace);
+    return status;
+}
+
+int tl_cli_bench(int argc, char **argv) {
+    request asked = {.subject = ""};
+    double rtt_ms = 0;
+    uint64_t threads = 1;
+    const tl_option options[] = {
+        {"CASE", .help = "small, large, huge or crowd; or a CSV file of tick,id,x,y[,z][,facing]",
+         .text = &asked.subject},
+        {"--ticks", "N", "Ticks to count: 100 of a case, or all of a file", .whole = &asked.ticks,
+         .min = 1, .max = MAX_TICKS},
+        {"--threads", "N", "Threads for the server, which runs on one", .whole = &threads, .min = 1,
+         .max = 1},
+        {"--rtt", "MS", "Simulate this round-trip time", .number = &rtt_ms, .max = 2000},
+        {"--loss", "F", "Lose this share of packets each way", .number = &asked.rig.loss,
+         .max = 0.5},
+        {"--portable", .help = "Use no vector instructions", .flag = &asked.rig.portable},
+        {"--whole-view", .help = "Send all that is seen on every tick, for comparison",
+         .flag = &asked.rig.whole_view},
+        {"--json", .help = "Print one JSON object", .flag = &asked.json},
+    };
+    const tl_usage usage = {
+        .command = "bench",
+        .summary = "Measure the bytes and the time that replication costs.",
+        .example = "tellus bench large --rtt 100 --loss 0.05",
+        .options = options,
+        .option_count = TL_COUNT_OF(options),
+    };
+    int status = TL_EXIT_OK;
+    if (!tl_options_parse(&usage, argc, argv, &status)) {
+        return status;
+    }
+    asked.rig.rtt = rtt_ms / 1000;
+    const tl_wander_case *spec = tl_wander_find_case(asked.subject);
+    return spec != NULL ? run_case(&usage, &asked, spec) : run_trace(&usage, &asked);
+}

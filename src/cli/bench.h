@@ -1,0 +1,28 @@
+// The two benchmarks of `tellus bench`. Their `error` may not be NULL.
+#ifndef TL_CLI_BENCH_H
+#define TL_CLI_BENCH_H
+
+#include "cli/bench_rig.h"
+#include "cli/trace.h"
+#include "cli/wander.h"
+
+typedef struct tl_bench_result {
+    uint64_t ticks; // that were counted
+    uint64_t bytes;
+    uint64_t digests_checked;
+    uint64_t mismatches;
+
+    // Of wander only.
+    uint32_t checksum;
+    uint64_t updates;
+    double tick_seconds; // the median
+} tl_bench_result;
+
+tl_status tl_bench_wander(const tl_wander_case *spec, uint64_t ticks, const tl_rig_options *options,
+                          tl_bench_result *result, tl_error *error);
+
+// Plays at most `ticks` ticks.
+tl_status tl_bench_trace(const tl_trace *trace, uint64_t ticks, const tl_rig_options *options,
+                         tl_bench_result *result, tl_error *error);
+
+#endif

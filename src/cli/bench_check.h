@@ -1,0 +1,42 @@
+// Compares a client's replica with what it should hold.
+#ifndef TL_CLI_BENCH_CHECK_H
+#define TL_CLI_BENCH_CHECK_H
+
+#include "base/memory.h"
+
+#include <tellus/client.h>
+
+enum {
+    TL_BENCH_FIELD_HP,
+    TL_BENCH_FIELD_KIND,
+};
+
+// All that can be seen of one entity in a benchmark, in centimetres and 256ths of a turn.
+typedef struct tl_sighting {
+    int32_t x, y, z;
+    int32_t facing;
+    int32_t hp;
+    int32_t kind;
+} tl_sighting;
+
+static inline tl_pose tl_sighting_pose(const tl_sighting *seen) {
+    return (tl_pose){seen->x * 0.01, seen->y * 0.01, seen->z * 0.01, seen->facing * (360.0 / 256)};
+}
+
+// All zero is ready for use.
+typedef struct tl_checker {
+    TL_ARRAY(tl_sighting) expected;
+    TL_ARRAY(tl_sighting) held;
+    uint64_t mismatches;
+} tl_checker;
+
+tl_status tl_checker_expect(tl_checker *checker, const tl_sighting *seen, tl_error *error);
+
+// Counts a mismatch for each entity that is expected and not held, or held and not expected, so a
+// wrong value counts twice. A client's ids are its own, so entities are matched by their values.
+// Afterwards nothing is expected.
+tl_status tl_checker_compare(tl_checker *checker, const tl_client *client, tl_error *error);
+
+void tl_checker_free(tl_checker *checker);
+
+#endif

@@ -16,6 +16,9 @@
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
+// Lists a test that runs between the file's set_up and tear_down.
+#define FIXTURE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
 // Ends the test unless `truth` holds, with a message as for printf.
 #define require(truth, ...) ((truth) ? (void)0 : check_fail(__FILE__, __LINE__, __VA_ARGS__))
 

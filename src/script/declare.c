@@ -83,6 +83,22 @@ static int read_field_names(lua_State *lua, int table, const char *shape, tl_fie
     return count;
 }
 
+static void check_field(lua_State *lua, tl_category category, const char *shape,
+                        const tl_field *field) {
+    const char *name = field->name;
+    if (category == TL_KIND && tl_script_is_built_in(name)) {
+        tl_script_raise(lua, "%s.%s: every entity has '%s' already, so choose another name", shape,
+                        name, name);
+    }
+    if (category != TL_KIND && field->visibility != TL_PUBLIC) {
+        tl_script_raise(lua, "%s.%s: visible is for the fields of kinds", shape, name);
+    }
+    const tl_type *type = field->type.item != NULL ? field->type.item : &field->type;
+    if (category != TL_COMMAND && type->owned) {
+        tl_script_raise(lua, "%s.%s: owned is for the arguments of commands", shape, name);
+    }
+}
+
 // Adds the shape whose name and fields are the first two arguments, and returns its number.
 static int add_shape(lua_State *lua, tl_category category) {
     const char *name = tl_script_name(lua, 1, "the name");
@@ -94,13 +110,7 @@ static int add_shape(lua_State *lua, tl_category category) {
     tl_shape shape = {name, fields, read_field_names(lua, 2, name, fields)};
     for (tl_field *field = fields; field < fields + shape.field_count; field++) {
         tl_script_to_field(lua, tl_script_option(lua, 2, field->name), name, field);
-        if (category == TL_KIND && tl_script_is_built_in(field->name)) {
-            tl_script_raise(lua, "%s.%s: every entity has '%s' already, so choose another name",
-                            name, field->name, field->name);
-        }
-        if (category != TL_KIND && field->visibility != TL_PUBLIC) {
-            tl_script_raise(lua, "%s.%s: visible is for the fields of kinds", name, field->name);
-        }
+        check_field(lua, category, name, field);
     }
     tl_schema *schema = tl_script_schema(lua);
     tl_error error;

@@ -20,14 +20,14 @@ typedef enum tl_hook {
 } tl_hook;
 
 // The binding's own tables, which live in Lua's registry.
-typedef enum tl_store {
+typedef enum tl_script_store {
     TL_STORE_HOOKS,    // tl_hook -> handler
     TL_STORE_COMMANDS, // command number -> handler
     TL_STORE_MEMBERS,  // kind number -> name -> field number, property or method
     TL_STORE_ENTITIES, // id -> object, for as long as the script holds it
     TL_STORE_PLAYERS,  // id -> object, while present
     TL_STORE_COUNT,
-} tl_store;
+} tl_script_store;
 
 struct tl_game {
     lua_State *lua;
@@ -44,7 +44,7 @@ static inline tl_game *tl_script_game(lua_State *lua) {
     return *(tl_game **)lua_getextraspace(lua);
 }
 
-static inline void tl_script_push_store(lua_State *lua, tl_store store) {
+static inline void tl_script_push_store(lua_State *lua, tl_script_store store) {
     lua_rawgeti(lua, LUA_REGISTRYINDEX, tl_script_game(lua)->stores[store]);
 }
 

@@ -115,12 +115,14 @@ static tl_value to_list(lua_State *lua, int table, tl_script_slot slot) {
 static tl_value to_map(lua_State *lua, int table, tl_script_slot slot) {
     uint32_t count = count_pairs(lua, table, slot);
     tl_value *pairs = tl_script_scratch(lua, count, 2 * sizeof *pairs);
-    tl_value *next = pairs;
+    size_t kept = 0;
     for (lua_pushnil(lua); lua_next(lua, table) != 0; lua_pop(lua, 1)) {
-        *next++ = tl_script_to_key(lua, lua_gettop(lua) - 1, slot);
-        *next++ = tl_script_to_item(lua, lua_gettop(lua), slot);
+        tl_value *pair = &pairs[2 * kept];
+        pair[0] = tl_script_to_key(lua, lua_gettop(lua) - 1, slot);
+        pair[1] = tl_script_to_item(lua, lua_gettop(lua), slot);
+        kept += pair[1].tag != TL_VALUE_NONE; // as when one key is set to no entity
     }
-    return tl_map(pairs, count);
+    return tl_map(pairs, (uint32_t)kept);
 }
 
 tl_value tl_script_to_value(lua_State *lua, int index, tl_script_slot slot) {

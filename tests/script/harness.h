@@ -1,0 +1,58 @@
+// Runs a script given as a string, and keeps what it logs.
+#ifndef TESTS_SCRIPT_HARNESS_H
+#define TESTS_SCRIPT_HARNESS_H
+
+#include "script/game.h"
+#include "support/check.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct transcript {
+    char text[8192]; // each line ends in a newline
+} transcript;
+
+static inline void record_line(void *context, const char *line) {
+    transcript *log = context;
+    size_t used = strlen(log->text);
+    int size = snprintf(log->text + used, sizeof log->text - used, "%s\n", line);
+    require(size >= 0 && (size_t)size < sizeof log->text - used, "the log is full: %s", log->text);
+}
+
+static inline tl_game *try_game(const char *source, uint64_t seed, transcript *log,
+                                tl_error *error) {
+    log->text[0] = '\0';
+    tl_game_options options = {.name = "test/main.lua",
+                               .source = {(const uint8_t *)source, strlen(source)},
+                               .seed = seed,
+                               .log = record_line,
+                               .context = log};
+    return tl_game_create(&options, error);
+}
+
+static inline tl_game *load_game(const char *source, uint64_t seed, transcript *log) {
+    tl_error error;
+    tl_game *game = try_game(source, seed, log, &error);
+    require(game != NULL, "%s", error.message);
+    return game;
+}
+
+static inline tl_game *load_file(const char *path, uint64_t seed, transcript *log) {
+    char source[32768];
+    FILE *file = fopen(path, "rb");
+    require(file != NULL, "cannot open %s", path);
+    size_t size = fread(source, 1, sizeof source - 1, file);
+    bool whole = feof(file) != 0;
+    require(fclose(file) == 0 && whole, "cannot read all of %s", path);
+    source[size] = '\0';
+    return load_game(source, seed, log);
+}
+
+// Checks all that was logged since the last check.
+#define assert_logged(log, expected)                \
+    do {                                            \
+        assert_string_equal((log)->text, expected); \
+        (log)->text[0] = '\0';                      \
+    } while (0)
+
+#endif

@@ -70,7 +70,7 @@ function paint(side, above, below, draw) {
   context.translate(side, above);
   draw(new Brush(context));
   return new Texture({
-    source: new CanvasSource({ resource: canvas, autoGenerateMipmaps: true }),
+    source: new CanvasSource({ resource: canvas }),
     defaultAnchor: { x: 0.5, y: above / (above + below) },
   });
 }

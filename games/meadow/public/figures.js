@@ -71,7 +71,7 @@ export class HeroFigure extends Walker {
   constructor(hero) {
     super(art.heroes[hero.fields.color] ?? art.sheep, [-8, 8], 1);
     this.hero = hero;
-    this.body.addChild(this.axe);
+    this.body.addChildAt(this.axe, 0);
     const name = new Text({
       text: oneLine(hero.fields.name),
       anchor: { x: 0.5, y: 1 },

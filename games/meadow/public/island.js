@@ -50,7 +50,7 @@ export function createIsland() {
   ground.poly(blot(0, 0, 2.9, 0.25, 0.7)).fill("#a5c26b");
   ground.poly(blot(0, 0, 2.3, 0.2, 0.68)).fill("#cdb884");
 
-  // As a render group, it moves with the camera at no cost for each of its sprites.
+  // As a render group, it follows the camera with one transform, not one for each sprite.
   const island = new Container({ isRenderGroup: true });
   island.addChild(ground);
   /** @type {(texture: import("/tellus/pixi.js").Texture, x: number, y: number) => void} */

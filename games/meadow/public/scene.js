@@ -15,7 +15,8 @@ export async function createApplication(parent) {
   await application.init({
     resizeTo: parent,
     background: SEA,
-    antialias: true,
+    // It is ample for flat sprites, and unlike WebGL stays fast where there is no graphics card.
+    preference: "canvas",
     autoDensity: true,
     resolution: Math.min(devicePixelRatio, 2),
   });
@@ -84,6 +85,9 @@ export class Scene {
         Math.abs(pose.y - eyeY) < height / 2 / zoom + TALLEST;
       figure.overhead?.position.copyFrom(figure.position);
       figure.animate(now, pose);
+      if (figure instanceof TreeFigure) {
+        figure.alpha = figure.covers(eyeX * METRE - figure.x, eyeY * METRE - figure.y) ? 0.6 : 1;
+      }
     }
 
     const faded = Math.min(1, (now - this.marked) / 600);

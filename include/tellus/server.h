@@ -59,7 +59,7 @@ void tl_server_disconnect(tl_server *server, tl_connection connection);
 tl_player tl_server_player(const tl_server *server, tl_connection connection);
 
 // Runs leaves and joins, steps the world, and fills the outbox afresh. It fails only for want of
-// memory; no client is then told anything wrong, and the next tick may succeed.
+// memory. Clients who could not be served are then dropped, and the next tick may succeed.
 tl_status tl_server_tick(tl_server *server, tl_error *error);
 
 typedef struct tl_output {

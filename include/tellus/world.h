@@ -145,6 +145,7 @@ tl_status tl_player_set_avatar(tl_world *world, tl_player player, tl_entity avat
                                tl_error *error);
 tl_status tl_player_look_from(tl_world *world, tl_player player, tl_plane plane, double x, double y,
                               tl_error *error);
+double tl_player_view_radius(const tl_world *world, tl_player player);
 tl_status tl_player_set_view_radius(tl_world *world, tl_player player, double radius,
                                     tl_error *error);
 

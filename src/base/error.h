@@ -14,7 +14,7 @@ void tl_error_set(tl_error *error, tl_status status, const char *format, ...) TL
 void tl_error_prefix(tl_error *error, const char *format, ...) TL_PRINTF(2);
 
 // `return TL_FAIL(error, TL_RANGE, "...")`. A macro, so that analysers see the status.
-#define TL_FAIL(error, status, ...) (tl_error_set(error, status, __VA_ARGS__), (status))
+#define TL_FAIL(error, status, ...) (tl_error_set(error, status, __VA_ARGS__), (tl_status)(status))
 #define TL_OUT_OF_MEMORY(error) TL_FAIL(error, TL_NO_MEMORY, "out of memory")
 
 // Returns from the calling function if `call` fails.

@@ -21,6 +21,8 @@ void tl_free(const tl_allocator *allocator, void *block);
         size_t capacity; \
     }
 
+typedef TL_ARRAY(uint32_t) tl_indices;
+
 bool tl_grow(const tl_allocator *allocator, void *items_pointer, size_t *capacity, size_t wanted,
              size_t size);
 

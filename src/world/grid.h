@@ -46,8 +46,6 @@ typedef struct tl_box {
     int64_t min_x, min_y, max_x, max_y;
 } tl_box;
 
-typedef TL_ARRAY(uint32_t) tl_indices;
-
 // Lists the chunks that may have entities in the box. False when memory runs out.
 bool tl_grid_gather(const tl_grid *grid, uint32_t plane, tl_box box, tl_indices *chunks);
 

@@ -103,6 +103,11 @@ tl_status tl_player_look_from(tl_world *world, tl_player player, tl_plane plane,
     return TL_OK;
 }
 
+double tl_player_view_radius(const tl_world *world, tl_player player) {
+    const tl_member *member = tl_world_member(world, player);
+    return member != NULL ? tl_dequantise(world->schema->scale, member->radius) : 0;
+}
+
 tl_status tl_player_set_view_radius(tl_world *world, tl_player player, double radius,
                                     tl_error *error) {
     tl_member *member = NULL;

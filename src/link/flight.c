@@ -1,0 +1,162 @@
+#include "link/flight.h"
+
+enum {
+    SETTLED_BITS = 12,
+    ACK_BITS = 16,
+    ABSOLUTE = 1,
+    MAX_DISTANCE = 200, // between the window and the client's memory, with room for probes
+};
+
+// The last number up to `newest` that ends in these bits, or 0.
+static uint64_t read_number(tl_reader *reader, int bits, uint64_t newest) {
+    uint64_t back = tl_low_bits(newest - tl_read(reader, bits), bits);
+    return back < newest ? newest - back : 0;
+}
+
+void tl_flight_free(tl_flight *flight) {
+    tl_free(flight->allocator, flight->unanswered.items);
+}
+
+tl_header tl_flight_write_header(const tl_flight *flight, tl_writer *writer, uint64_t tick) {
+    tl_header header = {flight->last.number + 1, tick, flight->settled.number};
+    uint64_t distance = header.number - header.settled;
+    if (header.settled == 0 || distance > MAX_DISTANCE) {
+        header.settled = 0;
+        tl_write_count(writer, ABSOLUTE);
+        tl_write_count(writer, header.number);
+        tl_write_64(writer, tick);
+        return header;
+    }
+    tl_write_count(writer, distance == 1 ? 0 : distance);
+    tl_write(writer, tl_low_bits(header.settled, SETTLED_BITS), SETTLED_BITS);
+    if (!tl_write_flag(writer, tick == flight->settled.tick + 1)) {
+        tl_write_count(writer, tick - flight->settled.tick);
+    }
+    return header;
+}
+
+bool tl_flight_send(tl_flight *flight, tl_sent sent) {
+    // Only probes go beyond the window, and a long silence must not pile them up.
+    if (flight->unanswered.count < MAX_DISTANCE) {
+        if (!TL_PUSH(flight->allocator, &flight->unanswered, sent)) {
+            return false;
+        }
+        flight->bytes += sent.size;
+        flight->news += !sent.probe;
+    }
+    flight->last = sent;
+    if (flight->reliable) {
+        flight->settled = sent;
+    }
+    return true;
+}
+
+// Bit n: the packet n before the newest has arrived.
+typedef struct arrivals {
+    uint64_t words[TL_RECEIPTS / 64];
+} arrivals;
+
+static arrivals read_arrivals(tl_reader *reader) {
+    arrivals arrived = {0};
+    for (uint64_t back = 0; tl_expect(reader, back < TL_RECEIPTS);) {
+        uint64_t last = back + tl_read_count(reader, TL_RECEIPTS - 1 - back);
+        for (; back <= last; back++) {
+            arrived.words[back / 64] |= TL_BIT(back % 64);
+        }
+        if (!tl_read_flag(reader)) {
+            break;
+        }
+        back += tl_read_count(reader, TL_RECEIPTS) + 1;
+    }
+    return arrived;
+}
+
+void tl_flight_read_ack(tl_flight *flight, tl_reader *reader, tl_fate_callback *settle,
+                        void *context) {
+    uint64_t newest = read_number(reader, ACK_BITS, flight->last.number);
+    arrivals arrived = read_arrivals(reader);
+    if (!tl_expect(reader, newest != 0)) {
+        return;
+    }
+    tl_sent *unanswered = flight->unanswered.items;
+    size_t count = 0;
+    for (; count < flight->unanswered.count && unanswered[count].number <= newest; count++) {
+        tl_sent sent = unanswered[count];
+        flight->bytes -= sent.size;
+        flight->news -= !sent.probe;
+        if (!flight->reliable) {
+            uint64_t back = newest - sent.number;
+            bool came = back < TL_RECEIPTS && (arrived.words[back / 64] & TL_BIT(back % 64)) != 0;
+            flight->settled = came ? sent : flight->settled;
+            settle(context, sent.number, came);
+        }
+    }
+    if (count > 0) {
+        flight->unanswered.count -= count;
+        memmove(unanswered, unanswered + count, flight->unanswered.count * sizeof *unanswered);
+    }
+}
+
+static bool has(const tl_receipts *receipts, uint64_t number) {
+    return number != 0 && receipts->numbers[number % TL_RECEIPTS] == number;
+}
+
+bool tl_receipts_read_header(tl_receipts *receipts, tl_reader *reader, tl_header *header) {
+    uint64_t distance = tl_read_count(reader, MAX_DISTANCE);
+    if (distance == ABSOLUTE) {
+        *header = (tl_header){.number = tl_read_count(reader, INT64_MAX)};
+        header->tick = tl_read_64(reader);
+        tl_expect(reader, header->number != 0);
+    } else {
+        header->settled = read_number(reader, SETTLED_BITS, receipts->newest.number);
+        header->number = header->settled + TL_MAX(distance, 1U);
+        header->tick = receipts->ticks[header->settled % TL_RECEIPTS];
+        header->tick += tl_read_flag(reader) ? 1 : tl_read_count(reader, INT64_MAX);
+        if (!has(receipts, header->settled)) {
+            return false;
+        }
+    }
+    if (reader->failed || has(receipts, header->number) || header->tick < receipts->newest.tick ||
+        header->number + TL_RECEIPTS <= receipts->newest.number) {
+        return false;
+    }
+    receipts->numbers[header->number % TL_RECEIPTS] = header->number;
+    receipts->ticks[header->number % TL_RECEIPTS] = header->tick;
+    if (header->number > receipts->newest.number) {
+        receipts->newest = *header;
+    }
+    return true;
+}
+
+bool tl_receipts_are_complete(const tl_receipts *receipts, const tl_header *header) {
+    uint64_t number = header->settled;
+    while (number < header->number && has(receipts, number)) {
+        number++;
+    }
+    return number == header->number;
+}
+
+// How many packets from `number` down, and above `floor`, share one fate.
+static uint64_t run_length(const tl_receipts *receipts, uint64_t number, uint64_t floor) {
+    uint64_t length = 0;
+    while (number - length > floor && has(receipts, number - length) == has(receipts, number)) {
+        length++;
+    }
+    return length;
+}
+
+void tl_receipts_write_ack(const tl_receipts *receipts, tl_writer *writer) {
+    uint64_t number = receipts->newest.number;
+    uint64_t floor = TL_MAX(receipts->newest.settled, number - TL_MIN(number, TL_RECEIPTS));
+    tl_write(writer, tl_low_bits(number, ACK_BITS), ACK_BITS);
+    for (;;) {
+        uint64_t received = run_length(receipts, number, floor);
+        uint64_t missing = run_length(receipts, number - received, floor);
+        number -= received + missing;
+        tl_write_count(writer, received - 1);
+        if (!tl_write_flag(writer, number > floor)) {
+            return;
+        }
+        tl_write_count(writer, missing - 1);
+    }
+}

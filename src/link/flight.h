@@ -1,0 +1,84 @@
+// The numbering and acknowledgement of the server's packets.
+//
+//   header   count: 0, or 2 and up: the distance from an acknowledged packet (0 stands for 1), then
+//                   12: that packet's number,  flag "one tick later" [or else count: ticks later]
+//                   1: no such packet, then count: the number,  64: the tick
+//   ack      16: the newest packet,  then going back: count: further packets received,
+//            flag "more" [count: packets missing, less one; and so on from a received one]
+//
+// A packet counts as lost once a later one is acknowledged without it. Nothing depends on a timer.
+#ifndef TL_LINK_FLIGHT_H
+#define TL_LINK_FLIGHT_H
+
+#include "base/memory.h"
+#include "wire/bits.h"
+
+enum {
+    TL_WINDOW_PACKETS = 128, // a client with this much unacknowledged is sent no more
+    TL_WINDOW_BYTES = 256 * 1024,
+    TL_RECEIPTS = 256, // packets that a client remembers
+};
+
+// Packets are numbered from 1.
+typedef struct tl_header {
+    uint64_t number;
+    uint64_t tick;
+    uint64_t settled; // a packet that arrived, and up to which the server knows every fate; or 0
+} tl_header;
+
+// ---- The server's end
+
+typedef struct tl_sent {
+    uint64_t number;
+    uint64_t tick;
+    uint32_t size;
+    bool probe; // it says nothing, and only asks for an acknowledgement
+} tl_sent;
+
+// Set the first two members, and leave the rest zero.
+typedef struct tl_flight {
+    const tl_allocator *allocator;
+    bool reliable;
+    TL_ARRAY(tl_sent) unanswered;
+    size_t bytes;    // in those
+    size_t news;     // how many of those are no probes
+    tl_sent last;    // sent
+    tl_sent settled; // the newest that is known to have arrived
+} tl_flight;
+
+void tl_flight_free(tl_flight *flight);
+
+static inline bool tl_flight_is_open(const tl_flight *flight) {
+    return flight->unanswered.count < TL_WINDOW_PACKETS && flight->bytes < TL_WINDOW_BYTES;
+}
+
+// Writes the header of the next packet, which need not be sent after all.
+tl_header tl_flight_write_header(const tl_flight *flight, tl_writer *writer, uint64_t tick);
+
+// Records that it was sent. False when memory runs out.
+bool tl_flight_send(tl_flight *flight, tl_sent sent);
+
+typedef void tl_fate_callback(void *context, uint64_t number, bool arrived);
+
+// Reads an ack and reports, in order, each packet whose fate it settles.
+void tl_flight_read_ack(tl_flight *flight, tl_reader *reader, tl_fate_callback *settle,
+                        void *context);
+
+// ---- The client's end. All zero is its start.
+
+typedef struct tl_receipts {
+    tl_header newest;
+    uint64_t numbers[TL_RECEIPTS];
+    uint64_t ticks[TL_RECEIPTS];
+} tl_receipts;
+
+// Reads a header and records its packet. False for a repeat, or a packet from before the newest
+// tick, which must be ignored: so a replica only ever moves forwards.
+bool tl_receipts_read_header(tl_receipts *receipts, tl_reader *reader, tl_header *header);
+
+// Whether every packet between the header's settled one and itself has arrived.
+bool tl_receipts_are_complete(const tl_receipts *receipts, const tl_header *header);
+
+void tl_receipts_write_ack(const tl_receipts *receipts, tl_writer *writer);
+
+#endif

@@ -1,0 +1,112 @@
+#include "link/frame.h"
+
+// A lead is a count: the next page, the digest, or from here up a zig-zagged jump between pages.
+// A packet ends where only padding is left, which no count can be mistaken for.
+enum {
+    NEXT_PAGE,
+    DIGEST,
+};
+
+enum {
+    OP_BITS = 2,
+    SLOT_SHIFT = 6,
+};
+
+void tl_write_section_lead(tl_writer *writer, tl_sections *sections, uint32_t page,
+                           uint64_t basis) {
+    uint64_t jump = tl_zigzag((int64_t)page - sections->page);
+    tl_write_count(writer, jump == 0 ? NEXT_PAGE : DIGEST + jump);
+    sections->page = page + 1;
+    if (!tl_write_flag(writer, basis == sections->basis)) {
+        tl_write_count(writer, basis != 0 ? sections->settled - basis + 1 : 0);
+        sections->basis = basis != 0 ? basis : sections->basis;
+    }
+}
+
+void tl_write_digest(tl_writer *writer, uint64_t digest) {
+    tl_write_count(writer, DIGEST);
+    tl_write(writer, tl_low_bits(digest, TL_DIGEST_BITS), TL_DIGEST_BITS);
+}
+
+tl_lead tl_read_lead(tl_reader *reader, tl_sections *sections, uint32_t *page, uint64_t *number) {
+    if (tl_reader_left(reader) < 8 && tl_peek(reader) == 0) {
+        return TL_LEAD_END;
+    }
+    uint64_t lead = tl_read_count(reader, 2 * TL_MAX_PAGES + DIGEST);
+    if (lead == DIGEST) {
+        *number = tl_read(reader, TL_DIGEST_BITS);
+        return tl_expect_end(reader) ? TL_LEAD_DIGEST : TL_LEAD_END;
+    }
+    *page = (uint32_t)(sections->page + (lead == NEXT_PAGE ? 0 : tl_unzigzag(lead - DIGEST)));
+    sections->page = *page + 1;
+    *number = sections->basis;
+    if (!tl_read_flag(reader)) {
+        uint64_t back = tl_read_count(reader, sections->settled);
+        *number = back != 0 ? sections->settled - back + 1 : 0;
+        sections->basis = back != 0 ? *number : sections->basis;
+    }
+    return tl_expect(reader, *page < TL_MAX_PAGES) ? TL_LEAD_SECTION : TL_LEAD_END;
+}
+
+// The Rice shift that suits the gaps between this many slots of a page.
+static int gap_shift(uint64_t count) {
+    return TL_MAX(5 - tl_bit_width(count), 0);
+}
+
+void tl_write_exceptions(tl_writer *writer, uint64_t slots) {
+    if (slots == 0) {
+        tl_write_count(writer, 0);
+        return;
+    }
+    uint64_t count = (uint64_t)__builtin_popcountll(slots);
+    uint64_t next = 0;
+    tl_write_count(writer, count);
+    TL_EACH_BIT (bit, slots) {
+        tl_write_rice(writer, (uint32_t)(bit - next), gap_shift(count));
+        next = bit + 1;
+    }
+}
+
+uint64_t tl_read_exceptions(tl_reader *reader) {
+    uint64_t count = tl_read_count(reader, TL_PAGE_SLOTS);
+    uint64_t slots = 0;
+    uint64_t next = 0;
+    for (uint64_t i = 0; i < count; i++, next++) {
+        next += tl_read_rice(reader, gap_shift(count));
+        if (!tl_expect(reader, next < TL_PAGE_SLOTS)) {
+            return 0;
+        }
+        slots |= TL_BIT(next);
+    }
+    return slots;
+}
+
+void tl_write_op(tl_writer *writer, tl_op op) {
+    if (tl_write_flag(writer, op != TL_OP_UPDATE)) {
+        tl_write(writer, op, OP_BITS);
+    }
+}
+
+tl_op tl_read_op(tl_reader *reader) {
+    tl_op op = tl_read_flag(reader) ? (tl_op)tl_read(reader, OP_BITS) : TL_OP_UPDATE;
+    return tl_expect(reader, op != TL_OP_RESERVED) ? op : TL_OP_SKIP;
+}
+
+void tl_write_slot(tl_writer *writer, uint32_t slot) {
+    if (tl_write_flag(writer, slot != TL_NO_SLOT)) {
+        tl_write_rice(writer, slot, SLOT_SHIFT);
+    }
+}
+
+uint32_t tl_read_slot(tl_reader *reader) {
+    if (!tl_read_flag(reader)) {
+        return TL_NO_SLOT;
+    }
+    uint32_t slot = tl_read_rice(reader, SLOT_SHIFT);
+    return tl_expect(reader, slot < TL_MAX_PAGES * TL_PAGE_SLOTS) ? slot : TL_NO_SLOT;
+}
+
+uint64_t tl_digest_personal(bool owned, uint64_t private_hash, tl_bytes references) {
+    uint64_t hash = owned ? tl_hash_word(private_hash, 1) : 0;
+    return references.size > 0 ? tl_hash_bytes(hash, references.data, references.size) : hash;
+}

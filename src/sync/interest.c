@@ -1,0 +1,265 @@
+// Interest: which entities each viewer sees. A viewer keeps a mask of seen seats for each chunk in
+// sight, so entering, leaving and changing are found 64 entities at a time.
+#include "sync/server.h"
+
+#include "base/error.h"
+#include "base/sort.h"
+
+static void set_owned(const tl_server *server, tl_viewer *viewer, uint32_t slot, uint32_t record) {
+    tl_page *page = tl_page_of(viewer->knowledge, slot);
+    const tl_shown *shown = &server->history.shown.items[record];
+    const tl_part *parts = tl_world_plan(server->world, shown->kind)->parts;
+    uint64_t bit = tl_slot_bit(slot);
+    page->owned = shown->owner == viewer->player ? page->owned | bit : page->owned & ~bit;
+    if (parts[TL_PART_PUBLIC_REFERENCES].refers || parts[TL_PART_PRIVATE_REFERENCES].refers) {
+        page->refers |= bit;
+        page->recheck |= bit;
+        viewer->rewired = true;
+    }
+}
+
+void tl_interest_apply_notices(tl_server *server) {
+    for (size_t i = 0; i < server->history.notices.count; i++) {
+        tl_notice notice = server->history.notices.items[i];
+        tl_viewer *viewer = tl_server_viewer_of(server, notice.player);
+        tl_entity entity = server->world->records.items[notice.record].id;
+        uint32_t slot = viewer != NULL ? tl_knowledge_find(viewer->knowledge, entity) : TL_NO_SLOT;
+        if (slot == TL_NO_SLOT) {
+            continue;
+        }
+        tl_knowledge_touch(viewer->knowledge, slot);
+        if (notice.ownership) {
+            tl_knowledge_renew(tl_page_of(viewer->knowledge, slot), tl_slot_bit(slot));
+            set_owned(server, viewer, slot, notice.record);
+        }
+    }
+}
+
+// ---- One viewer's tick
+
+// Passes this tick's changes among some seats of a watch on to their slots.
+static inline void pass_on_news(const tl_server *server, tl_viewer *viewer, const tl_watch *watch,
+                                uint64_t seats) {
+    const tl_chunk_news *news = &server->history.chunk_news.items[watch->chunk];
+    if (news->tick != server->history.tick) {
+        return;
+    }
+    tl_page *pages = viewer->knowledge->pages.items;
+    TL_EACH_BIT (bit, seats & news->changed) {
+        uint32_t slot = watch->slots[bit];
+        pages[slot / TL_PAGE_SLOTS].due |= tl_slot_bit(slot);
+    }
+    TL_EACH_BIT (bit, seats & news->rewired) {
+        uint32_t slot = watch->slots[bit];
+        pages[slot / TL_PAGE_SLOTS].recheck |= tl_slot_bit(slot);
+        viewer->rewired = true;
+    }
+}
+
+// An entity that is no longer seen in its seat may turn up in another, so it is only marked.
+// There is room in the list for every slot.
+static void depart(tl_server *server, tl_viewer *viewer, tl_watch *watch, uint64_t seats) {
+    TL_EACH_BIT (bit, seats) {
+        uint32_t slot = watch->slots[bit];
+        tl_page_of(viewer->knowledge, slot)->marked |= tl_slot_bit(slot);
+        server->departures.items[server->departures.count++] = slot;
+    }
+    watch->seen &= ~seats;
+}
+
+static bool scan_chunk(tl_server *server, tl_viewer *viewer, uint32_t number,
+                       const tl_circles *circles) {
+    const tl_world *world = server->world;
+    const tl_chunk *chunk = &world->grid.chunks.items[number];
+    tl_within within = server->circle_test(chunk, circles);
+    uint64_t staying = 0;
+    uint32_t watched = server->watch_of.items[number];
+    if (watched > 0) {
+        tl_watch *watch = &viewer->watches.items[watched - 1];
+        staying = watch->seen & ~chunk->arrived & within.outer;
+        depart(server, viewer, watch, watch->seen & ~staying);
+        pass_on_news(server, viewer, watch, staying);
+        server->watch_of.items[number] = 0;
+    }
+    TL_EACH_BIT (bit, (within.inner | (within.outer & chunk->arrived)) & ~staying) {
+        tl_arrival arrival = {world->records.items[chunk->entity[bit]].id,
+                              number * TL_SEATS + (uint32_t)bit, (within.inner >> bit & 1) != 0};
+        if (!TL_PUSH(server->allocator, &server->arrivals, arrival)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool scan_surroundings(tl_server *server, tl_viewer *viewer) {
+    double outer = (double)viewer->radius * server->world->schema->settings.view_margin;
+    tl_circles circles = {viewer->eye.x, viewer->eye.y, viewer->radius,
+                          TL_MIN((int64_t)outer, TL_MAX_RADIUS)};
+    bool room = tl_grid_gather(&server->world->grid, viewer->eye.plane, tl_circles_box(&circles),
+                               &server->chunks);
+    for (size_t i = 0; room && i < server->chunks.count; i++) {
+        room = scan_chunk(server, viewer, server->chunks.items[i], &circles);
+    }
+    return room;
+}
+
+static void index_watches(tl_server *server, const tl_viewer *viewer) {
+    for (uint32_t i = 0; i < viewer->watches.count; i++) {
+        server->watch_of.items[viewer->watches.items[i].chunk] = i + 1;
+    }
+}
+
+// Lists departures and arrivals, and passes on the news of those who stay.
+static bool scan(tl_server *server, tl_viewer *viewer) {
+    index_watches(server, viewer);
+    bool room = !viewer->has_eye || scan_surroundings(server, viewer);
+    for (size_t i = 0; i < viewer->watches.count; i++) {
+        tl_watch *watch = &viewer->watches.items[i];
+        if (server->watch_of.items[watch->chunk] > 0) { // the scan did not reach it
+            depart(server, viewer, watch, watch->seen);
+        }
+    }
+    return room;
+}
+
+// Gives the watch of the seat's chunk, or NULL when memory runs out.
+static tl_watch *watch_seat(tl_server *server, tl_viewer *viewer, uint32_t seat, uint32_t slot) {
+    uint32_t *watched = &server->watch_of.items[seat / TL_SEATS];
+    if (*watched == 0) {
+        if (!TL_EXTEND(server->allocator, &viewer->watches, viewer->watches.count + 1)) {
+            return NULL;
+        }
+        *watched = (uint32_t)viewer->watches.count;
+    }
+    tl_watch *watch = &viewer->watches.items[*watched - 1];
+    watch->chunk = seat / TL_SEATS;
+    watch->seen |= TL_BIT(seat % TL_SEATS);
+    watch->slots[seat % TL_SEATS] = slot;
+    return watch;
+}
+
+static tl_status arrive(tl_server *server, tl_viewer *viewer, tl_arrival arrival, tl_error *error) {
+    tl_knowledge *knowledge = viewer->knowledge;
+    uint32_t slot = tl_knowledge_find(knowledge, arrival.id);
+    if (slot == TL_NO_SLOT && !arrival.inner) {
+        return TL_OK;
+    }
+    if (slot == TL_NO_SLOT) {
+        const tl_chunk *chunk = &server->world->grid.chunks.items[arrival.seat / TL_SEATS];
+        uint32_t record = chunk->entity[arrival.seat % TL_SEATS];
+        uint32_t stamp = tl_viewer_stamp(viewer, server->history.tick);
+        TL_TRY(tl_knowledge_admit(knowledge, arrival.id, stamp, &slot, error));
+        tl_page_of(knowledge, slot)->slots->tag[slot % TL_PAGE_SLOTS] = record;
+        set_owned(server, viewer, slot, record);
+        viewer->cast_changed = true;
+    }
+    tl_page_of(knowledge, slot)->marked &= ~tl_slot_bit(slot);
+    tl_watch *watch = watch_seat(server, viewer, arrival.seat, slot);
+    if (watch == NULL) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    pass_on_news(server, viewer, watch, TL_BIT(arrival.seat % TL_SEATS));
+    return TL_OK;
+}
+
+static tl_status settle_cast(tl_server *server, tl_viewer *viewer, tl_error *error) {
+    // By id, because seats depend on entities that the viewer cannot see, and slots must not.
+    tl_sort(server->arrivals.items, server->arrivals.count, sizeof(tl_arrival), tl_compare_keys);
+    index_watches(server, viewer);
+    for (size_t i = 0; i < server->arrivals.count; i++) {
+        TL_TRY(arrive(server, viewer, server->arrivals.items[i], error));
+    }
+    for (size_t i = 0; i < server->departures.count; i++) {
+        uint32_t slot = server->departures.items[i];
+        if (tl_page_of(viewer->knowledge, slot)->marked & tl_slot_bit(slot)) {
+            tl_knowledge_drop(viewer->knowledge, slot);
+            viewer->cast_changed = true;
+        }
+    }
+    return TL_OK;
+}
+
+// Leaves the server's index empty for the next viewer, and lets go of watches that see nothing.
+static void tidy_watches(tl_server *server, tl_viewer *viewer) {
+    for (size_t i = viewer->watches.count; i > 0; i--) {
+        tl_watch *watch = &viewer->watches.items[i - 1];
+        server->watch_of.items[watch->chunk] = 0;
+        if (watch->seen == 0 && i - 1 != --viewer->watches.count) {
+            *watch = viewer->watches.items[viewer->watches.count];
+        }
+    }
+}
+
+tl_status tl_interest_update(tl_server *server, tl_viewer *viewer, tl_error *error) {
+    const tl_world *world = server->world;
+    const tl_member *member = tl_world_member(world, viewer->player);
+    if (member == NULL) {
+        return TL_FAIL(error, TL_NOT_FOUND, "the player was made to leave");
+    }
+    viewer->has_eye = tl_member_eye(world, member, &viewer->eye);
+    viewer->radius = member->radius;
+    viewer->avatar = member->avatar;
+
+    server->arrivals.count = 0;
+    server->departures.count = 0;
+    if (!TL_EXTEND(server->allocator, &server->watch_of, world->grid.chunks.count) ||
+        !TL_RESERVE(server->allocator, &server->departures, viewer->knowledge->key_count)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_status status =
+        scan(server, viewer) ? settle_cast(server, viewer, error) : TL_OUT_OF_MEMORY(error);
+    tidy_watches(server, viewer);
+    return status;
+}
+
+// ---- References
+
+static void write_slot(void *context, tl_writer *writer, tl_entity entity) {
+    const tl_viewer *viewer = context;
+    uint32_t slot = tl_knowledge_find(viewer->knowledge, entity);
+    if (slot != TL_NO_SLOT) {
+        tl_page_of(viewer->knowledge, slot)->exposed |= tl_slot_bit(slot);
+    }
+    tl_write_slot(writer, slot);
+}
+
+tl_naming tl_slot_naming(tl_viewer *viewer) {
+    return (tl_naming){.context = viewer, .write = write_slot};
+}
+
+// An entity's references, in the viewer's terms, are the value that told compares.
+static bool rewire_slot(tl_server *server, tl_viewer *viewer, uint32_t slot) {
+    const tl_world *world = server->world;
+    const tl_page *page = tl_page_of(viewer->knowledge, slot);
+    const tl_record *record = &world->records.items[page->slots->tag[slot % TL_PAGE_SLOTS]];
+    bool owned = (page->owned & tl_slot_bit(slot)) != 0;
+    int last = owned ? TL_PART_PRIVATE_REFERENCES : TL_PART_PUBLIC_REFERENCES;
+    tl_naming naming = tl_slot_naming(viewer);
+    tl_writer_clear(&server->message);
+    for (int name = TL_PART_PUBLIC_REFERENCES; name <= last; name++) {
+        const tl_part *part = &tl_world_plan(world, record->kind)->parts[name];
+        tl_cell row[TL_MAX_FIELDS];
+        tl_world_gather(world, record, part, row);
+        tl_row_write(&server->message, part, row, &naming);
+    }
+    return !server->message.failed &&
+           tl_knowledge_set_value(viewer->knowledge, slot, tl_writer_bytes(&server->message));
+}
+
+tl_status tl_interest_rewire(tl_server *server, tl_viewer *viewer, tl_error *error) {
+    if (!viewer->cast_changed && !viewer->rewired) {
+        return TL_OK;
+    }
+    for (uint32_t i = 0; i < viewer->knowledge->pages.count; i++) {
+        tl_page *page = &viewer->knowledge->pages.items[i];
+        TL_EACH_BIT (bit, viewer->cast_changed ? page->refers : page->recheck) {
+            if (!rewire_slot(server, viewer, i * TL_PAGE_SLOTS + (uint32_t)bit)) {
+                return TL_OUT_OF_MEMORY(error);
+            }
+        }
+        page->recheck = 0;
+    }
+    viewer->cast_changed = false;
+    viewer->rewired = false;
+    return TL_OK;
+}

@@ -1,0 +1,225 @@
+#include "sync/knowledge.h"
+
+#include "base/error.h"
+
+_Static_assert(TL_TOLD_MAX_KEYS == TL_MAX_PAGES * TL_PAGE_SLOTS, "every key needs a slot");
+
+static const tl_allocator *allocator_of(const tl_knowledge *knowledge) {
+    return &knowledge->pool->allocator;
+}
+
+static void clear_value(tl_knowledge *knowledge, tl_slots *slots, uint64_t bit) {
+    if (slots->value != NULL) {
+        tl_blob_release(knowledge->pool, slots->value[bit]);
+        slots->value[bit] = NULL;
+    }
+}
+
+void tl_knowledge_free(tl_knowledge *knowledge) {
+    const tl_allocator *allocator = allocator_of(knowledge);
+    for (size_t i = 0; i < knowledge->pages.count; i++) {
+        tl_page *page = &knowledge->pages.items[i];
+        TL_EACH_BIT (bit, page->used) {
+            clear_value(knowledge, page->slots, bit);
+        }
+        tl_free(allocator, page->slots->value);
+        tl_free(allocator, page->slots);
+    }
+    tl_free(allocator, knowledge->pages.items);
+    tl_free(allocator, knowledge->in_flight.items);
+    tl_table_free(&knowledge->slot_of, allocator);
+}
+
+uint32_t tl_knowledge_find(const tl_knowledge *knowledge, uint64_t key) {
+    uint32_t slot = tl_table_get(&knowledge->slot_of, key);
+    if (slot == TL_ABSENT || tl_page_of(knowledge, slot)->gone & tl_slot_bit(slot)) {
+        return TL_NO_SLOT;
+    }
+    return slot;
+}
+
+// Makes slots due, and sees to it that no message already on its way is taken to have told them.
+static void start_over(tl_page *page, uint64_t slots) {
+    page->due |= slots;
+    TL_EACH_BIT (bit, slots) {
+        page->slots->outdated[bit] = (uint16_t)page->in_flight;
+    }
+}
+
+void tl_knowledge_renew(tl_page *page, uint64_t slots) {
+    page->fresh |= slots;
+    start_over(page, slots);
+}
+
+static tl_status open_page(tl_knowledge *knowledge, tl_error *error) {
+    while (knowledge->first_open < knowledge->pages.count &&
+           knowledge->pages.items[knowledge->first_open].used == UINT64_MAX) {
+        knowledge->first_open++;
+    }
+    if (knowledge->first_open < knowledge->pages.count) {
+        return TL_OK;
+    }
+    if (knowledge->pages.count == TL_MAX_PAGES) {
+        return TL_FAIL(error, TL_FULL, "a view holds at most %d things", TL_TOLD_MAX_KEYS);
+    }
+    tl_page page = {.slots = tl_allocate(allocator_of(knowledge), 1, sizeof *page.slots)};
+    if (page.slots == NULL || !TL_PUSH(allocator_of(knowledge), &knowledge->pages, page)) {
+        tl_free(allocator_of(knowledge), page.slots);
+        return TL_OUT_OF_MEMORY(error);
+    }
+    return TL_OK;
+}
+
+tl_status tl_knowledge_admit(tl_knowledge *knowledge, uint64_t key, uint32_t stamp, uint32_t *slot,
+                             tl_error *error) {
+    *slot = tl_table_get(&knowledge->slot_of, key);
+    if (*slot == TL_ABSENT) {
+        TL_TRY(open_page(knowledge, error));
+        tl_page *open = &knowledge->pages.items[knowledge->first_open];
+        uint32_t bit = (uint32_t)__builtin_ctzll(~open->used);
+        *slot = knowledge->first_open * TL_PAGE_SLOTS + bit;
+        if (!tl_table_set(&knowledge->slot_of, allocator_of(knowledge), key, *slot)) {
+            return TL_OUT_OF_MEMORY(error);
+        }
+        open->used |= TL_BIT(bit);
+        open->slots->key[bit] = key;
+        open->slots->born[bit] = stamp;
+    }
+    tl_page *page = tl_page_of(knowledge, *slot);
+    page->gone &= ~tl_slot_bit(*slot);
+    tl_knowledge_renew(page, tl_slot_bit(*slot));
+    knowledge->key_count++;
+    return TL_OK;
+}
+
+bool tl_knowledge_set_value(tl_knowledge *knowledge, uint32_t slot, tl_bytes value) {
+    tl_page *page = tl_page_of(knowledge, slot);
+    tl_slots *slots = page->slots;
+    uint32_t bit = slot % TL_PAGE_SLOTS;
+    if (tl_bytes_equal(tl_page_value(page, bit), value)) {
+        return true;
+    }
+    if (slots->value == NULL) {
+        slots->value = tl_allocate(allocator_of(knowledge), TL_PAGE_SLOTS, sizeof(tl_blob *));
+    }
+    tl_blob *blob =
+        slots->value != NULL ? tl_blob_create(knowledge->pool, value.data, value.size) : NULL;
+    if (blob == NULL) {
+        return false;
+    }
+    clear_value(knowledge, slots, bit);
+    slots->value[bit] = blob;
+    slots->outdated_value[bit] = (uint16_t)page->in_flight;
+    page->altered |= TL_BIT(bit);
+    page->due |= TL_BIT(bit);
+    return true;
+}
+
+static void free_slots(tl_knowledge *knowledge, uint32_t page_number, uint64_t slots) {
+    tl_page *page = &knowledge->pages.items[page_number];
+    TL_EACH_BIT (bit, slots) {
+        // A slot that is emptied out of doubt has a key that may have gone elsewhere since.
+        uint64_t key = page->slots->key[bit];
+        if (tl_table_get(&knowledge->slot_of, key) == (uint64_t)page_number * TL_PAGE_SLOTS + bit) {
+            tl_table_remove(&knowledge->slot_of, key);
+        }
+    }
+    page->used &= ~slots;
+    page->gone &= ~slots;
+    page->due &= ~slots;
+    page->exposed &= ~slots;
+    knowledge->first_open = TL_MIN(knowledge->first_open, page_number);
+}
+
+void tl_knowledge_drop(tl_knowledge *knowledge, uint32_t slot) {
+    tl_page *page = tl_page_of(knowledge, slot);
+    uint64_t bit = tl_slot_bit(slot);
+    clear_value(knowledge, page->slots, slot % TL_PAGE_SLOTS);
+    page->fresh &= ~bit;
+    page->altered &= ~bit;
+    page->marked &= ~bit;
+    page->owned &= ~bit;
+    page->refers &= ~bit;
+    page->recheck &= ~bit;
+    knowledge->key_count--;
+    if (page->exposed & bit) {
+        page->gone |= bit;
+        start_over(page, bit);
+    } else {
+        free_slots(knowledge, slot / TL_PAGE_SLOTS, bit);
+    }
+}
+
+void tl_knowledge_doubt(tl_knowledge *knowledge) {
+    for (size_t i = 0; i < knowledge->pages.count; i++) {
+        tl_page *page = &knowledge->pages.items[i];
+        page->fresh = tl_page_held(page);
+        page->gone = ~page->fresh;
+        page->used = UINT64_MAX;
+        page->exposed = UINT64_MAX;
+        start_over(page, UINT64_MAX);
+    }
+}
+
+bool tl_knowledge_send(tl_knowledge *knowledge, tl_mention mention) {
+    if (!TL_PUSH(allocator_of(knowledge), &knowledge->in_flight, mention)) {
+        return false;
+    }
+    tl_page *page = &knowledge->pages.items[mention.page];
+    page->due &= ~mention.slots;
+    page->exposed |= mention.slots;
+    page->in_flight++;
+    return true;
+}
+
+// Of the slots that are waiting, those for which the oldest message in flight is not outdated.
+static uint64_t count_down(uint16_t *outdated, uint64_t waiting) {
+    uint64_t current = waiting;
+    TL_EACH_BIT (bit, waiting) {
+        if (outdated[bit] > 0) {
+            outdated[bit]--;
+            current &= ~TL_BIT(bit);
+        }
+    }
+    return current;
+}
+
+static void settle_mention(tl_knowledge *knowledge, const tl_mention *mention, bool arrived) {
+    tl_page *page = &knowledge->pages.items[mention->page];
+    uint64_t told = count_down(page->slots->outdated, page->fresh | page->gone) & mention->slots;
+    uint64_t valued = count_down(page->slots->outdated_value, page->altered) & mention->slots;
+    page->in_flight--;
+    if (!arrived) {
+        page->due |= mention->slots & page->used;
+        return;
+    }
+    TL_EACH_BIT (bit, (page->roster | mention->slots) & ~mention->roster) {
+        page->slots->known[bit] = mention->slots & TL_BIT(bit) ? mention->stamp : page->stamp;
+    }
+    page->roster = mention->roster;
+    page->message = mention->message;
+    page->stamp = mention->stamp;
+    page->fresh &= ~told;
+    page->altered &= ~valued;
+    if (page->gone & told) {
+        free_slots(knowledge, mention->page, page->gone & told);
+    }
+}
+
+void tl_knowledge_settle(tl_knowledge *knowledge, uint64_t message, bool arrived) {
+    tl_mention *mentions = knowledge->in_flight.items;
+    size_t count = 0;
+    while (count < knowledge->in_flight.count && mentions[count].message <= message) {
+        settle_mention(knowledge, &mentions[count], arrived && mentions[count].message == message);
+        count++;
+    }
+    if (count == 0) {
+        return;
+    }
+    if (!arrived && !knowledge->losing) {
+        knowledge->first_owed = mentions[0].page;
+    }
+    knowledge->losing = !arrived;
+    knowledge->in_flight.count -= count;
+    memmove(mentions, mentions + count, knowledge->in_flight.count * sizeof *mentions);
+}

@@ -1,0 +1,170 @@
+// Reliable messages to clients: their status, events, and the answers to their commands.
+#include "sync/server.h"
+
+#include "base/error.h"
+
+enum {
+    MAX_BACKLOG = 2 << 20 // bytes of messages that a client may leave untaken
+};
+
+static tl_writer *begin_message(tl_server *server, tl_server_message type) {
+    tl_writer_clear(&server->message);
+    tl_write_count(&server->message, type);
+    return &server->message;
+}
+
+static tl_status post(const tl_server *server, tl_viewer *viewer, tl_error *error) {
+    tl_bytes message = tl_writer_bytes(&server->message);
+    if (tl_channel_backlog(&viewer->channel) + message.size > MAX_BACKLOG) {
+        return TL_FAIL(error, TL_FULL, "too far behind: over %d bytes of messages are waiting",
+                       MAX_BACKLOG);
+    }
+    if (server->message.failed || !tl_channel_post(&viewer->channel, message)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    return TL_OK;
+}
+
+tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error) {
+    uint32_t slot = tl_knowledge_find(viewer->knowledge, viewer->avatar);
+    uint32_t plane = viewer->has_eye ? viewer->eye.plane : TL_ABSENT;
+    if (slot == viewer->avatar_slot && plane == viewer->plane) {
+        return TL_OK;
+    }
+    viewer->avatar_slot = slot;
+    viewer->plane = plane;
+    const char *name = viewer->has_eye ? tl_world_plane_name(server->world, plane) : "";
+    tl_writer *message = begin_message(server, TL_SAY_STATUS);
+    tl_write_count(message, server->history.tick);
+    tl_slot_naming(viewer).write(viewer, message, viewer->avatar);
+    tl_write_sized(message, (tl_bytes){(const uint8_t *)name, strlen(name)});
+    return post(server, viewer, error);
+}
+
+// ---- Events
+
+// An event on its way to its audience. Unless it has references, it is written only once.
+typedef struct dispatch {
+    tl_server *server;
+    int event;
+    const tl_part *part;
+    tl_cell row[TL_MAX_FIELDS];
+    bool written;
+} dispatch;
+
+static void deliver(dispatch *d, tl_viewer *viewer) {
+    if (viewer == NULL || viewer->stage != TL_STAGE_PLAYING) {
+        return;
+    }
+    if (!d->written) {
+        tl_naming naming = tl_slot_naming(viewer);
+        tl_writer *message = begin_message(d->server, TL_SAY_EVENT);
+        tl_write_count(message, (uint64_t)d->event);
+        if (d->part->refers) {
+            tl_write_count(message, d->server->history.tick);
+        }
+        tl_row_write(message, d->part, d->row, &naming);
+        d->written = !d->part->refers;
+    }
+    tl_server_judge(d->server, viewer, post(d->server, viewer, &viewer->reason));
+}
+
+// Brings the grid of listeners up to date, and gives the widest radius among them, or -1 when
+// memory runs out.
+static int64_t seat_listeners(tl_server *server) {
+    tl_grid *grid = &server->listeners;
+    int64_t widest = 0;
+    for (uint32_t i = 0; i < server->viewers.count; i++) {
+        tl_viewer *viewer = server->viewers.items[i];
+        tl_spot eye = viewer->eye;
+        uint32_t seat = viewer->ear;
+        if (viewer->has_eye) {
+            seat = seat == TL_ABSENT ? tl_grid_insert(grid, i, eye.plane, eye.x, eye.y)
+                                     : tl_grid_move(grid, seat, eye.plane, eye.x, eye.y);
+            if (seat == TL_ABSENT) {
+                return -1;
+            }
+            viewer->ear = seat;
+            widest = TL_MAX(widest, viewer->radius);
+        }
+        if (seat != TL_ABSENT) {
+            grid->chunks.items[seat / TL_SEATS].entity[seat % TL_SEATS] = i;
+        }
+    }
+    return widest;
+}
+
+static bool deliver_nearby(dispatch *d, tl_spot spot, int64_t widest) {
+    tl_server *server = d->server;
+    tl_circles circles = {spot.x, spot.y, widest, widest};
+    if (!tl_grid_gather(&server->listeners, spot.plane, tl_circles_box(&circles),
+                        &server->chunks)) {
+        return false;
+    }
+    for (size_t i = 0; i < server->chunks.count; i++) {
+        const tl_chunk *chunk = &server->listeners.chunks.items[server->chunks.items[i]];
+        TL_EACH_BIT (bit, server->circle_test(chunk, &circles).inner) {
+            tl_viewer *viewer = server->viewers.items[chunk->entity[bit]];
+            int64_t squared = tl_distance_squared(&circles, chunk->x[bit], chunk->y[bit]);
+            if (viewer->has_eye && squared <= viewer->radius * viewer->radius) {
+                deliver(d, viewer);
+            }
+        }
+    }
+    return true;
+}
+
+// `widest` is -1 until the listeners have been seated on this tick.
+static tl_status post_event(tl_server *server, const tl_emitted *emitted, int64_t *widest,
+                            tl_error *error) {
+    tl_world *world = server->world;
+    const tl_plan *plan = tl_schema_plan(world->schema, TL_EVENT, emitted->event);
+    dispatch d = {.server = server, .event = emitted->event, .part = &plan->parts[TL_PART_MESSAGE]};
+    tl_reader args = {.bytes = tl_world_letter(world, emitted->args)};
+    TL_TRY(tl_row_read(&args, &world->pool, d.part, NULL, d.row, error));
+    bool room = true;
+    if (emitted->audience == TL_TO_PLAYER) {
+        deliver(&d, tl_server_viewer_of(server, emitted->player));
+    } else if (emitted->audience == TL_TO_NEARBY) {
+        *widest = *widest < 0 ? seat_listeners(server) : *widest;
+        room = *widest >= 0 && deliver_nearby(&d, emitted->spot, *widest);
+    } else {
+        for (size_t i = 0; i < server->viewers.count; i++) {
+            deliver(&d, server->viewers.items[i]);
+        }
+    }
+    tl_row_release(&world->pool, d.part, d.row);
+    return room ? TL_OK : TL_OUT_OF_MEMORY(error);
+}
+
+// ---- Answers
+
+static void post_answer(tl_server *server, const tl_answer *answer) {
+    tl_viewer *viewer = tl_server_viewer_of(server, answer->player);
+    if (viewer == NULL) {
+        return;
+    }
+    tl_writer *message = begin_message(server, TL_SAY_ANSWER);
+    tl_write_count(message, answer->sequence);
+    if (tl_write_flag(message, answer->refused)) {
+        tl_write_sized(message, tl_world_letter(server->world, answer->reason));
+    }
+    tl_server_judge(server, viewer, post(server, viewer, &viewer->reason));
+}
+
+tl_status tl_post_mail(tl_server *server, tl_error *error) {
+    const tl_world *world = server->world;
+    int64_t widest = -1;
+    for (size_t i = 0; i < world->events.count; i++) {
+        TL_TRY(post_event(server, &world->events.items[i], &widest, error));
+    }
+    for (size_t i = 0; i < world->answers.count; i++) {
+        const tl_answer *answer = &world->answers.items[i];
+        bool implied =
+            !answer->refused && i + 1 < world->answers.count && answer[1].player == answer->player;
+        if (!implied) {
+            post_answer(server, answer);
+        }
+    }
+    return TL_OK;
+}

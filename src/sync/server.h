@@ -1,0 +1,149 @@
+// A server from the inside. A tick passes through its files in this order:
+//
+//   inbox.c     packets from clients: acknowledgements, greetings, commands
+//   server.c    leaves, joins and the world's step
+//   history.c   what changed, once for all viewers
+//   interest.c  who sees it
+//   post.c      events and answers, into each viewer's channel
+//   frame.c     packets, from what each viewer is due and the shared codes
+#ifndef TL_SYNC_SERVER_H
+#define TL_SYNC_SERVER_H
+
+#include "link/channel.h"
+#include "link/flight.h"
+#include "sync/codes.h"
+#include "sync/knowledge.h"
+
+#include <tellus/server.h>
+
+typedef enum tl_stage {
+    TL_STAGE_ACCEPTED,
+    TL_STAGE_GREETED,
+    TL_STAGE_PLAYING,
+    TL_STAGE_DROPPED, // by the server, and the caller has yet to hear of it
+    TL_STAGE_ENDED,
+} tl_stage;
+
+// A chunk of the grid in which a viewer sees something.
+typedef struct tl_watch {
+    uint64_t seen; // seats
+    uint32_t chunk;
+    uint32_t slots[TL_SEATS];
+} tl_watch;
+
+// What a client may still send before it counts as flooding.
+typedef struct tl_allowance {
+    double packets;
+    double bytes;
+    uint64_t tick;
+} tl_allowance;
+
+typedef struct tl_viewer {
+    tl_connection id;
+    tl_connection_options options;
+    tl_stage stage;
+    tl_player player;
+    uint64_t first_tick; // its knowledge is stamped in ticks since this one
+
+    // Interest.
+    tl_knowledge *knowledge;
+    TL_ARRAY(tl_watch) watches;
+    bool has_eye;
+    tl_spot eye;
+    int64_t radius;
+    tl_entity avatar;
+    bool cast_changed; // something entered or left since references were last worked out
+    bool rewired;      // some slot is to be rechecked
+    uint32_t ear;      // its seat in the server's grid of listeners, or TL_ABSENT
+
+    // As the client was last told them.
+    uint32_t avatar_slot;
+    uint32_t plane;
+
+    tl_flight flight;
+    tl_channel channel;
+    uint64_t next_digest;
+    bool may_mismatch; // it has been sent a digest since its view was last sent afresh
+    uint32_t last_command;
+    tl_allowance allowance;
+
+    char name[TL_MAX_PLAYER_NAME + 1];
+    tl_error reason; // for which it was dropped
+} tl_viewer;
+
+// An entity that has taken a seat within a viewer's sight.
+typedef struct tl_arrival {
+    tl_entity id;
+    uint32_t seat;
+    bool inner; // within the radius itself, not just its margin
+} tl_arrival;
+
+// A packet in the outbox.
+typedef struct tl_parcel {
+    const tl_viewer *viewer;
+    tl_letter letter;
+} tl_parcel;
+
+struct tl_server {
+    tl_world *world;
+    const tl_allocator *allocator;
+    tl_server_options options;
+    tl_circle_test *circle_test;
+    tl_writer welcome;
+
+    TL_ARRAY(tl_viewer *) viewers;
+    tl_table by_connection;
+    tl_table by_player;
+    tl_connection last_connection;
+    uint32_t open_connections;
+
+    bool short_of_memory; // on this tick
+
+    tl_told *told;
+    tl_history history;
+    int depth; // of the history
+    tl_codes codes;
+    tl_grid listeners;
+
+    tl_writer outbox;
+    TL_ARRAY(tl_parcel) parcels;
+    size_t next_parcel;
+    size_t next_dropped;
+    tl_meter meter;
+
+    // Scratch.
+    tl_indices chunks;
+    tl_indices watch_of; // by chunk: one more than the watch of the viewer in hand, or 0
+    tl_indices departures;
+    TL_ARRAY(tl_arrival) arrivals;
+    tl_writer message;
+};
+
+static inline uint32_t tl_viewer_stamp(const tl_viewer *viewer, uint64_t tick) {
+    return (uint32_t)(tick - viewer->first_tick);
+}
+
+// Each gives NULL unless the viewer is still being served.
+tl_viewer *tl_server_viewer(const tl_server *server, tl_connection connection);
+tl_viewer *tl_server_viewer_of(const tl_server *server, tl_player player);
+
+// Drops the viewer unless `status` is TL_OK; `viewer->reason` must then have been filled in.
+void tl_server_judge(tl_server *server, tl_viewer *viewer, tl_status status);
+
+// Interest. Notices are applied first; then each viewer is brought up to date, on every tick.
+void tl_interest_apply_notices(tl_server *server);
+tl_status tl_interest_update(tl_server *server, tl_viewer *viewer, tl_error *error);
+
+// Works out the references of the entities in view anew, where they may have changed.
+tl_status tl_interest_rewire(tl_server *server, tl_viewer *viewer, tl_error *error);
+
+// Names entities by their slots in a viewer's knowledge.
+tl_naming tl_slot_naming(tl_viewer *viewer);
+
+// Posting.
+tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error);
+tl_status tl_post_mail(tl_server *server, tl_error *error);
+
+tl_status tl_frame_write(tl_server *server, tl_viewer *viewer, tl_error *error);
+
+#endif

@@ -1,0 +1,244 @@
+// Told's viewers, and reports as plain lists of keys.
+#include "sync/knowledge.h"
+
+#include "base/error.h"
+#include "base/sort.h"
+
+struct tl_told {
+    tl_pool pool;
+    bool lossy;
+    TL_ARRAY(tl_knowledge *) viewers;
+    tl_table viewer_of;
+
+    // The report being made.
+    tl_indices given; // the slot of each fact
+    TL_ARRAY(tl_fact) news;
+    TL_ARRAY(uint64_t) gone;
+};
+
+tl_told *tl_told_create(const tl_told_options *options, tl_error *error) {
+    tl_told_options given = options != NULL ? *options : (tl_told_options){0};
+    tl_told *told = tl_allocate(&given.allocator, 1, sizeof *told);
+    if (told == NULL) {
+        (void)TL_OUT_OF_MEMORY(error);
+        return NULL;
+    }
+    told->pool.allocator = given.allocator;
+    told->lossy = given.lossy;
+    return told;
+}
+
+void tl_told_destroy(tl_told *told) {
+    if (told == NULL) {
+        return;
+    }
+    const tl_allocator *allocator = &told->pool.allocator;
+    tl_told_forget_all(told);
+    tl_table_free(&told->viewer_of, allocator);
+    tl_free(allocator, told->viewers.items);
+    tl_free(allocator, told->given.items);
+    tl_free(allocator, told->news.items);
+    tl_free(allocator, told->gone.items);
+    tl_free(allocator, told);
+}
+
+// ---- Viewers
+
+static tl_knowledge *find_viewer(const tl_told *told, uint64_t viewer) {
+    uint32_t index = tl_table_get(&told->viewer_of, viewer);
+    return index != TL_ABSENT ? told->viewers.items[index] : NULL;
+}
+
+tl_knowledge *tl_told_knowledge(tl_told *told, uint64_t viewer) {
+    tl_knowledge *knowledge = find_viewer(told, viewer);
+    if (knowledge != NULL) {
+        return knowledge;
+    }
+    const tl_allocator *allocator = &told->pool.allocator;
+    size_t index = told->viewers.count;
+    knowledge = tl_allocate(allocator, 1, sizeof *knowledge);
+    if (knowledge == NULL || !TL_RESERVE(allocator, &told->viewers, index + 1) ||
+        !tl_table_set(&told->viewer_of, allocator, viewer, (uint32_t)index)) {
+        tl_free(allocator, knowledge);
+        return NULL;
+    }
+    *knowledge = (tl_knowledge){.pool = &told->pool, .viewer = viewer};
+    told->viewers.items[told->viewers.count++] = knowledge;
+    return knowledge;
+}
+
+void tl_told_forget(tl_told *told, uint64_t viewer) {
+    uint32_t index = tl_table_get(&told->viewer_of, viewer);
+    if (index == TL_ABSENT) {
+        return;
+    }
+    tl_knowledge *knowledge = told->viewers.items[index];
+    tl_knowledge *last = told->viewers.items[--told->viewers.count];
+    told->viewers.items[index] = last;
+    (void)tl_table_set(&told->viewer_of, &told->pool.allocator, last->viewer, index);
+    tl_table_remove(&told->viewer_of, viewer);
+    tl_knowledge_free(knowledge);
+    tl_free(&told->pool.allocator, knowledge);
+    tl_pool_free(&told->pool);
+}
+
+void tl_told_forget_all(tl_told *told) {
+    while (told->viewers.count > 0) {
+        tl_told_forget(told, told->viewers.items[0]->viewer);
+    }
+}
+
+size_t tl_told_key_count(const tl_told *told, uint64_t viewer) {
+    const tl_knowledge *knowledge = find_viewer(told, viewer);
+    return knowledge != NULL ? knowledge->key_count : 0;
+}
+
+size_t tl_told_viewer_count(const tl_told *told) {
+    return told->viewers.count;
+}
+
+// ---- Reports. While one is made, the slots of the facts that were given are marked.
+
+static tl_status take_fact(tl_told *told, tl_knowledge *knowledge, const tl_fact *fact,
+                           tl_error *error) {
+    if (fact->value.size > TL_TOLD_MAX_VALUE) {
+        return TL_FAIL(error, TL_RANGE, "the value of key %llu is over %d bytes",
+                       (unsigned long long)fact->key, TL_TOLD_MAX_VALUE);
+    }
+    uint32_t slot = tl_knowledge_find(knowledge, fact->key);
+    bool admitted = slot == TL_NO_SLOT;
+    if (admitted) {
+        TL_TRY(tl_knowledge_admit(knowledge, fact->key, 0, &slot, error));
+    } else if (tl_page_of(knowledge, slot)->marked & tl_slot_bit(slot)) {
+        return TL_FAIL(error, TL_INVALID, "key %llu is given twice", (unsigned long long)fact->key);
+    }
+    if (!tl_knowledge_set_value(knowledge, slot, fact->value)) {
+        if (admitted) {
+            tl_knowledge_drop(knowledge, slot);
+        }
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_page_of(knowledge, slot)->marked |= tl_slot_bit(slot);
+    told->given.items[told->given.count++] = slot;
+    return TL_OK;
+}
+
+static tl_status take_facts(tl_told *told, uint64_t viewer, const tl_fact *facts, size_t count,
+                            tl_knowledge **knowledge, tl_error *error) {
+    if (count > TL_TOLD_MAX_KEYS) {
+        return TL_FAIL(error, TL_FULL, "a view holds at most %d things", TL_TOLD_MAX_KEYS);
+    }
+    *knowledge = tl_told_knowledge(told, viewer);
+    if (*knowledge == NULL || !TL_RESERVE(&told->pool.allocator, &told->given, count)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    for (size_t i = 0; i < (*knowledge)->pages.count; i++) {
+        (*knowledge)->pages.items[i].marked = 0;
+    }
+    told->given.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        TL_TRY(take_fact(told, *knowledge, &facts[i], error));
+    }
+    return TL_OK;
+}
+
+static bool reserve_report(tl_told *told, tl_knowledge *knowledge) {
+    size_t news = 0;
+    size_t gone = 0;
+    size_t mentions = knowledge->in_flight.count;
+    for (size_t i = 0; i < knowledge->pages.count; i++) {
+        const tl_page *page = &knowledge->pages.items[i];
+        news += (size_t)__builtin_popcountll(page->due & ~page->gone);
+        gone += (size_t)__builtin_popcountll(page->due & page->gone);
+        mentions += page->due != 0;
+    }
+    const tl_allocator *allocator = &told->pool.allocator;
+    return TL_RESERVE(allocator, &told->news, news) && TL_RESERVE(allocator, &told->gone, gone) &&
+           TL_RESERVE(allocator, &knowledge->in_flight, mentions);
+}
+
+static void list_news(tl_told *told, const tl_page *page, uint64_t slots) {
+    TL_EACH_BIT (bit, page->due & slots) {
+        told->news.items[told->news.count++] =
+            (tl_fact){page->slots->key[bit], tl_page_value(page, bit)};
+    }
+}
+
+static tl_status make_report(tl_told *told, tl_knowledge *knowledge, tl_report *report,
+                             tl_error *error) {
+    uint64_t number = knowledge->last_report + 1;
+    if (number > TL_TOLD_MAX_UNSETTLED + 1) {
+        tl_knowledge_settle(knowledge, number - TL_TOLD_MAX_UNSETTLED - 1, false);
+    }
+    if (!reserve_report(told, knowledge)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    told->news.count = 0;
+    told->gone.count = 0;
+    for (size_t i = 0; i < told->given.count; i++) {
+        uint32_t slot = told->given.items[i];
+        list_news(told, tl_page_of(knowledge, slot), tl_slot_bit(slot));
+    }
+    size_t given = told->news.count;
+    for (uint32_t i = 0; i < knowledge->pages.count; i++) {
+        const tl_page *page = &knowledge->pages.items[i];
+        list_news(told, page, ~page->marked & ~page->gone);
+        TL_EACH_BIT (bit, page->due & page->gone) {
+            told->gone.items[told->gone.count++] = page->slots->key[bit];
+        }
+        if (page->due != 0) {
+            (void)tl_knowledge_send(knowledge, (tl_mention){number, page->due, .page = i});
+            knowledge->last_report = number;
+        }
+    }
+    if (told->news.count > given) {
+        tl_sort(told->news.items + given, told->news.count - given, sizeof(tl_fact),
+                tl_compare_keys);
+    }
+    tl_sort(told->gone.items, told->gone.count, sizeof(uint64_t), tl_compare_keys);
+    if (!told->lossy) {
+        tl_knowledge_settle(knowledge, number, true);
+    }
+    *report = (tl_report){knowledge->last_report == number ? number : 0, told->news.items,
+                          told->news.count, told->gone.items, told->gone.count};
+    return TL_OK;
+}
+
+tl_status tl_told_diff(tl_told *told, uint64_t viewer, const tl_fact *facts, size_t count,
+                       tl_report *report, tl_error *error) {
+    tl_knowledge *knowledge = NULL;
+    TL_TRY(take_facts(told, viewer, facts, count, &knowledge, error));
+    for (uint32_t i = 0; i < knowledge->pages.count; i++) {
+        const tl_page *page = &knowledge->pages.items[i];
+        TL_EACH_BIT (bit, tl_page_held(page) & ~page->marked) {
+            tl_knowledge_drop(knowledge, i * TL_PAGE_SLOTS + (uint32_t)bit);
+        }
+    }
+    return make_report(told, knowledge, report, error);
+}
+
+tl_status tl_told_update(tl_told *told, uint64_t viewer, const tl_fact *facts, size_t count,
+                         const uint64_t *gone, size_t gone_count, tl_report *report,
+                         tl_error *error) {
+    tl_knowledge *knowledge = NULL;
+    TL_TRY(take_facts(told, viewer, facts, count, &knowledge, error));
+    for (size_t i = 0; i < gone_count; i++) {
+        uint32_t slot = tl_knowledge_find(knowledge, gone[i]);
+        if (slot == TL_NO_SLOT) {
+            continue;
+        }
+        if (tl_page_of(knowledge, slot)->marked & tl_slot_bit(slot)) {
+            return TL_FAIL(error, TL_INVALID, "key %llu is given, and also gone",
+                           (unsigned long long)gone[i]);
+        }
+        tl_knowledge_drop(knowledge, slot);
+    }
+    return make_report(told, knowledge, report, error);
+}
+
+void tl_told_settle(tl_told *told, uint64_t viewer, uint64_t number, bool arrived) {
+    tl_knowledge *knowledge = find_viewer(told, viewer);
+    if (knowledge != NULL && number <= knowledge->last_report) {
+        tl_knowledge_settle(knowledge, number, arrived);
+    }
+}

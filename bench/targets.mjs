@@ -1,0 +1,18 @@
+// What the benchmarks should show. `make bench` prints all of it; the tests hold the bytes.
+
+// `time` is at most that share of Colyseus's time, or with `of`, of another of our cases.
+export const CASE_TARGETS = {
+  small: { checksum: 3725366052, bits: 14, time: 1 / 15 },
+  large: { checksum: 2208725054, bits: 12, time: 1 / 250 },
+  crowd: { checksum: 1012084974, bits: 9.5, time: 4 },
+  huge: { checksum: 403483535, time: 12, of: "large", megabytes: 600 },
+};
+
+export const LOSSY_TARGET = { case: "large", flags: ["--rtt", "100", "--loss", "0.05"], bits: 24 };
+
+// Bytes a tick, by the name of the file.
+export const TRACE_TARGETS = {
+  juelich_bottleneck: 90,
+  juelich_counterflow: 30,
+  quake_4on4: 33,
+};

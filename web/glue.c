@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define IMPORT(name) __attribute__((import_module("tellus"), import_name(#name)))
-#define EXPORT(name) __attribute__((export_name(#name), used))
+#define EXPORT(name) __attribute__((export_name(#name)))
 
 // JavaScript builds values on a stack. A list or a record takes its parts off the top.
 IMPORT(pushNone) void tl_js_push_none(void);
@@ -159,15 +159,15 @@ static void on_answer(void *context, uint32_t sequence, const char *refusal) {
 
 // ---- From JavaScript to the client. A session lasts as long as its instance of the module.
 
-EXPORT(createSession) static session *create_session(void) {
+EXPORT(createSession) session *tl_web_create_session(void) {
     return calloc(1, sizeof(session));
 }
 
-EXPORT(pushError) static void push_error(const session *self) {
+EXPORT(pushError) void tl_web_push_error(const session *self) {
     push_string(self->error.message);
 }
 
-EXPORT(open) static bool open_client(session *self, const char *name, double delay) {
+EXPORT(open) bool tl_web_open(session *self, const char *name, double delay) {
     tl_client_options options = {.name = name,
                                  .reliable = true,
                                  .delay = delay,
@@ -182,34 +182,34 @@ EXPORT(open) static bool open_client(session *self, const char *name, double del
     return self->client != NULL;
 }
 
-EXPORT(receive) static bool receive(session *self, const uint8_t *data, size_t size, double now) {
+EXPORT(receive) bool tl_web_receive(session *self, const uint8_t *data, size_t size, double now) {
     return tl_client_receive(self->client, (tl_bytes){data, size}, now, &self->error) == TL_OK;
 }
 
-EXPORT(flush) static void flush(session *self, double now) {
+EXPORT(flush) void tl_web_flush(session *self, double now) {
     tl_bytes packet;
     while (tl_client_next_packet(self->client, now, &packet)) {
         tl_js_packet(packet.data, packet.size);
     }
 }
 
-EXPORT(send) static double send(session *self, int command, const tl_value *args) {
+EXPORT(send) double tl_web_send(session *self, int command, const tl_value *args) {
     return tl_client_send(self->client, command, args, &self->error);
 }
 
-EXPORT(avatar) static double avatar(const session *self) {
+EXPORT(avatar) double tl_web_avatar(const session *self) {
     return (double)tl_client_avatar(self->client);
 }
 
-EXPORT(tick) static double tick(const session *self) {
+EXPORT(tick) double tl_web_tick(const session *self) {
     return (double)tl_client_tick(self->client);
 }
 
-EXPORT(pushPlane) static void push_plane(const session *self) {
+EXPORT(pushPlane) void tl_web_push_plane(const session *self) {
     push_string(tl_client_plane(self->client));
 }
 
-EXPORT(pushStats) static void push_stats(const session *self) {
+EXPORT(pushStats) void tl_web_push_stats(const session *self) {
     tl_client_stats stats = tl_client_get_stats(self->client);
     tl_js_push_number((double)stats.packets_received);
     tl_js_push_number((double)stats.bytes_received);
@@ -227,42 +227,42 @@ static const double *spread_pose(session *self, tl_pose pose) {
     return self->pose;
 }
 
-EXPORT(newestPose) static const double *newest_pose(session *self, double entity) {
+EXPORT(newestPose) const double *tl_web_newest_pose(session *self, double entity) {
     return spread_pose(self, tl_client_pose(self->client, (tl_entity)entity));
 }
 
-EXPORT(drawnPose) static const double *drawn_pose(session *self, double entity, double now) {
+EXPORT(drawnPose) const double *tl_web_drawn_pose(session *self, double entity, double now) {
     double moment = tl_client_draw_tick(self->client, now);
     return spread_pose(self, tl_client_pose_at(self->client, (tl_entity)entity, moment));
 }
 
 // ---- Arguments of a command, which JavaScript builds in an array that it then frees
 
-EXPORT(createValues) static tl_value *create_values(uint32_t count) {
+EXPORT(createValues) tl_value *tl_web_create_values(uint32_t count) {
     return calloc(count > 0 ? count : 1, sizeof(tl_value));
 }
 
-EXPORT(setBool) static void set_bool(tl_value *values, uint32_t at, bool truth) {
+EXPORT(setBool) void tl_web_set_bool(tl_value *values, uint32_t at, bool truth) {
     values[at] = tl_bool(truth);
 }
 
-EXPORT(setNumber) static void set_number(tl_value *values, uint32_t at, double number) {
+EXPORT(setNumber) void tl_web_set_number(tl_value *values, uint32_t at, double number) {
     values[at] = tl_number(number);
 }
 
-EXPORT(setEntity) static void set_entity(tl_value *values, uint32_t at, double entity) {
+EXPORT(setEntity) void tl_web_set_entity(tl_value *values, uint32_t at, double entity) {
     values[at] = tl_reference((tl_entity)entity);
 }
 
-EXPORT(setText) static void set_text(tl_value *values, uint32_t at, const char *text, size_t size) {
+EXPORT(setText) void tl_web_set_text(tl_value *values, uint32_t at, const char *text, size_t size) {
     values[at] = tl_text_sized(text, size);
 }
 
 EXPORT(setList)
-static void set_list(tl_value *values, uint32_t at, tl_value *items, uint32_t count) {
+void tl_web_set_list(tl_value *values, uint32_t at, tl_value *items, uint32_t count) {
     values[at] = tl_list(items, count);
 }
 
-EXPORT(setMap) static void set_map(tl_value *values, uint32_t at, tl_value *items, uint32_t pairs) {
+EXPORT(setMap) void tl_web_set_map(tl_value *values, uint32_t at, tl_value *items, uint32_t pairs) {
     values[at] = tl_map(items, pairs);
 }

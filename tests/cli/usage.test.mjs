@@ -1,0 +1,68 @@
+// The command line: help, and mistakes.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { test } from "node:test";
+import { assertComplaint, makeGame, run } from "./program.mjs";
+
+test("help names every command, and each command's help has an example", async () => {
+  const { status, stdout } = await run(["--help"]);
+  assert.equal(status, 0);
+  for (const command of ["serve", "bots", "bench"]) {
+    assert.match(stdout, new RegExp(`^  ${command} `, "m"));
+    const help = await run([command, "--wrong", "--help"]);
+    assert.equal(help.status, 0);
+    assert.match(help.stdout, new RegExp(`^Usage: tellus ${command} .*Example:\n  tellus `, "s"));
+  }
+});
+
+test("the version is printed", async () => {
+  assert.match((await run(["--version"])).stdout, /^tellus \d+\.\d+\.\d+\n$/);
+});
+
+test("a mistake gets one line and status 2", async () => {
+  const bots = ["bots", "127.0.0.1:0"];
+  const mistakes = [
+    [[], /a command is missing/],
+    [["ser\nve"], /unknown command 'ser\?ve'/],
+    [["--serve"], /unknown option '--serve'/],
+    [["serve"], /GAME is missing/],
+    [["serve", ""], /GAME needs a value/],
+    [["serve", "a", "b"], /unexpected argument 'b'/],
+    [["serve", "a", "--", "--port"], /unexpected argument '--port'/],
+    [["serve", "a", "--por=1"], /unknown option '--por'/],
+    [["serve", "a", "--port"], /--port needs a value/],
+    [["serve", "a", "--port="], /--port needs a value/],
+    [["serve", "a", "--host", "--stats"], /--host needs a value/],
+    [["serve", "a", "--stats=yes"], /--stats takes no value/],
+    [
+      ["serve", "a", "--port", "65536"],
+      /--port must be a whole number from 0 to 65535, not '65536'/,
+    ],
+    [["serve", "a", "--port", "-1"], /--port must be/],
+    [["serve", "a", "--port=0x10"], /--port must be/],
+    [["serve", "a", "--seed=18446744073709551616"], /--seed must be/],
+    [["serve", "a", "--host=127.0.0.1:80"], /--host must be a host name or an address/],
+    [["bots", "--count=1", "--seconds=1"], /URL is missing/],
+    [[...bots, "--seconds=1"], /--count is missing/],
+    [[...bots, "--count=1"], /--seconds is missing/],
+    [[...bots, "--count=0", "--seconds=1"], /--count must be a whole number from 1/],
+    [[...bots, "--count=1", "--seconds=nan"], /--seconds must be a number/],
+    [[...bots, "--count=1", "--seconds=1e999"], /--seconds must be a number/],
+    [[...bots, "--count=1", "--seconds=1.2.3"], /--seconds must be a number/],
+    [[...bots, "--count=1", "--seconds=1"], /cannot use the URL '127.0.0.1:0': its port/],
+  ];
+  for (const [args, pattern] of mistakes) {
+    const result = await run(args);
+    assertComplaint(result, 2, pattern);
+    assert.equal(result.stdout, "");
+  }
+});
+
+test("output that cannot be written is a failure", async () => {
+  const readOnly = fs.openSync("/dev/null", "r");
+  for (const args of [["--version"], ["bots", "--help"], ["serve", makeGame(), "--port=0"]]) {
+    const { status, stderr } = await run(args, { stdio: ["ignore", readOnly, "pipe"] });
+    assert.match(stderr, /cannot write to standard output: .*\n$/);
+    assert.equal(status, 1);
+  }
+});

@@ -107,7 +107,7 @@ TEST(the_generator_follows_the_seed) {
         faces |= TL_BIT(tl_world_random(worlds[0], 6));
     }
     assert_int_equal(faces, 0x3F);
-    for (size_t i = 0; i < TL_COUNT_OF(worlds); i++) {
+    for (size_t i = 0; i < 3; i++) {
         sample_world_destroy(worlds[i]);
     }
 }

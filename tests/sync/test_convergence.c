@@ -1,0 +1,119 @@
+// Whatever the world and the network do, each replica ends as its player's view, and never holds
+// what it may not. The rig checks both.
+#include "support/rig.h"
+
+static peer_options random_options(tl_random *random) {
+    static const uint32_t packet_sizes[] = {64, 200, 0, 0, 65536};
+    peer_options options = {.reliable = random_chance(random, 0.25)};
+    options.packet_size = packet_sizes[tl_random_below(random, TL_COUNT_OF(packet_sizes))];
+    options.whole_view = random_chance(random, 0.05);
+    options.eyeless = random_chance(random, 0.1);
+    options.link.delay = random_real(random, 0, 0.25);
+    options.link.jitter = random_real(random, 0, 0.1);
+    if (!options.reliable) {
+        options.link.loss = random_int(random, 0, 4) / 10.0;
+        options.link.duplication = random_int(random, 0, 2) / 10.0;
+        options.link.reordering = random_int(random, 0, 3) / 10.0;
+        bool narrow =
+            random_chance(random, 0.3) && options.packet_size < 65536 && !options.whole_view;
+        options.link.bandwidth = narrow ? random_real(random, 6000, 30000) : 0;
+    }
+    return options;
+}
+
+// Now and then a client stops, or its link goes dark in one direction, for a few seconds.
+static void upset(test_peer *peer) {
+    tl_random *random = &peer->rig->random;
+    tl_conditions link = peer->options.link;
+    tl_conditions dark = {.loss = 1};
+    int action = random_int(random, 0, 399);
+    if (action < 2) {
+        peer->paused = true;
+    } else if (action < 4 && !peer->options.reliable) {
+        peer_set_link(peer, action == 2 ? dark : link, action == 2 ? link : dark);
+    } else if (action < 14) {
+        peer->paused = false;
+        peer_set_link(peer, link, link);
+    }
+}
+
+static void churn_crowd(test_rig *rig) {
+    rig_churn(rig, 500, 50);
+}
+
+static void churn_few(test_rig *rig) {
+    rig_churn(rig, 30, 50);
+}
+
+// A digest can be checked only when no packet before it is missing, so this mends the links.
+static void assert_digests_agree(test_rig *rig) {
+    for (size_t i = 0; i < rig->peers.count; i++) {
+        peer_set_link(rig->peers.items[i], (tl_conditions){0}, (tl_conditions){0});
+    }
+    rig_run(rig, 2 * rig->settings->tick_rate);
+    rig_settle(rig);
+    for (size_t i = 0; i < rig->peers.count; i++) {
+        const test_peer *peer = rig->peers.items[i];
+        require(peer_is_connected(peer), "%s was dropped: %s", peer->name, peer->dropped.message);
+        assert_true(tl_client_get_stats(peer->client).digests_checked > 0);
+    }
+}
+
+// Even seeds change the world in the tick rule, and odd ones between ticks.
+static void converge(uint64_t seed, void (*churn)(test_rig *), int ticks) {
+    static const double margins[] = {1, 1.1, 1.15};
+    static const int rates[] = {20, 20, 60, 5, 120};
+    tl_settings settings = {.tick_rate = rates[seed % 5],
+                            .facing_bits = (int)(seed % 17),
+                            .view_margin = margins[seed % 3]};
+    test_rig *rig = rig_create(&(rig_options){seed, .settings = settings});
+    rig->on_tick = seed % 2 == 0 ? churn : NULL;
+    for (int tick = 0; tick < ticks; tick++) {
+        if (tick % 10 == 0 && rig->peers.count < 3) {
+            peer_options options = random_options(&rig->random);
+            rig_connect(rig, &options);
+        }
+        for (size_t i = 0; i < rig->peers.count; i++) {
+            if (rig->peers.items[i]->player != 0) {
+                upset(rig->peers.items[i]);
+            }
+        }
+        if (rig->on_tick == NULL) {
+            churn(rig);
+        }
+        rig_run(rig, 1);
+    }
+    rig->on_tick = NULL;
+    for (size_t i = 0; i < rig->peers.count; i++) {
+        test_peer *peer = rig->peers.items[i];
+        peer->paused = false;
+        peer_set_link(peer, peer->options.link, peer->options.link);
+    }
+    rig_hold(rig, 1);
+    assert_digests_agree(rig);
+    rig_destroy(rig);
+}
+
+static void few_converge(uint64_t seed) {
+    converge(seed, churn_few, 400);
+}
+
+static void crowds_converge(uint64_t seed) {
+    converge(seed, churn_crowd, 150);
+}
+
+TEST(replicas_of_a_few_busy_entities_converge) {
+    check_seeds(30, few_converge);
+}
+
+TEST(replicas_of_hundreds_of_entities_converge) {
+    check_seeds(4, crowds_converge);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(replicas_of_a_few_busy_entities_converge),
+        cmocka_unit_test(replicas_of_hundreds_of_entities_converge),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -9,10 +9,6 @@ function(tellus_layer name)
 
   file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.c)
   list(FILTER sources EXCLUDE REGEX "/main\\.c$")
-  if(NOT sources)
-    set(sources ${PROJECT_BINARY_DIR}/empty.c)
-    file(CONFIGURE OUTPUT ${sources} CONTENT "typedef int tl_empty;\n")
-  endif()
   add_library(tellus_${name} STATIC ${sources} ${PROJECT_BINARY_DIR}/layers/${name}.checked)
 
   set(allowed ${name})

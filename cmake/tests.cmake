@@ -14,10 +14,6 @@ foreach(header IN LISTS headers)
 endforeach()
 
 file(GLOB support CONFIGURE_DEPENDS tests/support/*.c)
-if(NOT support)
-  set(support ${PROJECT_BINARY_DIR}/empty.c)
-  file(CONFIGURE OUTPUT ${support} CONTENT "typedef int tl_empty;\n")
-endif()
 add_library(tellus_test_support STATIC ${support})
 target_include_directories(tellus_test_support PUBLIC tests)
 target_compile_definitions(tellus_test_support

@@ -13,3 +13,6 @@ add_custom_command(
   COMMENT "Building the page"
   VERBATIM)
 add_custom_target(page ALL DEPENDS web.built)
+
+# After the program, so that word of missing tools comes last.
+add_dependencies(page tellus)

@@ -13,6 +13,28 @@ void *tl_reallocate(const tl_allocator *allocator, void *block, size_t size);
 // The allocator may lie inside the block.
 void tl_free(const tl_allocator *allocator, void *block);
 
+// GCC discards a loop or function that does nothing but prefetch, unless it has a side effect.
+static inline void tl_prefetch_line(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
+// Asks for a block, or the start of a large one, to be brought into the cache. It may be NULL.
+static inline void tl_prefetch(const void *block, size_t size) {
+    enum {
+        LINE = 64,
+        MOST = 16384
+    };
+    if (block == NULL || size == 0) {
+        return;
+    }
+    size = size < MOST ? size : MOST;
+    for (size_t at = 0; at < size; at += LINE) {
+        tl_prefetch_line((const char *)block + at);
+    }
+    tl_prefetch_line((const char *)block + size - 1);
+}
+
 // All zero is an empty array. It keeps its memory when `count` falls.
 #define TL_ARRAY(type)   \
     struct {             \

@@ -2,7 +2,7 @@
 #ifndef TL_BASE_TABLE_H
 #define TL_BASE_TABLE_H
 
-#include <tellus/base.h>
+#include "base/memory.h"
 
 #define TL_ABSENT UINT32_MAX
 
@@ -33,6 +33,12 @@ static inline uint32_t tl_table_get(const tl_table *table, uint64_t key) {
         at = (at + 1) & (table->capacity - 1);
     }
     return table->entries[at].index;
+}
+
+static inline void tl_table_prefetch(const tl_table *table, uint64_t key) {
+    if (table->count > 0) {
+        tl_prefetch_line(&table->entries[tl_table_home(key, table->capacity)]);
+    }
 }
 
 // Makes room for `count` keys, so that setting them cannot fail.

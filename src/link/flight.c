@@ -71,30 +71,38 @@ static arrivals read_arrivals(tl_reader *reader) {
     return arrived;
 }
 
-void tl_flight_read_ack(tl_flight *flight, tl_reader *reader, tl_fate_callback *settle,
-                        void *context) {
+void tl_flight_read_ack(tl_flight *flight, tl_reader *reader) {
     uint64_t newest = read_number(reader, ACK_BITS, flight->last.number);
     arrivals arrived = read_arrivals(reader);
     if (!tl_expect(reader, newest != 0)) {
         return;
     }
-    tl_sent *unanswered = flight->unanswered.items;
-    size_t count = 0;
-    for (; count < flight->unanswered.count && unanswered[count].number <= newest; count++) {
-        tl_sent sent = unanswered[count];
-        flight->bytes -= sent.size;
-        flight->news -= !sent.probe;
+    for (; flight->answered < flight->unanswered.count; flight->answered++) {
+        tl_sent *sent = &flight->unanswered.items[flight->answered];
+        if (sent->number > newest) {
+            return;
+        }
+        uint64_t back = newest - sent->number;
+        sent->arrived = back < TL_RECEIPTS && (arrived.words[back / 64] & TL_BIT(back % 64)) != 0;
+    }
+}
+
+void tl_flight_settle(tl_flight *flight, tl_fate_callback *settle, void *context) {
+    if (flight->answered == 0) {
+        return;
+    }
+    tl_sent *packets = flight->unanswered.items;
+    for (size_t i = 0; i < flight->answered; i++) {
+        flight->bytes -= packets[i].size;
+        flight->news -= !packets[i].probe;
         if (!flight->reliable) {
-            uint64_t back = newest - sent.number;
-            bool came = back < TL_RECEIPTS && (arrived.words[back / 64] & TL_BIT(back % 64)) != 0;
-            flight->settled = came ? sent : flight->settled;
-            settle(context, sent.number, came);
+            flight->settled = packets[i].arrived ? packets[i] : flight->settled;
+            settle(context, packets[i].number, packets[i].arrived);
         }
     }
-    if (count > 0) {
-        flight->unanswered.count -= count;
-        memmove(unanswered, unanswered + count, flight->unanswered.count * sizeof *unanswered);
-    }
+    flight->unanswered.count -= flight->answered;
+    memmove(packets, packets + flight->answered, flight->unanswered.count * sizeof *packets);
+    flight->answered = 0;
 }
 
 static bool has(const tl_receipts *receipts, uint64_t number) {

@@ -33,6 +33,7 @@ typedef struct tl_sent {
     uint64_t tick;
     uint32_t size;
     bool probe; // it says nothing, and only asks for an acknowledgement
+    bool arrived;
 } tl_sent;
 
 // Set the first two members, and leave the rest zero.
@@ -42,6 +43,7 @@ typedef struct tl_flight {
     TL_ARRAY(tl_sent) unanswered;
     size_t bytes;    // in those
     size_t news;     // how many of those are no probes
+    size_t answered; // how many of those, from the first, have a fate that is not yet settled
     tl_sent last;    // sent
     tl_sent settled; // the newest that is known to have arrived
 } tl_flight;
@@ -58,11 +60,13 @@ tl_header tl_flight_write_header(const tl_flight *flight, tl_writer *writer, uin
 // Records that it was sent. False when memory runs out.
 bool tl_flight_send(tl_flight *flight, tl_sent sent);
 
+// Reads an ack, and notes the fates that it tells.
+void tl_flight_read_ack(tl_flight *flight, tl_reader *reader);
+
 typedef void tl_fate_callback(void *context, uint64_t number, bool arrived);
 
-// Reads an ack and reports, in order, each packet whose fate it settles.
-void tl_flight_read_ack(tl_flight *flight, tl_reader *reader, tl_fate_callback *settle,
-                        void *context);
+// Reports the fates noted so far, in order, unless the transport is reliable. Opens the window.
+void tl_flight_settle(tl_flight *flight, tl_fate_callback *settle, void *context);
 
 // ---- The client's end. All zero is its start.
 

@@ -45,7 +45,7 @@ static void discard_packet(frame *f) {
 static bool send_packet(frame *f) {
     tl_write_padding(f->out);
     tl_parcel parcel = {f->viewer, {f->start_bit / 8, (f->out->bits - f->start_bit) / 8}};
-    tl_sent sent = {f->header.number, f->tick, (uint32_t)parcel.letter.size, !f->has_news};
+    tl_sent sent = {f->header.number, f->tick, (uint32_t)parcel.letter.size, .probe = !f->has_news};
     if (f->out->failed || !tl_flight_send(&f->viewer->flight, sent) ||
         !TL_PUSH(f->server->allocator, &f->server->parcels, parcel)) {
         return false;
@@ -242,7 +242,20 @@ static outcome next_packet(frame *f) {
     return ALL_WRITTEN;
 }
 
+// Exceptions are few, but each reads memory that is far from the last one's.
+static void fetch_exceptions(const frame *f) {
+    const tl_knowledge *knowledge = f->viewer->knowledge;
+    for (size_t i = 0; i < knowledge->pages.count; i++) {
+        const tl_page *page = &knowledge->pages.items[i];
+        TL_EACH_BIT (bit, page->due & ~page->roster & ~page->gone) {
+            tl_prefetch_line(&page->slots->at[bit]);
+            tl_prefetch(&f->server->history.shown.items[page->slots->tag[bit]], sizeof(tl_shown));
+        }
+    }
+}
+
 static outcome write_pages(frame *f) {
+    fetch_exceptions(f);
     tl_knowledge *knowledge = f->viewer->knowledge;
     uint32_t count = (uint32_t)knowledge->pages.count;
     for (uint32_t i = 0, number = knowledge->first_owed; i < count; i++, number++) {

@@ -58,8 +58,8 @@ static tl_entity read_slot(void *context, tl_reader *reader) {
     const tl_page *page = tl_page_of(knowledge, slot);
     uint32_t bit = slot % TL_PAGE_SLOTS;
     bool same = (tl_page_held(page) & TL_BIT(bit)) &&
-                from->viewer->first_tick + page->slots->born[bit] <= from->tick;
-    return same ? page->slots->key[bit] : 0;
+                from->viewer->first_tick + page->slots->at[bit].born <= from->tick;
+    return same ? page->slots->at[bit].key : 0;
 }
 
 // TL_FULL leaves the command to be sent again.
@@ -114,10 +114,6 @@ static tl_status take_message(tl_server *server, tl_viewer *viewer, tl_bytes mes
     return TL_FAIL(error, TL_MALFORMED, "malformed message: unknown, or out of turn");
 }
 
-static void settle(void *context, uint64_t number, bool arrived) {
-    tl_knowledge_settle(context, number, arrived);
-}
-
 static tl_status take_packet(tl_server *server, tl_viewer *viewer, tl_bytes packet,
                              tl_error *error) {
     if (packet.size > TL_MAX_CLIENT_PACKET) {
@@ -128,7 +124,7 @@ static tl_status take_packet(tl_server *server, tl_viewer *viewer, tl_bytes pack
     tl_reader reader = {.bytes = packet};
     bool has_ack = tl_read_flag(&reader);
     if (has_ack) {
-        tl_flight_read_ack(&viewer->flight, &reader, settle, viewer->knowledge);
+        tl_flight_read_ack(&viewer->flight, &reader);
     }
     tl_delivery delivery = tl_channel_read(&viewer->channel, &reader);
     if (!tl_expect_end(&reader) || (!has_ack && !delivery.more)) {

@@ -63,6 +63,7 @@ static void depart(tl_server *server, tl_viewer *viewer, tl_watch *watch, uint64
         uint32_t slot = watch->slots[bit];
         tl_page_of(viewer->knowledge, slot)->marked |= tl_slot_bit(slot);
         server->departures.items[server->departures.count++] = slot;
+        tl_prefetch_line(&tl_page_of(viewer->knowledge, slot)->slots->at[slot % TL_PAGE_SLOTS]);
     }
     watch->seen &= ~seats;
 }
@@ -82,8 +83,12 @@ static bool scan_chunk(tl_server *server, tl_viewer *viewer, uint32_t number,
         server->watch_of.items[number] = 0;
     }
     TL_EACH_BIT (bit, (within.inner | (within.outer & chunk->arrived)) & ~staying) {
-        tl_arrival arrival = {world->records.items[chunk->entity[bit]].id,
-                              number * TL_SEATS + (uint32_t)bit, (within.inner >> bit & 1) != 0};
+        tl_arrival arrival = {.record = chunk->entity[bit],
+                              .seat = number * TL_SEATS + (uint32_t)bit,
+                              .inner = (within.inner >> bit & 1) != 0};
+        tl_prefetch_line(&world->records.items[arrival.record]);
+        tl_prefetch(&server->history.shown.items[arrival.record].origins,
+                    sizeof(tl_shown) - offsetof(tl_shown, origins));
         if (!TL_PUSH(server->allocator, &server->arrivals, arrival)) {
             return false;
         }
@@ -145,12 +150,10 @@ static tl_status arrive(tl_server *server, tl_viewer *viewer, tl_arrival arrival
         return TL_OK;
     }
     if (slot == TL_NO_SLOT) {
-        const tl_chunk *chunk = &server->world->grid.chunks.items[arrival.seat / TL_SEATS];
-        uint32_t record = chunk->entity[arrival.seat % TL_SEATS];
         uint32_t stamp = tl_viewer_stamp(viewer, server->history.tick);
         TL_TRY(tl_knowledge_admit(knowledge, arrival.id, stamp, &slot, error));
-        tl_page_of(knowledge, slot)->slots->tag[slot % TL_PAGE_SLOTS] = record;
-        set_owned(server, viewer, slot, record);
+        tl_page_of(knowledge, slot)->slots->tag[slot % TL_PAGE_SLOTS] = arrival.record;
+        set_owned(server, viewer, slot, arrival.record);
         viewer->cast_changed = true;
     }
     tl_page_of(knowledge, slot)->marked &= ~tl_slot_bit(slot);
@@ -163,6 +166,14 @@ static tl_status arrive(tl_server *server, tl_viewer *viewer, tl_arrival arrival
 }
 
 static tl_status settle_cast(tl_server *server, tl_viewer *viewer, tl_error *error) {
+    if (server->arrivals.count == 0 && server->departures.count == 0) {
+        return TL_OK;
+    }
+    for (size_t i = 0; i < server->arrivals.count; i++) {
+        tl_arrival *arrival = &server->arrivals.items[i];
+        arrival->id = server->world->records.items[arrival->record].id;
+        tl_table_prefetch(&viewer->knowledge->slot_of, arrival->id);
+    }
     // By id, because seats depend on entities that the viewer cannot see, and slots must not.
     tl_sort(server->arrivals.items, server->arrivals.count, sizeof(tl_arrival), tl_compare_keys);
     index_watches(server, viewer);
@@ -200,6 +211,10 @@ tl_status tl_interest_update(tl_server *server, tl_viewer *viewer, tl_error *err
     viewer->radius = member->radius;
     viewer->avatar = member->avatar;
 
+    for (size_t i = 0; i < viewer->knowledge->pages.count; i++) {
+        const tl_page *page = &viewer->knowledge->pages.items[i];
+        tl_prefetch(page->roster != 0 ? page->slots->tag : NULL, sizeof page->slots->tag);
+    }
     server->arrivals.count = 0;
     server->departures.count = 0;
     if (!TL_EXTEND(server->allocator, &server->watch_of, world->grid.chunks.count) ||

@@ -4,14 +4,20 @@
 
 _Static_assert(TL_TOLD_MAX_KEYS == TL_MAX_PAGES * TL_PAGE_SLOTS, "every key needs a slot");
 
+// The two counts of a slot's outdated messages.
+enum {
+    OF_KEY,
+    OF_VALUE,
+};
+
 static const tl_allocator *allocator_of(const tl_knowledge *knowledge) {
     return &knowledge->pool->allocator;
 }
 
-static void clear_value(tl_knowledge *knowledge, tl_slots *slots, uint64_t bit) {
-    if (slots->value != NULL) {
-        tl_blob_release(knowledge->pool, slots->value[bit]);
-        slots->value[bit] = NULL;
+static void clear_value(tl_knowledge *knowledge, tl_page *page, uint64_t bit) {
+    if (page->values != NULL) {
+        tl_blob_release(knowledge->pool, page->values[bit]);
+        page->values[bit] = NULL;
     }
 }
 
@@ -20,9 +26,9 @@ void tl_knowledge_free(tl_knowledge *knowledge) {
     for (size_t i = 0; i < knowledge->pages.count; i++) {
         tl_page *page = &knowledge->pages.items[i];
         TL_EACH_BIT (bit, page->used) {
-            clear_value(knowledge, page->slots, bit);
+            clear_value(knowledge, page, bit);
         }
-        tl_free(allocator, page->slots->value);
+        tl_free(allocator, page->values);
         tl_free(allocator, page->slots);
     }
     tl_free(allocator, knowledge->pages.items);
@@ -42,7 +48,7 @@ uint32_t tl_knowledge_find(const tl_knowledge *knowledge, uint64_t key) {
 static void start_over(tl_page *page, uint64_t slots) {
     page->due |= slots;
     TL_EACH_BIT (bit, slots) {
-        page->slots->outdated[bit] = (uint16_t)page->in_flight;
+        page->slots->at[bit].outdated[OF_KEY] = (uint16_t)page->in_flight;
     }
 }
 
@@ -82,8 +88,8 @@ tl_status tl_knowledge_admit(tl_knowledge *knowledge, uint64_t key, uint32_t sta
             return TL_OUT_OF_MEMORY(error);
         }
         open->used |= TL_BIT(bit);
-        open->slots->key[bit] = key;
-        open->slots->born[bit] = stamp;
+        open->slots->at[bit].key = key;
+        open->slots->at[bit].born = stamp;
     }
     tl_page *page = tl_page_of(knowledge, *slot);
     page->gone &= ~tl_slot_bit(*slot);
@@ -94,22 +100,21 @@ tl_status tl_knowledge_admit(tl_knowledge *knowledge, uint64_t key, uint32_t sta
 
 bool tl_knowledge_set_value(tl_knowledge *knowledge, uint32_t slot, tl_bytes value) {
     tl_page *page = tl_page_of(knowledge, slot);
-    tl_slots *slots = page->slots;
     uint32_t bit = slot % TL_PAGE_SLOTS;
     if (tl_bytes_equal(tl_page_value(page, bit), value)) {
         return true;
     }
-    if (slots->value == NULL) {
-        slots->value = tl_allocate(allocator_of(knowledge), TL_PAGE_SLOTS, sizeof(tl_blob *));
+    if (page->values == NULL) {
+        page->values = tl_allocate(allocator_of(knowledge), TL_PAGE_SLOTS, sizeof(tl_blob *));
     }
     tl_blob *blob =
-        slots->value != NULL ? tl_blob_create(knowledge->pool, value.data, value.size) : NULL;
+        page->values != NULL ? tl_blob_create(knowledge->pool, value.data, value.size) : NULL;
     if (blob == NULL) {
         return false;
     }
-    clear_value(knowledge, slots, bit);
-    slots->value[bit] = blob;
-    slots->outdated_value[bit] = (uint16_t)page->in_flight;
+    clear_value(knowledge, page, bit);
+    page->values[bit] = blob;
+    page->slots->at[bit].outdated[OF_VALUE] = (uint16_t)page->in_flight;
     page->altered |= TL_BIT(bit);
     page->due |= TL_BIT(bit);
     return true;
@@ -119,7 +124,7 @@ static void free_slots(tl_knowledge *knowledge, uint32_t page_number, uint64_t s
     tl_page *page = &knowledge->pages.items[page_number];
     TL_EACH_BIT (bit, slots) {
         // A slot that is emptied out of doubt has a key that may have gone elsewhere since.
-        uint64_t key = page->slots->key[bit];
+        uint64_t key = page->slots->at[bit].key;
         if (tl_table_get(&knowledge->slot_of, key) == (uint64_t)page_number * TL_PAGE_SLOTS + bit) {
             tl_table_remove(&knowledge->slot_of, key);
         }
@@ -134,7 +139,7 @@ static void free_slots(tl_knowledge *knowledge, uint32_t page_number, uint64_t s
 void tl_knowledge_drop(tl_knowledge *knowledge, uint32_t slot) {
     tl_page *page = tl_page_of(knowledge, slot);
     uint64_t bit = tl_slot_bit(slot);
-    clear_value(knowledge, page->slots, slot % TL_PAGE_SLOTS);
+    clear_value(knowledge, page, slot % TL_PAGE_SLOTS);
     page->fresh &= ~bit;
     page->altered &= ~bit;
     page->marked &= ~bit;
@@ -173,11 +178,11 @@ bool tl_knowledge_send(tl_knowledge *knowledge, tl_mention mention) {
 }
 
 // Of the slots that are waiting, those for which the oldest message in flight is not outdated.
-static uint64_t count_down(uint16_t *outdated, uint64_t waiting) {
+static uint64_t count_down(tl_page *page, int which, uint64_t waiting) {
     uint64_t current = waiting;
     TL_EACH_BIT (bit, waiting) {
-        if (outdated[bit] > 0) {
-            outdated[bit]--;
+        if (page->slots->at[bit].outdated[which] > 0) {
+            page->slots->at[bit].outdated[which]--;
             current &= ~TL_BIT(bit);
         }
     }
@@ -186,15 +191,15 @@ static uint64_t count_down(uint16_t *outdated, uint64_t waiting) {
 
 static void settle_mention(tl_knowledge *knowledge, const tl_mention *mention, bool arrived) {
     tl_page *page = &knowledge->pages.items[mention->page];
-    uint64_t told = count_down(page->slots->outdated, page->fresh | page->gone) & mention->slots;
-    uint64_t valued = count_down(page->slots->outdated_value, page->altered) & mention->slots;
+    uint64_t told = count_down(page, OF_KEY, page->fresh | page->gone) & mention->slots;
+    uint64_t valued = count_down(page, OF_VALUE, page->altered) & mention->slots;
     page->in_flight--;
     if (!arrived) {
         page->due |= mention->slots & page->used;
         return;
     }
     TL_EACH_BIT (bit, (page->roster | mention->slots) & ~mention->roster) {
-        page->slots->known[bit] = mention->slots & TL_BIT(bit) ? mention->stamp : page->stamp;
+        page->slots->at[bit].known = mention->slots & TL_BIT(bit) ? mention->stamp : page->stamp;
     }
     page->roster = mention->roster;
     page->message = mention->message;

@@ -13,17 +13,19 @@
 
 #include <tellus/told.h>
 
-// What a page keeps for each slot. Stamps are the caller's clock.
-typedef struct tl_slots {
-    uint32_t tag[TL_PAGE_SLOTS];   // the caller's
-    uint32_t known[TL_PAGE_SLOTS]; // stamp of the newest acknowledged message, outside the roster
-    uint32_t born[TL_PAGE_SLOTS];  // stamp at which the key got the slot
-    uint64_t key[TL_PAGE_SLOTS];
+// Stamps are the caller's clock.
+typedef struct tl_slot {
+    uint64_t key;
+    uint32_t known; // stamp of the newest acknowledged message, outside the roster
+    uint32_t born;  // stamp at which the key got the slot
 
     // Messages still in flight from before the slot became fresh or gone, or was altered.
-    uint16_t outdated[TL_PAGE_SLOTS];
-    uint16_t outdated_value[TL_PAGE_SLOTS];
-    tl_blob **value; // NULL until a value is not empty
+    uint16_t outdated[2];
+} __attribute__((packed, aligned(4))) tl_slot;
+
+typedef struct tl_slots {
+    uint32_t tag[TL_PAGE_SLOTS]; // the caller's
+    tl_slot at[TL_PAGE_SLOTS];
 } tl_slots;
 
 typedef struct tl_page {
@@ -42,6 +44,7 @@ typedef struct tl_page {
 
     uint32_t in_flight;
     tl_slots *slots;
+    tl_blob **values; // NULL until one is not empty
 
     // The caller's, cleared when a slot's key goes.
     uint64_t marked;
@@ -89,11 +92,11 @@ static inline uint64_t tl_page_held(const tl_page *page) {
 
 // The stamp as of which the viewer is known to hold a slot that is not fresh.
 static inline uint32_t tl_page_known(const tl_page *page, uint64_t bit) {
-    return page->roster & TL_BIT(bit) ? page->stamp : page->slots->known[bit];
+    return page->roster & TL_BIT(bit) ? page->stamp : page->slots->at[bit].known;
 }
 
 static inline tl_bytes tl_page_value(const tl_page *page, uint64_t bit) {
-    return tl_blob_bytes(page->slots->value != NULL ? page->slots->value[bit] : NULL);
+    return tl_blob_bytes(page->values != NULL ? page->values[bit] : NULL);
 }
 
 // The slot of a key that is not gone, or TL_NO_SLOT.

@@ -55,6 +55,7 @@ tl_server *tl_server_create(tl_world *world, const tl_server_options *options, t
     server->allocator = world->allocator;
     server->options = with_defaults(options);
     server->circle_test = tl_choose_circle_test(server->options.portable);
+    server->depth = 1;
     server->codes.history = &server->history;
     server->codes.arena.allocator = world->allocator;
     server->welcome.allocator = world->allocator;
@@ -72,6 +73,7 @@ static void remove_viewer(tl_server *server, uint32_t index) {
     tl_viewer *viewer = server->viewers.items[index];
     tl_viewer *last = server->viewers.items[--server->viewers.count];
     server->viewers.items[index] = last;
+    server->round_is_stale = true;
     (void)tl_table_set(&server->by_connection, server->allocator, last->id, index);
     if (last->player != 0) {
         (void)tl_table_set(&server->by_player, server->allocator, last->player, index);
@@ -104,8 +106,9 @@ void tl_server_destroy(tl_server *server) {
     tl_writer_free(&server->welcome);
     tl_writer_free(&server->outbox);
     tl_writer_free(&server->message);
-    void *arrays[] = {server->viewers.items,  server->parcels.items,    server->chunks.items,
-                      server->watch_of.items, server->departures.items, server->arrivals.items};
+    void *arrays[] = {server->viewers.items, server->round.items,    server->parcels.items,
+                      server->chunks.items,  server->watch_of.items, server->departures.items,
+                      server->arrivals.items};
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(server->allocator, arrays[i]);
     }
@@ -145,6 +148,7 @@ static tl_status add_viewer(tl_server *server, tl_connection_options options, tl
     tl_knowledge *knowledge = tl_told_knowledge(server->told, id);
     if (viewer == NULL || knowledge == NULL ||
         !TL_RESERVE(allocator, &server->viewers, index + 1) ||
+        !TL_RESERVE(allocator, &server->round, index + 1) ||
         !tl_table_set(&server->by_connection, allocator, id, (uint32_t)index)) {
         tl_told_forget(server->told, id);
         tl_free(allocator, viewer);
@@ -164,6 +168,7 @@ static tl_status add_viewer(tl_server *server, tl_connection_options options, tl
                       2.0 * server->options.bytes_per_second, server->world->tick},
     };
     server->viewers.items[server->viewers.count++] = viewer;
+    server->round_is_stale = true;
     server->last_connection = id;
     server->open_connections++;
     return TL_OK;
@@ -256,31 +261,23 @@ static void run_joins(tl_server *server) {
     }
 }
 
-// Deep enough for a change that is lost twice on the slowest link. Too shallow costs only bytes.
-static int history_depth(const tl_server *server) {
-    uint64_t lag = 0;
-    for (size_t i = 0; i < server->viewers.count; i++) {
-        const tl_flight *flight = &server->viewers.items[i]->flight;
-        if (!flight->reliable && flight->unanswered.count > 0) {
-            lag = TL_MAX(lag, server->world->tick - flight->unanswered.items[0].tick);
-        }
-    }
-    int wanted = lag > 0 ? (int)TL_MIN(4 * lag + 8, (uint64_t)TL_MOTION_MAX_AGE) : 1;
-    return TL_MAX(wanted, server->depth - 1);
+static void settle(void *context, uint64_t number, bool arrived) {
+    tl_knowledge_settle(context, number, arrived);
 }
 
-typedef tl_status viewer_step(tl_server *server, tl_viewer *viewer, tl_error *error);
-
-static void for_each_player(tl_server *server, viewer_step *step) {
-    for (size_t i = 0; i < server->viewers.count; i++) {
-        tl_viewer *viewer = server->viewers.items[i];
-        if (viewer->stage == TL_STAGE_PLAYING) {
-            tl_server_judge(server, viewer, step(server, viewer, &viewer->reason));
-        }
+// Deep enough for a change that is lost twice on the viewer's link. Too shallow costs only bytes.
+static int depth_needed(const tl_server *server, const tl_flight *flight) {
+    if (flight->reliable) {
+        return 1;
     }
+    uint64_t oldest =
+        flight->unanswered.count > 0 ? flight->unanswered.items[0].tick : server->world->tick;
+    return (int)TL_MIN(4 * (server->world->tick - oldest + 1), (uint64_t)TL_MOTION_MAX_AGE);
 }
 
 static tl_status look(tl_server *server, tl_viewer *viewer, tl_error *error) {
+    tl_flight_settle(&viewer->flight, settle, viewer->knowledge);
+    server->depth = TL_MAX(server->depth, depth_needed(server, &viewer->flight));
     TL_TRY(tl_interest_update(server, viewer, error));
     return tl_post_status(server, viewer, error);
 }
@@ -297,22 +294,22 @@ static tl_status give_up(tl_server *server, tl_viewer *viewer, tl_error *error) 
 }
 
 static bool replicate(tl_server *server) {
-    server->depth = history_depth(server);
     if (!tl_history_advance(&server->history, server->depth)) {
         return false;
     }
+    server->depth = TL_MAX(server->depth - 1, 1);
     tl_codes_clear(&server->codes);
     tl_interest_apply_notices(server);
 
     // Events need every viewer's interest first. Without any, one pass over memory is enough.
     bool has_events = server->world->events.count > 0;
     if (has_events) {
-        for_each_player(server, look);
+        tl_round_make(server, look);
     }
     if (tl_post_mail(server, NULL) != TL_OK) {
         return false;
     }
-    for_each_player(server, has_events ? tl_frame_write : look_and_tell);
+    tl_round_make(server, has_events ? tl_frame_write : look_and_tell);
     return true;
 }
 
@@ -327,10 +324,11 @@ tl_status tl_server_tick(tl_server *server, tl_error *error) {
     run_leaves(server);
     server->short_of_memory = false;
     run_joins(server);
+    tl_round_plan(server);
     server->short_of_memory |= tl_world_advance(server->world, NULL) != TL_OK;
     if (!replicate(server)) {
         server->short_of_memory = true;
-        for_each_player(server, give_up);
+        tl_round_make(server, give_up);
     }
     tl_world_clear_changes(server->world);
     tl_meter_add(&server->meter, tl_history_time(&server->history), (double)server->outbox.bits / 8,

@@ -3,6 +3,7 @@
 //   inbox.c     packets from clients: acknowledgements, greetings, commands
 //   server.c    leaves, joins and the world's step
 //   history.c   what changed, once for all viewers
+//   round.c     each viewer in turn, for the three below
 //   interest.c  who sees it
 //   post.c      events and answers, into each viewer's channel
 //   frame.c     packets, from what each viewer is due and the shared codes
@@ -74,9 +75,15 @@ typedef struct tl_viewer {
 // An entity that has taken a seat within a viewer's sight.
 typedef struct tl_arrival {
     tl_entity id;
+    uint32_t record;
     uint32_t seat;
     bool inner; // within the radius itself, not just its margin
 } tl_arrival;
+
+typedef struct tl_visit {
+    uint64_t place;
+    tl_viewer *viewer;
+} tl_visit;
 
 // A packet in the outbox.
 typedef struct tl_parcel {
@@ -92,6 +99,8 @@ struct tl_server {
     tl_writer welcome;
 
     TL_ARRAY(tl_viewer *) viewers;
+    TL_ARRAY(tl_visit) round; // there is always room for all the viewers
+    bool round_is_stale;
     tl_table by_connection;
     tl_table by_player;
     tl_connection last_connection;
@@ -101,7 +110,7 @@ struct tl_server {
 
     tl_told *told;
     tl_history history;
-    int depth; // of the history
+    int depth; // of the history, as the links last asked for it
     tl_codes codes;
     tl_grid listeners;
 
@@ -129,6 +138,12 @@ tl_viewer *tl_server_viewer_of(const tl_server *server, tl_player player);
 
 // Drops the viewer unless `status` is TL_OK; `viewer->reason` must then have been filled in.
 void tl_server_judge(tl_server *server, tl_viewer *viewer, tl_status status);
+
+// A round runs a step for each player, and drops those for whom it fails. It must have been planned
+// on this tick, after the leaves.
+typedef tl_status tl_viewer_step(tl_server *server, tl_viewer *viewer, tl_error *error);
+void tl_round_plan(tl_server *server);
+void tl_round_make(tl_server *server, tl_viewer_step *step);
 
 // Interest. Notices are applied first; then each viewer is brought up to date, on every tick.
 void tl_interest_apply_notices(tl_server *server);

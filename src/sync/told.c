@@ -160,7 +160,7 @@ static bool reserve_report(tl_told *told, tl_knowledge *knowledge) {
 static void list_news(tl_told *told, const tl_page *page, uint64_t slots) {
     TL_EACH_BIT (bit, page->due & slots) {
         told->news.items[told->news.count++] =
-            (tl_fact){page->slots->key[bit], tl_page_value(page, bit)};
+            (tl_fact){page->slots->at[bit].key, tl_page_value(page, bit)};
     }
 }
 
@@ -184,7 +184,7 @@ static tl_status make_report(tl_told *told, tl_knowledge *knowledge, tl_report *
         const tl_page *page = &knowledge->pages.items[i];
         list_news(told, page, ~page->marked & ~page->gone);
         TL_EACH_BIT (bit, page->due & page->gone) {
-            told->gone.items[told->gone.count++] = page->slots->key[bit];
+            told->gone.items[told->gone.count++] = page->slots->at[bit].key;
         }
         if (page->due != 0) {
             (void)tl_knowledge_send(knowledge, (tl_mention){number, page->due, .page = i});

@@ -123,7 +123,7 @@ static inline tl_status quantise_pose(const tl_schema *schema, tl_pose pose, int
     return TL_OK;
 }
 
-// Makes sure of a spare record, and of room for one more entity everywhere but in the grid.
+// Makes sure of a spare record, and of a row in the store.
 static bool make_room(tl_world *world, tl_store *store) {
     if (world->spare_record == TL_ABSENT) {
         if (!TL_RESERVE(world->allocator, &world->changed, world->records.count + 1) ||
@@ -132,9 +132,7 @@ static bool make_room(tl_world *world, tl_store *store) {
         }
         world->spare_record = (uint32_t)world->records.count - 1;
     }
-    return tl_table_reserve(&world->record_of, world->allocator,
-                            (size_t)world->record_of.count + 1) &&
-           (store->count < store->capacity || grow_store(world->allocator, store));
+    return store->count < store->capacity || grow_store(world->allocator, store);
 }
 
 static tl_status spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose, tl_error *error) {
@@ -148,12 +146,14 @@ static tl_status spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose, 
     TL_TRY(tl_world_check_plane(world, plane, error));
     TL_TRY(quantise_pose(world->schema, pose, made.pose, error));
     tl_store *store = world->stores.items[kind];
-    if (!make_room(world, store)) {
+    if (!make_room(world, store) ||
+        !tl_directory_add(&world->record_of, world->allocator, made.id, world->spare_record)) {
         return TL_OUT_OF_MEMORY(error);
     }
     uint32_t index = world->spare_record;
     made.seat = tl_grid_insert(&world->grid, index, plane, made.pose[TL_X], made.pose[TL_Y]);
     if (made.seat == TL_ABSENT) {
+        tl_directory_remove(&world->record_of, made.id);
         return TL_OUT_OF_MEMORY(error);
     }
 
@@ -164,7 +164,6 @@ static tl_status spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose, 
     made.row = store->count++;
     *record = made;
     store->records[made.row] = index;
-    (void)tl_table_set(&world->record_of, world->allocator, made.id, index);
     for (int field = 0; field < store->plan->shape.field_count; field++) {
         *tl_world_cell(world, record, field) =
             tl_cell_retain(format_of(store, field), store->initial[field]);
@@ -195,7 +194,7 @@ tl_status tl_entity_remove(tl_world *world, tl_entity entity, tl_error *error) {
     store->records[last->row] = last_index;
 
     tl_grid_remove(&world->grid, record->seat);
-    tl_table_remove(&world->record_of, entity);
+    tl_directory_remove(&world->record_of, entity);
     mark(world, record, TL_CHANGED_ENTITY);
     *record = (tl_record){.row = world->spare_record, .changes = record->changes};
     world->spare_record = (uint32_t)(record - world->records.items);
@@ -218,13 +217,17 @@ tl_pose tl_entity_pose(const tl_world *world, tl_entity entity) {
     return record != NULL ? tl_schema_pose(world->schema, record->pose) : (tl_pose){0};
 }
 
-static tl_status reseat(tl_world *world, tl_record *record, tl_plane plane,
-                        const int32_t pose[TL_AXES], tl_error *error) {
+static inline tl_status reseat(tl_world *world, tl_record *record, tl_plane plane,
+                               const int32_t pose[TL_AXES], tl_error *error) {
+    if (plane == record->plane && tl_grid_shuffle(&world->grid, record->seat, record->pose, pose)) {
+        return TL_OK;
+    }
     uint32_t seat = tl_grid_move(&world->grid, record->seat, plane, pose[TL_X], pose[TL_Y]);
     if (seat == TL_ABSENT) {
         return TL_OUT_OF_MEMORY(error);
     }
     record->seat = seat;
+    mark(world, record, TL_CHANGED_SEAT);
     return TL_OK;
 }
 
@@ -253,7 +256,6 @@ tl_status tl_entity_set_plane(tl_world *world, tl_entity entity, tl_plane plane,
     if (plane != record->plane) {
         TL_TRY(reseat(world, record, plane, record->pose, error));
         record->plane = plane;
-        mark(world, record, TL_CHANGED_PLANE);
     }
     return TL_OK;
 }

@@ -42,6 +42,18 @@ void tl_grid_remove(tl_grid *grid, uint32_t seat);
 // Gives the seat that the entity has afterwards. With TL_ABSENT, it has stayed where it was.
 uint32_t tl_grid_move(tl_grid *grid, uint32_t seat, uint32_t plane, int32_t x, int32_t y);
 
+// The usual move, between two points (x, y) of one cell, which waits for no memory. Otherwise it
+// does nothing and returns false.
+static inline bool tl_grid_shuffle(tl_grid *grid, uint32_t seat, const int32_t from[2],
+                                   const int32_t to[2]) {
+    if (((from[0] ^ to[0]) | (from[1] ^ to[1])) >> grid->shift != 0) {
+        return false;
+    }
+    grid->chunks.items[seat / TL_SEATS].x[seat % TL_SEATS] = to[0];
+    grid->chunks.items[seat / TL_SEATS].y[seat % TL_SEATS] = to[1];
+    return true;
+}
+
 typedef struct tl_box {
     int64_t min_x, min_y, max_x, max_y;
 } tl_box;

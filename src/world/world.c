@@ -72,7 +72,7 @@ void tl_world_destroy(tl_world *world) {
     tl_stores_destroy(world);
     tl_queue_destroy(world->queue);
     tl_grid_free(&world->grid);
-    tl_table_free(&world->record_of, world->allocator);
+    tl_directory_free(&world->record_of, world->allocator);
     tl_table_free(&world->plane_of, world->allocator);
     tl_table_free(&world->member_of, world->allocator);
     tl_writer_free(&world->mail);
@@ -92,10 +92,10 @@ void tl_world_destroy(tl_world *world) {
 void tl_world_clear_changes(tl_world *world) {
     for (size_t i = 0; i < world->changed.count; i++) {
         tl_record *record = &world->records.items[world->changed.items[i]];
-        record->changes = 0;
-        if (record->id != 0) {
+        if (record->id != 0 && (record->changes & (TL_CHANGED_SEAT | TL_CHANGED_ENTITY))) {
             world->grid.chunks.items[record->seat / TL_SEATS].arrived = 0;
         }
+        record->changes = 0;
     }
     world->changed.count = 0;
     world->events.count = 0;

@@ -2,6 +2,7 @@
 #ifndef TL_WORLD_WORLD_H
 #define TL_WORLD_WORLD_H
 
+#include "base/directory.h"
 #include "base/random.h"
 #include "world/circle.h"
 #include "world/row.h"
@@ -13,7 +14,7 @@
 enum {
     TL_CHANGED_POSE = 1 << TL_PARTS,
     TL_CHANGED_OWNER = TL_CHANGED_POSE << 1,
-    TL_CHANGED_PLANE = TL_CHANGED_POSE << 2,
+    TL_CHANGED_SEAT = TL_CHANGED_POSE << 2,
     TL_CHANGED_ENTITY = TL_CHANGED_POSE << 3, // one was spawned in it, or removed from it
 };
 
@@ -97,7 +98,7 @@ struct tl_world {
     tl_entity last_entity;
     TL_ARRAY(tl_record) records;
     uint32_t spare_record;
-    tl_table record_of; // by id
+    tl_directory record_of; // by id
     TL_ARRAY(tl_store *) stores;
     tl_grid grid;
     TL_ARRAY(tl_plane_name) planes;
@@ -124,7 +125,7 @@ struct tl_world {
 };
 
 static inline tl_record *tl_world_record(const tl_world *world, tl_entity entity) {
-    uint32_t index = tl_table_get(&world->record_of, entity);
+    uint32_t index = tl_directory_get(&world->record_of, entity);
     return index != TL_ABSENT ? &world->records.items[index] : NULL;
 }
 

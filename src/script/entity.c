@@ -302,11 +302,4 @@ void tl_script_open_entities(lua_State *lua) {
     tl_script_add_class(lua, CLASS, metamethods);
     lua_pushcfunction(lua, spawn);
     lua_setfield(lua, -2, "spawn");
-
-    tl_script_push_store(lua, TL_STORE_ENTITIES);
-    lua_createtable(lua, 0, 1);
-    lua_pushliteral(lua, "v");
-    lua_setfield(lua, -2, "__mode");
-    lua_setmetatable(lua, -2);
-    lua_pop(lua, 1);
 }

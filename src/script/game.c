@@ -54,9 +54,6 @@ static void log_failure(const tl_game *game, const char *failure) {
 
 static int call_hook(lua_State *lua) {
     const request *call = lua_touserdata(lua, 1);
-    if (call->hook == TL_HOOK_JOIN) {
-        tl_script_add_player(lua, call->player);
-    }
     tl_script_push_store(lua, TL_STORE_HOOKS);
     if (lua_rawgeti(lua, -1, call->hook) == LUA_TNIL) {
         return 0;
@@ -91,9 +88,7 @@ static void on_join(void *context, tl_world *world, tl_player player) {
 
 static void on_leave(void *context, tl_world *world, tl_player player) {
     (void)world;
-    tl_game *game = context;
-    run_hook(game, TL_HOOK_LEAVE, player);
-    tl_script_forget_player(game->lua, player);
+    run_hook(context, TL_HOOK_LEAVE, player);
 }
 
 static void on_tick(void *context, tl_world *world) {
@@ -117,12 +112,23 @@ static const char *on_command(void *context, tl_world *world, tl_player player, 
     return "the game's script failed";
 }
 
+static void make_weak(lua_State *lua, tl_script_store store) {
+    tl_script_push_store(lua, store);
+    lua_createtable(lua, 0, 1);
+    lua_pushliteral(lua, "v");
+    lua_setfield(lua, -2, "__mode");
+    lua_setmetatable(lua, -2);
+    lua_pop(lua, 1);
+}
+
 static void open_api(lua_State *lua) {
     tl_game *game = tl_script_game(lua);
     for (int store = 0; store < TL_STORE_COUNT; store++) {
         lua_newtable(lua);
         game->stores[store] = luaL_ref(lua, LUA_REGISTRYINDEX);
     }
+    make_weak(lua, TL_STORE_ENTITIES);
+    make_weak(lua, TL_STORE_PLAYERS);
     lua_newtable(lua);
     tl_script_open_library(lua);
     tl_script_open_types(lua);

@@ -7,28 +7,22 @@
 
 typedef struct object {
     tl_player id;
-    double view_radius;
 } object;
 
-void tl_script_add_player(lua_State *lua, tl_player player) {
-    tl_script_push_store(lua, TL_STORE_PLAYERS);
-    object *made = lua_newuserdatauv(lua, sizeof *made, 0);
-    *made = (object){player, tl_schema_settings(tl_script_game(lua)->schema)->view_radius};
-    luaL_setmetatable(lua, CLASS);
-    lua_rawseti(lua, -2, (lua_Integer)player);
-    lua_pop(lua, 1);
-}
-
-void tl_script_forget_player(lua_State *lua, tl_player player) {
-    tl_script_push_store(lua, TL_STORE_PLAYERS);
-    lua_pushnil(lua);
-    lua_rawseti(lua, -2, (lua_Integer)player);
-    lua_pop(lua, 1);
-}
-
 void tl_script_push_player(lua_State *lua, tl_player player) {
+    if (tl_player_name(tl_script_world(lua), player) == NULL) {
+        lua_pushnil(lua);
+        return;
+    }
     tl_script_push_store(lua, TL_STORE_PLAYERS);
-    lua_rawgeti(lua, -1, (lua_Integer)player);
+    if (lua_rawgeti(lua, -1, (lua_Integer)player) == LUA_TNIL) {
+        lua_pop(lua, 1);
+        object *made = lua_newuserdatauv(lua, sizeof *made, 0);
+        made->id = player;
+        luaL_setmetatable(lua, CLASS);
+        lua_pushvalue(lua, -1);
+        lua_rawseti(lua, -3, (lua_Integer)player);
+    }
     lua_remove(lua, -2);
 }
 
@@ -64,7 +58,7 @@ static int get(lua_State *lua) {
     } else if (strcmp(key, "id") == 0) {
         lua_pushinteger(lua, (lua_Integer)self);
     } else if (strcmp(key, "view_radius") == 0) {
-        lua_pushnumber(lua, ((const object *)lua_touserdata(lua, 1))->view_radius);
+        lua_pushnumber(lua, tl_player_view_radius(world, self));
     } else if (strcmp(key, "look_from") == 0) {
         lua_pushcfunction(lua, look_from);
     } else {
@@ -84,7 +78,6 @@ static int set(lua_State *lua) {
     } else if (strcmp(key, "view_radius") == 0) {
         double radius = tl_script_number(lua, 3, key);
         tl_script_try(lua, tl_player_set_view_radius(world, self, radius, &error), &error);
-        ((object *)lua_touserdata(lua, 1))->view_radius = radius;
     } else {
         tl_script_raise(lua, "a player's '%s' cannot be set: only avatar and view_radius can", key);
     }

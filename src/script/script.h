@@ -25,7 +25,7 @@ typedef enum tl_script_store {
     TL_STORE_COMMANDS, // command number -> handler
     TL_STORE_MEMBERS,  // kind number -> name -> field number, property or method
     TL_STORE_ENTITIES, // id -> object, for as long as the script holds it
-    TL_STORE_PLAYERS,  // id -> object, while present
+    TL_STORE_PLAYERS,  // likewise
     TL_STORE_COUNT,
 } tl_script_store;
 
@@ -141,9 +141,7 @@ bool tl_script_copy_collection(lua_State *lua, int index);
 
 // ---- player.c
 
-void tl_script_add_player(lua_State *lua, tl_player player);
-void tl_script_forget_player(lua_State *lua, tl_player player); // never raises
-void tl_script_push_player(lua_State *lua, tl_player player);   // nil if not present
+void tl_script_push_player(lua_State *lua, tl_player player); // nil if not present
 tl_player tl_script_to_player(lua_State *lua, int index, const char *what);
 
 // ---- Each of these adds its part to the table `tellus`, which is on top of the stack.

@@ -84,7 +84,7 @@ export class HeroFigure extends Walker {
         stroke: { color: "#24391f", width: 6, join: "round" },
       },
     });
-    this.overhead = new Container();
+    this.overhead = new Container({ zIndex: hero.owned ? 1 : 0 });
     this.overhead.addChild(name);
   }
 

@@ -7,6 +7,7 @@ import { createFigure, HeroFigure, TreeFigure } from "./figures.js";
 import { createIsland, SEA } from "./island.js";
 
 const PIXELS_A_METRE = 50;
+const MOST_BUBBLES = 8; // more would bury a crowd
 const TALLEST = 4; // metres: how far outside the window a figure can stand and still show
 
 /** @param {HTMLElement} parent */
@@ -28,7 +29,7 @@ export class Scene {
   /** @type {Map<number, { entity: Thing, figure: Figure }>} */
   shown = new Map();
   figures = new Container({ sortableChildren: true });
-  overheads = new Container();
+  overheads = new Container({ sortableChildren: true });
   marker = new Graphics().ellipse(0, 0, 34, 17).stroke({ color: "#fffdf5", width: 6 });
   marked = Number.NEGATIVE_INFINITY;
   world = new Container({ children: [createIsland(), this.marker, this.figures, this.overheads] });
@@ -120,7 +121,10 @@ export class Scene {
   /** @type {(hero: number, words: string) => void} */
   showSpeech(hero, words) {
     const figure = this.shown.get(hero)?.figure;
-    if (figure instanceof HeroFigure) {
+    const talking = this.figures.children.filter(
+      (other) => other instanceof HeroFigure && other.visible && other.speech !== null,
+    );
+    if (figure instanceof HeroFigure && (figure.hero.owned || talking.length < MOST_BUBBLES)) {
       figure.say(words);
     }
   }

@@ -32,6 +32,10 @@ static void print_table(const tl_swarm_report *report) {
     printf("digests   %" PRIu64 " checked, %" PRIu64 " mismatches\n", report->digests_checked,
            report->mismatches);
     printf("received  %.1f bytes a second for each bot\n", report->bytes_per_client_s);
+    if (report->busy > 0.9 && report->seconds >= 1) {
+        printf("The bots were busy for %.0f%% of the run, so they may have been the limit.\n",
+               report->busy * 100);
+    }
 }
 
 static int judge(const tl_usage *usage, const tl_swarm_report *report, uint32_t count) {

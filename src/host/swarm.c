@@ -13,7 +13,7 @@ enum {
     BEAT_MILLISECONDS = 20,
     MAX_JOINING = 128, // at once, to stay within the server's queue of connections
     SPARE_FILES = 16,
-    PATIENCE = 10, // seconds to wait for the schema, and at the end for answers
+    PATIENCE = 10, // seconds to wait for the schema, and at the end for the next answer
 };
 
 typedef enum swarm_phase {
@@ -46,6 +46,7 @@ typedef struct swarm {
     bool hopeless; // one could not join, so no more are dialled
     swarm_phase phase;
     double phase_start;
+    double last_answer;
     double seconds_connected; // summed over the bots
     tl_invention invention;
 } swarm;
@@ -73,6 +74,7 @@ static void on_answer(void *context, uint32_t sequence, const char *refusal) {
     (void)sequence;
     swarm_bot *bot = context;
     bot->unanswered--;
+    bot->swarm->last_answer = clock_of(bot->swarm);
     bot->swarm->report->commands_refused += refusal != NULL;
 }
 
@@ -219,7 +221,6 @@ static void finish(swarm *self) {
 
 static void advance(swarm *self, double now) {
     const tl_swarm_options *options = self->options;
-    double spent = now - self->phase_start;
     switch (self->phase) {
     case JOINING:
         while (!self->hopeless && self->dialled < options->count && self->joining < MAX_JOINING) {
@@ -230,12 +231,14 @@ static void advance(swarm *self, double now) {
         }
         break;
     case PLAYING:
-        if (spent >= options->seconds || self->report->dropped == self->report->connected) {
+        if (now - self->phase_start >= options->seconds ||
+            self->report->dropped == self->report->connected) {
             stop_playing(self, now);
         }
         break;
     case AWAITING_ANSWERS:
-        if (spent >= PATIENCE || !awaits_answers(self)) {
+        if (now - TL_MAX(self->phase_start, self->last_answer) >= PATIENCE ||
+            !awaits_answers(self)) {
             finish(self);
         }
         break;
@@ -294,9 +297,12 @@ static tl_status play(swarm *self, tl_error *error) {
         .closed = on_closed,
     };
     TL_TRY(tl_loop_open(&self->loop, &sockets, error));
+    uv_loop_configure(&self->loop.uv, UV_METRICS_IDLE_TIME);
     self->origin = uv_hrtime();
     on_beat(self);
     tl_loop_run(&self->loop);
+    double idle = (double)uv_metrics_idle_time(&self->loop.uv) / (double)TL_SECOND;
+    self->report->busy = 1 - idle / clock_of(self);
     tl_loop_close(&self->loop, NULL);
     sum_up(self);
     return TL_OK;

@@ -22,6 +22,7 @@ typedef struct tl_swarm_report {
     uint64_t mismatches;
     double bytes_per_client_s; // of packets received, the first view included
     double seconds;            // played
+    double busy; // the share of the run in which the bots were not waiting for anything
     char not_connected_reason[256];
     char dropped_reason[256]; // each the first that was seen
 } tl_swarm_report;

@@ -196,6 +196,10 @@ tl_status tl_tcp_probe(tl_address *address, tl_error *error) {
 }
 
 tl_tcp_input tl_tcp_peek(int descriptor) {
+    struct pollfd broken = {.fd = descriptor};
+    if (poll(&broken, 1, 0) > 0) {
+        return TL_TCP_ENDED; // whatever it left unread
+    }
     char byte = 0;
     ssize_t size = recv(descriptor, &byte, 1, MSG_PEEK | MSG_DONTWAIT);
     if (size > 0) {

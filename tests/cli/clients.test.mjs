@@ -1,5 +1,6 @@
 // Bad clients, beside good ones that must not notice.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { test } from "node:test";
 import { BINARY, captureGreeting, frame, openWebSocket, readToClose, TEXT } from "./peer.mjs";
 import { makeGame, played, serve, startBots, YARD } from "./program.mjs";
@@ -81,7 +82,12 @@ test("a player whose connection breaks leaves the world, and is no news for the 
   const socket = await openWebSocket(server.port);
   socket.write(greeting);
   await server.logged(/joined/);
-  socket.destroy();
+  // Stopped, the server finds unread input and a broken connection both at once.
+  server.child.kill("SIGSTOP");
+  await new Promise((resolve) => socket.write(greeting, resolve));
+  socket.resetAndDestroy();
+  await once(socket, "close");
+  server.child.kill("SIGCONT");
   await server.logged(/left/);
   assert.doesNotMatch(server.stderr, /dropped/);
 });

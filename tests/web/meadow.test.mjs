@@ -1,0 +1,116 @@
+// Two players in meadow's real page, driven by real input.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { meadow, serve } from "../cli/program.mjs";
+import { launch, open } from "./browser.mjs";
+
+// Small, since every pixel is drawn in software.
+const viewport = { width: 480, height: 420 };
+
+async function play(browser, server, name) {
+  const url = `${server.url}?name=${encodeURIComponent(name)}`;
+  const page = await open(browser, url, { viewport, hasTouch: true });
+  await page.evaluate(async () => {
+    Object.assign(window, (await import("/main.js")).meadow);
+    window.shown = (name) => [...scene.shown.values()].find((s) => s.entity.fields.name === name);
+
+    // Where a hero is drawn, in metres.
+    window.drawn = (name) => {
+      const { x, y } = shown(name)?.figure ?? {};
+      return { x: x / 100, y: y / 100 };
+    };
+  });
+  await sees(page, name, ({ name }) => Math.hypot(drawn(name).x, drawn(name).y) > 0);
+  return page;
+}
+
+const sees = (page, name, look, more) => page.waitForFunction(look, { name, ...more });
+
+/** The point of the window at which a place is drawn. */
+const pointOf = (page, place) =>
+  page.evaluate(({ x, y }) => ({ ...scene.world.toGlobal({ x: x * 100, y: y * 100 }) }), place);
+
+const arrives = (page, name, goal) =>
+  sees(
+    page,
+    name,
+    ({ name, x, y }) => Math.hypot(drawn(name).x - x, drawn(name).y - y) < 0.05,
+    goal,
+  );
+
+test("meadow", async (t) => {
+  const browser = await launch(t);
+  const server = await serve(t, meadow);
+  const markup = "<img src=x onerror=alert(1)>";
+  const ann = await play(browser, server, "Ann");
+  const other = await play(browser, server, markup);
+
+  await t.test("a click moves a hero in the other page", async () => {
+    // Heroes start at least 1.6 m from the middle.
+    const { x, y } = await pointOf(ann, { x: 0, y: 0 });
+    await ann.mouse.click(x, y);
+    await arrives(other, "Ann", { x: 0, y: 0 });
+    await arrives(ann, "Ann", { x: 0, y: 0 });
+  });
+
+  await t.test("so does a tap", async () => {
+    const { x, y } = await pointOf(ann, { x: -1, y: 1 });
+    await ann.touchscreen.tap(x, y);
+    await arrives(other, "Ann", { x: -1, y: 1 });
+  });
+
+  await t.test("so does a key, until it is let go", async () => {
+    await ann.keyboard.down("KeyD");
+    await sees(other, "Ann", ({ name }) => drawn(name).x > 3);
+    await ann.keyboard.up("KeyD");
+    await sees(other, "Ann", ({ name }) => shown(name).entity.fields.doing === "nothing");
+    const { x, y } = await other.evaluate(() => shown("Ann").entity.newestPose());
+    assert.equal(y, 1);
+    assert.ok(x < 40, "the hero walked on to the shore");
+  });
+
+  await t.test("a felled tree fills its feller's bag, which no one else sees", async () => {
+    const tree = await ann.evaluate(async () => {
+      const trees = [...client.entities.values()].filter(({ kind }) => kind === "tree");
+      const from = drawn("Ann");
+      const away = ({ x, y }) => Math.hypot(x - from.x, y - from.y);
+      const [{ x, y }] = trees.map((tree) => tree.newestPose()).sort((a, b) => away(a) - away(b));
+      await client.send("walk", { x: x - 2, y }); // so that it is in the window
+      return { x, y };
+    });
+    await arrives(ann, "Ann", { x: tree.x - 2, y: tree.y });
+    const { x, y } = await pointOf(ann, tree);
+    await ann.mouse.click(x, y);
+    await ann.locator("#wood", { hasText: "3" }).waitFor();
+    assert.equal(await other.textContent("#wood"), "0");
+    assert.equal(await other.evaluate(() => shown("Ann").entity.fields.bag), null);
+  });
+
+  await t.test("names and chat stay text", async () => {
+    await other.keyboard.press("Enter");
+    await other.keyboard.insertText("<b>wasd</b>");
+    await other.keyboard.press("Enter");
+    assert.equal(await ann.textContent("#lines li"), `${markup} <b>wasd</b>`);
+    assert.equal(await other.textContent("#name"), markup);
+    for (const page of [ann, other]) {
+      assert.equal(await page.locator("img, #lines b").count(), 0);
+    }
+  });
+
+  await t.test("a hero goes with its page", async () => {
+    await other.close();
+    await sees(ann, markup, ({ name }) => shown(name) === undefined);
+  });
+
+  await t.test("a page says when it is disconnected, and why", async () => {
+    assert.equal(await ann.isVisible("#notice"), false);
+    assert.equal(await ann.evaluate(() => client.stats.mismatches), 0);
+    await server.stop();
+    await ann.getByRole("button", { name: "Join again" }).waitFor();
+    assert.equal(await ann.textContent("#headline"), "Disconnected");
+    assert.match(await ann.textContent("#detail"), /server is stopping/i);
+  });
+
+  assert.deepEqual([...ann.errors, ...other.errors], []);
+  assert.doesNotMatch(server.stderr, /main\.lua/);
+});

@@ -4,8 +4,8 @@ import { test } from "node:test";
 import { meadow, serve } from "../cli/program.mjs";
 import { launch, open } from "./browser.mjs";
 
-// Small, since every pixel is drawn in software.
-const viewport = { width: 480, height: 420 };
+// Wherever a hero starts, the middle of the island is in this window and clear of the chat box.
+const viewport = { width: 480, height: 620 };
 
 async function play(browser, server, name) {
   const url = `${server.url}?name=${encodeURIComponent(name)}`;

@@ -7,6 +7,8 @@
 
 tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequence, int command,
                               const tl_cell *row, tl_error *error) {
+    tl_member *member = NULL;
+    TL_TRY(tl_world_require_member(world, player, &member, error));
     const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command);
     tl_writer_clear(&world->payload);
     tl_row_write(&world->payload, &plan->parts[TL_PART_MESSAGE], row, NULL);
@@ -19,10 +21,8 @@ tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequen
 
 tl_status tl_player_submit(tl_world *world, tl_player player, uint32_t sequence, int command,
                            const tl_value *args, tl_error *error) {
-    tl_member *member = NULL;
     const tl_plan *plan = NULL;
     tl_cell row[TL_MAX_FIELDS];
-    TL_TRY(tl_world_require_member(world, player, &member, error));
     TL_TRY(tl_schema_require(world->schema, TL_COMMAND, command, &plan, error));
     TL_TRY(tl_row_make(&world->pool, plan, args, row, error));
     tl_status status = tl_world_submit_row(world, player, sequence, command, row, error);

@@ -85,6 +85,31 @@ TEST(one_who_leaves_between_greeting_and_tick_never_joins) {
     assert_int_equal(brief->player, 0);
 }
 
+TEST(a_player_who_is_made_to_leave_loses_its_connection) {
+    test_peer *bo = joined();
+    peer_count(bo);
+    assert_ok(tl_player_leave(rig->world, bo->player, &error));
+    rig_run(rig, 1);
+    assert_false(peer_is_connected(bo));
+    assert_int_equal(bo->commands_run, 0);
+
+    test_peer *cy = joined();
+    assert_ok(tl_player_leave(rig->world, cy->player, &error));
+    rig_run(rig, 1);
+    assert_non_null(strstr(cy->dropped.message, "leave"));
+}
+
+static void tick_again(test_rig *ticking) {
+    assert_fails(TL_REFUSED, "rule", tl_server_tick(ticking->server, &error));
+    ticking->on_tick = NULL;
+}
+
+TEST(a_rule_cannot_tick_the_server) {
+    rig->on_tick = tick_again;
+    rig_run(rig, 1);
+    assert_true(rig->on_tick == NULL);
+}
+
 TEST(the_outputs_of_an_ended_connection_are_skipped) {
     test_peer *bo = joined();
     rig_spawn(rig, ROCK, 1, 1);
@@ -254,6 +279,8 @@ int main(void) {
         FIXTURE_TEST(a_served_world_has_one_server_and_no_other_stepper),
         FIXTURE_TEST(one_who_never_greets_is_dropped_after_ten_seconds),
         FIXTURE_TEST(one_who_leaves_between_greeting_and_tick_never_joins),
+        FIXTURE_TEST(a_player_who_is_made_to_leave_loses_its_connection),
+        FIXTURE_TEST(a_rule_cannot_tick_the_server),
         FIXTURE_TEST(the_outputs_of_an_ended_connection_are_skipped),
         FIXTURE_TEST(a_malformed_or_oversized_packet_ends_its_connection),
         FIXTURE_TEST(a_flood_of_packets_ends_its_connection_and_the_allowed_rate_does_not),
@@ -261,6 +288,8 @@ int main(void) {
         FIXTURE_TEST(a_burst_of_commands_runs_in_order_and_delays_no_one_else),
         FIXTURE_TEST(damaged_packets_from_clients_harm_no_one_else),
         FIXTURE_TEST(damaged_packets_from_the_server_never_crash_a_client),
+        FIXTURE_TEST(a_rule_cannot_tick_the_server),
+        FIXTURE_TEST(the_outputs_of_an_ended_connection_are_skipped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -100,12 +100,61 @@ TEST(an_entity_that_should_not_be_there_is_removed) {
     assert_repaired_on_both_transports(add_ghost);
 }
 
+static void cry_mismatch(tl_client *client) {
+    uint8_t bytes[8];
+    tl_writer writer = {.data = bytes, .capacity = sizeof bytes};
+    tl_write_count(&writer, TL_SAY_MISMATCH);
+    assert_true(tl_channel_post(&client->channel, tl_writer_bytes(&writer)));
+}
+
+static void fresh_views_converge(uint64_t seed) {
+    tl_conditions bad = {.delay = 0.1, .loss = 0.25, .reordering = 0.2};
+    test_rig *rig = rig_create(&(rig_options){.seed = seed});
+    test_peer *peers[] = {rig_connect(rig, &(peer_options){bad, .packet_size = 200}),
+                          rig_connect(rig, &(peer_options){{.delay = 0.2}, .reliable = true})};
+    rig_hold(rig, 1);
+    for (int tick = 0; tick < 200; tick++) {
+        if (random_chance(&rig->random, 0.1)) {
+            cry_mismatch(peers[tick % 2]->client);
+        }
+        rig_churn(rig, 60, 50);
+        rig_run(rig, 1);
+    }
+    rig_settle(rig);
+    assert_true(peer_is_connected(peers[0]) && peer_is_connected(peers[1]));
+    rig_destroy(rig);
+}
+
+TEST(a_view_can_be_sent_afresh_amid_churn_and_loss) {
+    check_seeds(8, fresh_views_converge);
+}
+
+TEST(crying_mismatch_earns_one_view_for_each_digest) {
+    test_rig *rig = rig_create(NULL);
+    test_peer *peer = rig_connect(rig, NULL);
+    for (int i = 0; i < 100; i++) {
+        rig_spawn(rig, ROCK, i % 10, i % 11);
+    }
+    rig_settle(rig);
+    int views = 0;
+    for (int tick = 0; tick < 100; tick++) {
+        size_t before = peer->bytes;
+        cry_mismatch(peer->client);
+        rig_run(rig, 1);
+        views += peer->bytes - before > 500;
+    }
+    assert_in_range(views, 5, 6);
+    rig_destroy(rig);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wrong_pose_is_repaired),
         cmocka_unit_test(a_wrong_field_is_repaired),
         cmocka_unit_test(a_missing_entity_is_restored),
         cmocka_unit_test(an_entity_that_should_not_be_there_is_removed),
+        cmocka_unit_test(a_view_can_be_sent_afresh_amid_churn_and_loss),
+        cmocka_unit_test(crying_mismatch_earns_one_view_for_each_digest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

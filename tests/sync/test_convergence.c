@@ -6,7 +6,8 @@ static peer_options random_options(tl_random *random) {
     static const uint32_t packet_sizes[] = {64, 200, 0, 0, 65536};
     peer_options options = {.reliable = random_chance(random, 0.25)};
     options.packet_size = packet_sizes[tl_random_below(random, TL_COUNT_OF(packet_sizes))];
-    options.whole_view = random_chance(random, 0.05);
+    // In the smallest packets a whole view outgrows the window, and no frame gets to its digest.
+    options.whole_view = random_chance(random, 0.05) && options.packet_size != 64;
     options.eyeless = random_chance(random, 0.1);
     options.link.delay = random_real(random, 0, 0.25);
     options.link.jitter = random_real(random, 0, 0.1);
@@ -55,7 +56,8 @@ static void assert_digests_agree(test_rig *rig) {
     for (size_t i = 0; i < rig->peers.count; i++) {
         const test_peer *peer = rig->peers.items[i];
         require(peer_is_connected(peer), "%s was dropped: %s", peer->name, peer->dropped.message);
-        assert_true(tl_client_get_stats(peer->client).digests_checked > 0);
+        require(tl_client_get_stats(peer->client).digests_checked > 0, "%s checked no digest",
+                peer->name);
     }
 }
 

@@ -128,6 +128,33 @@ TEST(a_key_given_twice_is_an_error_that_loses_no_news) {
     tl_told_destroy(told);
 }
 
+TEST(a_key_cannot_be_both_given_and_gone) {
+    tl_told *told = create(false);
+    tl_fact fact = {.key = 42};
+    tl_report report;
+    assert_fails(TL_INVALID, "42",
+                 tl_told_update(told, 1, &fact, 1, &fact.key, 1, &report, &error));
+    tl_told_destroy(told);
+}
+
+TEST(a_viewer_holds_as_many_keys_as_the_limit_and_no_more) {
+    tl_told *told = create(false);
+    tl_fact *facts = calloc(TL_TOLD_MAX_KEYS + 1, sizeof *facts);
+    require(facts != NULL, "out of memory");
+    for (uint64_t key = 0; key <= TL_TOLD_MAX_KEYS; key++) {
+        facts[key].key = key;
+    }
+    tl_report report;
+    assert_fails(TL_FULL, "1048576",
+                 tl_told_diff(told, 1, facts, TL_TOLD_MAX_KEYS + 1, &report, &error));
+    assert_ok(tl_told_diff(told, 1, facts, TL_TOLD_MAX_KEYS, &report, &error));
+    assert_int_equal(report.news_count, TL_TOLD_MAX_KEYS);
+    assert_fails(TL_FULL, "1048576",
+                 tl_told_update(told, 1, facts + TL_TOLD_MAX_KEYS, 1, NULL, 0, &report, &error));
+    free(facts);
+    tl_told_destroy(told);
+}
+
 TEST(a_value_may_be_as_large_as_the_limit_and_no_larger) {
     tl_told *told = create(false);
     uint8_t *large = calloc(TL_TOLD_MAX_VALUE + 1, 1);
@@ -392,6 +419,8 @@ int main(void) {
         cmocka_unit_test(viewers_are_independent_and_can_be_forgotten),
         cmocka_unit_test(an_update_leaves_other_keys_alone),
         cmocka_unit_test(a_key_given_twice_is_an_error_that_loses_no_news),
+        cmocka_unit_test(a_key_cannot_be_both_given_and_gone),
+        cmocka_unit_test(a_viewer_holds_as_many_keys_as_the_limit_and_no_more),
         cmocka_unit_test(a_value_may_be_as_large_as_the_limit_and_no_larger),
         cmocka_unit_test(the_keys_of_a_lost_report_come_again_as_they_now_stand),
         cmocka_unit_test(settling_a_report_loses_the_unsettled_ones_before_it),

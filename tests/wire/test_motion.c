@@ -205,6 +205,22 @@ TEST(a_bad_layout_or_age_is_refused) {
     }
 }
 
+TEST(a_motion_that_no_tracker_gives_is_refused) {
+    tl_tracker tracker = tl_tracker_start(usual, (int32_t[TL_AXES]){0});
+    for (int32_t tick = 1; tick < 9; tick++) {
+        tl_tracker_step(&tracker, usual, (int32_t[TL_AXES]){50 * tick});
+    }
+    const tl_motion rest = {0};
+    const tl_motion too_wide = {.value[3] = 128};
+    uint8_t code[TL_MOTION_MAX_BYTES];
+    size_t bits = 0;
+    assert_fails(TL_INVALID, "axis 3",
+                 tl_motion_encode(usual, NULL, 0, &too_wide, code, sizeof code, &bits, &error));
+    assert_fails(
+        TL_INVALID, "baseline",
+        tl_motion_encode(usual, &rest, 1, &tracker.motion, code, sizeof code, &bits, &error));
+}
+
 // Whatever garbage decodes to serves as the next baseline, as it would in a client.
 static void garbage_is_survived(uint64_t seed) {
     tl_random random = {seed};
@@ -245,6 +261,7 @@ int main(void) {
         cmocka_unit_test(a_value_that_stops_comes_to_rest_and_stays_there),
         cmocka_unit_test(short_input_and_full_output_are_reported),
         cmocka_unit_test(a_bad_layout_or_age_is_refused),
+        cmocka_unit_test(a_motion_that_no_tracker_gives_is_refused),
         cmocka_unit_test(garbage_decodes_to_values_on_their_axes_or_is_malformed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

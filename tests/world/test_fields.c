@@ -168,6 +168,8 @@ TEST(a_value_of_the_wrong_type_is_refused) {
     assert_refused(TL_INVALID, SCORES, tl_number(1));
     assert_refused(TL_INVALID, SCORES, LIST(tl_number(1), tl_text("2")));
     assert_refused(TL_INVALID, STOCK, LIST(tl_number(1)));
+    assert_refused(TL_INVALID, STOCK, MAP(tl_none(), tl_number(1)));
+    assert_refused_call(TL_INVALID, STOCK, put(STOCK, tl_none(), tl_number(1), &error));
     assert_refused_call(TL_INVALID, STOCK, splice(STOCK, 0, 0, tl_none(), &error));
     assert_refused_call(TL_INVALID, SCORES, put(SCORES, tl_number(0), tl_number(1), &error));
 }

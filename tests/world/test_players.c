@@ -119,6 +119,13 @@ TEST(an_avatar_lasts_as_long_as_its_entity) {
     assert_fails(TL_RANGE, "radius", tl_player_set_view_radius(world, ann, NAN, &error));
 }
 
+TEST(a_player_has_the_games_view_radius_until_given_its_own) {
+    assert_ok(tl_player_set_view_radius(world, ann, 12.5, &error));
+    assert_about(tl_player_view_radius(world, ann), 12.5);
+    assert_about(tl_player_view_radius(world, bo), 100);
+    assert_about(tl_player_view_radius(world, 99), 0);
+}
+
 TEST(commands_run_once_by_player_and_in_order_before_the_tick_rule) {
     assert_ok(count(bo, 1, &error));
     assert_ok(count(ann, 2, &error));
@@ -237,6 +244,7 @@ int main(void) {
         FIXTURE_TEST(a_player_who_leaves_is_forgotten_but_its_entities_stay),
         FIXTURE_TEST(a_name_is_utf8_of_at_most_64_bytes),
         FIXTURE_TEST(an_avatar_lasts_as_long_as_its_entity),
+        FIXTURE_TEST(a_player_has_the_games_view_radius_until_given_its_own),
         FIXTURE_TEST(commands_run_once_by_player_and_in_order_before_the_tick_rule),
         FIXTURE_TEST(arguments_are_checked_as_they_are_submitted),
         FIXTURE_TEST(entities_are_checked_as_a_command_runs),
@@ -245,6 +253,7 @@ int main(void) {
         FIXTURE_TEST(an_event_is_checked_as_it_is_emitted),
         FIXTURE_TEST(events_are_limited_in_each_tick),
         FIXTURE_TEST(a_rule_cannot_step_join_or_leave),
+        FIXTURE_TEST(commands_run_once_by_player_and_in_order_before_the_tick_rule),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

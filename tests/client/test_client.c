@@ -138,24 +138,26 @@ TEST(a_client_commands_only_what_it_owns_and_is_told_why_not) {
     assert_int_equal(tl_client_get_stats(ann->client).commands_answered, 2);
 }
 
+// The command's first packet is lost. Before it is sent again, another rock takes the slot.
 TEST(a_late_command_never_falls_on_the_entity_that_took_its_targets_place) {
     tl_entity axe = rig_spawn(rig, THING, 0, 0);
     assert_ok(tl_entity_set_owner(rig->world, axe, ann->player, &error));
-    for (int late = 1; late <= 256; late *= 2) {
+    for (int vacant = 0; vacant < 4; vacant++) {
         tl_entity rock = rig_spawn(rig, ROCK, 1, 0);
-        rig_hold(rig, 2);
+        rig_hold(rig, 5);
         peer_set_link(ann, (tl_conditions){0}, (tl_conditions){.loss = 1});
         peer_send(ann, USE,
                   VALUES(tl_reference(peer_find(ann, axe)), tl_reference(peer_find(ann, rock))));
-        for (int tick = 0; tick < late; tick++) {
-            assert_ok(tl_entity_remove(rig->world, rock, &error));
-            rock = rig_spawn(rig, ROCK, 1, 0);
-            rig_run(rig, 1);
-        }
+        rig_run(rig, 1);
         peer_set_link(ann, (tl_conditions){0}, (tl_conditions){0});
-        rig_settle(rig);
-        assert_string_not_equal(ann->refusal, "");
+
         assert_ok(tl_entity_remove(rig->world, rock, &error));
+        rig_run(rig, vacant);
+        rock = rig_spawn(rig, ROCK, 1, 0);
+        rig_settle(rig);
+        assert_non_null(strstr(ann->refusal, "gone"));
+        assert_ok(tl_entity_remove(rig->world, rock, &error));
+        rig_hold(rig, 5);
     }
     assert_int_equal(ann->commands_run, 0);
 }

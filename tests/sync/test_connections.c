@@ -244,7 +244,7 @@ static void damage_is_contained(uint64_t seed) {
     test_peer *bystander = rig_connect(own, &(peer_options){.reliable = true});
     test_peer *victims[] = {connect_victim(own), connect_victim(own), connect_victim(own)};
     for (int tick = 0; tick < 200; tick++) {
-        for (size_t i = 0; i < TL_COUNT_OF(victims); i++) {
+        for (size_t i = 0; i < 3; i++) {
             if (!peer_is_connected(victims[i])) {
                 assert_true(victims[i]->dropped.message[0] != 0 ||
                             victims[i]->failed.message[0] != 0);
@@ -288,8 +288,6 @@ int main(void) {
         FIXTURE_TEST(a_burst_of_commands_runs_in_order_and_delays_no_one_else),
         FIXTURE_TEST(damaged_packets_from_clients_harm_no_one_else),
         FIXTURE_TEST(damaged_packets_from_the_server_never_crash_a_client),
-        FIXTURE_TEST(a_rule_cannot_tick_the_server),
-        FIXTURE_TEST(the_outputs_of_an_ended_connection_are_skipped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -197,6 +197,7 @@ TEST(a_reference_is_of_its_kind_and_outlasts_its_target) {
     assert_refused(TL_INVALID, PET, tl_reference(thing));
     assert_ok(tl_entity_remove(world, rock, &error));
     assert_int_equal(get(PET).entity, rock);
+    assert_refused(TL_NOT_FOUND, FRIENDS, LIST(tl_reference(rock)));
 
     tl_value friends = LIST(tl_reference(thing), tl_none(), tl_reference(thing));
     assert_value(stored(FRIENDS, friends), friends);

@@ -257,7 +257,7 @@ static tl_status take_packet(tl_client *client, tl_bytes packet, double now, tl_
     if (!client->options.blind) {
         TL_TRY(take_sections(client, &reader, &header, error));
     }
-    while (tl_channel_peek(&client->channel, &delivery, &message)) {
+    while (client->schema != NULL && tl_channel_peek(&client->channel, &delivery, &message)) {
         tl_channel_take(&client->channel);
         TL_TRY(take_message(client, message, error));
     }

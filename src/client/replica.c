@@ -118,7 +118,7 @@ static uint64_t digest_slot(tl_replica *replica, uint32_t slot) {
     uint64_t public_hash = tl_row_hash(&parts[TL_PART_PUBLIC], tl_copy_row(copy, TL_PART_PUBLIC));
     uint64_t private_hash =
         copy->owned ? tl_row_hash(&parts[TL_PART_PRIVATE], tl_copy_row(copy, TL_PART_PRIVATE)) : 0;
-    const int32_t *pose = tl_timeline_newest(&copy->motion)->motion.value;
+    const int32_t *pose = copy->motion.versions[copy->motion.count - 1].motion.value;
     return tl_digest_slot(
         slot, tl_digest_public(copy->kind, pose, public_hash),
         tl_digest_personal(copy->owned, private_hash, tl_writer_bytes(&replica->scratch)));

@@ -7,37 +7,40 @@ enum {
 };
 
 void tl_codes_clear(tl_codes *codes) {
-    // A surge of joins can leave the table far larger than a usual tick needs.
-    if (codes->made.count < codes->code_of.capacity / 32) {
-        for (size_t i = 0; i < codes->made.count; i++) {
-            tl_table_remove(&codes->code_of, codes->made.items[i].key);
-        }
-    }
-    tl_table_clear(&codes->code_of);
     codes->made.count = 0;
     tl_writer_clear(&codes->arena);
 }
 
 void tl_codes_free(tl_codes *codes) {
     tl_free(codes->arena.allocator, codes->made.items);
-    tl_table_free(&codes->code_of, codes->arena.allocator);
     tl_writer_free(&codes->arena);
 }
 
-static uint64_t key_of(uint32_t record, int form, int age) {
-    return (uint64_t)record << 16 | (uint64_t)form << 8 | (uint64_t)age;
+// An entity's link to its codes is never cleared, so it holds only if what it finds points back.
+static uint32_t newest_code(const tl_codes *codes, uint32_t record) {
+    uint32_t index = codes->history->shown.items[record].code;
+    return index < codes->made.count && codes->made.items[index].record == record ? index
+                                                                                  : TL_ABSENT;
 }
 
-static const tl_code *find(const tl_codes *codes, uint64_t key) {
-    uint32_t index = tl_table_get(&codes->code_of, key);
-    return index != TL_ABSENT ? &codes->made.items[index] : NULL;
+// Fills in the code, if one of its record, form and age has been made.
+static bool recall(const tl_codes *codes, tl_code *code) {
+    for (uint32_t index = newest_code(codes, code->record); index < codes->made.count;
+         index = codes->made.items[index].next) {
+        const tl_code *made = &codes->made.items[index];
+        if (made->form == code->form && made->age == code->age) {
+            *code = *made;
+            return true;
+        }
+    }
+    return false;
 }
 
 // A code that cannot be remembered is merely made again.
 static void remember(tl_codes *codes, tl_code code) {
-    const tl_allocator *allocator = codes->arena.allocator;
-    if (TL_PUSH(allocator, &codes->made, code)) {
-        (void)tl_table_set(&codes->code_of, allocator, code.key, (uint32_t)codes->made.count - 1);
+    code.next = newest_code(codes, code.record);
+    if (codes->made.count < TL_ABSENT && TL_PUSH(codes->arena.allocator, &codes->made, code)) {
+        codes->history->shown.items[code.record].code = (uint32_t)codes->made.count - 1;
     }
 }
 
@@ -63,11 +66,8 @@ static void encode(tl_codes *codes, uint32_t record, int form, tl_baseline basel
 
 static void write_code(tl_codes *codes, tl_writer *writer, uint32_t record, int form,
                        tl_baseline baseline) {
-    tl_code code = {.key = key_of(record, form, baseline.age)};
-    const tl_code *found = find(codes, code.key);
-    if (found != NULL) {
-        code = *found;
-    } else {
+    tl_code code = {.record = record, .form = (uint8_t)form, .age = (uint8_t)baseline.age};
+    if (!recall(codes, &code)) {
         size_t start = codes->arena.bits;
         encode(codes, record, form, baseline);
         if (codes->arena.failed) {
@@ -75,7 +75,7 @@ static void write_code(tl_codes *codes, tl_writer *writer, uint32_t record, int 
             return;
         }
         code.start = start / 8;
-        code.bits = codes->arena.bits - start;
+        code.bits = (uint32_t)(codes->arena.bits - start);
         tl_write_padding(&codes->arena);
         remember(codes, code);
     }
@@ -92,10 +92,9 @@ void tl_codes_write_change(tl_codes *codes, tl_writer *writer, uint32_t record, 
 }
 
 tl_brief tl_codes_brief(tl_codes *codes, uint32_t record, int age) {
-    tl_code code = {.key = key_of(record, FORM_BRIEF, age)};
-    const tl_code *found = find(codes, code.key);
-    if (found != NULL) {
-        return found->start;
+    tl_code code = {.record = record, .form = FORM_BRIEF, .age = (uint8_t)age};
+    if (recall(codes, &code)) {
+        return code.start;
     }
     const tl_history *history = codes->history;
     const tl_shown *shown = &history->shown.items[record];

@@ -6,17 +6,19 @@
 #include "sync/history.h"
 
 typedef struct tl_code {
-    uint64_t key;
+    uint32_t record;
+    uint32_t next; // another of the same record's, or TL_ABSENT
+    uint8_t form;
+    uint8_t age;
+    uint32_t bits;
     uint64_t start; // a byte of the arena; or a brief itself
-    size_t bits;
 } tl_code;
 
 // Set the history and the arena's allocator, and leave the rest zero.
 typedef struct tl_codes {
-    const tl_history *history;
+    tl_history *history;
     tl_writer arena;
     TL_ARRAY(tl_code) made;
-    tl_table code_of;
 } tl_codes;
 
 void tl_codes_clear(tl_codes *codes);

@@ -242,8 +242,8 @@ static outcome next_packet(frame *f) {
     return ALL_WRITTEN;
 }
 
-// Exceptions are few, but each reads memory that is far from the last one's.
-static void fetch_exceptions(const frame *f) {
+// What each due slot needs lies far from what the last one did, so all is asked for at once.
+static void fetch_due(const frame *f) {
     const tl_knowledge *knowledge = f->viewer->knowledge;
     for (size_t i = 0; i < knowledge->pages.count; i++) {
         const tl_page *page = &knowledge->pages.items[i];
@@ -251,11 +251,14 @@ static void fetch_exceptions(const frame *f) {
             tl_prefetch_line(&page->slots->at[bit]);
             tl_prefetch(&f->server->history.shown.items[page->slots->tag[bit]], sizeof(tl_shown));
         }
+        TL_EACH_BIT (bit, page->due & page->roster) {
+            tl_prefetch_line(&f->server->history.briefs.items[page->slots->tag[bit]]);
+        }
     }
 }
 
 static outcome write_pages(frame *f) {
-    fetch_exceptions(f);
+    fetch_due(f);
     tl_knowledge *knowledge = f->viewer->knowledge;
     uint32_t count = (uint32_t)knowledge->pages.count;
     for (uint32_t i = 0, number = knowledge->first_owed; i < count; i++, number++) {
@@ -295,6 +298,9 @@ static void write_digest(frame *f) {
     uint64_t digest = 0;
     for (uint32_t i = 0; i < knowledge->pages.count; i++) {
         const tl_page *page = &knowledge->pages.items[i];
+        TL_EACH_BIT (bit, tl_page_held(page)) {
+            tl_prefetch_line(&digests[page->slots->tag[bit]]);
+        }
         TL_EACH_BIT (bit, tl_page_held(page)) {
             bool personal = ((page->owned | page->refers) & TL_BIT(bit)) != 0;
             digest +=

@@ -1,7 +1,8 @@
 #include "sync/history.h"
 
 enum {
-    METER_SECONDS = 5
+    METER_SECONDS = 5,
+    FETCH_AHEAD = 12,
 };
 
 double tl_history_time(const tl_history *history) {
@@ -24,12 +25,12 @@ bool tl_history_start(tl_history *history, tl_world *world) {
     return room;
 }
 
-static const tl_part *part_of(const tl_history *history, const tl_shown *shown, int track) {
+static const tl_part *part_of(const tl_history *history, const tl_shown *shown, size_t track) {
     return &tl_world_plan(history->world, shown->kind)->parts[track];
 }
 
 static void clear_shown(tl_history *history, tl_shown *shown) {
-    for (int track = 0; track < TL_TRACK_MOTION; track++) {
+    for (size_t track = 0; track < TL_TRACK_MOTION; track++) {
         if (shown->rows[track] != NULL) {
             tl_row_destroy(&history->world->pool, part_of(history, shown, track),
                            shown->rows[track]);
@@ -182,10 +183,10 @@ static bool show_afresh(tl_history *history, uint32_t index) {
     shown->tracker = tl_tracker_start(world->schema->axes, record->pose);
     shown->kind = record->kind;
     shown->owner = record->owner;
-    for (int track = 0; track < TL_TRACKS; track++) {
+    for (size_t track = 0; track < TL_TRACKS; track++) {
         shown->origins[track] = (tl_origin){history->tick, TL_ABSENT};
     }
-    for (int track = 0; track < TL_TRACK_MOTION; track++) {
+    for (size_t track = 0; track < TL_TRACK_MOTION; track++) {
         const tl_part *part = part_of(history, shown, track);
         tl_cell row[TL_MAX_FIELDS];
         tl_world_gather(world, record, part, row);
@@ -308,10 +309,19 @@ static bool show_motion(tl_history *history, uint32_t index, pose_cost *cost) {
     return true;
 }
 
+static void fetch_ahead(const tl_history *history, const tl_indices *records, size_t place) {
+    if (place + FETCH_AHEAD < records->count) {
+        uint32_t index = records->items[place + FETCH_AHEAD];
+        tl_prefetch(&history->shown.items[index], sizeof(tl_shown));
+        tl_prefetch_line(&history->world->records.items[index]);
+    }
+}
+
 static bool show_motions(tl_history *history) {
     pose_cost cost = {0};
     size_t kept = 0;
     for (size_t i = 0; i < history->stirring.count; i++) {
+        fetch_ahead(history, &history->stirring, i);
         uint32_t index = history->stirring.items[i];
         const tl_shown *shown = &history->shown.items[index];
         if (shown->stirring && !show_motion(history, index, &cost)) {
@@ -341,6 +351,7 @@ static bool take_in(tl_history *history) {
         return room;
     }
     for (size_t i = 0; room && i < world->changed.count; i++) {
+        fetch_ahead(history, &world->changed, i);
         room = show_changes(history, world->changed.items[i]);
     }
     return room && show_motions(history);

@@ -29,6 +29,7 @@ typedef struct tl_origin {
 typedef struct tl_shown {
     tl_tracker tracker;
     tl_origin origins[TL_TRACKS];
+    uint32_t code; // the newest of its codes, if the one there is of this record; see codes.c
     uint16_t kind;
     bool stirring; // the tracker wants a step on the next tick, moved or not
     uint64_t public_hash;

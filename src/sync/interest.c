@@ -37,35 +37,51 @@ void tl_interest_apply_notices(tl_server *server) {
 
 // ---- One viewer's tick
 
+static uint32_t *slots_of(const tl_viewer *viewer, const tl_watch *watch) {
+    return viewer->seatings.items[watch - viewer->watches.items].slots;
+}
+
+static const tl_chunk_news *news_of(const tl_server *server, uint32_t chunk) {
+    static const tl_chunk_news none = {0};
+    const tl_chunk_news *news = &server->history.chunk_news.items[chunk];
+    return news->tick == server->history.tick ? news : &none;
+}
+
 // Passes this tick's changes among some seats of a watch on to their slots.
 static inline void pass_on_news(const tl_server *server, tl_viewer *viewer, const tl_watch *watch,
                                 uint64_t seats) {
-    const tl_chunk_news *news = &server->history.chunk_news.items[watch->chunk];
-    if (news->tick != server->history.tick) {
-        return;
-    }
+    const tl_chunk_news *news = news_of(server, watch->chunk);
+    const uint32_t *slots = slots_of(viewer, watch);
     tl_page *pages = viewer->knowledge->pages.items;
     TL_EACH_BIT (bit, seats & news->changed) {
-        uint32_t slot = watch->slots[bit];
-        pages[slot / TL_PAGE_SLOTS].due |= tl_slot_bit(slot);
+        pages[slots[bit] / TL_PAGE_SLOTS].due |= tl_slot_bit(slots[bit]);
     }
     TL_EACH_BIT (bit, seats & news->rewired) {
-        uint32_t slot = watch->slots[bit];
-        pages[slot / TL_PAGE_SLOTS].recheck |= tl_slot_bit(slot);
+        pages[slots[bit] / TL_PAGE_SLOTS].recheck |= tl_slot_bit(slots[bit]);
         viewer->rewired = true;
     }
 }
 
 // An entity that is no longer seen in its seat may turn up in another, so it is only marked.
 // There is room in the list for every slot.
-static void depart(tl_server *server, tl_viewer *viewer, tl_watch *watch, uint64_t seats) {
-    TL_EACH_BIT (bit, seats) {
-        uint32_t slot = watch->slots[bit];
-        tl_page_of(viewer->knowledge, slot)->marked |= tl_slot_bit(slot);
+static void depart(tl_server *server, tl_viewer *viewer, tl_watch *watch) {
+    TL_EACH_BIT (bit, watch->seen & ~watch->staying) {
+        uint32_t slot = slots_of(viewer, watch)[bit];
+        tl_page *page = tl_page_of(viewer->knowledge, slot);
+        page->marked |= tl_slot_bit(slot);
         server->departures.items[server->departures.count++] = slot;
-        tl_prefetch_line(&tl_page_of(viewer->knowledge, slot)->slots->at[slot % TL_PAGE_SLOTS]);
+        tl_prefetch_line(&page->slots->at[slot % TL_PAGE_SLOTS]);
     }
-    watch->seen &= ~seats;
+    watch->seen = watch->staying;
+    watch->staying = 0;
+}
+
+// Fetches those lines of a seating that hold any of the seats. The first stands in for the others,
+// which costs less than a branch that cannot be predicted.
+static void fetch_slots(const uint32_t *slots, uint64_t seats) {
+    for (int seat = 0; seat < TL_SEATS && seats != 0; seat += 16) {
+        tl_prefetch_line(slots + ((uint16_t)(seats >> seat) != 0 ? seat : 0));
+    }
 }
 
 static bool scan_chunk(tl_server *server, tl_viewer *viewer, uint32_t number,
@@ -78,17 +94,14 @@ static bool scan_chunk(tl_server *server, tl_viewer *viewer, uint32_t number,
     if (watched > 0) {
         tl_watch *watch = &viewer->watches.items[watched - 1];
         staying = watch->seen & ~chunk->arrived & within.outer;
-        depart(server, viewer, watch, watch->seen & ~staying);
-        pass_on_news(server, viewer, watch, staying);
-        server->watch_of.items[number] = 0;
+        watch->staying = staying;
+        fetch_slots(slots_of(viewer, watch),
+                    watch->seen & (~staying | news_of(server, number)->changed));
     }
     TL_EACH_BIT (bit, (within.inner | (within.outer & chunk->arrived)) & ~staying) {
-        tl_arrival arrival = {.record = chunk->entity[bit],
-                              .seat = number * TL_SEATS + (uint32_t)bit,
+        tl_arrival arrival = {.seat = number * TL_SEATS + (uint32_t)bit,
                               .inner = (within.inner >> bit & 1) != 0};
-        tl_prefetch_line(&world->records.items[arrival.record]);
-        tl_prefetch(&server->history.shown.items[arrival.record].origins,
-                    sizeof(tl_shown) - offsetof(tl_shown, origins));
+        tl_prefetch_line(&chunk->entity[bit]);
         if (!TL_PUSH(server->allocator, &server->arrivals, arrival)) {
             return false;
         }
@@ -102,27 +115,39 @@ static bool scan_surroundings(tl_server *server, tl_viewer *viewer) {
                           TL_MIN((int64_t)outer, TL_MAX_RADIUS)};
     bool room = tl_grid_gather(&server->world->grid, viewer->eye.plane, tl_circles_box(&circles),
                                &server->chunks);
+    const tl_knowledge *knowledge = viewer->knowledge;
     for (size_t i = 0; room && i < server->chunks.count; i++) {
+        if (i + 2 < server->chunks.count) {
+            tl_prefetch(&server->world->grid.chunks.items[server->chunks.items[i + 2]],
+                        offsetof(tl_chunk, entity));
+        }
+        // The frame will need these, and the scan leaves memory idle enough to fetch them.
+        if (i < knowledge->pages.count && knowledge->pages.items[i].roster != 0) {
+            tl_prefetch(knowledge->pages.items[i].slots->tag, TL_PAGE_SLOTS * sizeof(uint32_t));
+        }
         room = scan_chunk(server, viewer, server->chunks.items[i], &circles);
     }
     return room;
 }
 
-static void index_watches(tl_server *server, const tl_viewer *viewer) {
+// Lists departures and arrivals, and passes on the news of those who stay.
+static bool scan(tl_server *server, tl_viewer *viewer) {
+    const tl_world *world = server->world;
     for (uint32_t i = 0; i < viewer->watches.count; i++) {
         server->watch_of.items[viewer->watches.items[i].chunk] = i + 1;
     }
-}
-
-// Lists departures and arrivals, and passes on the news of those who stay.
-static bool scan(tl_server *server, tl_viewer *viewer) {
-    index_watches(server, viewer);
     bool room = !viewer->has_eye || scan_surroundings(server, viewer);
+    for (size_t i = 0; i < server->arrivals.count; i++) {
+        tl_arrival *arrival = &server->arrivals.items[i];
+        arrival->record =
+            world->grid.chunks.items[arrival->seat / TL_SEATS].entity[arrival->seat % TL_SEATS];
+        tl_prefetch_line(&world->records.items[arrival->record]);
+        tl_prefetch(&server->history.shown.items[arrival->record], sizeof(tl_shown));
+    }
     for (size_t i = 0; i < viewer->watches.count; i++) {
         tl_watch *watch = &viewer->watches.items[i];
-        if (server->watch_of.items[watch->chunk] > 0) { // the scan did not reach it
-            depart(server, viewer, watch, watch->seen);
-        }
+        depart(server, viewer, watch);
+        pass_on_news(server, viewer, watch, watch->seen);
     }
     return room;
 }
@@ -131,7 +156,8 @@ static bool scan(tl_server *server, tl_viewer *viewer) {
 static tl_watch *watch_seat(tl_server *server, tl_viewer *viewer, uint32_t seat, uint32_t slot) {
     uint32_t *watched = &server->watch_of.items[seat / TL_SEATS];
     if (*watched == 0) {
-        if (!TL_EXTEND(server->allocator, &viewer->watches, viewer->watches.count + 1)) {
+        if (!TL_EXTEND(server->allocator, &viewer->seatings, viewer->watches.count + 1) ||
+            !TL_EXTEND(server->allocator, &viewer->watches, viewer->watches.count + 1)) {
             return NULL;
         }
         *watched = (uint32_t)viewer->watches.count;
@@ -139,7 +165,7 @@ static tl_watch *watch_seat(tl_server *server, tl_viewer *viewer, uint32_t seat,
     tl_watch *watch = &viewer->watches.items[*watched - 1];
     watch->chunk = seat / TL_SEATS;
     watch->seen |= TL_BIT(seat % TL_SEATS);
-    watch->slots[seat % TL_SEATS] = slot;
+    slots_of(viewer, watch)[seat % TL_SEATS] = slot;
     return watch;
 }
 
@@ -166,9 +192,6 @@ static tl_status arrive(tl_server *server, tl_viewer *viewer, tl_arrival arrival
 }
 
 static tl_status settle_cast(tl_server *server, tl_viewer *viewer, tl_error *error) {
-    if (server->arrivals.count == 0 && server->departures.count == 0) {
-        return TL_OK;
-    }
     for (size_t i = 0; i < server->arrivals.count; i++) {
         tl_arrival *arrival = &server->arrivals.items[i];
         arrival->id = server->world->records.items[arrival->record].id;
@@ -176,7 +199,6 @@ static tl_status settle_cast(tl_server *server, tl_viewer *viewer, tl_error *err
     }
     // By id, because seats depend on entities that the viewer cannot see, and slots must not.
     tl_sort(server->arrivals.items, server->arrivals.count, sizeof(tl_arrival), tl_compare_keys);
-    index_watches(server, viewer);
     for (size_t i = 0; i < server->arrivals.count; i++) {
         TL_TRY(arrive(server, viewer, server->arrivals.items[i], error));
     }
@@ -197,6 +219,7 @@ static void tidy_watches(tl_server *server, tl_viewer *viewer) {
         server->watch_of.items[watch->chunk] = 0;
         if (watch->seen == 0 && i - 1 != --viewer->watches.count) {
             *watch = viewer->watches.items[viewer->watches.count];
+            viewer->seatings.items[i - 1] = viewer->seatings.items[viewer->watches.count];
         }
     }
 }
@@ -211,10 +234,6 @@ tl_status tl_interest_update(tl_server *server, tl_viewer *viewer, tl_error *err
     viewer->radius = member->radius;
     viewer->avatar = member->avatar;
 
-    for (size_t i = 0; i < viewer->knowledge->pages.count; i++) {
-        const tl_page *page = &viewer->knowledge->pages.items[i];
-        tl_prefetch(page->roster != 0 ? page->slots->tag : NULL, sizeof page->slots->tag);
-    }
     server->arrivals.count = 0;
     server->departures.count = 0;
     if (!TL_EXTEND(server->allocator, &server->watch_of, world->grid.chunks.count) ||

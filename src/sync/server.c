@@ -87,6 +87,7 @@ static void remove_viewer(tl_server *server, uint32_t index) {
     tl_flight_free(&viewer->flight);
     tl_channel_free(&viewer->channel);
     tl_free(server->allocator, viewer->watches.items);
+    tl_free(server->allocator, viewer->seatings.items);
     tl_free(server->allocator, viewer);
 }
 

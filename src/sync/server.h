@@ -27,10 +27,15 @@ typedef enum tl_stage {
 
 // A chunk of the grid in which a viewer sees something.
 typedef struct tl_watch {
-    uint64_t seen; // seats
+    uint64_t seen;    // seats
+    uint64_t staying; // those of them that the scan in hand has found again
     uint32_t chunk;
-    uint32_t slots[TL_SEATS];
 } tl_watch;
+
+// The slot of each seat of a watch that is seen. Most are not read on most ticks.
+typedef struct tl_seating {
+    uint32_t slots[TL_SEATS];
+} tl_seating;
 
 // What a client may still send before it counts as flooding.
 typedef struct tl_allowance {
@@ -49,6 +54,7 @@ typedef struct tl_viewer {
     // Interest.
     tl_knowledge *knowledge;
     TL_ARRAY(tl_watch) watches;
+    TL_ARRAY(tl_seating) seatings; // one for each watch
     bool has_eye;
     tl_spot eye;
     int64_t radius;

@@ -18,6 +18,7 @@ tl_grid tl_grid_make(const tl_allocator *allocator, int32_t extent, int64_t usua
 void tl_grid_free(tl_grid *grid) {
     tl_table_free(&grid->cells, grid->allocator);
     tl_free(grid->allocator, grid->chunks.items);
+    tl_free(grid->allocator, grid->links.items);
 }
 
 static uint32_t line_of(const tl_grid *grid, int64_t coordinate) {
@@ -38,25 +39,25 @@ static void set_first(tl_grid *grid, uint64_t cell, uint32_t chunk) {
 }
 
 static void link_first(tl_grid *grid, uint32_t number) {
-    tl_chunk *chunks = grid->chunks.items;
-    tl_chunk *chunk = &chunks[number];
-    uint32_t first = tl_table_get(&grid->cells, chunk->cell);
-    chunk->next = first != TL_ABSENT ? first : number;
-    chunk->previous = first != TL_ABSENT ? chunks[first].previous : number;
-    chunks[chunk->previous].next = number;
-    chunks[chunk->next].previous = number;
-    set_first(grid, chunk->cell, number);
+    tl_chunk_link *links = grid->links.items;
+    tl_chunk_link *link = &links[number];
+    uint32_t first = tl_table_get(&grid->cells, link->cell);
+    link->next = first != TL_ABSENT ? first : number;
+    link->previous = first != TL_ABSENT ? links[first].previous : number;
+    links[link->previous].next = number;
+    links[link->next].previous = number;
+    set_first(grid, link->cell, number);
 }
 
 static void unlink_chunk(tl_grid *grid, uint32_t number) {
-    tl_chunk *chunks = grid->chunks.items;
-    tl_chunk *chunk = &chunks[number];
-    chunks[chunk->previous].next = chunk->next;
-    chunks[chunk->next].previous = chunk->previous;
-    if (chunk->next == number) {
-        tl_table_remove(&grid->cells, chunk->cell);
-    } else if (tl_table_get(&grid->cells, chunk->cell) == number) {
-        set_first(grid, chunk->cell, chunk->next);
+    tl_chunk_link *links = grid->links.items;
+    tl_chunk_link *link = &links[number];
+    links[link->previous].next = link->next;
+    links[link->next].previous = link->previous;
+    if (link->next == number) {
+        tl_table_remove(&grid->cells, link->cell);
+    } else if (tl_table_get(&grid->cells, link->cell) == number) {
+        set_first(grid, link->cell, link->next);
     }
 }
 
@@ -66,15 +67,16 @@ static uint32_t add_chunk(tl_grid *grid, uint64_t cell) {
     }
     uint32_t number = grid->spare;
     if (number != TL_ABSENT) {
-        grid->spare = grid->chunks.items[number].next;
+        grid->spare = grid->links.items[number].next;
     } else {
         number = (uint32_t)grid->chunks.count;
         if (number == TL_ABSENT / TL_SEATS ||
+            !TL_EXTEND(grid->allocator, &grid->links, (size_t)number + 1) ||
             !TL_EXTEND(grid->allocator, &grid->chunks, (size_t)number + 1)) {
             return TL_ABSENT;
         }
     }
-    grid->chunks.items[number].cell = cell;
+    grid->links.items[number].cell = cell;
     link_first(grid, number);
     return number;
 }
@@ -96,7 +98,7 @@ uint32_t tl_grid_insert(tl_grid *grid, uint32_t entity, uint32_t plane, int32_t 
     chunk->y[bit] = y;
     chunk->entity[bit] = entity;
     if (chunk->occupied == UINT64_MAX) {
-        set_first(grid, cell, chunk->next); // which makes this one the last
+        set_first(grid, cell, grid->links.items[number].next); // which makes this one the last
     }
     return number * TL_SEATS + bit;
 }
@@ -112,14 +114,14 @@ void tl_grid_remove(tl_grid *grid, uint32_t seat) {
         link_first(grid, number);
     } else if (chunk->occupied == 0) {
         unlink_chunk(grid, number);
-        chunk->next = grid->spare;
+        grid->links.items[number].next = grid->spare;
         grid->spare = number;
     }
 }
 
 uint32_t tl_grid_move(tl_grid *grid, uint32_t seat, uint32_t plane, int32_t x, int32_t y) {
     tl_chunk *chunk = &grid->chunks.items[seat / TL_SEATS];
-    if (chunk->cell == cell_at(grid, plane, x, y)) {
+    if (grid->links.items[seat / TL_SEATS].cell == cell_at(grid, plane, x, y)) {
         chunk->x[seat % TL_SEATS] = x;
         chunk->y[seat % TL_SEATS] = y;
         return seat;
@@ -137,7 +139,7 @@ static bool gather_cell(const tl_grid *grid, uint64_t cell, tl_indices *chunks) 
         if (!TL_PUSH(grid->allocator, chunks, number)) {
             return false;
         }
-        number = grid->chunks.items[number].next;
+        number = grid->links.items[number].next;
         number = number != first ? number : TL_ABSENT;
     }
     return true;
@@ -146,13 +148,13 @@ static bool gather_cell(const tl_grid *grid, uint64_t cell, tl_indices *chunks) 
 // For a box with more cells than the grid has chunks. `lines` are columns and rows.
 static bool gather_by_chunk(const tl_grid *grid, uint32_t plane, tl_box lines, tl_indices *chunks) {
     for (uint32_t number = 0; number < grid->chunks.count; number++) {
-        const tl_chunk *chunk = &grid->chunks.items[number];
-        int64_t column = (int64_t)(chunk->cell & AXIS_MASK);
-        int64_t row = (int64_t)(chunk->cell >> AXIS_BITS & AXIS_MASK);
-        bool inside = chunk->occupied != 0 && chunk->cell >> 2 * AXIS_BITS == plane &&
-                      column >= lines.min_x && column <= lines.max_x && row >= lines.min_y &&
-                      row <= lines.max_y;
-        if (inside && !TL_PUSH(grid->allocator, chunks, number)) {
+        uint64_t cell = grid->links.items[number].cell;
+        int64_t column = (int64_t)(cell & AXIS_MASK);
+        int64_t row = (int64_t)(cell >> AXIS_BITS & AXIS_MASK);
+        bool inside = cell >> 2 * AXIS_BITS == plane && column >= lines.min_x &&
+                      column <= lines.max_x && row >= lines.min_y && row <= lines.max_y;
+        if (inside && grid->chunks.items[number].occupied != 0 &&
+            !TL_PUSH(grid->allocator, chunks, number)) {
             return false;
         }
     }

@@ -14,13 +14,17 @@ enum {
 typedef struct tl_chunk {
     uint64_t occupied;
     uint64_t arrived; // seats taken since the world's changes were last cleared
-    uint64_t cell;
-    uint32_t next; // a ring of the cell's chunks, those with room first; or the list of spares
-    uint32_t previous;
     int32_t x[TL_SEATS];
     int32_t y[TL_SEATS];
     uint32_t entity[TL_SEATS];
 } tl_chunk;
+
+// Apart from the chunks, so that finding those of a place reads little memory.
+typedef struct tl_chunk_link {
+    uint64_t cell;
+    uint32_t next; // a ring of the cell's chunks, those with room first; or the list of spares
+    uint32_t previous;
+} tl_chunk_link;
 
 typedef struct tl_grid {
     const tl_allocator *allocator;
@@ -28,6 +32,7 @@ typedef struct tl_grid {
     int32_t extent;
     tl_table cells;
     TL_ARRAY(tl_chunk) chunks;
+    TL_ARRAY(tl_chunk_link) links; // one for each chunk
     uint32_t spare;
 } tl_grid;
 

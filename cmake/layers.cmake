@@ -28,7 +28,8 @@ function(tellus_layer name)
 
   list(TRANSFORM layer_HEADERS PREPEND ${PROJECT_SOURCE_DIR}/include/)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS src/${name}/*.c src/${name}/*.h src/${name}/*.inl)
-  list(APPEND files ${layer_HEADERS})
+  file(GLOB public CONFIGURE_DEPENDS ${layer_HEADERS})
+  list(APPEND files ${public})
   set(map ${PROJECT_BINARY_DIR}/layers/map.cmake)
   set(checker ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake)
   add_custom_command(

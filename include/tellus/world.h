@@ -20,6 +20,7 @@ typedef uint64_t tl_player; // zero is nobody; never reused
 typedef uint32_t tl_plane;  // zero is the plane "main"
 
 // A game's rules. Any may be NULL. They may call anything here but step, join, leave and destroy.
+// Each call is a transaction: one that refuses its command or calls tl_world_fail leaves no trace.
 typedef struct tl_rules {
     void *context;
     void (*join)(void *context, tl_world *world, tl_player player);
@@ -50,6 +51,10 @@ void tl_world_destroy(tl_world *world);
 // Advances the tick count, runs the waiting commands, then runs the tick rule.
 // A world that has a server is stepped by tl_server_tick instead.
 tl_status tl_world_step(tl_world *world, tl_error *error);
+
+// Has all that the running rule does, before and after this call, undone when it returns. Its
+// command is refused; its player joins or leaves all the same. Outside a rule this does nothing.
+void tl_world_fail(tl_world *world);
 
 const tl_schema *tl_world_schema(const tl_world *world);
 uint64_t tl_world_tick(const tl_world *world);

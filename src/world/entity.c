@@ -1,4 +1,5 @@
-// Entities and their fields. Every write goes through here, and leaves a mark for replication.
+// Entities and their fields. Every write goes through here, and leaves a mark for replication
+// and a note for undoing. Undoing takes back the marks too, so that no viewer learns of it.
 #include "world/world.h"
 
 #include "base/error.h"
@@ -8,87 +9,37 @@
 
 #define SERIAL_MASK (TL_BIT(48) - 1)
 
-// ---- Stores
-
-static const tl_format *format_of(const tl_store *store, int field) {
-    return store->plan->columns[field].format;
-}
-
-bool tl_stores_create(tl_world *world) {
-    for (size_t kind = 0; kind < world->schema->plans[TL_KIND].count; kind++) {
-        const tl_plan *plan = world->schema->plans[TL_KIND].items[kind];
-        size_t size = sizeof(tl_store) + (size_t)plan->shape.field_count * sizeof(tl_cell);
-        tl_store *store = tl_allocate(world->allocator, 1, size);
-        if (store == NULL || !TL_PUSH(world->allocator, &world->stores, store)) {
-            tl_free(world->allocator, store);
-            return false;
-        }
-        store->plan = plan;
-        for (int field = 0; field < plan->shape.field_count; field++) {
-            if (tl_cell_make(&world->pool, format_of(store, field),
-                             plan->shape.fields[field].initial, &store->initial[field],
-                             NULL) != TL_OK) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-void tl_stores_destroy(tl_world *world) {
-    for (size_t kind = 0; kind < world->stores.count; kind++) {
-        tl_store *store = world->stores.items[kind];
-        for (int field = 0; field < store->plan->shape.field_count; field++) {
-            const tl_format *format = format_of(store, field);
-            tl_cell_release(&world->pool, format, store->initial[field]);
-            for (size_t row = 0; row < store->count; row++) {
-                tl_cell_release(&world->pool, format,
-                                store->cells[(size_t)field * store->capacity + row]);
-            }
-        }
-        tl_free(world->allocator, store->cells);
-        tl_free(world->allocator, store->records);
-        tl_free(world->allocator, store);
-    }
-    tl_free(world->allocator, world->stores.items);
-}
-
-static bool grow_store(const tl_allocator *allocator, tl_store *store) {
-    size_t fields = (size_t)store->plan->shape.field_count;
-    size_t capacity = (size_t)store->capacity + store->capacity / 2 + 8;
-    uint32_t *records = tl_reallocate(allocator, store->records, capacity * sizeof *records);
-    if (records == NULL) {
-        return false;
-    }
-    store->records = records;
-    tl_cell *cells = tl_allocate(allocator, capacity, fields * sizeof *cells);
-    if (cells == NULL) {
-        return false;
-    }
-    for (size_t field = 0; field < fields && store->count > 0; field++) {
-        memcpy(cells + field * capacity, store->cells + field * store->capacity,
-               store->count * sizeof *cells);
-    }
-    tl_free(allocator, store->cells);
-    store->cells = cells;
-    store->capacity = (uint32_t)capacity;
-    return true;
-}
-
-void tl_world_gather(const tl_world *world, const tl_record *record, const tl_part *part,
-                     tl_cell *row) {
-    for (int i = 0; i < part->count; i++) {
-        row[i] = *tl_world_cell(world, record, part->fields[i]);
-    }
-}
-
 // ---- Life
+
+static uint32_t index_of(const tl_world *world, const tl_record *record) {
+    return (uint32_t)(record - world->records.items);
+}
 
 static void mark(tl_world *world, tl_record *record, int changes) {
     if (record->changes == 0) {
-        world->changed.items[world->changed.count++] = (uint32_t)(record - world->records.items);
+        world->changed.items[world->changed.count++] = index_of(world, record);
     }
     record->changes |= (uint8_t)changes;
+}
+
+// A record that was first marked by the change being undone is the last in the list.
+static void unmark(tl_world *world, tl_record *record, uint8_t before) {
+    if (before == 0 && record->changes != 0) {
+        world->changed.count--;
+    }
+    record->changes = before;
+}
+
+// A record as it was.
+typedef struct record_note {
+    tl_record record;
+    uint32_t index;
+    bool arrived;
+} record_note;
+
+static record_note note_record(const tl_world *world, const tl_record *record) {
+    return (record_note){*record, index_of(world, record),
+                         record->id != 0 && tl_grid_has_arrived(&world->grid, record->seat)};
 }
 
 static tl_status missing(tl_entity entity, tl_error *error) {
@@ -132,10 +83,31 @@ static bool make_room(tl_world *world, tl_store *store) {
         }
         world->spare_record = (uint32_t)world->records.count - 1;
     }
-    return store->count < store->capacity || grow_store(world->allocator, store);
+    return tl_store_make_room(world, store);
+}
+
+// Makes a record spare, and hands over its cells.
+static void vacate(tl_world *world, tl_record *record, tl_cell *cells) {
+    tl_store_take_row(world, record, cells);
+    tl_grid_remove(&world->grid, record->seat);
+    tl_directory_remove(&world->record_of, record->id);
+    *record = (tl_record){.row = world->spare_record, .changes = record->changes};
+    world->spare_record = index_of(world, record);
+}
+
+static void undo_spawn(tl_world *world, const void *note) {
+    const record_note *was = note;
+    tl_record *record = &world->records.items[was->index];
+    int kind = record->kind;
+    tl_cell cells[TL_MAX_FIELDS];
+    vacate(world, record, cells);
+    tl_store_release_row(world, kind, cells);
+    unmark(world, record, was->record.changes);
+    world->last_entity--;
 }
 
 static tl_status spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose, tl_error *error) {
+    static const tl_undo_action spawning = {undo_spawn, NULL};
     if ((size_t)kind >= world->stores.count) {
         return TL_FAIL(error, TL_NOT_FOUND, "there is no kind %d", kind);
     }
@@ -146,7 +118,7 @@ static tl_status spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose, 
     TL_TRY(tl_world_check_plane(world, plane, error));
     TL_TRY(quantise_pose(world->schema, pose, made.pose, error));
     tl_store *store = world->stores.items[kind];
-    if (!make_room(world, store) ||
+    if (!tl_undo_reserve(world, sizeof(record_note)) || !make_room(world, store) ||
         !tl_directory_add(&world->record_of, world->allocator, made.id, world->spare_record)) {
         return TL_OUT_OF_MEMORY(error);
     }
@@ -158,16 +130,13 @@ static tl_status spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose, 
     }
 
     tl_record *record = &world->records.items[index];
+    record_note note = note_record(world, record);
     world->spare_record = record->row;
     world->last_entity = made.id;
     made.changes = record->changes;
-    made.row = store->count++;
     *record = made;
-    store->records[made.row] = index;
-    for (int field = 0; field < store->plan->shape.field_count; field++) {
-        *tl_world_cell(world, record, field) =
-            tl_cell_retain(format_of(store, field), store->initial[field]);
-    }
+    tl_store_add_row(world, record, NULL);
+    tl_undo_push(world, &spawning, &note, sizeof note);
     mark(world, record, TL_CHANGED_ENTITY);
     return TL_OK;
 }
@@ -177,27 +146,43 @@ tl_entity tl_entity_spawn(tl_world *world, int kind, tl_plane plane, tl_pose pos
     return spawn(world, kind, plane, pose, error) == TL_OK ? world->last_entity : 0;
 }
 
+typedef struct removal_note {
+    record_note was;
+    tl_cell cells[TL_MAX_FIELDS]; // only those of its kind are logged
+} removal_note;
+
+// Spare records are a stack, so its own is on top again; and each container has held it before.
+static void undo_removal(tl_world *world, const void *note) {
+    const record_note *was = note;
+    tl_record *record = &world->records.items[was->index];
+    world->spare_record = record->row;
+    unmark(world, record, was->record.changes);
+    *record = was->record;
+    tl_store_add_row(world, record, (const tl_cell *)(was + 1));
+    (void)tl_directory_add(&world->record_of, world->allocator, record->id, was->index);
+    tl_grid_restore(&world->grid, record->seat, was->index, record->plane, record->pose,
+                    was->arrived);
+}
+
+static void keep_removal(tl_world *world, const void *note) {
+    const record_note *was = note;
+    tl_store_release_row(world, was->record.kind, (const tl_cell *)(was + 1));
+}
+
 tl_status tl_entity_remove(tl_world *world, tl_entity entity, tl_error *error) {
+    static const tl_undo_action removing = {undo_removal, keep_removal};
     tl_record *record = NULL;
     TL_TRY(require(world, entity, &record, error));
-
-    // The store's last row fills the hole.
-    tl_store *store = world->stores.items[record->kind];
-    uint32_t last_index = store->records[--store->count];
-    tl_record *last = &world->records.items[last_index];
-    for (int field = 0; field < store->plan->shape.field_count; field++) {
-        tl_cell *cell = tl_world_cell(world, record, field);
-        tl_cell_release(&world->pool, format_of(store, field), *cell);
-        *cell = *tl_world_cell(world, last, field);
+    size_t fields = (size_t)tl_world_plan(world, record->kind)->shape.field_count;
+    size_t size = offsetof(removal_note, cells) + fields * sizeof(tl_cell);
+    if (!tl_undo_reserve(world, size)) {
+        return TL_OUT_OF_MEMORY(error);
     }
-    last->row = record->row;
-    store->records[last->row] = last_index;
-
-    tl_grid_remove(&world->grid, record->seat);
-    tl_directory_remove(&world->record_of, entity);
+    removal_note note;
+    note.was = note_record(world, record);
     mark(world, record, TL_CHANGED_ENTITY);
-    *record = (tl_record){.row = world->spare_record, .changes = record->changes};
-    world->spare_record = (uint32_t)(record - world->records.items);
+    vacate(world, record, note.cells);
+    tl_undo_push(world, &removing, &note, size);
     return TL_OK;
 }
 
@@ -217,17 +202,54 @@ tl_pose tl_entity_pose(const tl_world *world, tl_entity entity) {
     return record != NULL ? tl_schema_pose(world->schema, record->pose) : (tl_pose){0};
 }
 
-static inline tl_status reseat(tl_world *world, tl_record *record, tl_plane plane,
-                               const int32_t pose[TL_AXES], tl_error *error) {
-    if (plane == record->plane && tl_grid_shuffle(&world->grid, record->seat, record->pose, pose)) {
-        return TL_OK;
+typedef struct move_note {
+    int32_t pose[TL_AXES];
+    tl_plane plane;
+    uint32_t index;
+    uint32_t seat;
+    uint8_t changes;
+    bool arrived; // noted only if the seat changes
+} move_note;
+
+static void undo_move(tl_world *world, const void *note) {
+    const move_note *was = note;
+    tl_record *record = &world->records.items[was->index];
+    if (record->seat == was->seat) {
+        tl_grid_shuffle(&world->grid, record->seat, record->pose, was->pose);
+    } else {
+        // The new seat was taken before the old one was left.
+        tl_grid_restore(&world->grid, was->seat, was->index, was->plane, was->pose, was->arrived);
+        tl_grid_remove(&world->grid, record->seat);
     }
-    uint32_t seat = tl_grid_move(&world->grid, record->seat, plane, pose[TL_X], pose[TL_Y]);
-    if (seat == TL_ABSENT) {
+    memcpy(record->pose, was->pose, sizeof record->pose);
+    record->plane = was->plane;
+    record->seat = was->seat;
+    unmark(world, record, was->changes);
+}
+
+static inline tl_status place(tl_world *world, tl_record *record, tl_plane plane,
+                              const int32_t pose[TL_AXES], tl_error *error) {
+    static const tl_undo_action moving = {undo_move, NULL};
+    move_note note = {.plane = record->plane,
+                      .index = index_of(world, record),
+                      .seat = record->seat,
+                      .changes = record->changes};
+    memcpy(note.pose, record->pose, sizeof note.pose);
+    if (!tl_undo_reserve(world, sizeof note)) {
         return TL_OUT_OF_MEMORY(error);
     }
-    record->seat = seat;
-    mark(world, record, TL_CHANGED_SEAT);
+    if (plane != record->plane ||
+        !tl_grid_shuffle(&world->grid, record->seat, record->pose, pose)) {
+        note.arrived = tl_grid_has_arrived(&world->grid, record->seat);
+        uint32_t seat = tl_grid_move(&world->grid, record->seat, plane, pose[TL_X], pose[TL_Y]);
+        if (seat == TL_ABSENT) {
+            return TL_OUT_OF_MEMORY(error);
+        }
+        record->seat = seat;
+        record->plane = plane;
+        mark(world, record, TL_CHANGED_SEAT);
+    }
+    tl_undo_push(world, &moving, &note, sizeof note);
     return TL_OK;
 }
 
@@ -237,7 +259,7 @@ tl_status tl_entity_move(tl_world *world, tl_entity entity, tl_pose pose, tl_err
     TL_TRY(require(world, entity, &record, error));
     TL_TRY(quantise_pose(world->schema, pose, axes, error));
     if (memcmp(axes, record->pose, sizeof axes) != 0) {
-        TL_TRY(reseat(world, record, record->plane, axes, error));
+        TL_TRY(place(world, record, record->plane, axes, error));
         memcpy(record->pose, axes, sizeof axes);
         mark(world, record, TL_CHANGED_POSE);
     }
@@ -253,11 +275,7 @@ tl_status tl_entity_set_plane(tl_world *world, tl_entity entity, tl_plane plane,
     tl_record *record = NULL;
     TL_TRY(require(world, entity, &record, error));
     TL_TRY(tl_world_check_plane(world, plane, error));
-    if (plane != record->plane) {
-        TL_TRY(reseat(world, record, plane, record->pose, error));
-        record->plane = plane;
-    }
-    return TL_OK;
+    return plane != record->plane ? place(world, record, plane, record->pose, error) : TL_OK;
 }
 
 tl_player tl_entity_owner(const tl_world *world, tl_entity entity) {
@@ -265,13 +283,26 @@ tl_player tl_entity_owner(const tl_world *world, tl_entity entity) {
     return record != NULL ? record->owner : 0;
 }
 
+static void undo_owner(tl_world *world, const void *note) {
+    const record_note *was = note;
+    tl_record *record = &world->records.items[was->index];
+    record->owner = was->record.owner;
+    unmark(world, record, was->record.changes);
+}
+
 tl_status tl_entity_set_owner(tl_world *world, tl_entity entity, tl_player owner, tl_error *error) {
+    static const tl_undo_action giving = {undo_owner, NULL};
     tl_record *record = NULL;
     tl_member *member = NULL;
     TL_TRY(require(world, entity, &record, error));
     if (owner != 0) {
         TL_TRY(tl_world_require_member(world, owner, &member, error));
     }
+    record_note note = note_record(world, record);
+    if (!tl_undo_reserve(world, sizeof note)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_undo_push(world, &giving, &note, sizeof note);
     record->owner = owner;
     mark(world, record, TL_CHANGED_OWNER);
     return TL_OK;
@@ -323,6 +354,28 @@ typedef struct field_write {
     tl_cell made;
 } field_write;
 
+typedef struct write_note {
+    const tl_format *format;
+    tl_cell cell;
+    uint32_t index;
+    uint8_t field;
+    uint8_t changes;
+} write_note;
+
+static void undo_write(tl_world *world, const void *note) {
+    const write_note *was = note;
+    tl_record *record = &world->records.items[was->index];
+    tl_cell *stored = tl_world_cell(world, record, was->field);
+    tl_cell_release(&world->pool, was->format, *stored);
+    *stored = was->cell;
+    unmark(world, record, was->changes);
+}
+
+static void keep_write(tl_world *world, const void *note) {
+    const write_note *was = note;
+    tl_cell_release(&world->pool, was->format, was->cell);
+}
+
 static tl_status blame(const field_write *write, tl_status status, tl_error *error) {
     if (status != TL_OK) {
         const tl_shape *shape = &write->plan->shape;
@@ -340,6 +393,9 @@ static tl_status begin_write(tl_world *world, tl_entity entity, int field, tl_va
         return TL_FAIL(error, TL_NOT_FOUND, "kind \"%s\" has no field %d", write->plan->shape.name,
                        field);
     }
+    if (!tl_undo_reserve(world, sizeof(write_note))) {
+        return TL_OUT_OF_MEMORY(error);
+    }
     write->field = field;
     write->format = write->plan->columns[field].format;
     write->stored = tl_world_cell(world, write->record, field);
@@ -351,13 +407,16 @@ static tl_status begin_write(tl_world *world, tl_entity entity, int field, tl_va
 // `status` is that of making the new cell.
 static tl_status end_write(tl_world *world, const field_write *write, tl_status status,
                            tl_error *error) {
+    static const tl_undo_action writing = {undo_write, keep_write};
     TL_TRY(blame(write, status, error));
+    write_note note = {write->format, *write->stored, index_of(world, write->record),
+                       (uint8_t)write->field, write->record->changes};
     int part = write->plan->columns[write->field].part;
     if (part != TL_PART_UNSENT && !tl_cell_equal(write->format, *write->stored, write->made)) {
         mark(world, write->record, 1 << part);
     }
-    tl_cell_release(&world->pool, write->format, *write->stored);
     *write->stored = write->made;
+    tl_undo_push(world, &writing, &note, sizeof note);
     return TL_OK;
 }
 

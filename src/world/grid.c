@@ -119,6 +119,29 @@ void tl_grid_remove(tl_grid *grid, uint32_t seat) {
     }
 }
 
+void tl_grid_restore(tl_grid *grid, uint32_t seat, uint32_t entity, uint32_t plane,
+                     const int32_t point[2], bool arrived) {
+    uint32_t number = seat / TL_SEATS;
+    uint32_t bit = seat % TL_SEATS;
+    tl_chunk *chunk = &grid->chunks.items[number];
+    tl_chunk_link *link = &grid->links.items[number];
+    if (chunk->occupied == 0) {
+        grid->spare = link->next; // spares are a stack, so this one is on top again
+        link->cell = cell_at(grid, plane, point[0], point[1]);
+        link_first(grid, number);
+    }
+    chunk->occupied |= TL_BIT(bit);
+    chunk->arrived |= arrived ? TL_BIT(bit) : 0;
+    chunk->x[bit] = point[0];
+    chunk->y[bit] = point[1];
+    chunk->entity[bit] = entity;
+    if (chunk->occupied == UINT64_MAX) {
+        unlink_chunk(grid, number);
+        link_first(grid, number);
+        set_first(grid, link->cell, link->next);
+    }
+}
+
 uint32_t tl_grid_move(tl_grid *grid, uint32_t seat, uint32_t plane, int32_t x, int32_t y) {
     tl_chunk *chunk = &grid->chunks.items[seat / TL_SEATS];
     if (grid->links.items[seat / TL_SEATS].cell == cell_at(grid, plane, x, y)) {

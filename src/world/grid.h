@@ -44,6 +44,14 @@ void tl_grid_free(tl_grid *grid);
 uint32_t tl_grid_insert(tl_grid *grid, uint32_t entity, uint32_t plane, int32_t x, int32_t y);
 void tl_grid_remove(tl_grid *grid, uint32_t seat);
 
+// Undoes a removal, once all that came after it has been undone; which needs no memory.
+void tl_grid_restore(tl_grid *grid, uint32_t seat, uint32_t entity, uint32_t plane,
+                     const int32_t point[2], bool arrived);
+
+static inline bool tl_grid_has_arrived(const tl_grid *grid, uint32_t seat) {
+    return (grid->chunks.items[seat / TL_SEATS].arrived >> seat % TL_SEATS & 1) != 0;
+}
+
 // Gives the seat that the entity has afterwards. With TL_ABSENT, it has stayed where it was.
 uint32_t tl_grid_move(tl_grid *grid, uint32_t seat, uint32_t plane, int32_t x, int32_t y);
 

@@ -46,6 +46,19 @@ static tl_status check_args(const tl_world *world, const tl_plan *plan, const tl
     return TL_OK;
 }
 
+static tl_status call_rule(tl_world *world, tl_player player, int command, const tl_value *args,
+                           tl_error *refusal) {
+    tl_savepoint savepoint = tl_world_begin_rule(world);
+    const char *reason = world->rules.command(world->rules.context, world, player, command, args);
+    if (reason != NULL || world->rule_failed) {
+        // Copied first, for the reason may be text that undoing frees.
+        bool given = reason != NULL && reason[0] != '\0';
+        tl_error_set(refusal, TL_REFUSED, "%s", given ? reason : "refused");
+        tl_world_fail(world);
+    }
+    return tl_world_end_rule(world, savepoint) ? TL_OK : TL_REFUSED;
+}
+
 static tl_status run_command(tl_world *world, const tl_command *command, tl_error *refusal) {
     const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command->number);
     const tl_part *part = &plan->parts[TL_PART_MESSAGE];
@@ -59,11 +72,7 @@ static tl_status run_command(tl_world *world, const tl_command *command, tl_erro
     tl_status status =
         check_args(world, plan, args, (tl_reference_rule){.sender = player}, refusal);
     if (status == TL_OK && world->rules.command != NULL) {
-        const char *reason =
-            world->rules.command(world->rules.context, world, player, command->number, args);
-        if (reason != NULL) {
-            status = TL_FAIL(refusal, TL_REFUSED, "%s", reason[0] != '\0' ? reason : "refused");
-        }
+        status = call_rule(world, player, command->number, args, refusal);
     }
     tl_row_release(&world->pool, part, row);
     return status;

@@ -22,9 +22,9 @@ tl_status tl_world_require_member(const tl_world *world, tl_player player, tl_me
 static void run_rule(tl_world *world, void (*rule)(void *, tl_world *, tl_player),
                      tl_player player) {
     if (rule != NULL) {
-        world->in_rule = true;
+        tl_savepoint savepoint = tl_world_begin_rule(world);
         rule(world->rules.context, world, player);
-        world->in_rule = false;
+        tl_world_end_rule(world, savepoint);
     }
 }
 
@@ -83,10 +83,27 @@ tl_entity tl_player_avatar(const tl_world *world, tl_player player) {
     return member != NULL && tl_entity_exists(world, member->avatar) ? member->avatar : 0;
 }
 
+static void restore_member(tl_world *world, const void *note) {
+    const tl_member *before = note;
+    *tl_world_member(world, before->id) = *before;
+}
+
+// Finds a member that is about to be changed.
+static tl_status open_member(tl_world *world, tl_player player, tl_member **member,
+                             tl_error *error) {
+    static const tl_undo_action changing = {restore_member, NULL};
+    TL_TRY(tl_world_require_member(world, player, member, error));
+    if (!tl_undo_reserve(world, sizeof **member)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_undo_push(world, &changing, *member, sizeof **member);
+    return TL_OK;
+}
+
 tl_status tl_player_set_avatar(tl_world *world, tl_player player, tl_entity avatar,
                                tl_error *error) {
     tl_member *member = NULL;
-    TL_TRY(tl_world_require_member(world, player, &member, error));
+    TL_TRY(open_member(world, player, &member, error));
     if (avatar != 0 && !tl_entity_exists(world, avatar)) {
         return TL_FAIL(error, TL_NOT_FOUND, "the avatar does not exist, or was removed");
     }
@@ -97,7 +114,7 @@ tl_status tl_player_set_avatar(tl_world *world, tl_player player, tl_entity avat
 tl_status tl_player_look_from(tl_world *world, tl_player player, tl_plane plane, double x, double y,
                               tl_error *error) {
     tl_member *member = NULL;
-    TL_TRY(tl_world_require_member(world, player, &member, error));
+    TL_TRY(open_member(world, player, &member, error));
     TL_TRY(tl_world_spot(world, plane, x, y, &member->lookout, error));
     member->has_lookout = true;
     return TL_OK;
@@ -111,7 +128,7 @@ double tl_player_view_radius(const tl_world *world, tl_player player) {
 tl_status tl_player_set_view_radius(tl_world *world, tl_player player, double radius,
                                     tl_error *error) {
     tl_member *member = NULL;
-    TL_TRY(tl_world_require_member(world, player, &member, error));
+    TL_TRY(open_member(world, player, &member, error));
     return tl_world_radius(world, radius, &member->radius, error);
 }
 

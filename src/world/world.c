@@ -3,6 +3,10 @@
 
 #include "base/error.h"
 
+enum {
+    FIRST_UNDO_WORDS = 512 // so that a short rule runs even when memory has run out
+};
+
 static tl_status check_kinds_named(const tl_schema *schema, const tl_plan *plan, tl_error *error) {
     for (int i = 0; i < plan->shape.field_count; i++) {
         const tl_field *field = &plan->shape.fields[i];
@@ -29,7 +33,8 @@ static tl_status set_up(tl_world *world, tl_error *error) {
     // A payload is a row, in which no field takes more than twice its stored size.
     tl_queue_options queue = {TL_MAX_WAITING_COMMANDS, 2 * TL_MAX_SHAPE_SIZE, *world->allocator};
     world->queue = tl_queue_create(&queue, NULL);
-    if (world->queue == NULL || !tl_stores_create(world)) {
+    if (world->queue == NULL || !tl_stores_create(world) ||
+        !TL_RESERVE(world->allocator, &world->undo.words, FIRST_UNDO_WORDS)) {
         return TL_OUT_OF_MEMORY(error);
     }
     tl_plane main_plane = 0;
@@ -77,9 +82,10 @@ void tl_world_destroy(tl_world *world) {
     tl_table_free(&world->member_of, world->allocator);
     tl_writer_free(&world->mail);
     tl_writer_free(&world->payload);
-    void *arrays[] = {world->records.items, world->planes.items,  world->members.items,
-                      world->changed.items, world->events.items,  world->answers.items,
-                      world->chunks.items,  world->matches.items, world->found.items};
+    void *arrays[] = {world->records.items,   world->planes.items,  world->members.items,
+                      world->changed.items,   world->events.items,  world->answers.items,
+                      world->chunks.items,    world->matches.items, world->found.items,
+                      world->undo.words.items};
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(world->allocator, arrays[i]);
     }
@@ -103,17 +109,37 @@ void tl_world_clear_changes(tl_world *world) {
     tl_writer_clear(&world->mail);
 }
 
+tl_savepoint tl_world_begin_rule(tl_world *world) {
+    world->in_rule = true;
+    world->rule_failed = false;
+    return tl_undo_begin(world);
+}
+
+bool tl_world_end_rule(tl_world *world, tl_savepoint savepoint) {
+    world->in_rule = false;
+    if (world->rule_failed) {
+        tl_undo_roll_back(world, savepoint);
+    } else {
+        tl_undo_commit(world);
+    }
+    return !world->rule_failed;
+}
+
+void tl_world_fail(tl_world *world) {
+    world->rule_failed = true;
+}
+
 tl_status tl_world_advance(tl_world *world, tl_error *error) {
     if (world->in_rule) {
         return TL_FAIL(error, TL_REFUSED, "a rule cannot step its own world");
     }
     world->tick++;
-    world->in_rule = true;
     tl_status status = tl_world_run_commands(world, error);
     if (world->rules.tick != NULL) {
+        tl_savepoint savepoint = tl_world_begin_rule(world);
         world->rules.tick(world->rules.context, world);
+        tl_world_end_rule(world, savepoint);
     }
-    world->in_rule = false;
     return status;
 }
 
@@ -146,7 +172,14 @@ uint64_t tl_world_random(tl_world *world, uint64_t bound) {
 
 // ---- Places
 
+// The note is the plane's key. Being the newest, it lies on no other's way through the table.
+static void unmake_plane(tl_world *world, const void *note) {
+    tl_table_remove(&world->plane_of, *(const uint64_t *)note);
+    world->planes.count--;
+}
+
 tl_status tl_world_plane(tl_world *world, const char *name, tl_plane *plane, tl_error *error) {
+    static const tl_undo_action making = {unmake_plane, NULL};
     TL_TRY(tl_check_name(name, error));
     uint64_t key = tl_name_key(0, name, strlen(name));
     uint32_t known = tl_table_get(&world->plane_of, key);
@@ -158,11 +191,13 @@ tl_status tl_world_plane(tl_world *world, const char *name, tl_plane *plane, tl_
         if (known == TL_MAX_PLANES) {
             return TL_FAIL(error, TL_FULL, "a world has at most %d planes", TL_MAX_PLANES);
         }
-        if (!TL_RESERVE(world->allocator, &world->planes, (size_t)known + 1) ||
+        if (!tl_undo_reserve(world, sizeof key) ||
+            !TL_RESERVE(world->allocator, &world->planes, (size_t)known + 1) ||
             !tl_table_set(&world->plane_of, world->allocator, key, known)) {
             return TL_OUT_OF_MEMORY(error);
         }
         memcpy(world->planes.items[world->planes.count++].text, name, strlen(name) + 1);
+        tl_undo_push(world, &making, &key, sizeof key);
     }
     *plane = known;
     return TL_OK;

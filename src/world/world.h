@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "world/circle.h"
 #include "world/row.h"
+#include "world/undo.h"
 
 #include <tellus/queue.h>
 #include <tellus/world.h>
@@ -92,7 +93,9 @@ struct tl_world {
     const tl_allocator *allocator;
     uint64_t tick;
     tl_random random;
+    tl_undo_log undo;
     bool in_rule;
+    bool rule_failed;
     bool served; // a server clears the changes, when it has passed them on
 
     tl_entity last_entity;
@@ -102,7 +105,8 @@ struct tl_world {
     TL_ARRAY(tl_store *) stores;
     tl_grid grid;
     TL_ARRAY(tl_plane_name) planes;
-    tl_table plane_of; // by tl_name_key
+    tl_table plane_of;        // by tl_name_key
+    struct tl_tiling *tiling; // the tile grids; NULL until there is one
 
     tl_player last_player;
     TL_ARRAY(tl_member) members;
@@ -149,6 +153,10 @@ void tl_world_gather(const tl_world *world, const tl_record *record, const tl_pa
 // Forgets the changes, events and answers so far.
 void tl_world_clear_changes(tl_world *world);
 
+// These go round every call of a rule. The second is false if the rule failed, and was undone.
+tl_savepoint tl_world_begin_rule(tl_world *world);
+bool tl_world_end_rule(tl_world *world, tl_savepoint savepoint);
+
 // tl_world_step, for the world's server.
 tl_status tl_world_advance(tl_world *world, tl_error *error);
 
@@ -170,6 +178,12 @@ tl_status tl_world_check_references(const tl_world *world, const tl_format *form
 
 bool tl_stores_create(tl_world *world);
 void tl_stores_destroy(tl_world *world);
+bool tl_store_make_room(tl_world *world, tl_store *store); // for one more row
+
+// Cells, one for each field, pass in and out with their references. NULL is the initial ones.
+void tl_store_add_row(tl_world *world, tl_record *record, const tl_cell *cells);
+void tl_store_take_row(tl_world *world, const tl_record *record, tl_cell *cells);
+void tl_store_release_row(tl_world *world, int kind, const tl_cell *cells);
 
 tl_member *tl_world_member(const tl_world *world, tl_player player);
 tl_status tl_world_require_member(const tl_world *world, tl_player player, tl_member **member,

@@ -1,0 +1,75 @@
+#include "world/undo.h"
+
+#include "world/world.h"
+
+// Follows each note, since the log is read from its end.
+typedef struct trailer {
+    const tl_undo_action *action;
+    size_t start; // of the note
+} trailer;
+
+static size_t words_in(size_t size) {
+    return (size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+}
+
+bool tl_undo_reserve(tl_world *world, size_t size) {
+    tl_undo_log *log = &world->undo;
+    size_t wanted = log->words.count + words_in(size) + words_in(sizeof(trailer));
+    return log->depth == 0 || TL_RESERVE(world->allocator, &log->words, wanted);
+}
+
+void tl_undo_push(tl_world *world, const tl_undo_action *action, const void *note, size_t size) {
+    tl_undo_log *log = &world->undo;
+    if (log->depth == 0) {
+        if (action->keep != NULL) {
+            action->keep(world, note);
+        }
+        return;
+    }
+    trailer end = {action, log->words.count};
+    memcpy(log->words.items + log->words.count, note, size);
+    log->words.count += words_in(size);
+    memcpy(log->words.items + log->words.count, &end, sizeof end);
+    log->words.count += words_in(sizeof end);
+    log->holds |= action->keep != NULL;
+}
+
+static trailer pop(tl_undo_log *log) {
+    trailer end;
+    memcpy(&end, log->words.items + log->words.count - words_in(sizeof end), sizeof end);
+    log->words.count = end.start;
+    return end;
+}
+
+tl_savepoint tl_undo_begin(tl_world *world) {
+    world->undo.depth++;
+    return (tl_savepoint){world->undo.words.count, world->random.state, world->events.count,
+                          world->mail.bits};
+}
+
+void tl_undo_commit(tl_world *world) {
+    tl_undo_log *log = &world->undo;
+    if (--log->depth > 0) {
+        return;
+    }
+    while (log->holds && log->words.count > 0) {
+        trailer end = pop(log);
+        if (end.action->keep != NULL) {
+            end.action->keep(world, log->words.items + end.start);
+        }
+    }
+    log->words.count = 0;
+    log->holds = false;
+}
+
+void tl_undo_roll_back(tl_world *world, tl_savepoint savepoint) {
+    tl_undo_log *log = &world->undo;
+    while (log->words.count > savepoint.words) {
+        trailer end = pop(log);
+        end.action->undo(world, log->words.items + end.start);
+    }
+    world->random.state = savepoint.random;
+    world->events.count = savepoint.events;
+    tl_writer_rewind(&world->mail, savepoint.mail_bits);
+    log->depth--;
+}

@@ -27,9 +27,8 @@ function(tellus_layer name)
   set_property(GLOBAL APPEND_STRING PROPERTY TELLUS_LAYER_MAP "${facts}")
 
   list(TRANSFORM layer_HEADERS PREPEND ${PROJECT_SOURCE_DIR}/include/)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS src/${name}/*.c src/${name}/*.h src/${name}/*.inl)
-  file(GLOB public CONFIGURE_DEPENDS ${layer_HEADERS})
-  list(APPEND files ${public})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS src/${name}/*.c src/${name}/*.h src/${name}/*.inl
+       ${layer_HEADERS})
   set(map ${PROJECT_BINARY_DIR}/layers/map.cmake)
   set(checker ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake)
   add_custom_command(

@@ -19,6 +19,8 @@ typedef struct tl_world tl_world;
 typedef uint64_t tl_player; // zero is nobody; never reused
 typedef uint32_t tl_plane;  // zero is the plane "main"
 
+typedef struct tl_timer_call tl_timer_call; // see timer.h
+
 // A game's rules. Any may be NULL. They may call anything here but step, join, leave and destroy.
 // Each call is a transaction: one that refuses its command or calls tl_world_fail leaves no trace.
 typedef struct tl_rules {
@@ -32,6 +34,8 @@ typedef struct tl_rules {
     // or map is never none. Returns NULL, or a reason for refusing, which is copied at once.
     const char *(*command)(void *context, tl_world *world, tl_player player, int command,
                            const tl_value *args);
+
+    void (*timer)(void *context, tl_world *world, const tl_timer_call *call);
 } tl_rules;
 
 typedef struct tl_world_options {
@@ -40,6 +44,7 @@ typedef struct tl_world_options {
     uint64_t first_tick;
     uint16_t scene;
     uint32_t commands_per_tick; // 8,192; the rest wait, and players take turns
+    uint64_t data_limit; // 1 GiB of plain data, where a value counts as 64 bytes and its text
     tl_allocator allocator;
 } tl_world_options;
 
@@ -48,7 +53,7 @@ tl_world *tl_world_create(const tl_schema *schema, const tl_world_options *optio
                           tl_error *error);
 void tl_world_destroy(tl_world *world);
 
-// Advances the tick count, runs the waiting commands, then runs the tick rule.
+// Advances the tick count, runs the waiting commands and the timers due, then the tick rule.
 // A world that has a server is stepped by tl_server_tick instead.
 tl_status tl_world_step(tl_world *world, tl_error *error);
 
@@ -60,7 +65,7 @@ const tl_schema *tl_world_schema(const tl_world *world);
 uint64_t tl_world_tick(const tl_world *world);
 uint32_t tl_world_entity_count(const tl_world *world);
 
-// A hash of all that lasts: the tick, entities, planes, players and the random generator.
+// A hash of all that lasts: the tick, entities, planes, players, data, timers and the generator.
 uint64_t tl_world_hash(const tl_world *world);
 
 // The world's seeded generator: uniform in 0 to `bound` - 1, or over all 64 bits if `bound` is 0.

@@ -99,6 +99,7 @@ static void undo_spawn(tl_world *world, const void *note) {
     const record_note *was = note;
     tl_record *record = &world->records.items[was->index];
     int kind = record->kind;
+    tl_data_forget(world, (tl_holder){TL_HELD_BY_ENTITY, record->id});
     tl_cell cells[TL_MAX_FIELDS];
     vacate(world, record, cells);
     tl_store_release_row(world, kind, cells);
@@ -167,6 +168,8 @@ static void undo_removal(tl_world *world, const void *note) {
 static void keep_removal(tl_world *world, const void *note) {
     const record_note *was = note;
     tl_store_release_row(world, was->record.kind, (const tl_cell *)(was + 1));
+    tl_data_forget(world, (tl_holder){TL_HELD_BY_ENTITY, was->record.id});
+    tl_timers_forget(world, was->record.id);
 }
 
 tl_status tl_entity_remove(tl_world *world, tl_entity entity, tl_error *error) {
@@ -188,6 +191,10 @@ tl_status tl_entity_remove(tl_world *world, tl_entity entity, tl_error *error) {
 
 bool tl_entity_exists(const tl_world *world, tl_entity entity) {
     return tl_world_record(world, entity) != NULL;
+}
+
+tl_status tl_world_check_entity(const tl_world *world, tl_entity entity, tl_error *error) {
+    return tl_entity_exists(world, entity) ? TL_OK : missing(entity, error);
 }
 
 int tl_entity_kind(const tl_world *world, tl_entity entity) {

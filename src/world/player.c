@@ -66,6 +66,7 @@ tl_status tl_player_leave(tl_world *world, tl_player player, tl_error *error) {
     TL_TRY(tl_world_require_member(world, player, &member, error));
     run_rule(world, world->rules.leave, player);
     tl_queue_forget(world->queue, player);
+    tl_data_forget(world, (tl_holder){TL_HELD_BY_PLAYER, player});
     *member = world->members.items[--world->members.count];
     uint32_t index = (uint32_t)(member - world->members.items);
     (void)tl_table_set(&world->member_of, world->allocator, member->id, index);

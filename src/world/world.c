@@ -59,6 +59,7 @@ tl_world *tl_world_create(const tl_schema *schema, const tl_world_options *optio
         .last_entity = (tl_entity)given.scene << 48,
         .spare_record = TL_ABSENT,
         .commands_per_tick = given.commands_per_tick != 0 ? given.commands_per_tick : 8192,
+        .data.limit = given.data_limit != 0 ? given.data_limit : TL_BIT(30),
         .mail.allocator = &world->pool.allocator,
         .payload.allocator = &world->pool.allocator,
         .circle_test = tl_choose_circle_test(false),
@@ -75,6 +76,8 @@ void tl_world_destroy(tl_world *world) {
         return;
     }
     tl_stores_destroy(world);
+    tl_data_destroy(world);
+    tl_timers_destroy(world);
     tl_queue_destroy(world->queue);
     tl_grid_free(&world->grid);
     tl_directory_free(&world->record_of, world->allocator);
@@ -135,6 +138,7 @@ tl_status tl_world_advance(tl_world *world, tl_error *error) {
     }
     world->tick++;
     tl_status status = tl_world_run_commands(world, error);
+    tl_timers_fire(world);
     if (world->rules.tick != NULL) {
         tl_savepoint savepoint = tl_world_begin_rule(world);
         world->rules.tick(world->rules.context, world);
@@ -282,7 +286,8 @@ uint64_t tl_world_hash(const tl_world *world) {
     uint64_t words[] = {world->tick,        world->random.state,
                         world->last_entity, world->last_player,
                         entities,           players};
-    uint64_t hash = hash_words(0, words, TL_COUNT_OF(words));
+    uint64_t hash =
+        hash_words(tl_data_hash(world) + tl_timers_hash(world), words, TL_COUNT_OF(words));
     for (size_t i = 0; i < world->planes.count; i++) {
         const char *name = world->planes.items[i].text;
         hash = tl_hash_bytes(hash, name, strlen(name));

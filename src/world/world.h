@@ -5,7 +5,9 @@
 #include "base/directory.h"
 #include "base/random.h"
 #include "world/circle.h"
+#include "world/data.h"
 #include "world/row.h"
+#include "world/timer.h"
 #include "world/undo.h"
 
 #include <tellus/queue.h>
@@ -114,6 +116,9 @@ struct tl_world {
     tl_queue *queue;
     uint32_t commands_per_tick;
 
+    tl_data_heap data;
+    tl_timers timers;
+
     // Since changes were last cleared.
     tl_indices changed; // records; there is always room for all of them
     TL_ARRAY(tl_emitted) events;
@@ -160,6 +165,7 @@ bool tl_world_end_rule(tl_world *world, tl_savepoint savepoint);
 // tl_world_step, for the world's server.
 tl_status tl_world_advance(tl_world *world, tl_error *error);
 
+tl_status tl_world_check_entity(const tl_world *world, tl_entity entity, tl_error *error);
 tl_status tl_world_check_plane(const tl_world *world, tl_plane plane, tl_error *error);
 
 // For points that need not lie within the world's extent.

@@ -70,7 +70,7 @@ test_rig *rig_create(const rig_options *options) {
     rig->now = chosen.start_time;
     rig->world =
         sample_world(&chosen.settings, &(tl_world_options){
-                                           .rules = {rig, on_join, NULL, on_tick, on_command},
+                                           .rules = {rig, on_join, NULL, on_tick, on_command, NULL},
                                            .first_tick = chosen.first_tick,
                                            .allocator = heap_allocator(&rig->heap),
                                        });

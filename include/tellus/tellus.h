@@ -2,6 +2,7 @@
 #ifndef TELLUS_TELLUS_H
 #define TELLUS_TELLUS_H
 
+#include <tellus/animation.h>
 #include <tellus/client.h>
 #include <tellus/delta.h>
 #include <tellus/meter.h>
@@ -9,6 +10,7 @@
 #include <tellus/netsim.h>
 #include <tellus/queue.h>
 #include <tellus/server.h>
+#include <tellus/step.h>
 #include <tellus/told.h>
 #include <tellus/world.h>
 

@@ -4,6 +4,7 @@
 
 #include <tellus/animation.h>
 #include <tellus/client.h>
+#include <tellus/data.h>
 #include <tellus/delta.h>
 #include <tellus/meter.h>
 #include <tellus/motion.h>
@@ -11,6 +12,8 @@
 #include <tellus/queue.h>
 #include <tellus/server.h>
 #include <tellus/step.h>
+#include <tellus/tiles.h>
+#include <tellus/timer.h>
 #include <tellus/told.h>
 #include <tellus/world.h>
 

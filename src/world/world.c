@@ -2,6 +2,7 @@
 #include "world/world.h"
 
 #include "base/error.h"
+#include "world/tiles.h"
 
 enum {
     FIRST_UNDO_WORDS = 512 // so that a short rule runs even when memory has run out
@@ -78,6 +79,7 @@ void tl_world_destroy(tl_world *world) {
     tl_stores_destroy(world);
     tl_data_destroy(world);
     tl_timers_destroy(world);
+    tl_tiling_destroy(world);
     tl_queue_destroy(world->queue);
     tl_grid_free(&world->grid);
     tl_directory_free(&world->record_of, world->allocator);
@@ -292,5 +294,5 @@ uint64_t tl_world_hash(const tl_world *world) {
         const char *name = world->planes.items[i].text;
         hash = tl_hash_bytes(hash, name, strlen(name));
     }
-    return hash;
+    return tl_tiling_hash(world, hash);
 }

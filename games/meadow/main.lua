@@ -1,6 +1,6 @@
 -- Meadow: an island where heroes walk about, chop trees and talk.
 --
--- All that changes is in the fields of entities. The locals here are constants.
+-- All that changes is in the world: fields and timers. The locals here are constants.
 
 local TICK_RATE = 20
 local ISLAND = 44 -- the radius within which anything may walk, in metres
@@ -49,7 +49,6 @@ tellus.kind("animal", {
 tellus.kind("tree", {
   species = tellus.enum { "oak", "pine", "apple" },
   chops_left = tellus.int(0, CHOPS_TO_FELL, { default = CHOPS_TO_FELL }), -- a stump has none
-  regrow_seconds = tellus.int(0, REGROW_SECONDS, SERVER),
 })
 
 tellus.kind("campfire", {})
@@ -121,7 +120,7 @@ local function land_chop(hero, tree)
   tree.chops_left = tree.chops_left - 1
   gain(hero, "wood")
   if tree.chops_left == 0 then
-    tree.regrow_seconds = REGROW_SECONDS
+    tree:after(REGROW_SECONDS, "regrow")
     if tree.species == "apple" then gain(hero, "apple") end
     rest(hero)
   end
@@ -217,12 +216,9 @@ end
 
 ---- Trees
 
-local function regrow(tree)
-  if tree.regrow_seconds > 0 then
-    tree.regrow_seconds = tree.regrow_seconds - 1
-    if tree.regrow_seconds == 0 then tree.chops_left = CHOPS_TO_FELL end
-  end
-end
+tellus.timer("regrow", function(tree)
+  tree.chops_left = CHOPS_TO_FELL
+end)
 
 local function plant(x, y, species)
   if #tellus.nearby({ x = x, y = y }, 2.6, { kind = "tree" }) == 0 then
@@ -252,10 +248,5 @@ tellus.on("tick", function(dt)
   end
   for _, animal in ipairs(tellus.all("animal")) do
     update_animal(animal, dt)
-  end
-  if tellus.tick() % TICK_RATE == 0 then
-    for _, tree in ipairs(tellus.all("tree")) do
-      regrow(tree)
-    end
   end
 end)

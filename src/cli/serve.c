@@ -2,20 +2,17 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/options.h"
-#include "host/folder.h"
+#include "cli/playing.h"
 #include "host/host.h"
 #include "host/tcp.h"
-#include "script/game.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 typedef struct serving {
-    const char *path;
+    tl_game_choices game;
     tl_address address;
-    uint64_t seed;
     bool stats;
 
     tl_game_folder folder;
@@ -24,10 +21,6 @@ typedef struct serving {
     tl_log log;
     tl_log script_log; // rationed apart, so that bad clients cannot crowd out a script's errors
 } serving;
-
-static void log_script_line(void *context, const char *line) {
-    tl_log_line(context, "%s", line);
-}
 
 static bool has_file(const char *folder, const char *name) {
     char path[PATH_MAX + 32];
@@ -84,15 +77,11 @@ static bool serve_world(serving *self, tl_world *world, tl_error *error) {
 }
 
 static bool serve_game(serving *self, tl_error *error) {
-    tl_game_options options = {
-        .name = self->folder.script_path,
-        .source = {self->folder.script, self->folder.script_size},
-        .seed = self->seed,
-        .log = log_script_line,
-        .context = &self->script_log,
-    };
-    tl_game *game = tl_game_create(&options, error);
+    tl_game *game = tl_load_game(&self->folder, &self->game, &self->script_log, error);
     bool served = game != NULL && serve_world(self, tl_game_world(game), error);
+    if (served) {
+        tl_game_find_unsaved(game);
+    }
     tl_game_destroy(game);
     tl_log_replenish(&self->log);
     tl_log_replenish(&self->script_log);
@@ -102,7 +91,7 @@ static bool serve_game(serving *self, tl_error *error) {
 // The port is taken before the script runs, so that a busy one is all that is reported.
 static bool serve(serving *self, tl_error *error) {
     if (tl_find_web_folder(self->web_folder, error) != TL_OK ||
-        tl_game_folder_open(&self->folder, self->path, error) != TL_OK) {
+        tl_game_folder_open(&self->folder, self->game.path, error) != TL_OK) {
         return false;
     }
     bool served = false;
@@ -116,15 +105,15 @@ static bool serve(serving *self, tl_error *error) {
 }
 
 int tl_cli_serve(int argc, char **argv) {
-    serving self = {.seed = 1, .log.stream = stderr, .script_log.stream = stderr};
+    serving self = {.game.seed = 1, .log.stream = stderr, .script_log.stream = stderr};
     const char *host = "127.0.0.1";
     uint64_t port = 7777;
     const tl_option options[] = {
-        {"GAME", NULL, "A folder with main.lua and public/", .text = &self.path},
+        {"GAME", NULL, "A folder with main.lua and public/", .text = &self.game.path},
         {"--host", "H", "The address to listen on (127.0.0.1); 0.0.0.0 or :: for all",
          .text = &host},
         {"--port", "N", "The port (7777); 0 picks a free one", .whole = &port, .max = UINT16_MAX},
-        {"--seed", "S", "Seeds the world's random numbers (1)", .whole = &self.seed},
+        TL_GAME_OPTIONS(self.game),
         {"--stats", NULL, "Log the players, the traffic and the costliest fields every 5 s",
          .flag = &self.stats},
     };

@@ -84,19 +84,32 @@ static uint8_t *read_all(int file, const char *path, size_t size, tl_error *erro
     return data;
 }
 
-uint8_t *tl_file_read(const char *path, size_t limit, size_t *size, tl_error *error) {
-    struct stat facts;
-    int file = open_regular(path, 0, &facts, error);
+// Takes what an open function returned.
+static uint8_t *read_and_close(int file, const struct stat *facts, const char *path, size_t limit,
+                               size_t *size, tl_error *error) {
     if (file < 0) {
         return NULL;
     }
     uint8_t *data = NULL;
-    if ((uint64_t)facts.st_size > limit) {
+    if ((uint64_t)facts->st_size > limit) {
         tl_error_set(error, TL_FULL, "%s is larger than the limit of %zu bytes", path, limit);
     } else {
-        *size = (size_t)facts.st_size;
+        *size = (size_t)facts->st_size;
         data = read_all(file, path, *size, error);
     }
     close(file);
     return data;
+}
+
+uint8_t *tl_file_read(const char *path, size_t limit, size_t *size, tl_error *error) {
+    struct stat facts;
+    int file = open_regular(path, 0, &facts, error);
+    return read_and_close(file, &facts, path, limit, size, error);
+}
+
+uint8_t *tl_file_read_inside(const char *folder, const char *path, size_t limit, size_t *size,
+                             tl_error *error) {
+    struct stat facts;
+    int file = tl_file_open_inside(folder, path, &facts, error);
+    return read_and_close(file, &facts, path + 1, limit, size, error);
 }

@@ -14,4 +14,8 @@ int tl_file_open_inside(const char *folder, const char *path, struct stat *facts
 // Reads a whole regular file of at most `limit` bytes. The caller frees what is returned.
 uint8_t *tl_file_read(const char *path, size_t limit, size_t *size, tl_error *error);
 
+// The same for a file that tl_file_open_inside would open.
+uint8_t *tl_file_read_inside(const char *folder, const char *path, size_t limit, size_t *size,
+                             tl_error *error);
+
 #endif

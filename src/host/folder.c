@@ -31,6 +31,8 @@ tl_status tl_game_folder_open(tl_game_folder *folder, const char *path, tl_error
         return TL_FAIL(error, TL_INVALID, "%s is not a folder; a game is a folder with a main.lua",
                        path);
     }
+    folder->path = path;
+    folder->module = NULL;
     TL_TRY(join(folder->script_path, path, "main.lua", error));
     TL_TRY(join(folder->public_folder, path, "public", error));
     folder->script =
@@ -40,7 +42,23 @@ tl_status tl_game_folder_open(tl_game_folder *folder, const char *path, tl_error
 
 void tl_game_folder_close(tl_game_folder *folder) {
     free(folder->script);
+    free(folder->module);
     folder->script = NULL;
+    folder->module = NULL;
+}
+
+tl_status tl_game_folder_read(tl_game_folder *folder, const char *name, tl_bytes *source,
+                              tl_error *error) {
+    char path[PATH_MAX];
+    TL_TRY(join(path, "", name, error));
+    free(folder->module);
+    folder->module =
+        tl_file_read_inside(folder->path, path, TL_MAX_SCRIPT_FILE, &source->size, error);
+    source->data = folder->module;
+    if (folder->module == NULL && error->status == TL_NOT_FOUND) {
+        return TL_FAIL(error, TL_NOT_FOUND, "there is no file %s inside %s", name, folder->path);
+    }
+    return folder->module != NULL ? TL_OK : error->status;
 }
 
 tl_status tl_find_web_folder(char folder[PATH_MAX], tl_error *error) {

@@ -11,15 +11,22 @@ enum {
 };
 
 typedef struct tl_game_folder {
+    const char *path;
     char script_path[PATH_MAX];
     char public_folder[PATH_MAX]; // which need not exist
     uint8_t *script;
     size_t script_size;
+    uint8_t *module; // the last one read
 } tl_game_folder;
 
-// Reads the folder's main.lua. After success, tl_game_folder_close is owed.
+// Reads the folder's main.lua. After success, tl_game_folder_close is owed, and `path` must last
+// until then.
 tl_status tl_game_folder_open(tl_game_folder *folder, const char *path, tl_error *error);
 void tl_game_folder_close(tl_game_folder *folder);
+
+// Reads another script, which must lie inside the folder. `source` lasts until the next call.
+tl_status tl_game_folder_read(tl_game_folder *folder, const char *name, tl_bytes *source,
+                              tl_error *error);
 
 // The folder `web` beside the program, which need not exist.
 tl_status tl_find_web_folder(char folder[PATH_MAX], tl_error *error);

@@ -6,7 +6,9 @@
 #include <string.h>
 
 typedef struct inventor {
-    const tl_client *client;
+    const tl_client *client; // or else the world and the player
+    tl_world *world;
+    tl_player player;
     const tl_schema *schema;
     tl_random *random;
 } inventor;
@@ -37,8 +39,7 @@ static tl_value invent_text(const inventor *self, const tl_type *type, char *tex
 }
 
 // Each entity that fits is as likely as any other.
-static tl_value invent_entity(const inventor *self, const tl_type *type) {
-    int kind = type->kind != NULL ? tl_schema_find(self->schema, TL_KIND, type->kind) : -1;
+static tl_entity pick_in_replica(const inventor *self, const tl_type *type, int kind) {
     tl_entity chosen = 0;
     uint32_t fitting = 0;
     for (tl_entity entity = 0; (entity = tl_client_next_entity(self->client, entity)) != 0;) {
@@ -48,7 +49,34 @@ static tl_value invent_entity(const inventor *self, const tl_type *type) {
             chosen = entity;
         }
     }
-    return tl_reference(chosen);
+    return chosen;
+}
+
+static tl_entity pick_in_world(const inventor *self, const tl_type *type, int kind) {
+    tl_world *world = self->world;
+    tl_entity avatar = tl_player_avatar(world, self->player);
+    tl_pose pose = tl_entity_pose(world, avatar);
+    double radius = tl_player_view_radius(world, self->player);
+    tl_filter filter = {tl_entity_plane(world, avatar), .one_kind = kind >= 0, .kind = kind};
+    tl_found found = {0};
+    tl_status status = tl_entity_exists(world, avatar)
+                           ? tl_query_radius(world, filter, pose.x, pose.y, radius, &found, NULL)
+                           : tl_query_all(world, filter, &found, NULL);
+    tl_entity chosen = 0;
+    uint32_t fitting = 0;
+    for (uint32_t i = 0; status == TL_OK && i < found.count; i++) {
+        bool fits = !type->owned || tl_entity_owner(world, found.entities[i]) == self->player;
+        if (fits && up_to(self, fitting++) == 0) {
+            chosen = found.entities[i];
+        }
+    }
+    return chosen;
+}
+
+static tl_value invent_entity(const inventor *self, const tl_type *type) {
+    int kind = type->kind != NULL ? tl_schema_find(self->schema, TL_KIND, type->kind) : -1;
+    return tl_reference(self->client != NULL ? pick_in_replica(self, type, kind)
+                                             : pick_in_world(self, type, kind));
 }
 
 // Gives none if nothing fits.
@@ -119,8 +147,7 @@ static bool fill(const inventor *self, tl_invention *invention) {
     return true;
 }
 
-bool tl_invent_command(const tl_client *client, tl_random *random, tl_invention *invention) {
-    inventor self = {client, tl_client_schema(client), random};
+static bool invent(inventor self, tl_invention *invention) {
     uint32_t untried = self.schema != NULL ? (uint32_t)tl_schema_count(self.schema, TL_COMMAND) : 0;
     uint16_t commands[TL_MAX_SHAPES];
     for (uint32_t i = 0; i < untried; i++) {
@@ -136,4 +163,15 @@ bool tl_invent_command(const tl_client *client, tl_random *random, tl_invention 
         commands[drawn] = commands[untried];
     }
     return false;
+}
+
+bool tl_invent_command(const tl_client *client, tl_random *random, tl_invention *invention) {
+    inventor self = {.client = client, .schema = tl_client_schema(client), .random = random};
+    return invent(self, invention);
+}
+
+bool tl_invent_command_in_world(tl_world *world, tl_player player, tl_random *random,
+                                tl_invention *invention) {
+    inventor self = {NULL, world, player, tl_world_schema(world), random};
+    return invent(self, invention);
 }

@@ -1,10 +1,11 @@
-// Makes up valid commands for a client, from nothing but its schema and its replica.
+// Makes up valid commands for a player, from nothing but the schema and the entities in view.
 #ifndef TL_HOST_INVENTOR_H
 #define TL_HOST_INVENTOR_H
 
 #include "base/random.h"
 
 #include <tellus/client.h>
+#include <tellus/world.h>
 
 // Inventions stay small whatever the schema allows, so that bots are not taken for a flood.
 enum {
@@ -23,5 +24,10 @@ typedef struct tl_invention {
 // Picks evenly among the commands that can be filled in. False if there is none, as when each
 // needs an entity that the client does not see or own.
 bool tl_invent_command(const tl_client *client, tl_random *random, tl_invention *invention);
+
+// The same with no client. A player knows of what lies within its view radius of its avatar, or of
+// everything if it has no avatar.
+bool tl_invent_command_in_world(tl_world *world, tl_player player, tl_random *random,
+                                tl_invention *invention);
 
 #endif

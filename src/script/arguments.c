@@ -98,7 +98,8 @@ int tl_script_choice(lua_State *lua, int index, const char *what, const char *co
     const char *name = tl_script_name(lua, index, what);
     int position = position_of(name, choices);
     if (position < 0) {
-        tl_script_raise(lua, "%s must be %s, not '%s'", what, push_joined(lua, choices), name);
+        tl_script_raise(lua, "%s must be %s, not '%s'%s", what, push_joined(lua, choices), name,
+                        tl_script_suggest(lua, name, (tl_script_names){.list = choices}));
     }
     return position;
 }
@@ -108,9 +109,28 @@ int tl_script_shape(lua_State *lua, int index, tl_category category) {
     const char *name = tl_script_name(lua, index, noun);
     int number = tl_schema_find(tl_script_game(lua)->schema, category, name);
     if (number < 0) {
-        tl_script_raise(lua, "there is no %s '%s'", noun, name);
+        tl_script_names known = {.schema = tl_script_game(lua)->schema, .category = category};
+        tl_script_raise(lua, "there is no %s '%s'%s", noun, name,
+                        tl_script_suggest(lua, name, known));
     }
     return number;
+}
+
+static bool is_allowed(lua_State *lua, int key, const char *const *allowed) {
+    return lua_type(lua, key) == LUA_TSTRING && position_of(lua_tostring(lua, key), allowed) >= 0;
+}
+
+// Of several wrong keys, names the same one in every run.
+_Noreturn static void refuse_option(lua_State *lua, int table, const char *what,
+                                    const char *const *allowed) {
+    tl_script_push_keys(lua, table);
+    for (int i = 1; lua_rawgeti(lua, -1, i) != LUA_TNIL && is_allowed(lua, -1, allowed); i++) {
+        lua_pop(lua, 1);
+    }
+    const char *key = tl_script_push_text(lua, -1);
+    const char *hint = tl_script_suggest(lua, key, (tl_script_names){.list = allowed});
+    tl_script_raise(lua, "%s has no option '%s': use %s%s", what, key, push_joined(lua, allowed),
+                    hint);
 }
 
 void tl_script_options(lua_State *lua, int index, const char *what, const char *const *allowed) {
@@ -126,10 +146,8 @@ void tl_script_options(lua_State *lua, int index, const char *what, const char *
                              "a table");
     }
     for (lua_pushnil(lua); lua_next(lua, index) != 0; lua_pop(lua, 1)) {
-        if (lua_type(lua, -2) != LUA_TSTRING || position_of(lua_tostring(lua, -2), allowed) < 0) {
-            const char *key = luaL_tolstring(lua, -2, NULL);
-            tl_script_raise(lua, "%s has no option '%s': use %s", what, key,
-                            push_joined(lua, allowed));
+        if (!is_allowed(lua, -2, allowed)) {
+            refuse_option(lua, index, what, allowed);
         }
     }
 }

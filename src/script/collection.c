@@ -9,6 +9,7 @@
 typedef struct view {
     tl_world *world;
     tl_entity entity;
+    int kind;
     int field;
     tl_script_slot slot;
 } view;
@@ -18,12 +19,13 @@ void tl_script_push_collection(lua_State *lua, tl_entity entity, int field) {
     int kind = tl_entity_kind(game->world, entity);
     tl_script_slot slot = tl_script_slot_of(tl_schema_shape(game->schema, TL_KIND, kind), field);
     view *made = lua_newuserdatauv(lua, sizeof *made, 0);
-    *made = (view){game->world, entity, field, slot};
+    *made = (view){game->world, entity, kind, field, slot};
     luaL_setmetatable(lua, slot.type->tag == TL_LIST ? LIST_CLASS : MAP_CLASS);
 }
 
 static tl_value contents(lua_State *lua, const view *self) {
-    if (!tl_entity_exists(self->world, self->entity)) {
+    // If its spawn was undone, the id may have gone to another kind, whose fields are not these.
+    if (tl_entity_kind(self->world, self->entity) != self->kind) {
         tl_script_raise(lua, "this %s has been removed", self->slot.shape);
     }
     return tl_entity_get(self->world, self->entity, self->field);
@@ -58,7 +60,7 @@ static lua_Integer to_position(lua_State *lua, int index, const view *self) {
     lua_Integer position = lua_tointegerx(lua, index, &whole);
     if (lua_type(lua, index) != LUA_TNUMBER || !whole) {
         tl_script_raise(lua, "%s.%s is a list, and '%s' is no position in it", self->slot.shape,
-                        self->slot.field, luaL_tolstring(lua, index, NULL));
+                        self->slot.field, tl_script_push_text(lua, index));
     }
     return position;
 }

@@ -2,6 +2,7 @@
 #include "script/script.h"
 
 #include "base/sort.h"
+#include "world/schema.h"
 
 #include <string.h>
 
@@ -167,10 +168,30 @@ static int declare_hook(lua_State *lua) {
     return 0;
 }
 
+static int declare_timer(lua_State *lua) {
+    check_loading(lua, "tellus.timer");
+    const char *name = tl_script_name(lua, 1, "the timer's name");
+    tl_error error;
+    tl_script_try(lua, tl_check_name(name, &error), &error);
+    check_handler(lua, 2);
+    tl_script_push_store(lua, TL_STORE_TIMERS);
+    if (lua_getfield(lua, -1, name) != LUA_TNIL) {
+        tl_script_raise(lua, "there is already a timer '%s'", name);
+    }
+    lua_pushvalue(lua, 2);
+    lua_setfield(lua, -3, name);
+    return 0;
+}
+
 void tl_script_open_declarations(lua_State *lua) {
     static const luaL_Reg functions[] = {
-        {"game", declare_game},       {"kind", declare_kind}, {"event", declare_event},
-        {"command", declare_command}, {"on", declare_hook},   {NULL, NULL},
+        {"game", declare_game},
+        {"kind", declare_kind},
+        {"event", declare_event},
+        {"command", declare_command},
+        {"on", declare_hook},
+        {"timer", declare_timer},
+        {NULL, NULL},
     };
     luaL_setfuncs(lua, functions, 0);
 }

@@ -3,6 +3,7 @@
 #include "script/script.h"
 
 #include "base/numbers.h"
+#include "world/undo.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 typedef struct object {
     tl_entity id;
     const tl_shape *shape;
+    bool undone; // its spawn was, so its id may be another entity's by now
 } object;
 
 // Numbered after a kind's own fields, since one table of members holds both.
@@ -24,6 +26,7 @@ enum {
     OWNER,
     ID,
     KIND,
+    DATA,
 };
 
 static const char *const properties[] = {"x", "y", "z", "facing", "plane", "owner", "id", "kind"};
@@ -39,7 +42,7 @@ void tl_script_push_entity(lua_State *lua, tl_entity entity) {
     if (lua_rawgeti(lua, -1, (lua_Integer)entity) == LUA_TNIL) {
         lua_pop(lua, 1);
         object *made = lua_newuserdatauv(lua, sizeof *made, 1);
-        *made = (object){entity, tl_schema_shape(game->schema, TL_KIND, kind)};
+        *made = (object){entity, tl_schema_shape(game->schema, TL_KIND, kind), false};
         luaL_setmetatable(lua, CLASS);
         tl_script_push_store(lua, TL_STORE_MEMBERS);
         lua_rawgeti(lua, -1, kind);
@@ -55,9 +58,18 @@ bool tl_script_is_entity(lua_State *lua, int index) {
     return luaL_testudata(lua, index, CLASS) != NULL;
 }
 
+static bool is_alive(const tl_world *world, const object *self) {
+    return !self->undone && tl_entity_exists(world, self->id);
+}
+
+tl_entity tl_script_living_entity(lua_State *lua, int index) {
+    const object *self = lua_touserdata(lua, index);
+    return is_alive(tl_script_game(lua)->world, self) ? self->id : 0;
+}
+
 static tl_world *world_of(lua_State *lua, const object *self) {
     tl_world *world = tl_script_game(lua)->world;
-    if (!tl_entity_exists(world, self->id)) {
+    if (!is_alive(world, self)) {
         tl_script_raise(lua, "this %s has been removed", self->shape->name);
     }
     return world;
@@ -99,6 +111,7 @@ tl_script_place tl_script_to_place(lua_State *lua, int index) {
     if (tl_script_is_entity(lua, index)) {
         return place_of(tl_script_world(lua), tl_script_to_entity(lua, index, "a place"));
     }
+    tl_script_flatten_data(lua, index);
     if (!lua_istable(lua, index)) {
         tl_script_raise_type(lua, index, "a place", "an entity or a table of x and y");
     }
@@ -129,10 +142,18 @@ static int find_member(lua_State *lua, const object *self) {
     lua_pushvalue(lua, 2);
     int type = lua_rawget(lua, -2);
     if (type == LUA_TNIL) {
-        tl_script_raise(lua, "%s has no field '%s'", self->shape->name,
-                        luaL_tolstring(lua, 2, NULL));
+        tl_script_names members = {.table = lua_gettop(lua) - 1};
+        const char *name = tl_script_push_text(lua, 2);
+        tl_script_raise(lua, "%s has no field '%s'%s", self->shape->name, name,
+                        tl_script_suggest(lua, name, members));
     }
     return type == LUA_TNUMBER ? (int)lua_tointeger(lua, -1) : -1;
+}
+
+static tl_data data_of(lua_State *lua, const object *self) {
+    tl_error error;
+    return tl_script_require_data(lua, tl_entity_data(world_of(lua, self), self->id, &error),
+                                  &error);
 }
 
 static void push_member(lua_State *lua, const object *self, int member) {
@@ -162,6 +183,8 @@ static int get(lua_State *lua) {
         lua_pushinteger(lua, (lua_Integer)self->id);
     } else if (member == KIND) {
         lua_pushstring(lua, self->shape->name);
+    } else if (member == DATA) {
+        tl_script_push_data(lua, data_of(lua, self));
     } else if (member >= 0) {
         push_member(lua, self, member);
     }
@@ -179,6 +202,8 @@ static int set(lua_State *lua) {
     tl_status status = TL_OK;
     if (member == PLANE) {
         status = tl_entity_set_plane(world, self->id, to_plane(lua, 3), &error);
+    } else if (member == DATA) {
+        tl_script_assign_data(lua, data_of(lua, self), 3);
     } else if (member == OWNER) {
         status = tl_entity_set_owner(world, self->id, to_owner(lua, 3), &error);
     } else if (member >= X) {
@@ -201,7 +226,7 @@ static int describe(lua_State *lua) {
 
 static int exists(lua_State *lua) {
     const object *self = to_object(lua, 1, "the self of entity:exists()");
-    lua_pushboolean(lua, tl_entity_exists(tl_script_world(lua), self->id));
+    lua_pushboolean(lua, is_alive(tl_script_world(lua), self));
     return 1;
 }
 
@@ -222,8 +247,41 @@ static int distance(lua_State *lua) {
     return 1;
 }
 
+// In the order of tl_showing, after TL_SHOW_UNSET.
+static const char *const showings[] = {"nearby", "never", "always", NULL};
+
+// Everyone, if left out; but a nil that was meant to be a player must not stand for them.
+static tl_player to_viewer(lua_State *lua, int index) {
+    return lua_isnone(lua, index) ? 0 : tl_script_to_player(lua, index, "the viewer");
+}
+
+static int showing(lua_State *lua) {
+    tl_entity self = tl_script_to_entity(lua, 1, "the self of entity:showing(player)");
+    tl_showing rule = tl_entity_showing(tl_script_world(lua), self, to_viewer(lua, 2));
+    lua_pushstring(lua, rule != TL_SHOW_UNSET ? showings[rule - 1] : NULL);
+    return 1;
+}
+
+static int show(lua_State *lua) {
+    tl_entity self = tl_script_to_entity(lua, 1, "the self of entity:show(rule, player)");
+    int rule =
+        lua_isnil(lua, 2) ? TL_SHOW_UNSET : tl_script_choice(lua, 2, "the rule", showings) + 1;
+    tl_player viewer = to_viewer(lua, 3);
+    tl_error error;
+    tl_status status = tl_entity_show(tl_script_world(lua), self, viewer, (tl_showing)rule, &error);
+    tl_script_try_copy(lua, status, &error);
+    return 0;
+}
+
 static const luaL_Reg methods[] = {
     {"exists", exists}, {"remove", remove_entity}, {"distance", distance}, {NULL, NULL}};
+
+// These names, and `data`, are not reserved: a field that a kind declares takes their place.
+static const luaL_Reg yielding_methods[] = {{"after", tl_script_entity_after},
+                                            {"every", tl_script_entity_every},
+                                            {"showing", showing},
+                                            {"show", show},
+                                            {NULL, NULL}};
 
 bool tl_script_is_built_in(const char *member) {
     bool found = false;
@@ -241,6 +299,9 @@ void tl_script_add_members(lua_State *lua, int kind) {
     tl_script_push_store(lua, TL_STORE_MEMBERS);
     lua_newtable(lua);
     luaL_setfuncs(lua, methods, 0);
+    luaL_setfuncs(lua, yielding_methods, 0);
+    lua_pushinteger(lua, DATA);
+    lua_setfield(lua, -2, "data");
     for (int property = X; property <= KIND; property++) {
         lua_pushinteger(lua, property);
         lua_setfield(lua, -2, properties[property - X]);
@@ -253,45 +314,91 @@ void tl_script_add_members(lua_State *lua, int kind) {
     lua_pop(lua, 1);
 }
 
-static tl_status furnish(tl_world *world, tl_entity entity, tl_player owner, const tl_value *values,
-                         int count, tl_error *error) {
-    for (int field = 0; field < count; field++) {
-        if (values[field].tag != TL_VALUE_NONE) {
-            TL_TRY(tl_entity_set(world, entity, field, values[field], error));
-        }
+// ---- Spawning
+
+typedef struct spawn_note {
+    const tl_game *game;
+    tl_entity entity;
+} spawn_note;
+
+// Parts the id from an object that the script may have kept. None of these calls allocates.
+static void disown_object(tl_world *world, const void *note) {
+    (void)world;
+    const spawn_note *spawned = note;
+    lua_State *lua = spawned->game->lua;
+    tl_script_push_store(lua, TL_STORE_ENTITIES);
+    if (lua_rawgeti(lua, -1, (lua_Integer)spawned->entity) != LUA_TNIL) {
+        ((object *)lua_touserdata(lua, -1))->undone = true;
+        lua_pushnil(lua);
+        lua_rawseti(lua, -3, (lua_Integer)spawned->entity);
     }
-    return owner == 0 ? TL_OK : tl_entity_set_owner(world, entity, owner, error);
+    lua_pop(lua, 2);
 }
 
-// All that can raise is read first, so that a failed spawn leaves no entity behind.
-static int spawn(lua_State *lua) {
-    static const char *const others[] = {"x", "y", "z", "facing", "plane", "owner", NULL};
-    tl_world *world = tl_script_world(lua);
-    lua_settop(lua, 2);
-    int kind = tl_script_shape(lua, 1, TL_KIND);
-    const tl_shape *shape = tl_schema_shape(tl_world_schema(world), TL_KIND, kind);
+typedef struct order {
+    int kind;
+    tl_plane plane;
+    tl_pose pose;
+    tl_player owner;
+    tl_datum data;
     tl_value values[TL_MAX_FIELDS];
-    tl_script_to_fields(lua, 2, shape, others, values);
-    tl_pose pose = {0};
+} order;
+
+static void read_order(lua_State *lua, order *wanted) {
+    static const char *const others[] = {"x", "y", "z", "facing", "plane", "owner", "data", NULL};
+    wanted->kind = tl_script_shape(lua, 1, TL_KIND);
+    const tl_shape *shape = tl_schema_shape(tl_script_game(lua)->schema, TL_KIND, wanted->kind);
+    tl_script_to_fields(lua, 2, shape, others, wanted->values);
     for (int property = X; property <= FACING; property++) {
         const char *name = properties[property - X];
         int index = tl_script_option(lua, 2, name);
-        *coordinate(&pose, property) = index == 0 ? 0 : tl_script_number(lua, index, name);
+        *coordinate(&wanted->pose, property) = index == 0 ? 0 : tl_script_number(lua, index, name);
     }
-    int owner_index = tl_script_option(lua, 2, "owner");
-    tl_player owner = owner_index == 0 ? 0 : to_owner(lua, owner_index);
-    int plane_index = tl_script_option(lua, 2, "plane");
-    tl_plane plane = plane_index == 0 ? 0 : to_plane(lua, plane_index);
+    int owner = tl_script_option(lua, 2, "owner");
+    wanted->owner = owner == 0 ? 0 : to_owner(lua, owner);
+    int plane = tl_script_option(lua, 2, "plane");
+    wanted->plane = plane == 0 ? 0 : to_plane(lua, plane);
+    int data = tl_script_option(lua, 2, "data");
+    bool given = data != 0 && tl_shape_find(shape, "data") < 0;
+    wanted->data = given ? tl_script_to_datum(lua, data) : tl_datum_none();
+}
 
+static tl_status furnish(const tl_game *game, tl_entity entity, const order *wanted,
+                         tl_error *error) {
+    static const tl_undo_action spawning = {disown_object, NULL};
+    tl_world *world = game->world;
+    int count = tl_schema_shape(game->schema, TL_KIND, wanted->kind)->field_count;
+    for (int field = 0; field < count; field++) {
+        if (wanted->values[field].tag != TL_VALUE_NONE) {
+            TL_TRY(tl_entity_set(world, entity, field, wanted->values[field], error));
+        }
+    }
+    if (wanted->owner != 0) {
+        TL_TRY(tl_entity_set_owner(world, entity, wanted->owner, error));
+    }
+    if (wanted->data.tag != TL_DATUM_NONE) {
+        tl_data table = tl_entity_data(world, entity, error);
+        TL_TRY(table != 0 ? tl_data_assign(world, table, wanted->data, error) : TL_NO_MEMORY);
+    }
+    if (!tl_undo_reserve(world, sizeof(spawn_note))) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_undo_push(world, &spawning, &(spawn_note){game, entity}, sizeof(spawn_note));
+    return TL_OK;
+}
+
+// All that can raise is read first, so that no error jumps out of the transaction.
+static int spawn(lua_State *lua) {
+    tl_world *world = tl_script_world(lua);
+    lua_settop(lua, 2);
+    order wanted;
+    read_order(lua, &wanted);
     tl_error error;
-    tl_entity entity = tl_entity_spawn(world, kind, plane, pose, &error);
-    if (entity != 0 && furnish(world, entity, owner, values, shape->field_count, &error) != TL_OK) {
-        (void)tl_entity_remove(world, entity, NULL);
-        entity = 0;
-    }
-    if (entity == 0) {
-        tl_script_raise(lua, "%s", error.message);
-    }
+    tl_savepoint savepoint = tl_undo_begin(world);
+    tl_entity entity = tl_entity_spawn(world, wanted.kind, wanted.plane, wanted.pose, &error);
+    tl_status status =
+        entity != 0 ? furnish(tl_script_game(lua), entity, &wanted, &error) : error.status;
+    tl_script_try_copy(lua, tl_undo_end(world, savepoint, status), &error);
     tl_script_push_entity(lua, entity);
     return 1;
 }

@@ -1,11 +1,15 @@
 // Loading a script, and running its handlers as the rules of a world.
-#include "script/script.h"
+#include "script/sandbox.h"
 
 #include "base/memory.h"
 
 #include <string.h>
 
-// The first argument of a protected function is one of these, or the game's options.
+enum {
+    CHECKS_PER_TICK = 256 // of the script's variables
+};
+
+// The first argument of a protected function.
 typedef struct request {
     tl_hook hook;
     tl_player player;
@@ -13,43 +17,42 @@ typedef struct request {
     const tl_value *args;
 } request;
 
-// Gives every error a file and a line, even one raised with none, or from within the library.
-static int locate_error(lua_State *lua) {
-    if (lua_touserdata(lua, 1) == &tl_script_game(lua)->refusal) {
-        return 1;
-    }
-    const char *message = luaL_tolstring(lua, 1, NULL);
-    lua_Debug frame;
-    for (int level = 1; lua_getstack(lua, level, &frame); level++) {
-        lua_getinfo(lua, "Sl", &frame);
-        if (frame.currentline > 0) {
-            if (strncmp(message, frame.short_src, strlen(frame.short_src)) != 0) {
-                lua_pushfstring(lua, "%s:%d: %s", frame.short_src, frame.currentline, message);
-            }
-            break;
-        }
-    }
-    return 1;
-}
-
-// Every use of Lua that can raise goes through here. Returns NULL, or what was raised: a message
-// that lasts until the next call, or the game's refusal.
-static const char *protect(tl_game *game, lua_CFunction function, const void *argument) {
+// Every use of Lua that can raise goes through here. Returns NULL, or a message that lasts until
+// the next call: the game's failure, or its refusal.
+static const char *protect(tl_game *game, int budgets, lua_CFunction function,
+                           const void *argument) {
     lua_State *lua = game->lua;
     lua_settop(lua, 0);
-    lua_pushcfunction(lua, locate_error);
+    tl_script_begin_budget(game, budgets);
+    game->failure[0] = '\0';
+    lua_pushcfunction(lua, tl_script_note_error);
     lua_pushcfunction(lua, function);
     lua_pushlightuserdata(lua, (void *)argument);
-    if (lua_pcall(lua, 1, 0, 1) == LUA_OK) {
+    int status = lua_pcall(lua, 1, 0, 1);
+    bool stopped = tl_script_is_stopped(game, status);
+    tl_script_forget_loops(game);
+    if (stopped) {
+        return game->failure;
+    }
+    if (status == LUA_OK) {
         return NULL;
     }
-    return lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : game->refusal.message;
+    if (lua_touserdata(lua, -1) == &game->refusal) {
+        return game->refusal.message;
+    }
+    if (status != LUA_ERRRUN) { // so the message handler did not finish
+        tl_script_note_failure(lua, "the script raised an error that cannot be described");
+    }
+    return game->failure;
 }
 
-static void log_failure(const tl_game *game, const char *failure) {
-    if (failure != NULL) {
-        tl_script_log(game, failure, strlen(failure));
+bool tl_script_run(tl_game *game, lua_CFunction function, const void *argument) {
+    if (protect(game, 1, function, argument) == NULL) {
+        return true;
     }
+    tl_script_log_failure(game);
+    tl_world_fail(game->world);
+    return false;
 }
 
 static int call_hook(lua_State *lua) {
@@ -78,7 +81,18 @@ static int call_command(lua_State *lua) {
 }
 
 static void run_hook(tl_game *game, tl_hook hook, tl_player player) {
-    log_failure(game, protect(game, call_hook, &(request){.hook = hook, .player = player}));
+    tl_script_run(game, call_hook, &(request){.hook = hook, .player = player});
+}
+
+static int check_variables(lua_State *lua) {
+    tl_script_check_variables(lua, *(const int *)lua_touserdata(lua, 1));
+    return 0;
+}
+
+static void look_for_unsaved(tl_game *game, int effort) {
+    if (protect(game, 0, check_variables, &effort) != NULL) {
+        tl_script_log_failure(game);
+    }
 }
 
 static void on_join(void *context, tl_world *world, tl_player player) {
@@ -94,6 +108,12 @@ static void on_leave(void *context, tl_world *world, tl_player player) {
 static void on_tick(void *context, tl_world *world) {
     (void)world;
     run_hook(context, TL_HOOK_TICK, 0);
+    look_for_unsaved(context, CHECKS_PER_TICK);
+}
+
+static void on_timer(void *context, tl_world *world, const tl_timer_call *call) {
+    (void)world;
+    tl_script_run(context, tl_script_call_timer, call);
 }
 
 static const char *on_command(void *context, tl_world *world, tl_player player, int command,
@@ -101,14 +121,14 @@ static const char *on_command(void *context, tl_world *world, tl_player player, 
     (void)world;
     tl_game *game = context;
     game->in_command = true;
-    const char *failure =
-        protect(game, call_command, &(request){.player = player, .command = command, .args = args});
+    const char *failure = protect(game, 1, call_command,
+                                  &(request){.player = player, .command = command, .args = args});
     game->in_command = false;
     if (failure == NULL || failure == game->refusal.message) {
         return failure;
     }
     // The message may tell of files and hidden fields, so the player does not get it.
-    log_failure(game, failure);
+    tl_script_log_failure(game);
     return "the game's script failed";
 }
 
@@ -135,48 +155,38 @@ static void open_api(lua_State *lua) {
     tl_script_open_declarations(lua);
     tl_script_open_entities(lua);
     tl_script_open_collections(lua);
+    tl_script_open_data(lua);
+    tl_script_open_timers(lua);
     tl_script_open_players(lua);
     tl_script_open_queries(lua);
+    tl_script_open_tiles(lua);
     tl_script_open_messages(lua);
-    lua_setglobal(lua, "tellus");
+    tl_script_publish_api(lua);
 }
 
-static bool starts_with(tl_bytes source, const char *prefix) {
-    return source.size >= strlen(prefix) && memcmp(source.data, prefix, strlen(prefix)) == 0;
-}
-
-static void push_script(lua_State *lua, const char *name, tl_bytes source) {
-    if (starts_with(source, "\xEF\xBB\xBF")) {
-        source = (tl_bytes){source.data + 3, source.size - 3};
-    } else if (starts_with(source, "\xFF\xFE") || starts_with(source, "\xFE\xFF")) {
-        tl_script_raise(lua, "%s: the file is UTF-16: save it as UTF-8", name);
-    } else if (starts_with(source, LUA_SIGNATURE)) {
-        tl_script_raise(lua, "%s: the file is bytecode: give the source", name);
-    }
-    const char *chunk_name = lua_pushfstring(lua, "@%s", name);
-    if (luaL_loadbufferx(lua, (const char *)source.data, source.size, chunk_name, "t") != LUA_OK) {
-        lua_error(lua);
-    }
+static int watch_variables(lua_State *lua) {
+    tl_script_watch_variables(lua);
+    return 0;
 }
 
 static int load(lua_State *lua) {
-    const tl_game_options *options = lua_touserdata(lua, 1);
-    const char *name = options->name != NULL ? options->name : "main.lua";
+    tl_game *game = tl_script_game(lua);
+    const tl_game_options *options = game->options;
     open_api(lua);
-    push_script(lua, name, options->source);
+    tl_script_compile(lua, options->name, options->source);
     lua_call(lua, 0, 0);
 
-    tl_game *game = tl_script_game(lua);
     tl_world_options world = {.rules = {.context = game,
                                         .join = on_join,
                                         .leave = on_leave,
                                         .tick = on_tick,
-                                        .command = on_command},
+                                        .command = on_command,
+                                        .timer = on_timer},
                               .seed = options->seed};
     tl_error error;
     game->world = tl_world_create(tl_script_schema(lua), &world, &error);
     if (game->world == NULL) {
-        tl_script_raise(lua, "%s: %s", name, error.message);
+        tl_script_raise(lua, "%s: %s", options->name, error.message);
     }
     return 0;
 }
@@ -184,14 +194,17 @@ static int load(lua_State *lua) {
 static tl_status start(tl_game *game, const tl_game_options *options, tl_error *error) {
     game->log = options->log;
     game->context = options->context;
-    game->lua = luaL_newstate();
-    if (game->lua == NULL) {
+    if (!tl_script_create_state(game, options)) {
         return TL_OUT_OF_MEMORY(error);
     }
-    *(tl_game **)lua_getextraspace(game->lua) = game;
-    const char *failure = protect(game, load, options);
+    game->options = options;
+    const char *failure = protect(game, TL_LOADING_BUDGETS, load, NULL);
+    game->options = NULL;
     if (failure == NULL) {
-        failure = protect(game, call_hook, &(request){.hook = TL_HOOK_START});
+        failure = protect(game, 0, watch_variables, NULL);
+    }
+    if (failure == NULL) {
+        failure = protect(game, TL_LOADING_BUDGETS, call_hook, &(request){.hook = TL_HOOK_START});
     }
     return failure == NULL ? TL_OK : TL_FAIL(error, TL_INVALID, "%s", failure);
 }
@@ -202,7 +215,9 @@ tl_game *tl_game_create(const tl_game_options *options, tl_error *error) {
         (void)TL_OUT_OF_MEMORY(error);
         return NULL;
     }
-    if (start(game, options != NULL ? options : &(tl_game_options){0}, error) != TL_OK) {
+    tl_game_options chosen = options != NULL ? *options : (tl_game_options){0};
+    chosen.name = chosen.name != NULL ? chosen.name : "main.lua";
+    if (start(game, &chosen, error) != TL_OK) {
         tl_game_destroy(game);
         return NULL;
     }
@@ -216,11 +231,22 @@ void tl_game_destroy(tl_game *game) {
     tl_world_destroy(game->world);
     tl_schema_destroy(game->schema);
     if (game->lua != NULL) {
-        lua_close(game->lua);
+        lua_State *lua = game->lua;
+        game->lua = NULL; // so that the allocator leaves it alone
+        lua_close(lua);
     }
     tl_free(&(tl_allocator){0}, game);
 }
 
 tl_world *tl_game_world(tl_game *game) {
     return game->world;
+}
+
+uint64_t tl_game_failures(const tl_game *game) {
+    return game->failures;
+}
+
+uint32_t tl_game_find_unsaved(tl_game *game) {
+    look_for_unsaved(game, 0);
+    return game->watching.reported;
 }

@@ -4,16 +4,33 @@
 
 #include <tellus/world.h>
 
+enum {
+    TL_DEFAULT_BUDGET = 20000000, // steps, of which a Lua instruction is one
+    TL_LOADING_BUDGETS = 10,      // what the top level gets, and the start handler again
+    TL_DEFAULT_SCRIPT_MEGABYTES = 256,
+};
+
 typedef struct tl_game tl_game;
 
 typedef struct tl_game_options {
     const char *name; // of the script, for messages: "games/meadow/main.lua"
     tl_bytes source;
     uint64_t seed;
+    uint32_t budget;    // of each handler; zero for the default
+    uint32_t megabytes; // that the script may hold; zero for the default
 
     // Gets each line that the script prints, and each error in a handler, as printable text.
     void (*log)(void *context, const char *line);
     void *context;
+
+    // Optional: the processor time used so far, in seconds. With it, a handler is also stopped if
+    // its steps are far slower than steps should be, as they are when they compare huge strings.
+    double (*clock)(void *context);
+
+    // Finds a file for `require`, while the game is being created. `path` is relative to the
+    // game's folder, and no name in it starts with a dot. `source` must last until the next call.
+    tl_status (*read)(void *files, const char *path, tl_bytes *source, tl_error *error);
+    void *files;
 } tl_game_options;
 
 // Runs the script's declarations, makes its world, and runs its start handler.
@@ -22,5 +39,12 @@ void tl_game_destroy(tl_game *game);
 
 // The game's own, with the script's handlers as its rules.
 tl_world *tl_game_world(tl_game *game);
+
+// How many times a handler has failed. Refusing a command is no failure.
+uint64_t tl_game_failures(const tl_game *game);
+
+// Logs each of the script's variables that a handler has changed and that has not been reported,
+// and returns how many have been in all. Each tick does a little of this. Call it between ticks.
+uint32_t tl_game_find_unsaved(tl_game *game);
 
 #endif

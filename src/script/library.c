@@ -1,6 +1,6 @@
 // The part of Lua's standard library that a game gets: nothing that reaches outside the world,
 // loads code, or shows when the collector runs.
-#include "script/script.h"
+#include "script/sandbox.h"
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    MAX_LINE = 2048 // bytes
+    MAX_LINE = 2048, // bytes
+    STEPS_PER_LINE = 200,
 };
 
 void tl_script_log(const tl_game *game, const char *text, size_t size) {
@@ -31,55 +32,63 @@ static int print(lua_State *lua) {
     int count = lua_gettop(lua);
     luaL_Buffer line;
     luaL_buffinit(lua, &line);
-    for (int i = 1; i <= count; i++) {
+    for (int i = 1; i <= count && luaL_bufflen(&line) < MAX_LINE; i++) {
         luaL_addstring(&line, i > 1 ? " " : "");
-        luaL_tolstring(lua, i, NULL);
+        tl_script_push_text(lua, i);
         luaL_addvalue(&line);
     }
+    tl_script_charge(lua, STEPS_PER_LINE + luaL_bufflen(&line));
     tl_script_log(tl_script_game(lua), luaL_buffaddr(&line), luaL_bufflen(&line));
     return 0;
 }
 
-// As Lua's math.random, but drawn from the world's generator.
-static int draw(lua_State *lua) {
-    tl_world *world = tl_script_world(lua);
-    int count = lua_gettop(lua);
-    if (count == 0) {
-        lua_pushnumber(lua, (double)(tl_world_random(world, 0) >> 11) * 0x1p-53);
-        return 1;
-    }
-    luaL_argcheck(lua, count <= 2, 3, "too many arguments");
-    lua_Integer low = count == 1 ? 1 : luaL_checkinteger(lua, 1);
-    lua_Integer high = luaL_checkinteger(lua, count);
-    luaL_argcheck(lua, low <= high, count, "interval is empty");
-    uint64_t drawn = (uint64_t)low + tl_world_random(world, (uint64_t)high - (uint64_t)low + 1);
-    lua_pushinteger(lua, (lua_Integer)drawn);
-    return 1;
-}
-
-// The original is the upvalue.
 static int set_metatable(lua_State *lua) {
     if (lua_istable(lua, 2) &&
         (tl_script_option(lua, 2, "__gc") != 0 || tl_script_option(lua, 2, "__mode") != 0)) {
         tl_script_raise(lua, "__gc and __mode are not available: they differ from run to run");
     }
+    return tl_script_call_original(lua);
+}
+
+int tl_script_call_original(lua_State *lua) {
     return lua_tocfunction(lua, lua_upvalueindex(1))(lua);
 }
 
-static void replace(lua_State *lua, const char *library, const char *name, lua_CFunction with) {
+void tl_script_replace(lua_State *lua, const char *library, const luaL_Reg *functions) {
     lua_getglobal(lua, library);
-    if (with == NULL) {
-        lua_pushnil(lua);
-    } else {
-        lua_getfield(lua, -1, name);
-        lua_pushcclosure(lua, with, 1);
+    for (const luaL_Reg *function = functions; function->name != NULL; function++) {
+        if (function->func == NULL) {
+            lua_pushnil(lua);
+        } else {
+            lua_getfield(lua, -1, function->name);
+            lua_pushcclosure(lua, function->func, 1);
+        }
+        lua_setfield(lua, -2, function->name);
     }
-    lua_setfield(lua, -2, name);
     lua_pop(lua, 1);
 }
 
 static int no_such_function(lua_State *lua) {
-    tl_script_raise(lua, "there is no tellus.%s", luaL_tolstring(lua, 2, NULL));
+    const char *name = tl_script_push_text(lua, 2);
+    tl_script_raise(lua, "there is no tellus.%s%s", name,
+                    tl_script_suggest(lua, name, (tl_script_names){.table = 1}));
+}
+
+static int refuse_change(lua_State *lua) {
+    tl_script_raise(lua, "tellus.%s cannot be set: keep state in the keys of tellus.data",
+                    tl_script_push_text(lua, 2));
+}
+
+void tl_script_publish_api(lua_State *lua) {
+    static const luaL_Reg metamethods[] = {{"__newindex", refuse_change}, {NULL, NULL}};
+    tl_script_add_class(lua, "api", metamethods);
+    luaL_getmetatable(lua, "api");
+    lua_insert(lua, -2);
+    lua_setfield(lua, -2, "__index");
+    lua_pop(lua, 1);
+    lua_newtable(lua);
+    luaL_setmetatable(lua, "api");
+    lua_setglobal(lua, "tellus");
 }
 
 void tl_script_open_library(lua_State *lua) {
@@ -88,20 +97,29 @@ void tl_script_open_library(lua_State *lua) {
         {LUA_STRLIBNAME, luaopen_string}, {LUA_MATHLIBNAME, luaopen_math},
         {LUA_UTF8LIBNAME, luaopen_utf8},
     };
-    static const char *const removed[] = {"collectgarbage", "dofile", "load", "loadfile", "warn"};
+    static const luaL_Reg base[] = {
+        {"print", print},   {"setmetatable", set_metatable},
+        {"dofile", NULL},   {"collectgarbage", NULL},
+        {"loadfile", NULL}, {"load", NULL},
+        {"warn", NULL},     {NULL, NULL},
+    };
     static const luaL_Reg metamethods[] = {{"__index", no_such_function}, {NULL, NULL}};
     for (size_t i = 0; i < TL_COUNT_OF(libraries); i++) {
         luaL_requiref(lua, libraries[i].name, libraries[i].func, true);
         lua_pop(lua, 1);
     }
-    for (size_t i = 0; i < TL_COUNT_OF(removed); i++) {
-        replace(lua, LUA_GNAME, removed[i], NULL);
-    }
-    replace(lua, LUA_STRLIBNAME, "dump", NULL);
-    replace(lua, LUA_MATHLIBNAME, "randomseed", NULL);
-    replace(lua, LUA_MATHLIBNAME, "random", draw);
-    replace(lua, LUA_GNAME, "print", print);
-    replace(lua, LUA_GNAME, "setmetatable", set_metatable);
+    // Lua would search these, in no fixed order, for a function's name to put in an error.
+    lua_newtable(lua);
+    lua_setfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+
+    tl_script_replace(lua, LUA_GNAME, base);
+    tl_script_open_budget(lua);
+    tl_script_open_order(lua);
+    tl_script_open_tables(lua);
+    tl_script_open_strings(lua);
+    tl_script_open_search(lua);
+    tl_script_open_maths(lua);
+    tl_script_open_modules(lua);
     tl_script_add_class(lua, "tellus", metamethods);
     luaL_setmetatable(lua, "tellus");
 }

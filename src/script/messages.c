@@ -7,7 +7,9 @@
 
 // No argument is ever nil, so reading one that is missing must be a slip.
 static int no_such_argument(lua_State *lua) {
-    tl_script_raise(lua, "this command has no argument '%s'", luaL_tolstring(lua, 2, NULL));
+    const char *name = tl_script_push_text(lua, 2);
+    tl_script_raise(lua, "this command has no argument '%s'%s", name,
+                    tl_script_suggest(lua, name, (tl_script_names){.table = 1}));
 }
 
 void tl_script_push_arguments(lua_State *lua, int command, const tl_value *args) {

@@ -5,6 +5,9 @@
 
 #define CLASS "player"
 
+static const char *const members[] = {"avatar", "data",        "id", "look_from",
+                                      "name",   "view_radius", NULL};
+
 typedef struct object {
     tl_player id;
 } object;
@@ -47,12 +50,20 @@ static int look_from(lua_State *lua) {
     return 0;
 }
 
+static tl_data data_of(lua_State *lua, tl_player player) {
+    tl_error error;
+    return tl_script_require_data(lua, tl_player_data(tl_script_world(lua), player, &error),
+                                  &error);
+}
+
 static int get(lua_State *lua) {
     tl_player self = tl_script_to_player(lua, 1, "self");
     const tl_world *world = tl_script_world(lua);
     const char *key = tl_script_name(lua, 2, "a field's name");
     if (strcmp(key, "avatar") == 0) {
         tl_script_push_entity(lua, tl_player_avatar(world, self));
+    } else if (strcmp(key, "data") == 0) {
+        tl_script_push_data(lua, data_of(lua, self));
     } else if (strcmp(key, "name") == 0) {
         lua_pushstring(lua, tl_player_name(world, self));
     } else if (strcmp(key, "id") == 0) {
@@ -62,7 +73,8 @@ static int get(lua_State *lua) {
     } else if (strcmp(key, "look_from") == 0) {
         lua_pushcfunction(lua, look_from);
     } else {
-        tl_script_raise(lua, "a player has no field '%s'", key);
+        tl_script_raise(lua, "a player has no field '%s'%s", key,
+                        tl_script_suggest(lua, key, (tl_script_names){.list = members}));
     }
     return 1;
 }
@@ -75,11 +87,14 @@ static int set(lua_State *lua) {
     if (strcmp(key, "avatar") == 0) {
         tl_entity avatar = lua_isnil(lua, 3) ? 0 : tl_script_to_entity(lua, 3, key);
         tl_script_try(lua, tl_player_set_avatar(world, self, avatar, &error), &error);
+    } else if (strcmp(key, "data") == 0) {
+        tl_script_assign_data(lua, data_of(lua, self), 3);
     } else if (strcmp(key, "view_radius") == 0) {
         double radius = tl_script_number(lua, 3, key);
         tl_script_try(lua, tl_player_set_view_radius(world, self, radius, &error), &error);
     } else {
-        tl_script_raise(lua, "a player's '%s' cannot be set: only avatar and view_radius can", key);
+        tl_script_raise(lua, "a player's '%s' cannot be set: only avatar, data and view_radius can",
+                        key);
     }
     return 0;
 }

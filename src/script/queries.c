@@ -3,6 +3,11 @@
 
 #include "base/numbers.h"
 
+enum {
+    STEPS_PER_QUERY = 50,
+    STEPS_PER_ENTITY = 4,
+};
+
 static const char *const kind_only[] = {"kind", NULL};
 
 // Reads the options, which are the third argument.
@@ -19,6 +24,7 @@ static tl_filter to_filter(lua_State *lua, tl_script_place place, const char *fu
 }
 
 static int push_found(lua_State *lua, tl_found found) {
+    tl_script_charge(lua, STEPS_PER_QUERY + (uint64_t)found.count * STEPS_PER_ENTITY);
     lua_createtable(lua, (int)found.count, 0);
     for (uint32_t i = 0; i < found.count; i++) {
         tl_script_push_entity(lua, found.entities[i]);

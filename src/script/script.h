@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "script/game.h"
 
+#include <tellus/timer.h>
+
 #include <lauxlib.h>
 #include <lua.h>
 
@@ -23,11 +25,48 @@ typedef enum tl_hook {
 typedef enum tl_script_store {
     TL_STORE_HOOKS,    // tl_hook -> handler
     TL_STORE_COMMANDS, // command number -> handler
+    TL_STORE_TIMERS,   // name -> handler
     TL_STORE_MEMBERS,  // kind number -> name -> field number, property or method
     TL_STORE_ENTITIES, // id -> object, for as long as the script holds it
     TL_STORE_PLAYERS,  // likewise
+    TL_STORE_MODULES,  // path -> what the file returned
+    TL_STORE_LOOPS,    // table -> its keys in order, while `next` goes through it
+    TL_STORE_WATCHES,  // see unsaved.c
     TL_STORE_COUNT,
 } tl_script_store;
+
+enum {
+    TL_MAX_FAILURE = 1536, // bytes
+    TL_REMEMBERED_FAILURES = 64,
+};
+
+typedef struct tl_budget {
+    int64_t steps; // for one handler
+    int64_t steps_given;
+    int64_t steps_left;
+    uint64_t memory_limit; // bytes
+    uint64_t memory_used;
+    int collections;
+    double (*clock)(void *context);
+    double deadline; // zero until the hook is first called, so a short handler reads no clock
+    bool late;
+    lua_Debug builder; // the line that is building a string, if its currentline is above zero
+    bool starved;      // an allocation was refused
+    bool stopped;
+} tl_budget;
+
+typedef struct tl_repeat {
+    uint64_t key;
+    uint64_t count;
+    uint64_t last; // the game's count of failures, when this one last came
+} tl_repeat;
+
+typedef struct tl_watching {
+    lua_Integer count;
+    lua_Integer next;  // from zero
+    lua_Integer items; // of that one, compared so far
+    uint32_t reported;
+} tl_watching;
 
 struct tl_game {
     lua_State *lua;
@@ -38,6 +77,14 @@ struct tl_game {
     int stores[TL_STORE_COUNT];
     bool in_command;
     tl_error refusal; // its address is what tellus.refuse raises
+
+    const tl_game_options *options; // while the script loads
+    tl_budget budget;
+    tl_watching watching;
+    bool has_loops;
+    char failure[TL_MAX_FAILURE]; // the last one
+    uint64_t failures;
+    tl_repeat repeats[TL_REMEMBERED_FAILURES];
 };
 
 static inline tl_game *tl_script_game(lua_State *lua) {
@@ -47,6 +94,36 @@ static inline tl_game *tl_script_game(lua_State *lua) {
 static inline void tl_script_push_store(lua_State *lua, tl_script_store store) {
     lua_rawgeti(lua, LUA_REGISTRYINDEX, tl_script_game(lua)->stores[store]);
 }
+
+// ---- The sandbox. Indices are absolute.
+
+// Runs a handler within its budget, with `argument` as light userdata at index 1. If it fails, this
+// logs why, has the world undo the rule, and returns false.
+bool tl_script_run(tl_game *game, lua_CFunction function, const void *argument);
+
+// Pays for work that grows with its input, a step being about one Lua instruction. Raises if the
+// budget is spent.
+void tl_script_charge(lua_State *lua, uint64_t steps);
+
+// As luaL_tolstring and luaL_len, but the same in every run.
+const char *tl_script_push_text(lua_State *lua, int index);
+lua_Integer tl_script_length(lua_State *lua, int index);
+
+// Pushes a list of the table's own keys, in the order of `pairs`, and returns how many there are.
+// The order of lua_next differs between runs, so let it decide nothing.
+int tl_script_push_keys(lua_State *lua, int table);
+
+// Where to look for a name. Set any of them.
+typedef struct tl_script_names {
+    const char *const *list; // ends with NULL
+    const tl_shape *shape;   // its fields
+    int table;               // its keys
+    const tl_schema *schema; // its shapes of `category`
+    tl_category category;
+} tl_script_names;
+
+// For the end of a message: " (did you mean 'hp'?)", which it pushes, or else "".
+const char *tl_script_suggest(lua_State *lua, const char *word, tl_script_names names);
 
 // ---- arguments.c. Indices are absolute, and `what` names the thing in a message.
 
@@ -126,6 +203,7 @@ void tl_script_add_members(lua_State *lua, int kind);
 bool tl_script_is_built_in(const char *member);
 void tl_script_push_entity(lua_State *lua, tl_entity entity); // nil if it does not exist
 bool tl_script_is_entity(lua_State *lua, int index);
+tl_entity tl_script_living_entity(lua_State *lua, int index); // zero if it was removed
 tl_entity tl_script_to_entity(lua_State *lua, int index, const char *what); // one that exists
 
 // Reads an entity, or a table of x, y and perhaps plane.
@@ -139,6 +217,31 @@ void tl_script_push_collection(lua_State *lua, tl_entity entity, int field);
 // If there is such a view at `index`, pushes a plain table of what it holds.
 bool tl_script_copy_collection(lua_State *lua, int index);
 
+// ---- data.c
+
+// Pushes a live view of a table.
+void tl_script_push_data(lua_State *lua, tl_data table);
+
+// Gives back a holder's table, or raises the error if it is zero.
+tl_data tl_script_require_data(lua_State *lua, tl_data table, const tl_error *error);
+
+// The datum lasts while `index`, and whatever this pushes, stay on the stack. What cannot be
+// stored is refused only when the datum is written.
+tl_datum tl_script_to_datum(lua_State *lua, int index);
+void tl_script_assign_data(lua_State *lua, tl_data table, int index);
+
+// As tl_script_try, for a call that copies data, which is paid for whether or not it worked.
+void tl_script_try_copy(lua_State *lua, tl_status status, const tl_error *error);
+
+// If there is a view at `index`, puts a plain table of what it holds in its place.
+void tl_script_flatten_data(lua_State *lua, int index);
+
+// ---- timers.c
+
+int tl_script_entity_after(lua_State *lua);
+int tl_script_entity_every(lua_State *lua);
+int tl_script_call_timer(lua_State *lua); // its argument is a tl_timer_call
+
 // ---- player.c
 
 void tl_script_push_player(lua_State *lua, tl_player player); // nil if not present
@@ -151,8 +254,11 @@ void tl_script_open_types(lua_State *lua);
 void tl_script_open_declarations(lua_State *lua);
 void tl_script_open_entities(lua_State *lua);
 void tl_script_open_collections(lua_State *lua);
+void tl_script_open_data(lua_State *lua);
+void tl_script_open_timers(lua_State *lua);
 void tl_script_open_players(lua_State *lua);
 void tl_script_open_queries(lua_State *lua);
+void tl_script_open_tiles(lua_State *lua);
 void tl_script_open_messages(lua_State *lua);
 
 // ---- The rest: declare.c, messages.c and library.c

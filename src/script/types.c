@@ -108,7 +108,7 @@ static int make_angle(lua_State *lua) {
 static int make_enum(lua_State *lua) {
     tl_type *type = push_type(lua, TL_ENUM, "tellus.enum", 2, usual_options);
     int made = lua_gettop(lua);
-    size_t count = lua_istable(lua, 1) ? lua_rawlen(lua, 1) : 0;
+    size_t count = lua_istable(lua, 1) ? (size_t)tl_script_length(lua, 1) : 0;
     if (count == 0 || count > TL_MAX_ENUM) {
         tl_script_raise(lua, "tellus.enum takes a list of 1 to %d names", TL_MAX_ENUM);
     }

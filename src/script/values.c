@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define KEY_OF "a key of "
+
 void tl_script_push_item(lua_State *lua, const tl_type *type, tl_value value) {
     if (type->tag == TL_ENTITY) {
         tl_script_push_entity(lua, value.entity);
@@ -54,6 +56,29 @@ static void expect(lua_State *lua, int index, int lua_tag, tl_script_slot slot, 
     }
 }
 
+static const char *suggest_member(lua_State *lua, const tl_type *type, const char *word) {
+    const char **list = tl_script_scratch(lua, (size_t)type->limit + 1, sizeof *list);
+    memcpy(list, type->names, type->limit * sizeof *list);
+    return tl_script_suggest(lua, word, (tl_script_names){.list = list});
+}
+
+// The world refuses any name that the enum lacks. This comes first only if it has one to suggest.
+static void check_spelling(lua_State *lua, int index, tl_script_slot slot, const char *noun) {
+    const char *word = lua_tostring(lua, index);
+    for (uint32_t i = 0; i < slot.type->limit; i++) {
+        if (strcmp(slot.type->names[i], word) == 0) {
+            return;
+        }
+    }
+    int top = lua_gettop(lua);
+    const char *suggestion = suggest_member(lua, slot.type, word);
+    if (suggestion[0] != '\0') {
+        tl_script_raise(lua, "%s.%s has no %s '%s'%s", slot.shape, slot.field, noun, word,
+                        suggestion);
+    }
+    lua_settop(lua, top);
+}
+
 static tl_value to_scalar(lua_State *lua, int index, tl_script_slot slot, const char *part) {
     switch (slot.type->tag) {
     case TL_BOOL:
@@ -62,6 +87,9 @@ static tl_value to_scalar(lua_State *lua, int index, tl_script_slot slot, const 
     case TL_ENUM:
     case TL_STRING:
         expect(lua, index, LUA_TSTRING, slot, part);
+        if (slot.type->tag == TL_ENUM) {
+            check_spelling(lua, index, slot, strcmp(part, KEY_OF) == 0 ? "key" : "member");
+        }
         return tl_text_sized(lua_tostring(lua, index), lua_rawlen(lua, index));
     case TL_ENTITY:
         if (!lua_toboolean(lua, index)) {
@@ -84,7 +112,7 @@ tl_value tl_script_to_item(lua_State *lua, int index, tl_script_slot slot) {
 
 tl_value tl_script_to_key(lua_State *lua, int index, tl_script_slot slot) {
     slot.type = slot.type->key;
-    return to_scalar(lua, index, slot, "a key of ");
+    return to_scalar(lua, index, slot, KEY_OF);
 }
 
 static uint32_t count_pairs(lua_State *lua, int table, tl_script_slot slot) {
@@ -115,12 +143,18 @@ static tl_value to_list(lua_State *lua, int table, tl_script_slot slot) {
 static tl_value to_map(lua_State *lua, int table, tl_script_slot slot) {
     uint32_t count = count_pairs(lua, table, slot);
     tl_value *pairs = tl_script_scratch(lua, count, 2 * sizeof *pairs);
+    tl_script_push_keys(lua, table);
+    int keys = lua_gettop(lua);
     size_t kept = 0;
-    for (lua_pushnil(lua); lua_next(lua, table) != 0; lua_pop(lua, 1)) {
+    for (lua_Integer position = 1; position <= count; position++) {
+        lua_rawgeti(lua, keys, position);
+        lua_pushvalue(lua, -1);
+        lua_rawget(lua, table);
         tl_value *pair = &pairs[2 * kept];
         pair[0] = tl_script_to_key(lua, lua_gettop(lua) - 1, slot);
         pair[1] = tl_script_to_item(lua, lua_gettop(lua), slot);
         kept += pair[1].tag != TL_VALUE_NONE; // as when one key is set to no entity
+        lua_settop(lua, keys);
     }
     return tl_map(pairs, (uint32_t)kept);
 }
@@ -129,6 +163,7 @@ tl_value tl_script_to_value(lua_State *lua, int index, tl_script_slot slot) {
     if (slot.type->tag != TL_LIST && slot.type->tag != TL_MAP) {
         return to_scalar(lua, index, slot, "");
     }
+    tl_script_flatten_data(lua, index);
     if (tl_script_copy_collection(lua, index)) {
         index = lua_gettop(lua);
     }
@@ -136,22 +171,43 @@ tl_value tl_script_to_value(lua_State *lua, int index, tl_script_slot slot) {
     return slot.type->tag == TL_LIST ? to_list(lua, index, slot) : to_map(lua, index, slot);
 }
 
-static void check_keys(lua_State *lua, int table, const tl_shape *shape,
-                       const char *const *others) {
+static bool is_known(lua_State *lua, int key, tl_script_names names) {
+    const char *name = lua_type(lua, key) == LUA_TSTRING ? lua_tostring(lua, key) : NULL;
+    if (name == NULL || strlen(name) != lua_rawlen(lua, key)) {
+        return false;
+    }
+    bool known = tl_shape_find(names.shape, name) >= 0;
+    for (size_t i = 0; !known && names.list != NULL && names.list[i] != NULL; i++) {
+        known = strcmp(name, names.list[i]) == 0;
+    }
+    return known;
+}
+
+// Names the first in order, so that it is the same one on every run.
+static _Noreturn void raise_unknown_key(lua_State *lua, int table, tl_script_names names) {
+    tl_script_push_keys(lua, table);
+    int keys = lua_gettop(lua);
+    lua_Integer position = 0;
+    do {
+        lua_settop(lua, keys);
+        lua_rawgeti(lua, keys, ++position);
+    } while (is_known(lua, keys + 1, names));
+    const char *name = tl_script_name(lua, keys + 1, "a field's name");
+    tl_script_raise(lua, "%s has no field '%s'%s", names.shape->name, name,
+                    tl_script_suggest(lua, name, names));
+}
+
+static void check_keys(lua_State *lua, int table, tl_script_names names) {
     for (lua_pushnil(lua); lua_next(lua, table) != 0; lua_pop(lua, 1)) {
-        const char *name = tl_script_name(lua, lua_gettop(lua) - 1, "a field's name");
-        bool known = tl_shape_find(shape, name) >= 0;
-        for (size_t i = 0; !known && others != NULL && others[i] != NULL; i++) {
-            known = strcmp(name, others[i]) == 0;
-        }
-        if (!known) {
-            tl_script_raise(lua, "%s has no field '%s'", shape->name, name);
+        if (!is_known(lua, lua_gettop(lua) - 1, names)) {
+            raise_unknown_key(lua, table, names);
         }
     }
 }
 
 void tl_script_to_fields(lua_State *lua, int table, const tl_shape *shape,
                          const char *const *others, tl_value *values) {
+    tl_script_flatten_data(lua, table);
     if (lua_isnil(lua, table)) {
         lua_newtable(lua);
         lua_replace(lua, table);
@@ -160,7 +216,7 @@ void tl_script_to_fields(lua_State *lua, int table, const tl_shape *shape,
         tl_script_raise_type(lua, table, lua_pushfstring(lua, "the fields of %s", shape->name),
                              "a table");
     }
-    check_keys(lua, table, shape, others);
+    check_keys(lua, table, (tl_script_names){.shape = shape, .list = others});
     for (int field = 0; field < shape->field_count; field++) {
         int index = tl_script_option(lua, table, shape->fields[field].name);
         values[field] = index == 0

@@ -304,7 +304,7 @@ case("random_numbers_fill_their_range", function()
 end)
 
 case("nothing_reaches_outside_the_world", function(hero, player)
-  local absent = "io os package require debug dofile load loadfile collectgarbage coroutine warn"
+  local absent = "io os package debug dofile load loadfile collectgarbage coroutine warn"
   for name in absent:gmatch("%a+") do
     equal(_G[name], nil)
   end

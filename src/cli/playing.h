@@ -1,0 +1,50 @@
+// What serve, run and check share: loading the game in a folder, and playing it with no sockets.
+#ifndef TL_CLI_PLAYING_H
+#define TL_CLI_PLAYING_H
+
+#include "cli/options.h"
+#include "host/folder.h"
+#include "host/log.h"
+#include "script/game.h"
+
+typedef struct tl_game_choices {
+    const char *path;
+    uint64_t seed;
+    uint64_t budget;    // zero for the default
+    uint64_t megabytes; // likewise
+} tl_game_choices;
+
+// The rows of a table of options that fill in the choices, but for the path.
+// clang-format off
+#define TL_GAME_OPTIONS(choices)                                                          \
+    {"--seed", "S", "Seeds the world's random numbers (1)", .whole = &(choices).seed},    \
+    {"--budget", "N", "The steps that a handler may take (20000000)",                     \
+     .whole = &(choices).budget, .min = 1000, .max = UINT32_MAX},                         \
+    {"--memory", "MB", "The memory that the script may hold (256)",                       \
+     .whole = &(choices).megabytes, .min = 1, .max = 1048576}
+// clang-format on
+
+// The log must outlive the game.
+tl_game *tl_load_game(tl_game_folder *folder, const tl_game_choices *choices, tl_log *log,
+                      tl_error *error);
+
+typedef struct tl_outcome {
+    uint64_t tick;
+    uint64_t hash;
+    uint32_t entities;
+    uint64_t commands;
+    uint64_t failures; // of handlers
+    uint32_t unsaved;  // variables that handlers changed
+} tl_outcome;
+
+typedef struct tl_play {
+    uint64_t ticks;
+    uint64_t bots;
+    bool bots_leave; // before the end
+} tl_play;
+
+// Loads the game and runs it at full speed, logging to standard error.
+tl_status tl_play_game(const tl_game_choices *choices, tl_play play, tl_outcome *outcome,
+                       tl_error *error);
+
+#endif

@@ -1,0 +1,142 @@
+// Transactions, data and timers in Lua.
+#include "harness.h"
+
+static void step(tl_world *world, int count) {
+    for (int i = 0; i < count; i++) {
+        assert_ok(tl_world_step(world, &error));
+    }
+}
+
+static void run(tl_world *world, tl_player player, int command) {
+    uint32_t sequence = (uint32_t)tl_world_tick(world) + 1;
+    assert_ok(tl_player_submit(world, player, sequence, command, NULL, &error));
+    step(world, 1);
+}
+
+TEST(the_cases_written_in_lua_pass) {
+    transcript log;
+    tl_game *game = load_file("tests/script/state.lua", 1, &log);
+    tl_world *world = tl_game_world(game);
+    tl_player player = tl_player_join(world, "Ann", NULL);
+    int count = tl_schema_count(tl_world_schema(world), TL_COMMAND);
+    assert_true(count > 0);
+    for (int command = 0; command < count; command++) {
+        const char *name = tl_schema_shape(tl_world_schema(world), TL_COMMAND, command)->name;
+        run(world, player, command);
+        require(strcmp(log.text, "passed\n") == 0, "%s: %s", name, log.text);
+        log.text[0] = '\0';
+    }
+    tl_game_destroy(game);
+}
+
+TEST(timers_fire_between_commands_and_the_tick_handler) {
+    transcript log;
+    tl_game *game = load_game("tellus.game { tick_rate = 10 }\n"
+                              "tellus.kind('tree', {})\n"
+                              "tellus.timer('regrow', function(tree, data)\n"
+                              "  print(tellus.tick(), tree, data.height)\n"
+                              "end)\n"
+                              "tellus.timer('wave', function(nobody, data, timer)\n"
+                              "  data.count = (data.count or 0) + 1\n"
+                              "  print(tellus.tick(), nobody, data.count)\n"
+                              "  if data.count == 2 then tellus.cancel(timer) end\n"
+                              "end)\n"
+                              "tellus.command('go', {}, function() print('command') end)\n"
+                              "tellus.on('tick', function()\n"
+                              "  if tellus.tick() == 1 then print('tick') end\n"
+                              "end)\n"
+                              "tellus.on('start', function()\n"
+                              "  tellus.every(0.2, 'wave')\n"
+                              "  tellus.spawn('tree'):after(0.37, 'regrow', { height = 5 })\n"
+                              "  tellus.after(0, 'regrow')\n"
+                              "end)\n",
+                              1, &log);
+    tl_world *world = tl_game_world(game);
+    run(world, tl_player_join(world, "Ann", NULL), 0);
+    step(world, 9);
+    assert_logged(&log, "command\n1 nil nil\ntick\n2 nil 1\n4 nil 2\n4 tree 1 5\n");
+    tl_game_destroy(game);
+}
+
+// The hash after a join, two commands, a timer, ticks and a leave, each of which runs `body`.
+static uint64_t hash_after_failing(const char *body) {
+    char source[2048];
+    int size =
+        snprintf(source, sizeof source,
+                 "tellus.kind('hero', { hp = tellus.int(0, 9) })\n"
+                 "tellus.event('hit', {})\n"
+                 "local function body() %s end\n"
+                 "local function fail() body(); error('oops') end\n"
+                 "tellus.command('fail', {}, fail)\n"
+                 "tellus.command('refuse', {}, function() body(); tellus.refuse('no') end)\n"
+                 "tellus.timer('fail', fail)\n"
+                 "for _, hook in ipairs { 'join', 'leave', 'tick' } do\n"
+                 "  tellus.on(hook, fail)\n"
+                 "end\n"
+                 "tellus.on('start', function() tellus.spawn('hero'):after(0, 'fail') end)\n",
+                 body);
+    assert_in_range(size, 1, sizeof source - 1);
+    transcript log;
+    tl_game *game = load_game(source, 1, &log);
+    tl_world *world = tl_game_world(game);
+    tl_player player = tl_player_join(world, "Ann", NULL);
+    run(world, player, 0);
+    run(world, player, 1);
+    assert_ok(tl_player_leave(world, player, &error));
+    assert_non_null(strstr(log.text, "main.lua:4: oops"));
+    assert_null(strstr(log.text, "main.lua:3: attempt"));
+    uint64_t hash = tl_world_hash(world);
+    tl_game_destroy(game);
+    return hash;
+}
+
+TEST(a_handler_of_any_sort_that_fails_leaves_no_trace) {
+    const char *body = "local hero = tellus.all()[1]; hero.hp, hero.x = math.random(9), 5; "
+                       "tellus.data.made = tellus.spawn('hero', { plane = 'cave' }); "
+                       "tellus.every(1, 'fail', { 1 }); hero:remove()";
+    assert_int_equal(hash_after_failing(body), hash_after_failing(""));
+}
+
+TEST(what_a_script_kept_of_an_undone_spawn_is_not_the_next_entity_with_its_id) {
+    transcript log;
+    tl_game *game = load_game(
+        "tellus.kind('hero', { log = tellus.list(tellus.bool(), 2) })\n"
+        "tellus.kind('tree', { name = tellus.string(9) })\n"
+        "local hero, list, data\n"
+        "tellus.command('first', {}, function()\n"
+        "  hero = tellus.spawn('hero')\n"
+        "  list, data = hero.log, hero.data\n"
+        "  tellus.refuse('no')\n"
+        "end)\n"
+        "tellus.command('second', {}, function()\n"
+        "  local tree = tellus.spawn('tree', { name = 'oak', data = { 1 } })\n"
+        "  local function lasts(view) return pcall(function() return #view end) end\n"
+        "  print(tree, tree.id == hero.id, hero:exists(), lasts(list) or lasts(data) or 0)\n"
+        "end)\n",
+        1, &log);
+    tl_world *world = tl_game_world(game);
+    tl_player player = tl_player_join(world, "Ann", NULL);
+    run(world, player, 0);
+    run(world, player, 1);
+    assert_non_null(strstr(log.text, "tree 1 true false 0\n"));
+    tl_game_destroy(game);
+}
+
+TEST(a_timer_is_declared_once_and_data_waits_for_the_world) {
+    transcript log;
+    assert_gives_nothing(
+        TL_INVALID, "main.lua:1: there is already a timer 'a'",
+        try_game("tellus.timer('a', print); tellus.timer('a', print)", 1, &log, &error));
+    assert_gives_nothing(TL_INVALID, "main.lua:1:", try_game("tellus.data.x = 1", 1, &log, &error));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_cases_written_in_lua_pass),
+        cmocka_unit_test(timers_fire_between_commands_and_the_tick_handler),
+        cmocka_unit_test(a_handler_of_any_sort_that_fails_leaves_no_trace),
+        cmocka_unit_test(what_a_script_kept_of_an_undone_spawn_is_not_the_next_entity_with_its_id),
+        cmocka_unit_test(a_timer_is_declared_once_and_data_waits_for_the_world),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -65,7 +65,7 @@ const tl_schema *tl_world_schema(const tl_world *world);
 uint64_t tl_world_tick(const tl_world *world);
 uint32_t tl_world_entity_count(const tl_world *world);
 
-// A hash of all that lasts: the tick, entities, planes, players, data, timers and the generator.
+// A hash of all that lasts, from the tick and the entities to timers and the random generator.
 uint64_t tl_world_hash(const tl_world *world);
 
 // The world's seeded generator: uniform in 0 to `bound` - 1, or over all 64 bits if `bound` is 0.
@@ -158,6 +158,21 @@ tl_status tl_player_look_from(tl_world *world, tl_player player, tl_plane plane,
 double tl_player_view_radius(const tl_world *world, tl_player player);
 tl_status tl_player_set_view_radius(tl_world *world, tl_player player, double radius,
                                     tl_error *error);
+
+// ---- Showing: exceptions to seeing by distance. No rule shows an entity on another plane.
+
+typedef enum tl_showing {
+    TL_SHOW_UNSET = 0,
+    TL_SHOW_NEARBY, // within the view's radius, as with no rule at all
+    TL_SHOW_NEVER,
+    TL_SHOW_ALWAYS, // at any distance
+} tl_showing;
+
+// An entity's rule for one player; or, if `player` is zero, for those with none of their own.
+// That one never hides an entity from its owner. A rule ends with its entity or its player.
+tl_showing tl_entity_showing(const tl_world *world, tl_entity entity, tl_player player);
+tl_status tl_entity_show(tl_world *world, tl_entity entity, tl_player player, tl_showing showing,
+                         tl_error *error);
 
 // ---- Events, delivered once and in order to those present when the tick ends.
 

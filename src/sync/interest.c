@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/sort.h"
+#include "world/showing.h"
 
 static void set_owned(const tl_server *server, tl_viewer *viewer, uint32_t slot, uint32_t record) {
     tl_page *page = tl_page_of(viewer->knowledge, slot);
@@ -89,6 +90,10 @@ static bool scan_chunk(tl_server *server, tl_viewer *viewer, uint32_t number,
     const tl_world *world = server->world;
     const tl_chunk *chunk = &world->grid.chunks.items[number];
     tl_within within = server->circle_test(chunk, circles);
+    if (server->has_showings) {
+        within.outer = tl_showings_by_distance(server, viewer, number, within.outer);
+        within.inner &= within.outer;
+    }
     uint64_t staying = 0;
     uint32_t watched = server->watch_of.items[number];
     if (watched > 0) {
@@ -130,6 +135,40 @@ static bool scan_surroundings(tl_server *server, tl_viewer *viewer) {
     return room;
 }
 
+// Does for an entity that is seen at any distance what scan_chunk does for the rest.
+static bool scan_beacon(tl_server *server, tl_viewer *viewer, tl_entity entity) {
+    const tl_record *record = tl_world_record(server->world, entity);
+    if (record->plane != viewer->eye.plane) {
+        return true;
+    }
+    uint64_t bit = TL_BIT(record->seat % TL_SEATS);
+    uint32_t watched = server->watch_of.items[record->seat / TL_SEATS];
+    if (watched > 0 && (viewer->watches.items[watched - 1].seen & bit) != 0 &&
+        !tl_grid_has_arrived(&server->world->grid, record->seat)) {
+        viewer->watches.items[watched - 1].staying |= bit;
+        return true;
+    }
+    tl_arrival arrival = {.seat = record->seat, .inner = true};
+    return TL_PUSH(server->allocator, &server->arrivals, arrival);
+}
+
+static bool scan_beacons(tl_server *server, tl_viewer *viewer) {
+    const tl_world *world = server->world;
+    tl_player player = viewer->player;
+    bool room = true;
+    for (size_t i = 0; room && i < server->beacons.count; i++) {
+        tl_entity entity = server->beacons.items[i];
+        room = tl_entity_showing(world, entity, player) != TL_SHOW_UNSET ||
+               scan_beacon(server, viewer, entity);
+    }
+    for (tl_entity entity = tl_showing_next_for(world, player, 0); room && entity != 0;
+         entity = tl_showing_next_for(world, player, entity)) {
+        room = tl_entity_showing(world, entity, player) != TL_SHOW_ALWAYS ||
+               scan_beacon(server, viewer, entity);
+    }
+    return room;
+}
+
 // Lists departures and arrivals, and passes on the news of those who stay.
 static bool scan(tl_server *server, tl_viewer *viewer) {
     const tl_world *world = server->world;
@@ -137,6 +176,9 @@ static bool scan(tl_server *server, tl_viewer *viewer) {
         server->watch_of.items[viewer->watches.items[i].chunk] = i + 1;
     }
     bool room = !viewer->has_eye || scan_surroundings(server, viewer);
+    if (room && viewer->has_eye && server->has_showings) {
+        room = scan_beacons(server, viewer);
+    }
     for (size_t i = 0; i < server->arrivals.count; i++) {
         tl_arrival *arrival = &server->arrivals.items[i];
         arrival->record =

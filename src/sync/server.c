@@ -107,9 +107,9 @@ void tl_server_destroy(tl_server *server) {
     tl_writer_free(&server->welcome);
     tl_writer_free(&server->outbox);
     tl_writer_free(&server->message);
-    void *arrays[] = {server->viewers.items, server->round.items,    server->parcels.items,
-                      server->chunks.items,  server->watch_of.items, server->departures.items,
-                      server->arrivals.items};
+    void *arrays[] = {server->viewers.items, server->round.items,      server->parcels.items,
+                      server->chunks.items,  server->watch_of.items,   server->ruled.items,
+                      server->beacons.items, server->departures.items, server->arrivals.items};
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(server->allocator, arrays[i]);
     }
@@ -295,7 +295,7 @@ static tl_status give_up(tl_server *server, tl_viewer *viewer, tl_error *error) 
 }
 
 static bool replicate(tl_server *server) {
-    if (!tl_history_advance(&server->history, server->depth)) {
+    if (!tl_history_advance(&server->history, server->depth) || !tl_showings_gather(server)) {
         return false;
     }
     server->depth = TL_MAX(server->depth - 1, 1);

@@ -3,6 +3,7 @@
 //   inbox.c     packets from clients: acknowledgements, greetings, commands
 //   server.c    leaves, joins and the world's step
 //   history.c   what changed, once for all viewers
+//   showings.c  which entities are not seen by distance alone, likewise
 //   round.c     each viewer in turn, for the three below
 //   interest.c  who sees it
 //   post.c      events and answers, into each viewer's channel
@@ -86,6 +87,12 @@ typedef struct tl_arrival {
     bool inner; // within the radius itself, not just its margin
 } tl_arrival;
 
+// The seats of a chunk whose entities had a rule of showing on a tick.
+typedef struct tl_ruled_seats {
+    uint64_t tick;
+    uint64_t seats;
+} tl_ruled_seats;
+
 typedef struct tl_visit {
     uint64_t place;
     tl_viewer *viewer;
@@ -120,6 +127,10 @@ struct tl_server {
     tl_codes codes;
     tl_grid listeners;
 
+    bool has_showings;              // some entity has a rule of showing, on this tick
+    TL_ARRAY(tl_ruled_seats) ruled; // by chunk
+    TL_ARRAY(tl_entity) beacons;    // those whose rule for everyone is TL_SHOW_ALWAYS
+
     tl_writer outbox;
     TL_ARRAY(tl_parcel) parcels;
     size_t next_parcel;
@@ -150,6 +161,13 @@ void tl_server_judge(tl_server *server, tl_viewer *viewer, tl_status status);
 typedef tl_status tl_viewer_step(tl_server *server, tl_viewer *viewer, tl_error *error);
 void tl_round_plan(tl_server *server);
 void tl_round_make(tl_server *server, tl_viewer_step *step);
+
+// False when memory runs out.
+bool tl_showings_gather(tl_server *server);
+
+// Of some seats in a chunk, those that the viewer sees by distance. Only while `has_showings`.
+uint64_t tl_showings_by_distance(const tl_server *server, const tl_viewer *viewer, uint32_t chunk,
+                                 uint64_t seats);
 
 // Interest. Notices are applied first; then each viewer is brought up to date, on every tick.
 void tl_interest_apply_notices(tl_server *server);

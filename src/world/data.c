@@ -89,6 +89,7 @@ static void free_table(tl_world *world, uint32_t index) {
 static bool holder_exists(const tl_world *world, tl_holder holder) {
     switch (holder.tag) {
     case TL_HELD_BY_ENTITY:
+    case TL_HELD_AS_SEEN:
         return tl_entity_exists(world, holder.id);
     case TL_HELD_BY_PLAYER:
         return tl_world_member(world, holder.id) != NULL;
@@ -115,6 +116,11 @@ tl_data tl_data_of(tl_world *world, tl_holder holder, tl_error *error) {
     return handle_of(world, index);
 }
 
+tl_data tl_data_find(const tl_world *world, tl_holder holder) {
+    uint32_t index = tl_table_get(&world->data.table_of[holder.tag], holder.id);
+    return index != TL_ABSENT ? handle_of(world, index) : 0;
+}
+
 tl_data tl_world_data(tl_world *world, tl_error *error) {
     return tl_data_of(world, (tl_holder){TL_HELD_BY_WORLD, 0}, error);
 }
@@ -132,6 +138,11 @@ tl_data tl_player_data(tl_world *world, tl_player player, tl_error *error) {
         return 0;
     }
     return tl_data_of(world, (tl_holder){TL_HELD_BY_PLAYER, player}, error);
+}
+
+void tl_data_erase(tl_world *world, tl_holder holder, tl_datum key) {
+    tl_data_table *table = table_at(world, (uint32_t)tl_data_find(world, holder));
+    free_entry(world, tl_tree_take(&table->entries, key));
 }
 
 void tl_data_forget(tl_world *world, tl_holder holder) {
@@ -452,7 +463,8 @@ uint64_t tl_data_hash(const tl_world *world) {
     uint64_t sum = 0;
     for (uint32_t index = 0; index < world->data.tables.count; index++) {
         const tl_data_table *table = table_at(world, index);
-        if (table->place == NULL && table->entries != NULL && holder_exists(world, table->holder)) {
+        bool is_state = table->place == NULL && table->holder.tag != TL_HELD_AS_SEEING; // an index
+        if (is_state && table->entries != NULL && holder_exists(world, table->holder)) {
             uint64_t holder = tl_hash_word(tl_hash_word(0, table->holder.tag), table->holder.id);
             sum += hash_tree(world, holder, table->entries);
         }

@@ -14,6 +14,8 @@ typedef enum tl_holder_tag {
     TL_HELD_BY_ENTITY,
     TL_HELD_BY_PLAYER,
     TL_HELD_BY_TIMER,
+    TL_HELD_AS_SEEN,   // an entity's rules of showing
+    TL_HELD_AS_SEEING, // a player's
     TL_HOLDER_TAGS,
 } tl_holder_tag;
 
@@ -40,7 +42,7 @@ typedef struct tl_data_heap {
     // In nominal bytes, which are the same on every platform.
     uint64_t limit;
     uint64_t weight; // with what the undo log holds
-    uint64_t work;   // all that was ever made, for a binding to charge to its script
+    uint64_t work;   // made since a binding last charged it to its script
 } tl_data_heap;
 
 enum {
@@ -49,6 +51,12 @@ enum {
 
 // The holder must exist.
 tl_data tl_data_of(tl_world *world, tl_holder holder, tl_error *error);
+
+// The same, but zero if the table was never asked for.
+tl_data tl_data_find(const tl_world *world, tl_holder holder);
+
+// Removes a key that a holder's own table has, past undoing.
+void tl_data_erase(tl_world *world, tl_holder holder, tl_datum key);
 
 // For a holder that is gone for good.
 void tl_data_forget(tl_world *world, tl_holder holder);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "wire/motion.h"
+#include "world/showing.h"
 
 #include <math.h>
 
@@ -95,11 +96,18 @@ static void vacate(tl_world *world, tl_record *record, tl_cell *cells) {
     world->spare_record = index_of(world, record);
 }
 
+static void forget_belongings(tl_world *world, tl_entity entity) {
+    tl_holder holder = {TL_HELD_BY_ENTITY, entity};
+    tl_data_forget(world, holder);
+    tl_showing_forget(world, holder);
+    tl_timers_forget(world, entity);
+}
+
 static void undo_spawn(tl_world *world, const void *note) {
     const record_note *was = note;
     tl_record *record = &world->records.items[was->index];
     int kind = record->kind;
-    tl_data_forget(world, (tl_holder){TL_HELD_BY_ENTITY, record->id});
+    forget_belongings(world, record->id);
     tl_cell cells[TL_MAX_FIELDS];
     vacate(world, record, cells);
     tl_store_release_row(world, kind, cells);
@@ -168,8 +176,7 @@ static void undo_removal(tl_world *world, const void *note) {
 static void keep_removal(tl_world *world, const void *note) {
     const record_note *was = note;
     tl_store_release_row(world, was->record.kind, (const tl_cell *)(was + 1));
-    tl_data_forget(world, (tl_holder){TL_HELD_BY_ENTITY, was->record.id});
-    tl_timers_forget(world, was->record.id);
+    forget_belongings(world, was->record.id);
 }
 
 tl_status tl_entity_remove(tl_world *world, tl_entity entity, tl_error *error) {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "world/showing.h"
 
 tl_member *tl_world_member(const tl_world *world, tl_player player) {
     uint32_t index = tl_table_get(&world->member_of, player);
@@ -67,6 +68,7 @@ tl_status tl_player_leave(tl_world *world, tl_player player, tl_error *error) {
     run_rule(world, world->rules.leave, player);
     tl_queue_forget(world->queue, player);
     tl_data_forget(world, (tl_holder){TL_HELD_BY_PLAYER, player});
+    tl_showing_forget(world, (tl_holder){TL_HELD_BY_PLAYER, player});
     *member = world->members.items[--world->members.count];
     uint32_t index = (uint32_t)(member - world->members.items);
     (void)tl_table_set(&world->member_of, world->allocator, member->id, index);

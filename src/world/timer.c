@@ -166,12 +166,8 @@ static tl_status start(tl_world *world, const tl_timer_options *options, tl_erro
 
 tl_timer tl_timer_start(tl_world *world, const tl_timer_options *options, tl_error *error) {
     tl_savepoint savepoint = tl_undo_begin(world);
-    if (start(world, options != NULL ? options : &(tl_timer_options){0}, error) != TL_OK) {
-        tl_undo_roll_back(world, savepoint);
-        return 0;
-    }
-    tl_undo_commit(world);
-    return world->timers.last;
+    tl_status status = start(world, options != NULL ? options : &(tl_timer_options){0}, error);
+    return tl_undo_end(world, savepoint, status) == TL_OK ? world->timers.last : 0;
 }
 
 static tl_status check_running(const tl_world *world, tl_timer timer, tl_error *error) {

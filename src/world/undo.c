@@ -73,3 +73,12 @@ void tl_undo_roll_back(tl_world *world, tl_savepoint savepoint) {
     tl_writer_rewind(&world->mail, savepoint.mail_bits);
     log->depth--;
 }
+
+tl_status tl_undo_end(tl_world *world, tl_savepoint savepoint, tl_status status) {
+    if (status == TL_OK) {
+        tl_undo_commit(world);
+    } else {
+        tl_undo_roll_back(world, savepoint);
+    }
+    return status;
+}

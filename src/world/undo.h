@@ -50,4 +50,7 @@ tl_savepoint tl_undo_begin(tl_world *world);
 void tl_undo_commit(tl_world *world);
 void tl_undo_roll_back(tl_world *world, tl_savepoint savepoint);
 
+// Commits if `status` is TL_OK, and otherwise rolls back. Returns `status`.
+tl_status tl_undo_end(tl_world *world, tl_savepoint savepoint, tl_status status);
+
 #endif

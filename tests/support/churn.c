@@ -47,7 +47,7 @@ static void walk(test_rig *rig, size_t serial, double reach) {
 static void disturb(test_rig *rig, tl_entity entity, double reach) {
     tl_world *world = rig->world;
     tl_random *random = &rig->random;
-    int action = random_int(random, 0, 19);
+    int action = random_int(random, 0, 23);
     if (action == 0) {
         assert_ok_or_starved(rig, tl_entity_remove(world, entity, &error));
     } else if (action == 1) {
@@ -59,6 +59,11 @@ static void disturb(test_rig *rig, tl_entity entity, double reach) {
         const test_peer *peer = any_peer(rig);
         assert_ok_or_starved(
             rig, tl_entity_set_owner(world, entity, peer != NULL ? peer->player : 0, &error));
+    } else if (action >= 20) {
+        const test_peer *peer = random_chance(random, 0.6) ? any_peer(rig) : NULL;
+        tl_player player = peer != NULL ? peer->player : 0;
+        tl_showing showing = (tl_showing)random_int(random, TL_SHOW_UNSET, TL_SHOW_ALWAYS);
+        assert_ok_or_starved(rig, tl_entity_show(world, entity, player, showing, &error));
     } else {
         bool is_thing = tl_entity_kind(world, entity) == THING;
         for (int fields = is_thing ? random_int(random, 1, 6) : 1; fields > 0; fields--) {

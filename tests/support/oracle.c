@@ -89,15 +89,23 @@ bool oracle_reaches(const test_peer *peer, tl_plane plane, double x, double y, d
     return has_eye(peer) && eye_reaches(eye, peer->rig->settings->precision, plane, x, y);
 }
 
+static bool owns(const test_peer *peer, tl_entity entity) {
+    return tl_entity_owner(peer->rig->world, entity) == peer->player;
+}
+
 static bool is_within(const test_peer *peer, tl_entity entity, double radii) {
     const tl_world *world = peer->rig->world;
     tl_pose pose = tl_entity_pose(world, entity);
-    return tl_entity_exists(world, entity) &&
+    tl_showing showing = tl_entity_showing(world, entity, peer->player);
+    if (showing == TL_SHOW_UNSET) {
+        showing = tl_entity_showing(world, entity, 0);
+        showing = showing == TL_SHOW_NEVER && owns(peer, entity) ? TL_SHOW_NEARBY : showing;
+    }
+    if (showing == TL_SHOW_ALWAYS) {
+        return has_eye(peer) && oracle_eye(peer).plane == tl_entity_plane(world, entity);
+    }
+    return tl_entity_exists(world, entity) && showing != TL_SHOW_NEVER &&
            oracle_reaches(peer, tl_entity_plane(world, entity), pose.x, pose.y, radii);
-}
-
-static bool owns(const test_peer *peer, tl_entity entity) {
-    return tl_entity_owner(peer->rig->world, entity) == peer->player;
 }
 
 static int field_count(int kind) {

@@ -27,7 +27,7 @@ static tl_pose any_pose(tl_random *random) {
 static void change_entity(tl_world *world, tl_random *random, tl_entity entity) {
     char name[16];
     tl_plane plane = 0;
-    switch (random_int(random, 0, 5)) {
+    switch (random_int(random, 0, 6)) {
     case 0:
         (void)tl_entity_remove(world, entity, NULL);
         break;
@@ -42,6 +42,11 @@ static void change_entity(tl_world *world, tl_random *random, tl_entity entity) 
     case 3:
         (void)tl_entity_move(world, entity, any_pose(random), NULL);
         break;
+    case 4: {
+        tl_showing showing = (tl_showing)random_int(random, TL_SHOW_UNSET, TL_SHOW_ALWAYS);
+        (void)tl_entity_show(world, entity, tl_random_below(random, 5), showing, NULL);
+        break;
+    }
     default: {
         int field = random_int(random, HP, FIELD_COUNT - 1);
         tl_entity other = any_entity(world, random);

@@ -181,9 +181,17 @@ static bool take_close_frame(tl_socket *socket, tl_bytes payload) {
     return first;
 }
 
+// The system counts the end of the input as a byte.
+static bool has_spoken(const tl_socket *socket) {
+    return tl_tcp_bytes_received(lws_get_socket_fd(socket->wsi)) > 1;
+}
+
 // The library does not say why it hangs up. If the peer is still there, it could not be parsed.
+// A bad request is answered first, so its sender may have gone: there, any input is the sign.
 static void notice_hanging_up(tl_socket *socket, const char *complaint) {
-    if (socket->state != CLOSING && tl_tcp_peek(lws_get_socket_fd(socket->wsi)) != TL_TCP_ENDED) {
+    int descriptor = lws_get_socket_fd(socket->wsi);
+    bool requested = socket->state == REQUESTING && has_spoken(socket);
+    if (requested || tl_tcp_peek(descriptor) != TL_TCP_ENDED) {
         end(socket, (tl_ending){TL_CLOSE_BAD_FRAME, complaint, false});
     }
     lose(socket);
@@ -358,8 +366,7 @@ void tl_sockets_sweep(tl_sockets *sockets) {
             cut(socket, "");
         } else if (socket->idle >= TL_REQUEST_TIMEOUT) {
             // Browsers open spare connections, which are no news.
-            bool spare =
-                !socket->dialled && tl_tcp_bytes_received(lws_get_socket_fd(socket->wsi)) == 0;
+            bool spare = !socket->dialled && !has_spoken(socket);
             cut(socket, spare ? "" : "the request timed out");
         }
     }

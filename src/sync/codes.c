@@ -101,8 +101,8 @@ tl_brief tl_codes_brief(tl_codes *codes, uint32_t record, int age) {
     uint64_t known = history->tick - (uint64_t)age;
     tl_baseline baseline = tl_history_baseline(history, record, TL_TRACK_MOTION, known);
     if (baseline.motion != NULL && shown->origins[TL_TRACK_PUBLIC].tick <= known) {
-        code.start =
-            tl_brief_of(history->world->schema->axes, baseline.motion, age, &shown->tracker.motion);
+        code.start = tl_motion_brief(history->world->schema->axes, baseline.motion, age,
+                                     &shown->tracker.motion);
     }
     remember(codes, code);
     return code.start;

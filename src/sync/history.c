@@ -116,16 +116,6 @@ tl_baseline tl_history_baseline(const tl_history *history, uint32_t record, tl_t
     return baseline;
 }
 
-tl_brief tl_brief_of(tl_motion_layout axes, const tl_motion *base, int age, const tl_motion *now) {
-    if (!tl_motion_is_steady(base, now)) {
-        return 0;
-    }
-    uint64_t code[TL_MOTION_MAX_BYTES / 8] = {0};
-    tl_writer writer = {.data = (uint8_t *)code, .capacity = sizeof code};
-    tl_motion_write_steady(&writer, axes, base, age, now);
-    return writer.bits <= TL_WORD_BITS ? code[0] << 8 | writer.bits : 0;
-}
-
 // ---- Taking in a tick
 
 // What the poses of a run of entities of one kind have cost, on its way to their meter.
@@ -294,7 +284,7 @@ static bool show_motion(tl_history *history, uint32_t index, pose_cost *cost) {
     version->motion = before;
     announce(history, index);
 
-    tl_brief brief = tl_brief_of(axes, &before, 1, now);
+    tl_brief brief = tl_motion_brief(axes, &before, 1, now);
     bool nothing_else = shown->origins[TL_TRACK_PUBLIC].tick != history->tick;
     history->briefs.items[index] = nothing_else ? brief : 0;
     tl_writer_clear(&history->scratch);

@@ -69,9 +69,6 @@ typedef struct tl_notice {
     bool ownership; // it gained or lost the entity; otherwise the private row changed
 } tl_notice;
 
-// A steady motion that is short enough: its bits, above a byte that counts them. Zero is none.
-typedef uint64_t tl_brief;
-
 typedef struct tl_history {
     tl_world *world;
     uint64_t tick;
@@ -114,7 +111,5 @@ typedef struct tl_baseline {
 
 tl_baseline tl_history_baseline(const tl_history *history, uint32_t record, tl_track track,
                                 uint64_t known);
-
-tl_brief tl_brief_of(tl_motion_layout axes, const tl_motion *base, int age, const tl_motion *now);
 
 #endif

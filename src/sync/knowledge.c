@@ -211,6 +211,15 @@ static void settle_mention(tl_knowledge *knowledge, const tl_mention *mention, b
     }
 }
 
+void tl_knowledge_prefetch(const tl_knowledge *knowledge) {
+    for (size_t i = 0; i < knowledge->pages.count; i++) {
+        const tl_page *page = &knowledge->pages.items[i];
+        TL_EACH_BIT (bit, page->fresh | page->gone) {
+            tl_prefetch_line(&page->slots->at[bit]);
+        }
+    }
+}
+
 void tl_knowledge_settle(tl_knowledge *knowledge, uint64_t message, bool arrived) {
     tl_mention *mentions = knowledge->in_flight.items;
     size_t count = 0;

@@ -124,6 +124,9 @@ void tl_knowledge_doubt(tl_knowledge *knowledge);
 // out.
 bool tl_knowledge_send(tl_knowledge *knowledge, tl_mention mention);
 
+// Fetches the slots that settling is likely to read.
+void tl_knowledge_prefetch(const tl_knowledge *knowledge);
+
 // Settles a message; any before it that are unsettled were lost.
 void tl_knowledge_settle(tl_knowledge *knowledge, uint64_t message, bool arrived);
 

@@ -25,8 +25,17 @@ static tl_status post(const tl_server *server, tl_viewer *viewer, tl_error *erro
     return TL_OK;
 }
 
+// A slot cannot pass to another entity within a tick, so one that is still held needs no search.
+static uint32_t find_avatar(const tl_viewer *viewer) {
+    uint32_t slot = viewer->avatar_slot;
+    bool same = slot != TL_NO_SLOT && viewer->avatar == viewer->last_avatar &&
+                (tl_page_held(tl_page_of(viewer->knowledge, slot)) & tl_slot_bit(slot)) != 0;
+    return same ? slot : tl_knowledge_find(viewer->knowledge, viewer->avatar);
+}
+
 tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error) {
-    uint32_t slot = tl_knowledge_find(viewer->knowledge, viewer->avatar);
+    uint32_t slot = find_avatar(viewer);
+    viewer->last_avatar = viewer->avatar;
     uint32_t plane = viewer->has_eye ? viewer->eye.plane : TL_ABSENT;
     if (slot == viewer->avatar_slot && plane == viewer->plane) {
         return TL_OK;

@@ -41,22 +41,25 @@ void tl_round_plan(tl_server *server) {
 // Each step follows pointers that the step before it has fetched.
 static void fetch_ahead(const tl_server *server, const tl_visit *visit, size_t left) {
     const tl_world *world = server->world;
-    if (left > 3) {
-        tl_prefetch(visit[3].viewer, offsetof(tl_viewer, name));
+    if (left > 4) {
+        tl_prefetch(visit[4].viewer, offsetof(tl_viewer, name));
     }
-    if (left > 2) {
-        const tl_viewer *viewer = visit[2].viewer;
+    if (left > 3) {
+        const tl_viewer *viewer = visit[3].viewer;
         tl_prefetch(viewer->knowledge, sizeof *viewer->knowledge);
         tl_prefetch(viewer->flight.unanswered.items, sizeof(tl_sent));
         tl_prefetch(tl_world_member(world, viewer->player), offsetof(tl_member, name));
     }
-    if (left > 1) {
-        const tl_viewer *viewer = visit[1].viewer;
+    if (left > 2) {
+        const tl_viewer *viewer = visit[2].viewer;
         const tl_knowledge *knowledge = viewer->knowledge;
         tl_prefetch(tl_world_record(world, viewer->avatar), sizeof(tl_record));
         tl_prefetch(knowledge->pages.items, knowledge->pages.count * sizeof(tl_page));
         tl_prefetch(knowledge->in_flight.items, knowledge->in_flight.count * sizeof(tl_mention));
         tl_prefetch(viewer->watches.items, viewer->watches.count * sizeof(tl_watch));
+    }
+    if (left > 1) {
+        tl_knowledge_prefetch(visit[1].viewer->knowledge);
     }
 }
 

@@ -64,6 +64,7 @@ typedef struct tl_viewer {
     uint32_t ear;      // its seat in the server's grid of listeners, or TL_ABSENT
 
     // As the client was last told them.
+    tl_entity last_avatar;
     uint32_t avatar_slot;
     uint32_t plane;
 

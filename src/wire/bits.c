@@ -74,14 +74,13 @@ uint64_t tl_read_count(tl_reader *reader, uint64_t most) {
 }
 
 void tl_write_rice(tl_writer *writer, uint32_t value, int shift) {
-    uint32_t quotient = value >> shift;
-    uint64_t plain = tl_low_bits(value, shift);
-    if (quotient < 4) {
-        tl_write(writer, (plain << 1 | 1) << quotient, (int)quotient + 1 + shift);
+    int bits = tl_rice_bits(value, shift);
+    if (bits <= TL_WORD_BITS) {
+        tl_write(writer, tl_rice_code(value, shift), bits);
     } else {
         tl_write(writer, 0, 4);
-        tl_write_count(writer, quotient - 4);
-        tl_write(writer, plain, shift);
+        tl_write_count(writer, (value >> shift) - 4);
+        tl_write(writer, tl_low_bits(value, shift), shift);
     }
 }
 

@@ -56,9 +56,25 @@ void tl_write_count(tl_writer *writer, uint64_t value);
 // outlier costs its logarithm.
 void tl_write_rice(tl_writer *writer, uint32_t value, int shift);
 
+// The bits of a quotient's gamma code beyond the first, halved. Small ones are looked up, because
+// real errors make a branch among them unpredictable, and counting zeros is slow on some
+// processors.
+static inline int tl_rice_extra(uint32_t quotient) {
+    static const uint8_t small[] = {0, 0, 0, 0, 0, 1, 1, 2, 2, 2, 2};
+    return quotient < sizeof small ? small[quotient] : tl_bit_width(quotient - 3) - 1;
+}
+
 static inline int tl_rice_bits(uint32_t value, int shift) {
     uint32_t quotient = value >> shift;
-    return shift + (quotient < 4 ? (int)quotient + 1 : 2 * tl_bit_width(quotient - 3) + 3);
+    return (int)TL_MIN(quotient, 4U) + 2 * tl_rice_extra(quotient) + 1 + shift;
+}
+
+// The code itself, which is of use if it has at most 64 bits.
+static inline uint64_t tl_rice_code(uint32_t value, int shift) {
+    uint32_t quotient = value >> shift;
+    int extra = tl_rice_extra(quotient);
+    uint64_t rest = tl_low_bits(value, shift) << extra | tl_low_bits(quotient - 3, extra);
+    return (rest << 1 | 1) << ((int)TL_MIN(quotient, 4U) + extra);
 }
 
 void tl_write_bits(tl_writer *writer, const uint8_t *data, size_t bits);

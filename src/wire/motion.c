@@ -44,13 +44,36 @@ static uint32_t predict_velocity(const tl_motion *base, int axis, int age, int32
     return (uint32_t)base->velocity[axis] + (uint32_t)nudge;
 }
 
-static inline void write_step(tl_writer *writer, int bits, const tl_motion *base, int age,
-                              const tl_motion *now, int axis) {
+// One number of a step, zig-zagged, and the shift of its code.
+typedef struct miss {
+    uint32_t size;
+    int shift;
+} miss;
+
+static inline miss value_miss(int bits, const tl_motion *base, int age, const tl_motion *now,
+                              int axis) {
     int32_t error = tl_wrap((uint32_t)now->value[axis] - predict_value(base, axis, age), bits);
-    write_signed(writer, error, error_shift(base->mode[axis], age));
-    if (age > 1 && (now->mode[axis] & TL_MODE_VELOCITY)) {
-        uint32_t miss = (uint32_t)now->velocity[axis] - predict_velocity(base, axis, age, error);
-        write_signed(writer, tl_wrap(miss, bits), tl_mode_shift(now->mode[axis]));
+    return (miss){(uint32_t)tl_zigzag(error), error_shift(base->mode[axis], age)};
+}
+
+static bool has_velocity_miss(const tl_motion *now, int age, int axis) {
+    return age > 1 && (now->mode[axis] & TL_MODE_VELOCITY) != 0;
+}
+
+static miss velocity_miss(int bits, const tl_motion *base, int age, const tl_motion *now,
+                          int axis) {
+    int32_t error = (int32_t)tl_unzigzag(value_miss(bits, base, age, now, axis).size);
+    uint32_t wrong = (uint32_t)now->velocity[axis] - predict_velocity(base, axis, age, error);
+    return (miss){(uint32_t)tl_zigzag(tl_wrap(wrong, bits)), tl_mode_shift(now->mode[axis])};
+}
+
+static void write_step(tl_writer *writer, int bits, const tl_motion *base, int age,
+                       const tl_motion *now, int axis) {
+    miss value = value_miss(bits, base, age, now, axis);
+    tl_write_rice(writer, value.size, value.shift);
+    if (has_velocity_miss(now, age, axis)) {
+        miss velocity = velocity_miss(bits, base, age, now, axis);
+        tl_write_rice(writer, velocity.size, velocity.shift);
     }
 }
 
@@ -73,7 +96,7 @@ static bool axis_is_steady(const tl_motion *base, const tl_motion *now, int axis
            (now->mode[axis] != 0 || base->value[axis] == now->value[axis]);
 }
 
-bool tl_motion_is_steady(const tl_motion *base, const tl_motion *now) {
+static bool is_steady(const tl_motion *base, const tl_motion *now) {
     bool steady = true;
     for (int axis = 0; axis < TL_AXES; axis++) {
         steady &= axis_is_steady(base, now, axis);
@@ -81,13 +104,28 @@ bool tl_motion_is_steady(const tl_motion *base, const tl_motion *now) {
     return steady;
 }
 
-void tl_motion_write_steady(tl_writer *writer, tl_motion_layout layout, const tl_motion *base,
-                            int age, const tl_motion *now) {
+// Once `length` passes 64, the word is of no use.
+static inline void append(uint64_t *word, int *length, miss m) {
+    *word |= tl_rice_code(m.size, m.shift) << *length % 64;
+    *length += tl_rice_bits(m.size, m.shift);
+}
+
+tl_brief tl_motion_brief(tl_motion_layout layout, const tl_motion *base, int age,
+                         const tl_motion *now) {
+    uint64_t word = 0;
+    int length = 0;
     for (int axis = 0; axis < TL_AXES; axis++) {
+        if (!axis_is_steady(base, now, axis)) {
+            return 0;
+        }
         if (base->mode[axis] != 0) {
-            write_step(writer, layout.bits[axis], base, age, now, axis);
+            append(&word, &length, value_miss(layout.bits[axis], base, age, now, axis));
+        }
+        if (has_velocity_miss(now, age, axis)) {
+            append(&word, &length, velocity_miss(layout.bits[axis], base, age, now, axis));
         }
     }
+    return length <= TL_WORD_BITS ? word << 8 | (uint64_t)length : 0;
 }
 
 tl_motion tl_motion_read_steady(tl_reader *reader, tl_motion_layout layout, const tl_motion *base,
@@ -148,12 +186,9 @@ void tl_motion_write(tl_writer *writer, tl_motion_layout layout, const tl_motion
         write_whole(writer, layout, now);
         return;
     }
-    if (tl_write_flag(writer, tl_motion_is_steady(base, now))) {
-        tl_motion_write_steady(writer, layout, base, age, now);
-        return;
-    }
+    bool steady = tl_write_flag(writer, is_steady(base, now));
     for (int axis = 0; axis < TL_AXES; axis++) {
-        bool unsteady = tl_write_flag(writer, !axis_is_steady(base, now, axis));
+        bool unsteady = !steady && tl_write_flag(writer, !axis_is_steady(base, now, axis));
         if (unsteady) {
             tl_write(writer, now->mode[axis], TL_MODE_BITS);
         }

@@ -26,12 +26,13 @@ static inline bool tl_motion_is_moving(const tl_motion *motion) {
     return (motion->mode[0] | motion->mode[1] | motion->mode[2] | motion->mode[3]) != 0;
 }
 
-// Steady: every axis has kept its mode, and those at rest have not moved.
-bool tl_motion_is_steady(const tl_motion *base, const tl_motion *now);
+// A motion is steady if every axis has kept its mode, and those at rest have not moved. Where both
+// sides know that, its steps are enough. A brief is those in one word, above a byte that counts
+// their bits; or zero, if the motion is not steady or they do not fit.
+typedef uint64_t tl_brief;
 
-// The shortest form, for a motion that both sides know to be steady.
-void tl_motion_write_steady(tl_writer *writer, tl_motion_layout layout, const tl_motion *base,
-                            int age, const tl_motion *now);
+tl_brief tl_motion_brief(tl_motion_layout layout, const tl_motion *base, int age,
+                         const tl_motion *now);
 tl_motion tl_motion_read_steady(tl_reader *reader, tl_motion_layout layout, const tl_motion *base,
                                 int age);
 

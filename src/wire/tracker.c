@@ -35,15 +35,16 @@ static uint16_t update_mean(uint16_t mean, uint32_t sample) {
 }
 
 static uint8_t best_mode(const tl_tracker *tracker, int axis) {
-    bool velocity = tracker->mean_error[axis] < tracker->mean_step[axis];
-    uint32_t mean = velocity ? tracker->mean_error[axis] : tracker->mean_step[axis];
-    int shift = tl_bit_width(mean / (2 * MEAN_SCALE));
-    return (uint8_t)((velocity ? TL_MODE_VELOCITY : 0) | (shift + 1));
+    int velocity = tracker->mean_error[axis] < tracker->mean_step[axis];
+    uint32_t mean = TL_MIN(tracker->mean_error[axis], tracker->mean_step[axis]);
+    int shift = tl_bit_width(mean / MEAN_SCALE | 1) - 1;
+    return (uint8_t)(velocity * TL_MODE_VELOCITY | (shift + 1));
 }
 
 // `step` and `error` are zig-zagged: what each of the two predictors would have to code.
-static int cost(uint8_t mode, uint32_t step, uint32_t error) {
-    return tl_rice_bits(mode & TL_MODE_VELOCITY ? error : step, tl_mode_shift(mode));
+static inline int cost(uint8_t mode, uint32_t step, uint32_t error) {
+    const uint32_t codes[] = {step, error};
+    return tl_rice_bits(codes[mode / TL_MODE_VELOCITY], tl_mode_shift(mode));
 }
 
 static uint8_t wake(tl_tracker *tracker, int axis, uint32_t step, uint32_t error) {
@@ -65,9 +66,12 @@ static uint8_t adapt(tl_tracker *tracker, int axis, uint32_t step, uint32_t erro
     tracker->mean_step[axis] = update_mean(tracker->mean_step[axis], step);
     tracker->mean_error[axis] = update_mean(tracker->mean_error[axis], error);
     uint8_t best = best_mode(tracker, axis);
+    if (best == mode) {
+        return mode;
+    }
     int regret = tracker->regret[axis] + spent - cost(best, step, error);
     bool switching = regret > SWITCH_BITS;
-    tracker->regret[axis] = (uint8_t)(switching || regret < 0 ? 0 : regret);
+    tracker->regret[axis] = (uint8_t)(TL_MAX(regret, 0) * !switching);
     return switching ? best : mode;
 }
 
@@ -77,10 +81,10 @@ static void rest(tl_tracker *tracker, int axis) {
     tracker->idle[axis] = DOZE_TICKS;
 }
 
-static void follow(tl_tracker *tracker, int axis, int bits, int32_t value) {
+static inline void follow(tl_tracker *tracker, int axis, int bits, int32_t value) {
     tl_motion *motion = &tracker->motion;
     int32_t step = tl_wrap((uint32_t)value - (uint32_t)motion->value[axis], bits);
-    if (step == 0 && tracker->idle[axis] >= DOZE_TICKS - 1) {
+    if (tracker->idle[axis] >= DOZE_TICKS - 1 && step == 0) {
         rest(tracker, axis);
         return;
     }
@@ -91,13 +95,14 @@ static void follow(tl_tracker *tracker, int axis, int bits, int32_t value) {
                                            : adapt(tracker, axis, step_code, error_code);
     motion->mode[axis] = mode;
     motion->value[axis] = tl_wrap((uint32_t)value, bits);
-    motion->velocity[axis] = mode & TL_MODE_VELOCITY ? step : 0;
+    motion->velocity[axis] = step * (mode / TL_MODE_VELOCITY);
     tracker->last_step[axis] = step;
-    tracker->idle[axis] = (uint8_t)(step == 0 ? tracker->idle[axis] + 1 : 0);
+    tracker->idle[axis] = (uint8_t)((tracker->idle[axis] + 1) * (step == 0));
 }
 
 bool tl_tracker_step(tl_tracker *tracker, tl_motion_layout layout, const int32_t value[TL_AXES]) {
     bool stirring = false;
+#pragma GCC unroll 4
     for (int axis = 0; axis < TL_AXES; axis++) {
         follow(tracker, axis, axis_bits(layout, axis), value[axis]);
         stirring |= tracker->idle[axis] < STOP_TICKS;

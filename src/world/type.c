@@ -16,18 +16,6 @@ tl_scale tl_scale_of(double step) {
     return (tl_scale){step, whole ? (double)per_unit : 0};
 }
 
-bool tl_quantise_angle(double degrees, uint32_t headings, uint32_t *heading) {
-    if (!(degrees >= 0 && degrees < 360)) {
-        degrees = fmod(degrees, 360); // which is exact, and so the same everywhere
-    }
-    int64_t steps = 0;
-    if (!tl_quantise((tl_scale){.step = 360}, degrees * headings, &steps)) {
-        return false;
-    }
-    *heading = (uint32_t)(steps < 0 ? steps + headings : steps == headings ? 0 : steps);
-    return true;
-}
-
 uint64_t tl_name_key(uint64_t seed, const char *name, size_t size) {
     return tl_hash_bytes(seed, name, size);
 }

@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "base/table.h"
 
+#include <math.h>
 #include <tellus/schema.h>
 
 // Converts between numbers and whole steps. Where a unit is a whole number of steps it multiplies
@@ -33,7 +34,17 @@ static inline double tl_dequantise(tl_scale scale, int64_t steps) {
 }
 
 // Rounds any finite angle to one of `headings`.
-bool tl_quantise_angle(double degrees, uint32_t headings, uint32_t *heading);
+static inline bool tl_quantise_angle(double degrees, uint32_t headings, uint32_t *heading) {
+    if (!(degrees >= 0 && degrees < 360)) {
+        degrees = fmod(degrees, 360); // which is exact, and so the same everywhere
+    }
+    int64_t steps = 0;
+    if (!tl_quantise((tl_scale){.step = 360}, degrees * headings, &steps)) {
+        return false;
+    }
+    *heading = (uint32_t)(steps < 0 ? steps + headings : steps == headings ? 0 : steps);
+    return true;
+}
 
 // One stored value. A boolean, number or enum is a lane, from 0 to its format's `top`, and an
 // entity is its id. A string, list or map is a sequence: a blob of items of one size, which are

@@ -44,3 +44,9 @@ foreach(source IN LISTS scripts)
   set_tests_properties(${name} PROPERTIES LABELS "${layer};node" TIMEOUT 240
                                           ENVIRONMENT TELLUS=${PROJECT_BINARY_DIR}/tellus)
 endforeach()
+
+add_executable(embed examples/embed.c)
+target_link_libraries(embed PRIVATE tellus_sync tellus_client)
+add_test(NAME example_embed COMMAND embed)
+set_tests_properties(example_embed PROPERTIES PASS_REGULAR_EXPRESSION "x = 2.5, after 10 steps"
+                                              FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")

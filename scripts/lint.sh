@@ -6,7 +6,7 @@ set -u
 cd "$(dirname "$0")/.." || exit
 
 each_c_file() {
-    find include src tests web -name '*.[ch]' -print0 | xargs -0 "$@"
+    find include src tests web examples -name '*.[ch]' -print0 | xargs -0 "$@"
 }
 
 if [ "$1" = --fix ]; then
@@ -16,7 +16,7 @@ fi
 
 # clang-tidy counts the warnings that it hides in system headers unless carets are off.
 tidy() {
-    find src tests -name '*.c' -print0 |
+    find src tests examples -name '*.c' -print0 |
         xargs -0 -n 4 -P "$(getconf _NPROCESSORS_ONLN)" \
             clang-tidy --quiet --extra-arg=-fno-caret-diagnostics -p "$1"
 }

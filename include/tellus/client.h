@@ -19,8 +19,9 @@ typedef struct tl_change {
     bool ownership;
 } tl_change;
 
-// Called from tl_client_receive once the whole packet is applied. Any may be NULL. They may read
-// the replica and send commands, but not receive or destroy.
+// Called from tl_client_receive once the whole packet is read: enters, changes, events and answers,
+// and last leaves. Any may be NULL. They may read the replica and send commands, but not receive or
+// destroy.
 typedef struct tl_client_callbacks {
     void *context;
     void (*ready)(void *context); // the schema has arrived
@@ -53,6 +54,7 @@ tl_status tl_client_receive(tl_client *client, tl_bytes packet, double now, tl_e
 
 // Gives the next packet for the server, valid until the next call, or false if there is none.
 // Call it until false after creating, receiving or sending, and at least ten times a second.
+// It paces itself, so that the server never takes it for a flood.
 bool tl_client_next_packet(tl_client *client, double now, tl_bytes *packet);
 
 // Queues a command, with a value for each of its fields. Returns its sequence number, or zero.
@@ -84,7 +86,8 @@ tl_pose tl_client_pose(const tl_client *client, tl_entity entity); // the newest
 // The moment to draw, in ticks: the server's clock as estimated, less the delay.
 double tl_client_draw_tick(const tl_client *client, double now);
 
-// The pose at a moment of the last second, between the ticks received. It never extrapolates.
+// The pose at a moment of the last second, between the ticks received. It never extrapolates, and
+// never goes back past a teleport: a move of over a quarter of the game's view radius in a tick.
 tl_pose tl_client_pose_at(const tl_client *client, tl_entity entity, double tick);
 
 typedef struct tl_client_stats {

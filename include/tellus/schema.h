@@ -73,6 +73,9 @@ typedef struct tl_settings {
     int facing_bits;    // 2^n headings, 1 to 16; 8
     double view_radius; // in x and y; 100
     double view_margin; // hysteresis: what is seen stays so out to this many radii, 1 to 1.15; 1.1
+
+    // Of the spatial index, about; the view radius. Lower it if queries are far smaller than views.
+    double cell_size;
 } tl_settings;
 
 typedef struct tl_schema tl_schema;

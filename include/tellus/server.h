@@ -26,6 +26,8 @@ typedef struct tl_server_options {
 
 // A world has at most one server, and must outlive it. Memory comes from the world's allocator.
 tl_server *tl_server_create(tl_world *world, const tl_server_options *options, tl_error *error);
+
+// Its players stay in the world: stopping is no leave.
 void tl_server_destroy(tl_server *server);
 
 typedef struct tl_connection_options {

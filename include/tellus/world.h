@@ -27,8 +27,8 @@ typedef struct tl_rules {
     void (*tick)(void *context, tl_world *world);
 
     // `args` has a value for each field of the command, already checked: in range, and every
-    // entity alive, of its kind, and the sender's if so declared. An entity that is not in a list
-    // or map is never none. Returns NULL, or a reason for refusing, which is copied at once.
+    // entity alive, of its kind, and the sender's if so declared; none is refused. Returns NULL, or
+    // a reason for refusing, which is copied at once.
     const char *(*command)(void *context, tl_world *world, tl_player player, int command,
                            const tl_value *args);
 } tl_rules;
@@ -164,7 +164,8 @@ typedef struct tl_audience {
     double x, y;
 } tl_audience;
 
-// `args` has a value for each field. An entity that a player cannot see reaches it as none.
+// `args` has a value for each field. An entity that a player cannot see reaches it as none, but one
+// that it saw until this tick can still be named, so an event can tell of a removal.
 tl_status tl_world_emit(tl_world *world, tl_audience audience, int event, const tl_value *args,
                         tl_error *error);
 

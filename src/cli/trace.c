@@ -193,6 +193,10 @@ static tl_status split_record(tl_csv *csv, const header *head, record *row, tl_e
 
 static tl_status next_record(tl_csv *csv, const header *head, record *row, tl_error *error) {
     *row = (record){.line = csv->line};
+    if (*csv->at == '#' && head->places[ID] != 0) { // an id may begin so too
+        tl_csv_next_line(csv);
+        return TL_OK;
+    }
     return on_line(row->line, split_record(csv, head, row, error), error);
 }
 

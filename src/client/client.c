@@ -89,6 +89,11 @@ static void read_text(tl_reader *reader, char *text, size_t most) {
     text[tl_expect(reader, tl_text_is_valid(text, size)) ? size : 0] = '\0';
 }
 
+// Half of what the server allows, since networks bunch packets and its ticks may fall behind.
+static tl_pace half_of(uint64_t limit) {
+    return (tl_pace){(double)limit / 2, (double)limit / 2};
+}
+
 static tl_status take_welcome(tl_client *client, tl_reader *reader, tl_error *error) {
     bool welcome = tl_read_count(reader, TL_SAY_WELCOME) == TL_SAY_WELCOME;
     uint64_t version = tl_read_count(reader, UINT32_MAX);
@@ -99,6 +104,8 @@ static tl_status take_welcome(tl_client *client, tl_reader *reader, tl_error *er
         return TL_FAIL(error, TL_REFUSED, "the server speaks protocol %u, and this client %d",
                        (unsigned)version, TL_PROTOCOL_VERSION);
     }
+    client->packet_pace = half_of(tl_read_count(reader, UINT32_MAX));
+    client->byte_pace = half_of(tl_read_count(reader, UINT32_MAX));
     client->schema = tl_schema_read(reader, &client->options.allocator, error);
     if (client->schema == NULL) {
         return error->status;
@@ -214,14 +221,22 @@ static tl_status check_digest(tl_client *client, uint64_t expected, tl_error *er
     return post(client, error);
 }
 
-static tl_status take_sections(tl_client *client, tl_reader *reader, const tl_header *header,
-                               tl_error *error) {
+// Messages come after what they name has entered, and before it leaves.
+static tl_status take_frame(tl_client *client, tl_reader *reader, const tl_header *header,
+                            tl_delivery *delivery, tl_error *error) {
     bool has_digest = false;
     uint64_t digest = 0;
-    TL_TRY(tl_replica_read(&client->replica, reader, header, &has_digest, &digest, error));
-    tell_leaves(client, header->tick);
+    if (!client->options.blind) {
+        TL_TRY(tl_replica_read(&client->replica, reader, header, &has_digest, &digest, error));
+    }
     tell(client, TL_ENTERED);
     tell(client, TL_CHANGED);
+    tl_bytes message = {0};
+    while (client->schema != NULL && tl_channel_peek(&client->channel, delivery, &message)) {
+        tl_channel_take(&client->channel);
+        TL_TRY(take_message(client, message, error));
+    }
+    tell_leaves(client, header->tick);
 
     // The digest supposes that every packet whose fate the server does not know has arrived.
     if (has_digest && tl_receipts_are_complete(&client->receipts, header)) {
@@ -245,7 +260,6 @@ static tl_status take_packet(tl_client *client, tl_bytes packet, double now, tl_
     client->bytes_unacknowledged += packet.size;
     client->channel.owes_ack &= !client->options.reliable;
 
-    // The schema comes before the sections, and other messages after the entities that they name.
     tl_bytes message = {0};
     if (client->schema == NULL && tl_channel_peek(&client->channel, &delivery, &message)) {
         tl_channel_take(&client->channel);
@@ -254,14 +268,7 @@ static tl_status take_packet(tl_client *client, tl_bytes packet, double now, tl_
     if (client->schema != NULL) {
         tl_client_observe_clock(client, header.tick, now);
     }
-    if (!client->options.blind) {
-        TL_TRY(take_sections(client, &reader, &header, error));
-    }
-    while (client->schema != NULL && tl_channel_peek(&client->channel, &delivery, &message)) {
-        tl_channel_take(&client->channel);
-        TL_TRY(take_message(client, message, error));
-    }
-    return TL_OK;
+    return take_frame(client, &reader, &header, &delivery, error);
 }
 
 static tl_status check_health(const tl_client *client, tl_error *error) {
@@ -281,10 +288,22 @@ tl_status tl_client_receive(tl_client *client, tl_bytes packet, double now, tl_e
 
 // ---- To the server
 
+// Whether something may be sent. Until the welcome gives a rate, the greeting is all there is.
+static bool has_left(tl_pace *pace, double seconds) {
+    pace->left = TL_MIN(pace->left + seconds * pace->rate, pace->rate);
+    return pace->rate == 0 || pace->left > 0;
+}
+
 bool tl_client_next_packet(tl_client *client, double now, tl_bytes *packet) {
     tl_channel *channel = &client->channel;
     uint64_t other_messages = channel->queued - client->last_command;
     uint64_t limit = other_messages + client->stats.commands_answered + TL_COMMAND_WINDOW;
+    double seconds = TL_MAX(now - client->paced_at, 0);
+    client->paced_at = now;
+    limit = has_left(&client->byte_pace, seconds) ? limit : 0;
+    if (!has_left(&client->packet_pace, seconds)) {
+        return false;
+    }
     bool ack_due = client->options.reliable ? client->packets_unacknowledged >= LAZY_PACKETS ||
                                                   client->bytes_unacknowledged >= LAZY_BYTES
                                             : client->packets_unacknowledged > 0;
@@ -304,6 +323,8 @@ bool tl_client_next_packet(tl_client *client, double now, tl_bytes *packet) {
         return false;
     }
     *packet = tl_writer_bytes(writer);
+    client->packet_pace.left--;
+    client->byte_pace.left -= (double)packet->size;
     return true;
 }
 

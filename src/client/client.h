@@ -5,6 +5,12 @@
 #include "client/replica.h"
 #include "link/channel.h"
 
+// A rate, and how much of it is left to use. Up to a second's worth is saved up.
+typedef struct tl_pace {
+    double rate;
+    double left;
+} tl_pace;
+
 struct tl_client {
     tl_client_options options;
     tl_error failure;
@@ -20,6 +26,9 @@ struct tl_client {
     uint32_t last_command;
     tl_writer message;
     tl_writer packet;
+    tl_pace packet_pace;
+    tl_pace byte_pace;
+    double paced_at;
 
     bool has_clock;
     double clock_offset; // the server's tick, less `now` in ticks

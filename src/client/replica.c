@@ -84,7 +84,7 @@ static tl_entity read_id(void *context, tl_reader *reader) {
     if (slot >= replica->copies.count) {
         return slot + 1; // the id that the first to hold it will have
     }
-    return replica->copies.items[slot].emptied > moment->tick ? 0 : tl_replica_id(replica, slot);
+    return replica->copies.items[slot].emptied >= moment->tick ? 0 : tl_replica_id(replica, slot);
 }
 
 static void write_held(void *context, tl_writer *writer, tl_entity entity) {

@@ -86,7 +86,7 @@ const tl_copy *tl_replica_find(const tl_replica *replica, tl_entity entity); // 
 // The newest row of a part, or NULL.
 const tl_cell *tl_copy_row(const tl_copy *copy, int part);
 
-// For naming entities in what was written on some tick. A slot emptied since then means none.
+// For naming entities in what was written on some tick. A slot emptied on or after it means none.
 typedef struct tl_moment {
     tl_replica *replica;
     uint64_t tick;

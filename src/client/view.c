@@ -104,6 +104,16 @@ static tl_pose blend(tl_pose from, tl_pose to, double part) {
     };
 }
 
+// Whether a version and the next lie further apart than a quarter of the view's radius a tick.
+static bool is_leap(const tl_schema *schema, const tl_received *from) {
+    tl_pose before = tl_schema_pose(schema, from[0].motion.value);
+    tl_pose after = tl_schema_pose(schema, from[1].motion.value);
+    double most = schema->settings.view_radius / 4 * (double)(from[1].tick - from[0].tick);
+    double dx = after.x - before.x;
+    double dy = after.y - before.y;
+    return dx * dx + dy * dy > most * most;
+}
+
 tl_pose tl_client_pose_at(const tl_client *client, tl_entity entity, double tick) {
     const tl_copy *copy = tl_replica_find(&client->replica, entity);
     if (copy == NULL) {
@@ -111,7 +121,8 @@ tl_pose tl_client_pose_at(const tl_client *client, tl_entity entity, double tick
     }
     const tl_received *newest = tl_timeline_newest(&copy->motion);
     const tl_received *from = newest;
-    while (from > copy->motion.versions && (double)from->tick > tick) {
+    while (from > copy->motion.versions && (double)from->tick > tick &&
+           !is_leap(client->schema, from - 1)) {
         from--;
     }
     tl_pose pose = tl_schema_pose(client->schema, from->motion.value);

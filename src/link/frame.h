@@ -44,7 +44,7 @@ typedef enum tl_server_message {
     TL_SAY_ANSWER,  // sequence,  flag "refused" [sized reason]; those before it were carried out
     TL_SAY_EVENT,   // number,  if it has references: the tick,  row
     TL_SAY_STATUS,  // the tick,  the avatar's slot,  sized name of the plane
-    TL_SAY_WELCOME, // version,  schema
+    TL_SAY_WELCOME, // version,  packets and bytes a second that are a flood,  schema
 } tl_server_message;
 
 typedef enum tl_op {

@@ -46,8 +46,9 @@ static double number_setting(lua_State *lua, const char *name) {
 }
 
 static int declare_game(lua_State *lua) {
-    static const char *const allowed[] = {"name",        "tick_rate",   "precision",   "extent",
-                                          "facing_bits", "view_radius", "view_margin", NULL};
+    static const char *const allowed[] = {"name",        "tick_rate",   "precision",
+                                          "extent",      "facing_bits", "view_radius",
+                                          "view_margin", "cell_size",   NULL};
     check_loading(lua, "tellus.game");
     if (tl_script_game(lua)->schema != NULL) {
         tl_script_raise(lua, "tellus.game comes once, before any kind, command or event");
@@ -62,6 +63,7 @@ static int declare_game(lua_State *lua) {
     settings.facing_bits = count_setting(lua, "facing_bits");
     settings.view_radius = number_setting(lua, "view_radius");
     settings.view_margin = number_setting(lua, "view_margin");
+    settings.cell_size = number_setting(lua, "cell_size");
     create_schema(lua, &settings);
     return 0;
 }

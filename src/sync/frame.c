@@ -20,6 +20,7 @@ typedef struct frame {
     size_t start_bit;
     size_t end_bit;
     bool has_news;
+    uint64_t overflow; // the slot at which the last section was given up, or 0
 } frame;
 
 // ---- Packets
@@ -67,6 +68,10 @@ static bool needs_probe(const frame *f) {
 
 // ---- Entities
 
+static bool is_single(uint64_t slots) {
+    return (slots & (slots - 1)) == 0;
+}
+
 static void write_references(frame *f, const tl_page *page, uint64_t bit) {
     tl_bytes references = tl_page_value(page, bit);
     tl_write_bits(f->out, references.data, 8 * references.size);
@@ -109,7 +114,8 @@ static bool write_update(frame *f, const tl_page *page, uint64_t bit) {
     return true;
 }
 
-// Returns those of the slots that it leaves moving.
+// Returns those of the slots that it leaves moving. Unless only one is being sent, it stops at the
+// first that overflows the packet, and notes it.
 static uint64_t write_exceptions(frame *f, const tl_page *page, uint64_t exceptions,
                                  uint64_t sending) {
     uint64_t moving = 0;
@@ -125,6 +131,10 @@ static uint64_t write_exceptions(frame *f, const tl_page *page, uint64_t excepti
             }
             const tl_shown *shown = &f->server->history.shown.items[page->slots->tag[bit]];
             moving |= (uint64_t)tl_motion_is_moving(&shown->tracker.motion) << bit;
+        }
+        if (f->out->bits > f->end_bit && !is_single(sending)) {
+            f->overflow = TL_BIT(bit);
+            break;
         }
     }
     return moving;
@@ -197,7 +207,11 @@ static tl_mention write_section(frame *f, uint32_t number, uint64_t sending) {
     return (tl_mention){f->header.number, sending, steady | moving, number, stamp};
 }
 
-static uint64_t lower_half(uint64_t slots) {
+// Fewer slots to try: those before the overflow, or else half; but at least one.
+static uint64_t fewer(uint64_t slots, uint64_t overflow) {
+    if (overflow != 0 && (slots & ~(overflow - 1)) != 0) {
+        return (slots & (overflow - 1)) | (slots & (0 - slots));
+    }
     for (int left = __builtin_popcountll(slots) / 2; left > 0; left--) {
         slots &= ~TL_BIT(tl_bit_width(slots) - 1);
     }
@@ -210,10 +224,10 @@ static bool write_page(frame *f, uint32_t number) {
     size_t start_bit = f->out->bits;
     tl_sections sections = f->sections;
     for (uint64_t sending = f->viewer->knowledge->pages.items[number].due;;
-         sending = lower_half(sending)) {
+         sending = fewer(sending, f->overflow)) {
+        f->overflow = 0;
         tl_mention mention = write_section(f, number, sending);
-        bool single = (sending & (sending - 1)) == 0;
-        if (f->out->bits <= f->end_bit || (single && !f->has_news)) {
+        if (f->out->bits <= f->end_bit || (is_single(sending) && !f->has_news)) {
             f->has_news = true;
             return tl_knowledge_send(f->viewer->knowledge, mention);
         }
@@ -349,7 +363,7 @@ tl_status tl_frame_write(tl_server *server, tl_viewer *viewer, tl_error *error) 
         .server = server, .viewer = viewer, .out = &server->outbox, .tick = server->history.tick};
     bool written = true;
     if (tl_flight_is_open(&viewer->flight)) {
-        TL_TRY(tl_interest_rewire(server, viewer, error));
+        TL_TRY(tl_references_update(server, viewer, error));
         written = write_frame(&f);
     } else if (needs_probe(&f)) {
         begin_packet(&f);

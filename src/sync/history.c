@@ -63,6 +63,7 @@ void tl_history_free(tl_history *history) {
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(allocator, arrays[i]);
     }
+    tl_referrers_free(&history->referrers, allocator);
     tl_writer_free(&history->scratch);
 }
 
@@ -167,10 +168,14 @@ static bool show_afresh(tl_history *history, uint32_t index) {
     const tl_record *record = &world->records.items[index];
     tl_shown *shown = &history->shown.items[index];
     clear_shown(history, shown);
+    if (!tl_referrers_update(&history->referrers, world, index)) {
+        return false;
+    }
     if (record->id == 0) {
         return true;
     }
     shown->tracker = tl_tracker_start(world->schema->axes, record->pose);
+    shown->plane = record->plane;
     shown->kind = record->kind;
     shown->owner = record->owner;
     for (size_t track = 0; track < TL_TRACKS; track++) {
@@ -252,9 +257,12 @@ static bool show_changes(tl_history *history, uint32_t index) {
     }
     if (changes & (1 << TL_PART_PUBLIC_REFERENCES | 1 << TL_PART_PRIVATE_REFERENCES)) {
         news_at(history, record->seat)->rewired |= TL_BIT(record->seat % TL_SEATS);
+        if (!tl_referrers_update(&history->referrers, history->world, index)) {
+            return false;
+        }
     }
     tl_shown *shown = &history->shown.items[index];
-    if ((changes & TL_CHANGED_POSE) && !shown->stirring) {
+    if ((changes & (TL_CHANGED_POSE | TL_CHANGED_SEAT)) && !shown->stirring) {
         shown->stirring = true;
         if (!TL_PUSH(history->world->allocator, &history->stirring, index)) {
             return false;
@@ -272,8 +280,13 @@ static bool show_motion(tl_history *history, uint32_t index, pose_cost *cost) {
     tl_shown *shown = &history->shown.items[index];
     const tl_motion *now = &shown->tracker.motion;
     tl_motion before = *now;
-    shown->stirring =
-        tl_tracker_step(&shown->tracker, axes, history->world->records.items[index].pose);
+    const tl_record *record = &history->world->records.items[index];
+    if (record->plane != shown->plane) {
+        // Its velocity would tell of a place that those who now see it could not.
+        shown->tracker = tl_tracker_start(axes, record->pose);
+        shown->plane = record->plane;
+    }
+    shown->stirring = tl_tracker_step(&shown->tracker, axes, record->pose);
     if (!tl_motion_is_moving(&before) && memcmp(&before, now, sizeof before) == 0) {
         return true;
     }

@@ -8,7 +8,7 @@
 #define TL_SYNC_HISTORY_H
 
 #include "link/frame.h"
-#include "world/world.h"
+#include "sync/referrers.h"
 
 #include <tellus/meter.h>
 
@@ -30,6 +30,7 @@ typedef struct tl_shown {
     tl_tracker tracker;
     tl_origin origins[TL_TRACKS];
     uint32_t code; // the newest of its codes, if the one there is of this record; see codes.c
+    tl_plane plane;
     uint16_t kind;
     bool stirring; // the tracker wants a step on the next tick, moved or not
     uint64_t public_hash;
@@ -84,6 +85,7 @@ typedef struct tl_history {
     tl_indices stirring;
     TL_ARRAY(tl_chunk_news) chunk_news;
     TL_ARRAY(tl_notice) notices;
+    tl_referrers referrers;
 
     TL_ARRAY(tl_meter) meters; // for each kind: its pose, then its fields
     tl_indices first_meter;

@@ -180,7 +180,7 @@ static tl_status arrive(tl_server *server, tl_viewer *viewer, tl_arrival arrival
         TL_TRY(tl_knowledge_admit(knowledge, arrival.id, stamp, &slot, error));
         tl_page_of(knowledge, slot)->slots->tag[slot % TL_PAGE_SLOTS] = arrival.record;
         set_owned(server, viewer, slot, arrival.record);
-        viewer->cast_changed = true;
+        tl_references_notice(server, viewer, arrival.id);
     }
     tl_page_of(knowledge, slot)->marked &= ~tl_slot_bit(slot);
     tl_watch *watch = watch_seat(server, viewer, arrival.seat, slot);
@@ -204,9 +204,11 @@ static tl_status settle_cast(tl_server *server, tl_viewer *viewer, tl_error *err
     }
     for (size_t i = 0; i < server->departures.count; i++) {
         uint32_t slot = server->departures.items[i];
-        if (tl_page_of(viewer->knowledge, slot)->marked & tl_slot_bit(slot)) {
+        tl_page *page = tl_page_of(viewer->knowledge, slot);
+        if (page->marked & tl_slot_bit(slot)) {
             tl_knowledge_drop(viewer->knowledge, slot);
-            viewer->cast_changed = true;
+            page->parting |= page->gone & tl_slot_bit(slot);
+            tl_references_notice(server, viewer, page->slots->at[slot % TL_PAGE_SLOTS].key);
         }
     }
     return TL_OK;
@@ -234,6 +236,9 @@ tl_status tl_interest_update(tl_server *server, tl_viewer *viewer, tl_error *err
     viewer->radius = member->radius;
     viewer->avatar = member->avatar;
 
+    for (size_t i = 0; i < viewer->knowledge->pages.count; i++) {
+        viewer->knowledge->pages.items[i].parting = 0;
+    }
     server->arrivals.count = 0;
     server->departures.count = 0;
     if (!TL_EXTEND(server->allocator, &server->watch_of, world->grid.chunks.count) ||
@@ -244,56 +249,4 @@ tl_status tl_interest_update(tl_server *server, tl_viewer *viewer, tl_error *err
         scan(server, viewer) ? settle_cast(server, viewer, error) : TL_OUT_OF_MEMORY(error);
     tidy_watches(server, viewer);
     return status;
-}
-
-// ---- References
-
-static void write_slot(void *context, tl_writer *writer, tl_entity entity) {
-    const tl_viewer *viewer = context;
-    uint32_t slot = tl_knowledge_find(viewer->knowledge, entity);
-    if (slot != TL_NO_SLOT) {
-        tl_page_of(viewer->knowledge, slot)->exposed |= tl_slot_bit(slot);
-    }
-    tl_write_slot(writer, slot);
-}
-
-tl_naming tl_slot_naming(tl_viewer *viewer) {
-    return (tl_naming){.context = viewer, .write = write_slot};
-}
-
-// An entity's references, in the viewer's terms, are the value that told compares.
-static bool rewire_slot(tl_server *server, tl_viewer *viewer, uint32_t slot) {
-    const tl_world *world = server->world;
-    const tl_page *page = tl_page_of(viewer->knowledge, slot);
-    const tl_record *record = &world->records.items[page->slots->tag[slot % TL_PAGE_SLOTS]];
-    bool owned = (page->owned & tl_slot_bit(slot)) != 0;
-    int last = owned ? TL_PART_PRIVATE_REFERENCES : TL_PART_PUBLIC_REFERENCES;
-    tl_naming naming = tl_slot_naming(viewer);
-    tl_writer_clear(&server->message);
-    for (int name = TL_PART_PUBLIC_REFERENCES; name <= last; name++) {
-        const tl_part *part = &tl_world_plan(world, record->kind)->parts[name];
-        tl_cell row[TL_MAX_FIELDS];
-        tl_world_gather(world, record, part, row);
-        tl_row_write(&server->message, part, row, &naming);
-    }
-    return !server->message.failed &&
-           tl_knowledge_set_value(viewer->knowledge, slot, tl_writer_bytes(&server->message));
-}
-
-tl_status tl_interest_rewire(tl_server *server, tl_viewer *viewer, tl_error *error) {
-    if (!viewer->cast_changed && !viewer->rewired) {
-        return TL_OK;
-    }
-    for (uint32_t i = 0; i < viewer->knowledge->pages.count; i++) {
-        tl_page *page = &viewer->knowledge->pages.items[i];
-        TL_EACH_BIT (bit, viewer->cast_changed ? page->refers : page->recheck) {
-            if (!rewire_slot(server, viewer, i * TL_PAGE_SLOTS + (uint32_t)bit)) {
-                return TL_OUT_OF_MEMORY(error);
-            }
-        }
-        page->recheck = 0;
-    }
-    viewer->cast_changed = false;
-    viewer->rewired = false;
-    return TL_OK;
 }

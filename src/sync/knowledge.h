@@ -51,6 +51,8 @@ typedef struct tl_page {
     uint64_t owned;
     uint64_t refers;
     uint64_t recheck;
+
+    uint64_t parting; // the caller's too: gone on this very tick
 } tl_page;
 
 typedef struct tl_mention {

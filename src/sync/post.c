@@ -3,8 +3,11 @@
 
 #include "base/error.h"
 
+// Bytes of messages that a client may leave untaken: while it is silent, and at all.
 enum {
-    MAX_BACKLOG = 2 << 20 // bytes of messages that a client may leave untaken
+    MAX_SILENT_BACKLOG = 2 << 20,
+    MAX_BACKLOG = 32 << 20,
+    SILENT_SECONDS = 2,
 };
 
 static tl_writer *begin_message(tl_server *server, tl_server_message type) {
@@ -15,9 +18,14 @@ static tl_writer *begin_message(tl_server *server, tl_server_message type) {
 
 static tl_status post(const tl_server *server, tl_viewer *viewer, tl_error *error) {
     tl_bytes message = tl_writer_bytes(&server->message);
-    if (tl_channel_backlog(&viewer->channel) + message.size > MAX_BACKLOG) {
-        return TL_FAIL(error, TL_FULL, "too far behind: over %d bytes of messages are waiting",
-                       MAX_BACKLOG);
+    const tl_flight *flight = &viewer->flight;
+    uint64_t patience = (uint64_t)server->world->schema->settings.tick_rate * SILENT_SECONDS;
+    bool silent = flight->unanswered.count > 0 &&
+                  server->world->tick - flight->unanswered.items[0].tick > patience;
+    size_t most = silent ? MAX_SILENT_BACKLOG : MAX_BACKLOG;
+    if (tl_channel_backlog(&viewer->channel) + message.size > most) {
+        return TL_FAIL(error, TL_FULL, "too far behind: over %zu bytes of messages are waiting",
+                       most);
     }
     if (server->message.failed || !tl_channel_post(&viewer->channel, message)) {
         return TL_OUT_OF_MEMORY(error);
@@ -45,7 +53,7 @@ tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error) 
     const char *name = viewer->has_eye ? tl_world_plane_name(server->world, plane) : "";
     tl_writer *message = begin_message(server, TL_SAY_STATUS);
     tl_write_count(message, server->history.tick);
-    tl_slot_naming(viewer).write(viewer, message, viewer->avatar);
+    tl_slot_naming(viewer, false).write(viewer, message, viewer->avatar);
     tl_write_sized(message, (tl_bytes){(const uint8_t *)name, strlen(name)});
     return post(server, viewer, error);
 }
@@ -66,7 +74,7 @@ static void deliver(dispatch *d, tl_viewer *viewer) {
         return;
     }
     if (!d->written) {
-        tl_naming naming = tl_slot_naming(viewer);
+        tl_naming naming = tl_slot_naming(viewer, true);
         tl_writer *message = begin_message(d->server, TL_SAY_EVENT);
         tl_write_count(message, (uint64_t)d->event);
         if (d->part->refers) {

@@ -22,6 +22,8 @@ static tl_status set_up(tl_server *server, tl_error *error) {
     server->told = tl_told_create(&(tl_told_options){true, *server->allocator}, NULL);
     tl_write_count(&server->welcome, TL_SAY_WELCOME);
     tl_write_count(&server->welcome, TL_PROTOCOL_VERSION);
+    tl_write_count(&server->welcome, server->options.packets_per_second);
+    tl_write_count(&server->welcome, server->options.bytes_per_second);
     tl_schema_write(&server->welcome, world->schema);
     if (!room || server->told == NULL || server->welcome.failed) {
         return TL_OUT_OF_MEMORY(error);
@@ -268,7 +270,7 @@ static void settle(void *context, uint64_t number, bool arrived) {
 
 // Deep enough for a change that is lost twice on the viewer's link. Too shallow costs only bytes.
 static int depth_needed(const tl_server *server, const tl_flight *flight) {
-    if (flight->reliable) {
+    if (flight->reliable || !tl_flight_is_open(flight)) {
         return 1;
     }
     uint64_t oldest =

@@ -59,9 +59,10 @@ typedef struct tl_viewer {
     tl_spot eye;
     int64_t radius;
     tl_entity avatar;
-    bool cast_changed; // something entered or left since references were last worked out
-    bool rewired;      // some slot is to be rechecked
-    uint32_t ear;      // its seat in the server's grid of listeners, or TL_ABSENT
+    bool rewired;          // since references were last worked out, some may have changed
+    bool recheck_all;      // too many to tell which
+    size_t links_followed; // in finding them
+    uint32_t ear;          // its seat in the server's grid of listeners, or TL_ABSENT
 
     // As the client was last told them.
     tl_entity last_avatar;
@@ -156,11 +157,14 @@ void tl_round_make(tl_server *server, tl_viewer_step *step);
 void tl_interest_apply_notices(tl_server *server);
 tl_status tl_interest_update(tl_server *server, tl_viewer *viewer, tl_error *error);
 
-// Works out the references of the entities in view anew, where they may have changed.
-tl_status tl_interest_rewire(tl_server *server, tl_viewer *viewer, tl_error *error);
+// References. Notice is taken of each entity that enters or leaves a view, and before a frame those
+// that may have changed are worked out anew.
+void tl_references_notice(const tl_server *server, tl_viewer *viewer, tl_entity target);
+tl_status tl_references_update(tl_server *server, tl_viewer *viewer, tl_error *error);
 
-// Names entities by their slots in a viewer's knowledge.
-tl_naming tl_slot_naming(tl_viewer *viewer);
+// Names entities by their slots in a viewer's knowledge; if so asked, also those that left it on
+// this tick.
+tl_naming tl_slot_naming(tl_viewer *viewer, bool with_parting);
 
 // Posting.
 tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error);

@@ -6,6 +6,7 @@ enum {
     SWITCH_BITS = 16,  // about what a change of mode costs
     OUTLIER_BITS = 20, // an error that costs this much beyond its shift is taken for a teleport
     WAKE_TICKS = 4,    // a resting axis wakes when it moves twice within this long
+    WAKE_RATIO = 8,    // unless the second move is so many times the first
     STOP_TICKS = 4,    // all rest when none has moved for this long
     DOZE_TICKS = 24,   // one rests, while others move, when it has not moved for this long
     MEAN_SCALE = 8,    // means are kept in eighths, and forget an eighth a tick
@@ -48,7 +49,9 @@ static inline int cost(uint8_t mode, uint32_t step, uint32_t error) {
 }
 
 static uint8_t wake(tl_tracker *tracker, int axis, uint32_t step, uint32_t error) {
-    if (step == 0 || tracker->idle[axis] >= WAKE_TICKS) {
+    uint64_t last_step = tl_zigzag(tracker->last_step[axis]);
+    bool teleport = error > WAKE_RATIO * (last_step + WAKE_RATIO);
+    if (step == 0 || teleport || tracker->idle[axis] >= WAKE_TICKS) {
         return 0;
     }
     tracker->mean_step[axis] = start_mean(step);

@@ -281,7 +281,7 @@ tl_status tl_entity_set_owner(tl_world *world, tl_entity entity, tl_player owner
 
 static tl_status check_reference(const tl_world *world, const tl_type *type, tl_value value,
                                  tl_reference_rule rule, tl_error *error) {
-    if (value.tag != TL_VALUE_ENTITY) {
+    if (value.tag != TL_VALUE_ENTITY && rule.sender == 0) {
         return TL_OK;
     }
     // These reach the sender of a command, who must not learn ids.

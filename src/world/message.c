@@ -34,10 +34,7 @@ static tl_status check_args(const tl_world *world, const tl_plan *plan, const tl
                             tl_reference_rule rule, tl_error *error) {
     for (int i = 0; args != NULL && i < plan->shape.field_count; i++) {
         const tl_format *format = plan->columns[i].format;
-        bool missing = format->type.tag == TL_ENTITY && args[i].tag == TL_VALUE_NONE;
-        tl_status status = missing && !rule.allow_removed
-                               ? TL_FAIL(error, TL_NOT_FOUND, "the entity is gone")
-                               : tl_world_check_references(world, format, args[i], rule, error);
+        tl_status status = tl_world_check_references(world, format, args[i], rule, error);
         if (status != TL_OK) {
             tl_error_prefix(error, "%s.%s", plan->shape.name, plan->shape.fields[i].name);
             return status;

@@ -78,6 +78,7 @@ static tl_settings with_defaults(tl_settings given) {
         .facing_bits = given.facing_bits != 0 ? given.facing_bits : 8,
         .view_radius = given.view_radius != 0 ? given.view_radius : 100,
         .view_margin = given.view_margin != 0 ? given.view_margin : 1.1,
+        .cell_size = given.cell_size,
     };
 }
 
@@ -91,6 +92,8 @@ static tl_status apply_settings(tl_schema *schema, tl_settings settings, tl_erro
     TL_TRY(check_setting("facing_bits", settings.facing_bits, 1, 16, error));
     TL_TRY(check_setting("view_radius", settings.view_radius, 0, 1e30, error));
     TL_TRY(check_setting("view_margin", settings.view_margin, 1, 1.15, error));
+    settings.cell_size = settings.cell_size != 0 ? settings.cell_size : settings.view_radius;
+    TL_TRY(check_setting("cell_size", settings.cell_size, 0, 1e30, error));
 
     int64_t extent = 0;
     (void)tl_quantise(schema->scale, settings.extent, &extent);

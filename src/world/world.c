@@ -23,7 +23,7 @@ static tl_status set_up(tl_world *world, tl_error *error) {
         }
     }
     int64_t radius = 0;
-    TL_TRY(tl_world_radius(world, schema->settings.view_radius, &radius, error));
+    TL_TRY(tl_world_radius(world, schema->settings.cell_size, &radius, error));
     world->grid = tl_grid_make(world->allocator, schema->extent, radius);
 
     // A payload is a row, in which no field takes more than twice its stored size.

@@ -162,7 +162,7 @@ tl_status tl_world_radius(const tl_world *world, double radius, int64_t *steps, 
 // What a check of the entities in a value lets pass. Their kind is always checked.
 typedef struct tl_reference_rule {
     bool allow_removed;
-    tl_player sender; // unless zero, must own those declared `owned`
+    tl_player sender; // of a command, in which none is no entity; must own those declared `owned`
 } tl_reference_rule;
 
 tl_status tl_world_check_references(const tl_world *world, const tl_format *format, tl_value value,

@@ -132,7 +132,9 @@ TEST(commands_run_once_by_player_and_in_order_before_the_tick_rule) {
     assert_ok(count(bo, 5, &error));
     assert_fails(TL_STALE, "", count(ann, 2, &error));
     assert_fails(TL_STALE, "", count(bo, 4, &error));
-    assert_ok(tl_player_submit(world, ann, 3, SAY, VALUES(tl_text("hi"), LIST(tl_none())), &error));
+    assert_ok(tl_player_submit(
+        world, ann, 3, SAY, VALUES(tl_text("hi"), LIST(tl_reference(spawn_at(world, ROCK, 0, 0)))),
+        &error));
     step_calls("ann2 ann:hi/1 bo1 bo5 tick1 ");
     assert_fails(TL_STALE, "", count(bo, 5, &error));
     step_calls("tick2 ");

@@ -23,7 +23,7 @@ const cases = {
         words: "\uFEFFhéllo 🌳 <b>",
         target: ann.avatar.id,
         numbers: [3, 1, 4],
-        targets: [null, ann.avatar.id],
+        targets: [ann.avatar.id, ann.avatar.id],
         by_name: JSON.parse('{ "__proto__": true, "no": false }'),
         by_number: { "-3": "low", 2: "" },
         by_mood: { cross: 0.5 },
@@ -39,6 +39,14 @@ const cases = {
     assert.deepEqual(JSON.parse(fields), { ...rounded, name: "Ann", purse: 5 });
     assert.deepEqual(JSON.parse(echo), rounded);
     assert.deepEqual(changed, Object.keys(rounded).sort());
+  },
+
+  async "a command with no entity in a list is refused"(page) {
+    const answer = await page.evaluate(async () => {
+      const ann = await join("Ann");
+      return ann.send("set", { target: ann.avatar.id, targets: [null, ann.avatar.id] });
+    });
+    assert.deepEqual(answer, { ok: false, reason: "set.targets: the entity is gone" });
   },
 
   async "owner-only fields follow the owner"(page) {

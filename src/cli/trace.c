@@ -191,9 +191,19 @@ static tl_status split_record(tl_csv *csv, const header *head, record *row, tl_e
     return TL_OK;
 }
 
+// "# words", or a row that is struck out as "#12,...". An id may begin with a hash too, and so does
+// a spreadsheet's error, such as #N/A, which must not make its row vanish.
+static bool begins_comment(const tl_csv *csv, const header *head) {
+    if (csv->end - csv->at < 2 || csv->at[0] != '#' || head->places[ID] == 0) {
+        return false;
+    }
+    char next = csv->at[1];
+    return next == ' ' || (head->places[TICK] == 0 && next >= '0' && next <= '9');
+}
+
 static tl_status next_record(tl_csv *csv, const header *head, record *row, tl_error *error) {
     *row = (record){.line = csv->line};
-    if (*csv->at == '#' && head->places[ID] != 0) { // an id may begin so too
+    if (begins_comment(csv, head)) {
         tl_csv_next_line(csv);
         return TL_OK;
     }

@@ -122,6 +122,7 @@ TEST(the_whole_file_decides_what_a_mark_means) {
 TEST(a_bad_row_is_named_by_its_line) {
     static const char *const cases[][2] = {
         {"1,1,abc,2", "x is 'abc', which is not a number"},
+        {"#N/A,1,1,2", "tick is '#N/A', which is not a number"},
         {"1,1,1,nan", "y is 'nan', which is not a number"},
         {"1,1,0x10,2", "x is '0x10', which is not a number"},
         {"1,1,1.2.3,2", "x is '1.2.3', which is not a number"},

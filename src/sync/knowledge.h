@@ -51,6 +51,8 @@ typedef struct tl_page {
     uint64_t owned;
     uint64_t refers;
     uint64_t recheck;
+
+    uint64_t parting; // the caller's too: gone on this very tick
 } tl_page;
 
 typedef struct tl_mention {
@@ -123,6 +125,9 @@ void tl_knowledge_doubt(tl_knowledge *knowledge);
 // Records that a message tells some slots of a page, once for that page. False when memory runs
 // out.
 bool tl_knowledge_send(tl_knowledge *knowledge, tl_mention mention);
+
+// Fetches the slots that settling is likely to read.
+void tl_knowledge_prefetch(const tl_knowledge *knowledge);
 
 // Settles a message; any before it that are unsettled were lost.
 void tl_knowledge_settle(tl_knowledge *knowledge, uint64_t message, bool arrived);

@@ -69,6 +69,7 @@ TEST(reads_a_file_however_it_was_saved) {
         "Y|X|ID|Tick\n-2|1.5|2|0\n0|1234.5|10|0\n3|1.25|2|1\n",
         ",tick,note,id,x,y,\n0,0,\"a, \"\"b\"\"\nc\",2,1.5,-2,\n1,0,5\",10,1234.5,0\n2,1,,2,1.25,3",
         "A \"walk, x\n\n,,,\ntick,id,x,y\n\n0,2,1.5,-2\n,,,\n# half\n0,10,1234.5,0\n \n1,2,1.25,3",
+        "tick,id,x,y\n# a,\"b,c,d,e\n0,2,1.5,-2\n#0,3,9,9\n0,10,1234.5,0\n1,2,1.25,3\n",
         "tick,id,x,y\n1,2,1.25,3\n0,10,1234.5,0\ntick,id,x,y\n0,2,1.5,-2\n1,2,1.25,3\n",
         "\"tick\", \"id\",x ,y\n\"0\",\"2\",\"1,5\" , -2\n0, 10 ,\"1234,5\",0\n1,2,\"1,25\",3\n",
         "# tick,id,X (m),y [m]\n0.0,2,+15e-1,\xE2\x88\x92\x32\n0,10,\"1,234.5\",.0\n1E0,2,1.25,3.",
@@ -121,6 +122,7 @@ TEST(the_whole_file_decides_what_a_mark_means) {
 TEST(a_bad_row_is_named_by_its_line) {
     static const char *const cases[][2] = {
         {"1,1,abc,2", "x is 'abc', which is not a number"},
+        {"#N/A,1,1,2", "tick is '#N/A', which is not a number"},
         {"1,1,1,nan", "y is 'nan', which is not a number"},
         {"1,1,0x10,2", "x is '0x10', which is not a number"},
         {"1,1,1.2.3,2", "x is '1.2.3', which is not a number"},

@@ -1,4 +1,5 @@
 #include "support/heap.h"
+#include "world/golden_history.h"
 #include "world/steps.h"
 
 #include <tellus/animation.h>
@@ -211,18 +212,8 @@ TEST(an_entity_is_on_its_way_until_the_step_is_over) {
     }
 }
 
-// The same on every platform, or no prediction would match.
 TEST(a_history_has_its_golden_hash) {
-    queue hero = BLANK;
-    animate(&hero, "bp=hero plane=cellar xyz=8,0,2.5 open=true tool:'axe'");
-    for (int i = 0; i < 500; i++) {
-        char text[96];
-        snprintf(text, sizeof text, "action:walk xyz=%d.%d,%d,0 facing=auto duration:3",
-                 i * 37 % 101, i, i * 53 % 89 - 44);
-        animate_at(&hero, text, i % 5 * 0.9);
-    }
-    assert_int_equal(tl_animation_hash(hero, 0), 0xDAF658E1FCCA68E8U);
-    tl_animation_release(hero);
+    assert_int_equal(golden_history_hash(), GOLDEN_HISTORY_HASH);
 }
 
 // ---- Diff and patch

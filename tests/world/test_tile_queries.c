@@ -88,6 +88,28 @@ TEST(bodies_stop_at_walls_and_slide_along_them) {
     sample_world_destroy(world);
 }
 
+static void seams_do_not_catch(uint64_t seed) {
+    tl_random random = {seed};
+    tl_world *world = world_of("............\n"
+                               "............\n"
+                               "############");
+    for (int i = 0; i < 40; i++) {
+        double half = random_int(&random, 1, 90) / 100.0;
+        tl_body body = random_chance(&random, 0.7) ? CIRCLE(half) : BOX(2 * half, 2 * half);
+        tl_point from = {random_int(&random, 500, 700) / 100.0, 2 - half};
+        from.y -= random_int(&random, 0, 9) / 100.0;
+        tl_point motion = {random_int(&random, -400, 400) / 100.0, 0};
+        motion.y = random_int(&random, 0, random_chance(&random, 0.5) ? 20 : 400) / 100.0;
+        assert_point(slid(world, body, from, motion).end, from.x + motion.x,
+                     fmin(from.y + motion.y, 2 - half));
+    }
+    sample_world_destroy(world);
+}
+
+TEST(a_flat_wall_takes_nothing_from_the_motion_along_it) {
+    check_seeds(50, seams_do_not_catch);
+}
+
 TEST(bad_queries_are_refused) {
     tl_world *world = world_of("..");
     tl_point on = AT(0.5, 0.5);
@@ -372,6 +394,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sight_is_stopped_by_opaque_tiles_and_their_corners),
         cmocka_unit_test(bodies_stop_at_walls_and_slide_along_them),
+        cmocka_unit_test(a_flat_wall_takes_nothing_from_the_motion_along_it),
         cmocka_unit_test(bad_queries_are_refused),
         cmocka_unit_test(paths_are_plain_or_smooth_and_break_ties_one_way),
         cmocka_unit_test(smoothing_keeps_out_of_dear_ground),

@@ -214,8 +214,8 @@ TEST(the_memory_limit_cannot_be_escaped) {
         "pcall(string.rep, ('a'):rep(999), 99999) print('caught')",
         "pcall(function() local t while true do t = { t } end end) print('caught')",
         "table.concat({ 1, 2, 3, 4, 5, 6, 7, 8, 9 }, ('ab'):rep(1 << 20))",
-        "pcall(function() local _ <close> = setmetatable({}, { __close = error })"
-        " string.rep('abcdefghijk', 1 << 20) end) print('caught')",
+        ("pcall(function() local _ <close> = setmetatable({}, { __close = error })"
+         " string.rep('abcdefghijk', 1 << 20) end) print('caught')"),
     };
     for (size_t i = 0; i < TL_COUNT_OF(bodies); i++) {
         assert_stopped(bodies[i], 0, "g/main.lua:2: ran out of memory: a script may hold 4 MB");

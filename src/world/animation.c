@@ -267,7 +267,9 @@ const tl_animation *tl_animation_clear(const tl_animation *queue, const tl_step 
     if (step == NULL && tl_animation_limit(queue) == TL_DEFAULT_STEPS) {
         return &blank;
     }
-    tl_bytes first = step != NULL ? tl_step_encode(step) : tl_animation_entry(&blank, 0).step;
+    size_t headers = TL_QUEUE_HEADER + TL_ENTRY_HEADER;
+    tl_bytes standard = {(const uint8_t *)blank_bytes + headers, sizeof blank_bytes - 1 - headers};
+    tl_bytes first = step != NULL ? tl_step_encode(step) : standard;
     return push(queue, tl_animation_count(queue), 0, first, allocator, error);
 }
 

@@ -81,6 +81,10 @@ TEST(bodies_stop_at_walls_and_slide_along_them) {
         assert_point(slid(world, bodies[i], AT(2.9, 1.5), AT(-1, 0)).end, 1.9, 1.5);
         assert_point(slid(world, bodies[i], AT(3.5, 1.5), AT(1, 0)).end, 4.5, 1.5);
     }
+    // This line passes exactly 0.5 from the corner at 3, 3.
+    assert_false(slid(world, CIRCLE(0.5), AT(2.3, 3.1), AT(0.8, 0.6)).blocked);
+    assert_true(slid(world, CIRCLE(0.51), AT(2.3, 3.1), AT(0.8, 0.6)).blocked);
+
     // A corner stops a box, and turns a circle aside.
     assert_point(slid(world, bodies[1], AT(2, 3.2), AT(2, 0)).end, 2.6, 3.2);
     tl_point end = slid(world, bodies[0], AT(2, 3.2), AT(2, 0)).end;

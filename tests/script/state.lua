@@ -171,6 +171,10 @@ case("rules_of_showing_are_set_read_and_unset", function(hero, player)
   equal(hero:showing(), "never")
 end)
 
+case("the_worlds_data_cannot_be_replaced", function()
+  fails("data", set, tellus, "data", {})
+end)
+
 case("a_misspelt_name_gets_a_suggestion", function(hero, player)
   fails("hero has no field 'dta' (did you mean 'data'?)", set, hero, "dta", 1)
   fails("'avatr' (did you mean 'avatar'?)", function() return player.avatr end)

@@ -1,6 +1,8 @@
 // Transactions, data and timers in Lua.
 #include "harness.h"
 
+#include <tellus/data.h>
+
 static void step(tl_world *world, int count) {
     for (int i = 0; i < count; i++) {
         assert_ok(tl_world_step(world, &error));
@@ -130,6 +132,47 @@ TEST(a_timer_is_declared_once_and_data_waits_for_the_world) {
     assert_gives_nothing(TL_INVALID, "main.lua:1:", try_game("tellus.data.x = 1", 1, &log, &error));
 }
 
+TEST(copying_data_is_paid_for_from_the_budget) {
+    transcript log;
+    tl_game *game = load_game("tellus.command('hoard', {}, function()\n"
+                              "  tellus.data.text = { ('x'):rep(60000) }\n"
+                              "  for _ = 1, 15000 do tellus.data.copy = tellus.data.text end\n"
+                              "end)\n",
+                              1, &log);
+    tl_world *world = tl_game_world(game);
+    run(world, tl_player_join(world, "Ann", NULL), 0);
+    require(strstr(log.text, "budget") != NULL, "logged: %s", log.text);
+    assert_int_equal(tl_data_get(world, tl_world_data(world, NULL), tl_datum_text("text")).tag,
+                     TL_DATUM_NONE);
+    tl_game_destroy(game);
+}
+
+TEST(the_first_example_in_the_docs_does_what_it_says) {
+    char page[16384] = {0};
+    FILE *file = fopen("docs/state.md", "rb");
+    require(file != NULL && fread(page, 1, sizeof page - 1, file) > 0 && fclose(file) == 0,
+            "cannot read the page");
+    char *source = strstr(page, "```lua\n");
+    char *end = strstr(page, "\n```\n");
+    require(source != NULL && end != NULL, "the page has no example");
+    *end = '\0';
+
+    transcript log;
+    tl_game *game = load_game(source + strlen("```lua\n"), 1, &log);
+    tl_world *world = tl_game_world(game);
+    tl_player player = tl_player_join(world, "Ann", NULL);
+    tl_value tree = tl_reference(tl_entity_spawn(world, 0, 0, (tl_pose){0}, NULL));
+    assert_ok(tl_player_submit(world, player, 1, 0, &tree, &error));
+    assert_ok(tl_player_submit(world, player, 2, 0, &tree, &error));
+    step(world, 600);
+    tl_data data = tl_player_data(world, player, NULL);
+    assert_int_equal(tl_data_get(world, data, tl_datum_text("chopped")).integer, 1);
+    assert_logged(&log, "");
+    step(world, 1);
+    assert_logged(&log, "Ann's stump is a tree again\n");
+    tl_game_destroy(game);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cases_written_in_lua_pass),
@@ -137,6 +180,8 @@ int main(void) {
         cmocka_unit_test(a_handler_of_any_sort_that_fails_leaves_no_trace),
         cmocka_unit_test(what_a_script_kept_of_an_undone_spawn_is_not_the_next_entity_with_its_id),
         cmocka_unit_test(a_timer_is_declared_once_and_data_waits_for_the_world),
+        cmocka_unit_test(copying_data_is_paid_for_from_the_budget),
+        cmocka_unit_test(the_first_example_in_the_docs_does_what_it_says),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

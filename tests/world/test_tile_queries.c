@@ -81,11 +81,37 @@ TEST(bodies_stop_at_walls_and_slide_along_them) {
         assert_point(slid(world, bodies[i], AT(2.9, 1.5), AT(-1, 0)).end, 1.9, 1.5);
         assert_point(slid(world, bodies[i], AT(3.5, 1.5), AT(1, 0)).end, 4.5, 1.5);
     }
+    // This line passes exactly 0.5 from the corner at 3, 3.
+    assert_false(slid(world, CIRCLE(0.5), AT(2.3, 3.1), AT(0.8, 0.6)).blocked);
+    assert_true(slid(world, CIRCLE(0.51), AT(2.3, 3.1), AT(0.8, 0.6)).blocked);
+
     // A corner stops a box, and turns a circle aside.
     assert_point(slid(world, bodies[1], AT(2, 3.2), AT(2, 0)).end, 2.6, 3.2);
     tl_point end = slid(world, bodies[0], AT(2, 3.2), AT(2, 0)).end;
     assert_true(end.x > 3.5 && end.y >= 3.4 && end.y < 3.5);
     sample_world_destroy(world);
+}
+
+static void seams_do_not_catch(uint64_t seed) {
+    tl_random random = {seed};
+    tl_world *world = world_of("............\n"
+                               "............\n"
+                               "############");
+    for (int i = 0; i < 40; i++) {
+        double half = random_int(&random, 1, 90) / 100.0;
+        tl_body body = random_chance(&random, 0.7) ? CIRCLE(half) : BOX(2 * half, 2 * half);
+        tl_point from = {random_int(&random, 500, 700) / 100.0, 2 - half};
+        from.y -= random_int(&random, 0, 9) / 100.0;
+        tl_point motion = {random_int(&random, -400, 400) / 100.0, 0};
+        motion.y = random_int(&random, 0, random_chance(&random, 0.5) ? 20 : 400) / 100.0;
+        assert_point(slid(world, body, from, motion).end, from.x + motion.x,
+                     fmin(from.y + motion.y, 2 - half));
+    }
+    sample_world_destroy(world);
+}
+
+TEST(a_flat_wall_takes_nothing_from_the_motion_along_it) {
+    check_seeds(50, seams_do_not_catch);
 }
 
 TEST(bad_queries_are_refused) {
@@ -372,6 +398,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sight_is_stopped_by_opaque_tiles_and_their_corners),
         cmocka_unit_test(bodies_stop_at_walls_and_slide_along_them),
+        cmocka_unit_test(a_flat_wall_takes_nothing_from_the_motion_along_it),
         cmocka_unit_test(bad_queries_are_refused),
         cmocka_unit_test(paths_are_plain_or_smooth_and_break_ties_one_way),
         cmocka_unit_test(smoothing_keeps_out_of_dear_ground),

@@ -11,6 +11,7 @@ enum {
 int tl_cli_serve(int argc, char **argv);
 int tl_cli_run(int argc, char **argv);
 int tl_cli_check(int argc, char **argv);
+int tl_cli_test(int argc, char **argv);
 int tl_cli_bots(int argc, char **argv);
 int tl_cli_bench(int argc, char **argv);
 

@@ -17,6 +17,7 @@ static const struct {
     {"serve", "Run a game, and serve it to browsers", tl_cli_serve},
     {"run", "Play a game at full speed, with no sockets", tl_cli_run},
     {"check", "Load a game, and try it for mistakes", tl_cli_check},
+    {"test", "Run a game's own tests", tl_cli_test},
     {"bots", "Play a running game with many real clients", tl_cli_bots},
     {"bench", "Measure the bytes and the time that replication costs", tl_cli_bench},
 };

@@ -105,7 +105,9 @@ int tl_script_choice(lua_State *lua, int index, const char *what, const char *co
 }
 
 int tl_script_shape(lua_State *lua, int index, tl_category category) {
-    const char *noun = category == TL_KIND ? "kind" : "event";
+    static const char *const nouns[] = {
+        [TL_KIND] = "kind", [TL_COMMAND] = "command", [TL_EVENT] = "event"};
+    const char *noun = nouns[category];
     const char *name = tl_script_name(lua, index, noun);
     int number = tl_schema_find(tl_script_game(lua)->schema, category, name);
     if (number < 0) {

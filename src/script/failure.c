@@ -92,7 +92,9 @@ static uint64_t count_repeat(tl_game *game) {
 }
 
 void tl_script_log_failure(tl_game *game) {
-    game->failures++;
+    if (game->failures++ == 0) {
+        memcpy(game->first_failure, game->failure, TL_MAX_FAILURE);
+    }
     uint64_t count = count_repeat(game);
     uint64_t leading = count;
     while (leading % 10 == 0) {

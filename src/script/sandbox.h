@@ -68,6 +68,11 @@ void tl_script_watch_variables(lua_State *lua);
 // or all of them if `effort` is zero.
 void tl_script_check_variables(lua_State *lua, int effort);
 
+// ---- Each of these adds its part to a test's table `t`, which is on top of the stack.
+
+void tl_script_open_acting(lua_State *lua);
+void tl_script_open_expecting(lua_State *lua);
+
 // ---- Each of these replaces its part of the standard library.
 
 void tl_script_open_budget(lua_State *lua);

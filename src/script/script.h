@@ -83,6 +83,7 @@ struct tl_game {
     tl_watching watching;
     bool has_loops;
     char failure[TL_MAX_FAILURE]; // the last one
+    char first_failure[TL_MAX_FAILURE];
     uint64_t failures;
     tl_repeat repeats[TL_REMEMBERED_FAILURES];
 };

@@ -1,0 +1,212 @@
+// What a test does to its world: players join, send commands and hear events, and time passes.
+#include "script/sandbox.h"
+
+#include "world/world.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// The upvalues of every function here.
+#define HEARD lua_upvalueindex(1)    // player -> the events that the test has yet to take
+#define SEQUENCE lua_upvalueindex(2) // a counter, which numbers the commands of all players
+
+enum {
+    STEPS_PER_TICK = 100 // so that a test which waits for ever is stopped
+};
+
+// Handlers have run since the test had `steps_left`, each with a budget of its own.
+static void resume_test(lua_State *lua, int64_t steps_left) {
+    tl_game *game = tl_script_game(lua);
+    tl_script_begin_budget(game, 1);
+    game->budget.steps_left = steps_left;
+    if (game->failures > 0) {
+        luaL_error(lua, "a handler failed: %s", game->first_failure);
+    }
+}
+
+static bool hears(const tl_world *world, const tl_member *member, const tl_emitted *event) {
+    if (event->audience != TL_TO_NEARBY) {
+        return event->audience == TL_TO_ALL || event->player == member->id;
+    }
+    tl_spot eye;
+    if (!tl_member_eye(world, member, &eye) || eye.plane != event->spot.plane) {
+        return false;
+    }
+    uint64_t across = (uint64_t)llabs((int64_t)eye.x - event->spot.x);
+    uint64_t along = (uint64_t)llabs((int64_t)eye.y - event->spot.y);
+    uint64_t radius = (uint64_t)member->radius;
+    return across <= radius && along <= radius &&
+           across * across <= radius * radius - along * along;
+}
+
+static int make_event(lua_State *lua) {
+    const tl_shape *shape = lua_touserdata(lua, 1);
+    const tl_value *args = lua_touserdata(lua, 2);
+    lua_createtable(lua, 0, 2);
+    lua_pushstring(lua, shape->name);
+    lua_setfield(lua, -2, "name");
+    lua_createtable(lua, 0, shape->field_count);
+    for (int field = 0; field < shape->field_count; field++) {
+        tl_script_push_value(lua, &shape->fields[field].type, args[field]);
+        lua_setfield(lua, -2, shape->fields[field].name);
+    }
+    lua_setfield(lua, -2, "args");
+    return 1;
+}
+
+static void push_event(lua_State *lua, tl_world *world, const tl_emitted *event) {
+    const tl_plan *plan = tl_schema_plan(world->schema, TL_EVENT, event->event);
+    const tl_part *part = &plan->parts[TL_PART_MESSAGE];
+    tl_reader reader = {.bytes = tl_world_letter(world, event->args)};
+    tl_cell row[TL_MAX_FIELDS];
+    tl_value args[TL_MAX_FIELDS];
+    tl_error error;
+    tl_script_try(lua, tl_row_read(&reader, &world->pool, part, NULL, row, &error), &error);
+    tl_row_values(part, row, args);
+    lua_pushcfunction(lua, make_event);
+    lua_pushlightuserdata(lua, (void *)&plan->shape);
+    lua_pushlightuserdata(lua, args);
+    int status = lua_pcall(lua, 2, 1, 0); // the row must be released either way
+    tl_row_release(&world->pool, part, row);
+    if (status != LUA_OK) {
+        lua_error(lua);
+    }
+}
+
+static void deliver(lua_State *lua, tl_world *world, const tl_emitted *event) {
+    for (size_t i = 0; i < world->members.count; i++) {
+        const tl_member *member = &world->members.items[i];
+        if (hears(world, member, event)) {
+            lua_rawgeti(lua, HEARD, (lua_Integer)member->id);
+            push_event(lua, world, event);
+            lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
+            lua_pop(lua, 1);
+        }
+    }
+}
+
+// The tick's answers stay in the world until its changes are cleared.
+static void run_tick(lua_State *lua, tl_world *world) {
+    tl_script_charge(lua, STEPS_PER_TICK);
+    int64_t steps_left = tl_script_game(lua)->budget.steps_left;
+    tl_error error;
+    tl_status status = tl_world_advance(world, &error);
+    resume_test(lua, steps_left);
+    tl_script_try(lua, status, &error);
+    for (size_t i = 0; i < world->events.count; i++) {
+        deliver(lua, world, &world->events.items[i]);
+    }
+}
+
+static void run_ticks(lua_State *lua, double count) {
+    tl_game *game = tl_script_game(lua);
+    int64_t most = game->budget.steps_left / STEPS_PER_TICK;
+    if (count > (double)most) {
+        tl_script_raise(lua, "ran past the budget: a test may wait %lld ticks in all",
+                        (long long)(game->budget.steps / STEPS_PER_TICK));
+    }
+    for (int64_t i = 0; i < (int64_t)count; i++) {
+        run_tick(lua, game->world);
+        tl_world_clear_changes(game->world);
+    }
+}
+
+// A test can hand `t` to the rules, through a module or a global.
+static tl_world *idle_world(lua_State *lua) {
+    if (lua == tl_script_game(lua)->lua) {
+        tl_script_raise(lua, "only a test can do this, and not a handler");
+    }
+    return tl_script_world(lua);
+}
+
+static int step(lua_State *lua) {
+    idle_world(lua);
+    run_ticks(lua, lua_isnoneornil(lua, 1) ? 1 : tl_script_count(lua, 1, "the number of ticks"));
+    return 0;
+}
+
+static int wait_seconds(lua_State *lua) {
+    int tick_rate = tl_schema_settings(idle_world(lua)->schema)->tick_rate;
+    double seconds = tl_script_number(lua, 1, "the seconds");
+    if (seconds < 0) {
+        tl_script_raise(lua, "the seconds cannot be negative (got %g)", seconds);
+    }
+    run_ticks(lua, fmax(1, round(seconds * tick_rate)));
+    return 0;
+}
+
+static void clear_heard(lua_State *lua, tl_player player) {
+    lua_newtable(lua);
+    lua_rawseti(lua, HEARD, (lua_Integer)player);
+}
+
+static int join(lua_State *lua) {
+    tl_world *world = idle_world(lua);
+    const char *name = lua_isnoneornil(lua, 1) ? NULL : tl_script_name(lua, 1, "the name");
+    int64_t steps_left = tl_script_game(lua)->budget.steps_left;
+    tl_error error;
+    tl_player player = tl_player_join(world, name, &error);
+    if (player == 0) {
+        tl_script_raise(lua, "%s", error.message);
+    }
+    clear_heard(lua, player);
+    resume_test(lua, steps_left);
+    tl_script_push_player(lua, player);
+    return 1;
+}
+
+static int leave(lua_State *lua) {
+    tl_world *world = idle_world(lua);
+    tl_player player = tl_script_to_player(lua, 1, "the one who leaves");
+    int64_t steps_left = tl_script_game(lua)->budget.steps_left;
+    tl_error error;
+    tl_status status = tl_player_leave(world, player, &error);
+    resume_test(lua, steps_left);
+    tl_script_try(lua, status, &error);
+    return 0;
+}
+
+static int push_answer(lua_State *lua, const tl_world *world, const tl_answer *answer) {
+    lua_pushboolean(lua, !answer->refused);
+    if (!answer->refused) {
+        return 1;
+    }
+    tl_bytes reason = tl_world_letter(world, answer->reason);
+    lua_pushlstring(lua, (const char *)reason.data, reason.size);
+    return 2;
+}
+
+static int send_command(lua_State *lua) {
+    tl_world *world = idle_world(lua);
+    lua_settop(lua, 3);
+    tl_player player = tl_script_to_player(lua, 1, "the sender");
+    int command = tl_script_shape(lua, 2, TL_COMMAND);
+    tl_value args[TL_MAX_FIELDS];
+    tl_script_to_fields(lua, 3, tl_schema_shape(world->schema, TL_COMMAND, command), NULL, args);
+    uint32_t *sequence = lua_touserdata(lua, SEQUENCE);
+    tl_error error;
+    tl_script_try(lua, tl_player_submit(world, player, ++*sequence, command, args, &error), &error);
+    run_tick(lua, world);
+    // Each command gets a tick of its own, so the last answer is this one's.
+    int results = push_answer(lua, world, &world->answers.items[world->answers.count - 1]);
+    tl_world_clear_changes(world);
+    return results;
+}
+
+static int take_events(lua_State *lua) {
+    idle_world(lua);
+    tl_player player = tl_script_to_player(lua, 1, "the listener");
+    lua_rawgeti(lua, HEARD, (lua_Integer)player);
+    clear_heard(lua, player);
+    return 1;
+}
+
+void tl_script_open_acting(lua_State *lua) {
+    static const luaL_Reg functions[] = {
+        {"join", join}, {"leave", leave},       {"send", send_command}, {"events", take_events},
+        {"step", step}, {"wait", wait_seconds}, {NULL, NULL},
+    };
+    lua_newtable(lua);
+    tl_script_scratch(lua, 1, sizeof(uint32_t));
+    luaL_setfuncs(lua, functions, 2);
+}

@@ -1,0 +1,93 @@
+// tellus test: a game's own tests.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { test } from "node:test";
+import { assertComplaint, makeGame, meadow, run, YARD } from "./program.mjs";
+
+const GAME = `${YARD}
+  tellus.event("rang", { notes = tellus.list(tellus.int(0, 9), 4) })
+  tellus.command("ring", { to = tellus.enum { "me", "near", "all" } }, function(player, args)
+    local audiences = { me = { to = player }, near = { near = player.avatar }, all = { to = "all" } }
+    tellus.emit("rang", { notes = { 1, 2 } }, audiences[args.to])
+  end)
+  tellus.command("break", {}, function() error("snapped") end)
+  tellus.command("spin", {}, function() while true do end end)
+  tellus.command("call", {}, function() lent() end)
+`;
+
+const asCase = (body, i) => `tellus.test("case \\"${i}\\"", function(t) ${body} end)`;
+
+/** Each body becomes a test, on a line of its own. */
+async function runBodies(bodies) {
+  const game = makeGame(GAME, { "tests/é b.lua": `\ufeff${bodies.map(asCase).join("\r\n")}` });
+  const { status, stdout } = await run(["test", game, "--json", "--budget=200000"]);
+  return { status, ...JSON.parse(stdout) };
+}
+
+test("meadow's tests pass, and so does the example in the docs", async () => {
+  const { status, stdout, stderr } = await run(["test", meadow]);
+  assert.equal(stderr, "");
+  assert.match(stdout, /^(ok {4}tests\/\w+\.lua: .+\n){5,}\d+ passed\n$/);
+  assert.equal(status, 0);
+
+  const page = fs.readFileSync(new URL("../../docs/testing.md", import.meta.url), "utf8");
+  const files = { "tests/docs.lua": page.split("```lua\n")[1].split("```")[0] };
+  const docs = await run(["test", makeGame(fs.readFileSync(`${meadow}/main.lua`), files)]);
+  assert.match(docs.stdout, /\n1 passed\n$/);
+});
+
+test("each case has a fresh world, with time, players and audiences", async () => {
+  const fresh = "t.equal({ #tellus.all(), tellus.tick() }, { 0, 0 }) assert(not seen) seen = 1";
+  const report = await runBodies([
+    `${fresh} t.join() t.step() t.step(2) t.wait(1) t.equal(tellus.tick(), 43)`,
+    fresh,
+    `local a, b, c = t.join(), t.join(), t.join() b.avatar.x = 100 c.avatar.x = 100.01
+     for _, to in ipairs { "me", "near", "all" } do assert(t.send(a, "ring", { to = to })) end
+     t.equal({ #t.events(a), #t.events(b), #t.events(a) }, { 3, 2, 0 })
+     t.equal(t.events(c), { { name = "rang", args = { notes = { 1, 2 } } } })`,
+    "tellus.data.a = { b = { 1 } } t.step() t.equal(tellus.data, { a = { b = { 1 } } })",
+  ]);
+  assert.deepEqual(report.tests[0], { file: "tests/é b.lua", name: 'case "0"', ok: true });
+  assert.deepEqual([report.status, report.passed], [0, 4], JSON.stringify(report));
+});
+
+test("a failure names its file, its line and its cause, and the rest still run", async () => {
+  const mistakes = [
+    ['t.equal(1, "1")', /expected "1", but got 1$/],
+    ["t.equal({ { a = 1 } }, { { a = 2 } })", /expected 2 at \[1\]\.a, but got 1$/],
+    ["t.equal({ 1, 2 }, { 1 })", /expected nil at \[2\], but got 2$/],
+    ["t.equal(nil)", /takes two values/],
+    ["local a, b = {}, {} a[1], b[1] = a, b t.equal(a, b)", /at most 40 deep/],
+    ["t.near(1, 2, 0.5)", /expected 2 to within 0.5, but got 1$/],
+    ["assert(false)", /assertion failed/],
+    ["t.stpe()", /did you mean 'step'/],
+    ['t.send(t.join(), "fel")', /no command 'fel' \(did you mean 'feel'/],
+    ['t.send(t.join(), "feel", { mood = -1 })', /mood/],
+    ['t.send(t.join(), "break")', /a handler failed: .*main\.lua:\d+: snapped/],
+    ['t.send(t.join(), "spin")', /a handler failed: .*ran past the budget/],
+    ['lent = t.step t.send(t.join(), "call")', /only a test can do this/],
+    ["local a = t.join() t.leave(a) t.events(a)", /has left/],
+    ["while true do end", /ran past the budget/],
+    ["while true do t.step() end", /ran past the budget/],
+    ["t.wait(math.huge)", /may wait 2000 ticks/],
+    ["t.wait(-1)", /negative/],
+    ['tellus.test("inner", print)', /top level/],
+  ];
+  const caught = 'pcall(t.send, t.join(), "break")';
+  const report = await runBodies([...mistakes.map(([body]) => body), caught, "t.step()"]);
+  for (const [i, [, pattern]] of mistakes.entries()) {
+    assert.match(report.tests[i].failure, new RegExp(`tests/é b\\.lua:${i + 1}: `));
+    assert.match(report.tests[i].failure, pattern);
+  }
+  assert.match(report.tests.at(-2).failure, /snapped/);
+  assert.deepEqual([report.status, report.passed, report.failed], [1, 1, mistakes.length + 1]);
+});
+
+test("no tests, an empty or broken file, and a broken game are failures", async () => {
+  assertComplaint(await run(["test", makeGame()]), 1, /there are no tests/);
+  const files = { "tests/a.lua": "", "tests/b.lua": "\nend", "tests/c.lua": asCase("t.step()") };
+  const mixed = await run(["test", makeGame(YARD, files)]);
+  assertComplaint(mixed, 1, /2 failed, 1 passed/);
+  assert.match(mixed.stdout, /a\.lua has no tests.*b\.lua:2: /s);
+  assertComplaint(await run(["test", makeGame("oops(", files)]), 1, /main\.lua:1: /);
+});

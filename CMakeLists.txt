@@ -54,6 +54,8 @@ target_link_libraries(tellus_script PUBLIC PkgConfig::lua)
 target_link_libraries(tellus_host PUBLIC PkgConfig::uv PkgConfig::websockets)
 target_compile_definitions(tellus_host PUBLIC _GNU_SOURCE)
 
+include(cmake/starter.cmake)
+
 add_executable(tellus src/cli/main.c)
 target_link_libraries(tellus PRIVATE tellus_cli)
 

@@ -8,6 +8,7 @@ enum {
     TL_EXIT_USAGE = 2,
 };
 
+int tl_cli_new(int argc, char **argv);
 int tl_cli_serve(int argc, char **argv);
 int tl_cli_run(int argc, char **argv);
 int tl_cli_check(int argc, char **argv);

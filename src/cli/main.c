@@ -14,12 +14,13 @@ static const struct {
     const char *summary;
     int (*run)(int argc, char **argv);
 } commands[] = {
+    {"new", "Start a game, in a new folder", tl_cli_new},
     {"serve", "Run a game, and serve it to browsers", tl_cli_serve},
     {"run", "Play a game at full speed, with no sockets", tl_cli_run},
     {"check", "Load a game, and try it for mistakes", tl_cli_check},
     {"test", "Run a game's own tests", tl_cli_test},
     {"bots", "Play a running game with many real clients", tl_cli_bots},
-    {"bench", "Measure the bytes and the time that replication costs", tl_cli_bench},
+    {"bench", "Measure what replication and commands cost", tl_cli_bench},
 };
 
 static void print_help(void) {

@@ -79,8 +79,30 @@ static int refuse_change(lua_State *lua) {
                     tl_script_push_text(lua, 2));
 }
 
+// The upvalues are the API's table, its names in order, and how many of them have been given.
+static int next_name(lua_State *lua) {
+    lua_Integer position = lua_tointeger(lua, lua_upvalueindex(3)) + 1;
+    lua_pushinteger(lua, position);
+    lua_replace(lua, lua_upvalueindex(3));
+    lua_rawgeti(lua, lua_upvalueindex(2), position);
+    lua_pushvalue(lua, -1);
+    lua_rawget(lua, lua_upvalueindex(1));
+    return 2;
+}
+
+// The global itself is empty, so `pairs` goes over the table behind it.
+static int list_names(lua_State *lua) {
+    luaL_getmetatable(lua, "api");
+    lua_getfield(lua, -1, "__index");
+    tl_script_push_keys(lua, lua_gettop(lua));
+    lua_pushinteger(lua, 0);
+    lua_pushcclosure(lua, next_name, 3);
+    return 1;
+}
+
 void tl_script_publish_api(lua_State *lua) {
-    static const luaL_Reg metamethods[] = {{"__newindex", refuse_change}, {NULL, NULL}};
+    static const luaL_Reg metamethods[] = {
+        {"__newindex", refuse_change}, {"__pairs", list_names}, {NULL, NULL}};
     tl_script_add_class(lua, "api", metamethods);
     luaL_getmetatable(lua, "api");
     lua_insert(lua, -2);

@@ -1,0 +1,28 @@
+tellus.test("a runner goes where it is sent", function(t)
+  local ann = t.join("Ann")
+  assert(t.send(ann, "run", { x = 3, y = -4 }))
+  t.wait(1)
+  t.equal({ ann.avatar.x, ann.avatar.y }, { 3, -4 })
+end)
+
+tellus.test("a coin scores a point, and everyone hears of it", function(t)
+  local ann, bob = t.join("Ann"), t.join("Bob")
+  local coin = tellus.spawn("coin", { x = 1 })
+  assert(t.send(ann, "run", { x = 1, y = 0 }))
+  t.wait(0.5)
+  t.equal(coin:exists(), false)
+  t.equal({ ann.avatar.score, bob.avatar.score }, { 1, 0 })
+  t.equal(t.events(bob), { { name = "scored", args = { name = "Ann" } } })
+end)
+
+tellus.test("a coin that is taken is replaced", function(t)
+  local before = #tellus.all("coin")
+  local coin = tellus.all("coin")[1]
+  local ann = t.join("Ann")
+  ann.avatar.x, ann.avatar.y = coin.x, coin.y
+  t.step()
+  t.leave(ann)
+  assert(#tellus.all("coin") < before)
+  t.wait(2)
+  t.equal(#tellus.all("coin"), before)
+end)

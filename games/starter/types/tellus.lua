@@ -1,0 +1,373 @@
+---@meta
+-- The Lua API of Tellus, for lua-language-server. Editors read this file, and games never run it.
+
+---@class tellus
+---@field data table The world's server-only data. Set its keys; it cannot itself be assigned.
+tellus = {}
+
+---- Declarations, which belong at the top level
+
+---@class tellus.Settings
+---@field name? string
+---@field tick_rate? integer Ticks a second, 1 to 240; 20 by default.
+---@field view_radius? number How far a player sees, in metres; 100.
+---@field view_margin? number What is seen stays so out to this many radii, 1 to 1.15; 1.1.
+---@field cell_size? number Of the spatial index; the view radius.
+---@field precision? number Of positions, in metres; 0.01.
+---@field extent? number x, y and z lie within plus and minus this; 10000.
+---@field facing_bits? integer `facing` has 2^n headings, 1 to 16; 8.
+
+---@alias tellus.Fields table<string, tellus.Type>
+
+---Sets the game's settings: once, and before any kind, command or event.
+---@param settings tellus.Settings
+function tellus.game(settings) end
+
+---Declares a kind of entity, with up to 64 fields.
+---@param name string
+---@param fields tellus.Fields
+function tellus.kind(name, fields) end
+
+---Declares something that a player can ask for. The handler's arguments are already checked.
+---@param name string
+---@param fields tellus.Fields
+---@param handler fun(player: tellus.Player, args: table<string, any>)
+function tellus.command(name, fields, handler) end
+
+---Declares something that the game can tell players.
+---@param name string
+---@param fields tellus.Fields
+function tellus.event(name, fields) end
+
+---Declares what a timer of this name does. `entity` is nil for a timer of the world.
+---@param name string
+---@param handler fun(entity: tellus.Entity, data: table, id: integer)
+function tellus.timer(name, handler) end
+
+---Declares the one handler for a moment.
+---@param moment "start"
+---@param handler fun()
+---@overload fun(moment: "join"|"leave", handler: fun(player: tellus.Player))
+---@overload fun(moment: "tick", handler: fun(dt: number))
+function tellus.on(moment, handler) end
+
+---- Field types
+
+---@class tellus.Type
+
+---@class tellus.TypeOptions
+---@field default? any What a field starts as, or an argument that is left out.
+---@field visible? "public"|"owner"|"server" Who is sent a kind's field.
+
+---@class tellus.FixedOptions: tellus.TypeOptions
+---@field step? number 0.01 by default.
+
+---@class tellus.AngleOptions: tellus.TypeOptions
+---@field steps? integer 256 by default.
+
+---@class tellus.ReferenceOptions
+---@field visible? "public"|"owner"|"server" Who is sent a kind's field.
+---@field owned? boolean In a command: the sender must own the entity.
+
+---@param options? tellus.TypeOptions
+---@return tellus.Type
+function tellus.bool(options) end
+
+---@param min integer
+---@param max integer
+---@param options? tellus.TypeOptions
+---@return tellus.Type
+function tellus.int(min, max, options) end
+
+---A number that is rounded to a multiple of `step`.
+---@param min number
+---@param max number
+---@param options? tellus.FixedOptions
+---@return tellus.Type
+function tellus.fixed(min, max, options) end
+
+---Degrees, wrapped to 0 up to 360.
+---@param options? tellus.AngleOptions
+---@return tellus.Type
+function tellus.angle(options) end
+
+---@param names string[]
+---@param options? tellus.TypeOptions
+---@return tellus.Type
+function tellus.enum(names, options) end
+
+---@param limit integer Bytes of UTF-8.
+---@param options? tellus.TypeOptions
+---@return tellus.Type
+function tellus.string(limit, options) end
+
+---@param kind? string Any kind, if left out.
+---@param options? tellus.ReferenceOptions
+---@return tellus.Type
+function tellus.entity(kind, options) end
+
+---@param item tellus.Type No list or map.
+---@param limit integer
+---@param options? tellus.TypeOptions
+---@return tellus.Type
+function tellus.list(item, limit, options) end
+
+---@param key tellus.Type An int, enum or string.
+---@param item tellus.Type No list or map.
+---@param limit integer
+---@param options? tellus.TypeOptions
+---@return tellus.Type
+function tellus.map(key, item, limit, options) end
+
+---- Entities and players
+
+---@class tellus.Point
+---@field x number
+---@field y number
+---@field plane? string
+
+---@alias tellus.Place tellus.Entity|tellus.Point
+---@alias tellus.Showing "never"|"always"|"nearby"
+
+---@class tellus.Entity
+---@field id integer Read only, and never reused.
+---@field kind string Read only.
+---@field x number
+---@field y number
+---@field z number
+---@field facing number Degrees from +x towards +y.
+---@field plane string
+---@field owner tellus.Player?
+---@field data table Server-only data.
+---@field [string] any The fields of its kind.
+local Entity = {}
+
+---@return boolean
+function Entity:exists() end
+
+---Afterwards only `id`, `kind` and `exists` may be used.
+function Entity:remove() end
+
+---In x and y, or math.huge across planes.
+---@param place tellus.Place
+---@return number
+function Entity:distance(place) end
+
+---Starts a timer that fires once, unless the entity is removed first.
+---@param seconds number
+---@param name string
+---@param data? table
+---@return integer id
+function Entity:after(seconds, name, data) end
+
+---Starts a timer that repeats until the entity is removed.
+---@param seconds number
+---@param name string
+---@param data? table
+---@return integer id
+function Entity:every(seconds, name, data) end
+
+---Sets or clears the rule for one player, or for everyone else.
+---@param rule tellus.Showing?
+---@param player? tellus.Player
+function Entity:show(rule, player) end
+
+---@param player? tellus.Player
+---@return tellus.Showing?
+function Entity:showing(player) end
+
+---@class tellus.Player
+---@field id integer Read only.
+---@field name string Read only, and not unique.
+---@field avatar tellus.Entity The entity from which the player sees; nil until it is set.
+---@field view_radius number
+---@field data table Server-only data.
+local Player = {}
+
+---Sets where the player sees from while it has no avatar.
+---@param place tellus.Place
+function Player:look_from(place) end
+
+---@param kind string
+---@param values? table<string, any> Its fields, and x, y, z, facing, plane, owner and data.
+---@return tellus.Entity
+function tellus.spawn(kind, values) end
+
+---- Answers and events
+
+---Stops a command's handler, undoes all that it did, and sends the reason to the player.
+---@param reason string
+function tellus.refuse(reason) end
+
+---@param name string
+---@param args table<string, any>?
+---@param audience { to: tellus.Player|"all" }|{ near: tellus.Place }
+function tellus.emit(name, args, audience) end
+
+---- Queries
+
+---All entities on every plane, by id.
+---@param kind? string
+---@return tellus.Entity[]
+function tellus.all(kind) end
+
+---Those within the radius, by id. An entity does not find itself.
+---@param place tellus.Place
+---@param radius number
+---@param options? { kind: string? }
+---@return tellus.Entity[]
+function tellus.nearby(place, radius, options) end
+
+---The nearest within the radius, nearest first. `limit` is 1 by default.
+---@param place tellus.Place
+---@param radius number
+---@param options? { kind: string?, limit: integer? }
+---@return tellus.Entity[]
+function tellus.nearest(place, radius, options) end
+
+---Those between two places, by id.
+---@param corner tellus.Place
+---@param opposite tellus.Place
+---@param options? { kind: string? }
+---@return tellus.Entity[]
+function tellus.in_box(corner, opposite, options) end
+
+---- Time
+
+---The number of the current tick.
+---@return integer
+function tellus.tick() end
+
+---Starts a timer that fires once.
+---@param seconds number
+---@param name string
+---@param data? table
+---@return integer id
+function tellus.after(seconds, name, data) end
+
+---Starts a timer that repeats.
+---@param seconds number
+---@param name string
+---@param data? table
+---@return integer id
+function tellus.every(seconds, name, data) end
+
+---@param id integer?
+---@return boolean was_running
+function tellus.cancel(id) end
+
+---- Tile grids
+
+tellus.tiles = {}
+
+---@class tellus.GridOptions
+---@field plane? string
+---@field x? number The corner of the first tile.
+---@field y? number
+---@field size? number Of a tile, in metres; 1 by default.
+---@field legend? table<string, { solid: boolean?, opaque: boolean?, cost: integer? }>
+
+---@class tellus.Body
+---@field radius? number
+---@field width? number
+---@field height? number
+
+---@class tellus.PathOptions: tellus.Body
+---@field smooth? boolean Straight legs where they are clear.
+---@field four_way? boolean No diagonal steps.
+---@field limit? integer Tiles to search; 65536 by default.
+
+---Replaces the plane's grid. Each character is a tile, and `#` is a wall.
+---@param rows string|string[]
+---@param options? tellus.GridOptions
+function tellus.tiles.create(rows, options) end
+
+---@param plane? string
+function tellus.tiles.remove(plane) end
+
+---@param place tellus.Place
+---@return string? tile Nil off the grid.
+function tellus.tiles.get(place) end
+
+---@param place tellus.Place
+---@param tile string
+function tellus.tiles.set(place, tile) end
+
+---The centre of each such tile, row by row.
+---@param tile string
+---@param plane? string
+---@return tellus.Point[]
+function tellus.tiles.find(tile, plane) end
+
+---@param plane? string
+---@return { columns: integer, rows: integer, x: number, y: number, size: number }?
+function tellus.tiles.layout(plane) end
+
+---Where a body gets to, sliding along any walls.
+---@param place tellus.Place
+---@param dx number
+---@param dy number
+---@param body? tellus.Body
+---@return number x
+---@return number y
+---@return boolean blocked
+function tellus.tiles.slide(place, dx, dy, body) end
+
+---Whether the line between two places touches no opaque tile.
+---@param from tellus.Place
+---@param to tellus.Place
+---@return boolean
+function tellus.tiles.sight(from, to) end
+
+---@param from tellus.Place
+---@param to tellus.Place
+---@param options? tellus.PathOptions
+---@return tellus.Point[]? path
+---@return ("unreachable"|"too far")? why_not
+function tellus.tiles.path(from, to, options) end
+
+---- Tests
+
+---@class tellus.Test
+local Test = {}
+
+---Declares a test, which gets a fresh world. Only the files in tests/ have this.
+---@param name string
+---@param body fun(t: tellus.Test)
+function tellus.test(name, body) end
+
+---@param name? string
+---@return tellus.Player
+function Test.join(name) end
+
+---@param player tellus.Player
+function Test.leave(player) end
+
+---Sends a command, and runs one tick.
+---@param player tellus.Player
+---@param command string
+---@param args? table<string, any>
+---@return boolean ok
+---@return string? reason
+function Test.send(player, command, args) end
+
+---The events that the player has heard since the last call.
+---@param player tellus.Player
+---@return { name: string, args: table<string, any> }[]
+function Test.events(player) end
+
+---@param ticks? integer One by default.
+function Test.step(ticks) end
+
+---@param seconds number
+function Test.wait(seconds) end
+
+---Fails unless the two are equal. Tables are compared by what they hold.
+---@param actual any
+---@param expected any
+function Test.equal(actual, expected) end
+
+---@param actual number
+---@param expected number
+---@param tolerance number
+function Test.near(actual, expected, tolerance) end

@@ -8,7 +8,7 @@ import { readdirSync, statSync } from "node:fs";
 import { cpus } from "node:os";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { CASE_TARGETS, LOSSY_TARGET, TRACE_TARGETS } from "./targets.mjs";
+import { CASE_TARGETS, COMMANDS_TARGET, LOSSY_TARGET, TRACE_TARGETS } from "./targets.mjs";
 
 const PEER = fileURLToPath(new URL("colyseus.mjs", import.meta.url));
 const PEER_TICKS = { small: 100, large: 10, crowd: 100 };
@@ -70,6 +70,15 @@ function compareCases() {
   row(`${name} ${flags.join(" ")}, bits`, lossy, undefined, bits);
 }
 
+function compareCommands() {
+  const { commands_per_s: our, plain_per_s: plain } = ours("commands");
+  const verdict = our >= COMMANDS_TARGET ? "met" : "MISSED";
+  const cells = [figure(our), figure(plain), ratio(our / plain), figure(COMMANDS_TARGET), verdict];
+  console.log();
+  print("", "Tellus", "plain Lua", "ratio", "target");
+  print("Lua commands a second", ...cells);
+}
+
 function tracesIn(place) {
   if (!statSync(place).isDirectory()) return [place];
   const names = readdirSync(place).filter((name) => /\.csv$/i.test(name));
@@ -95,6 +104,7 @@ try {
   print("", "Tellus", "Colyseus", "ratio", "target");
   compareCases();
   for (const path of traces) compareTrace(path);
+  compareCommands();
   if (traces.length === 0) console.log("\nNo traces were played. Name some with TRACES=PATH.");
 } catch (error) {
   console.error(`bench: ${error.message}`);

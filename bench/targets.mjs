@@ -10,6 +10,9 @@ export const CASE_TARGETS = {
 
 export const LOSSY_TARGET = { case: "large", flags: ["--rtt", "100", "--loss", "0.05"], bits: 24 };
 
+// Lua commands a second on one core, at least.
+export const COMMANDS_TARGET = 300_000;
+
 // Bytes a tick, by the name of the file.
 export const TRACE_TARGETS = {
   juelich_bottleneck: 90,

@@ -1,4 +1,5 @@
-// tellus bench: what replication costs, on a made-up workload or on a recording.
+// tellus bench: what replication costs, on a made-up workload or on a recording; and what a Lua
+// command costs.
 #include "cli/bench.h"
 
 #include "base/numbers.h"
@@ -81,6 +82,30 @@ static int run_case(const tl_usage *usage, const request *asked, const tl_wander
     return verdict(usage, &result);
 }
 
+static int run_commands(const tl_usage *usage, const request *asked) {
+    const tl_rig_options *rig = &asked->rig;
+    if (rig->rtt > 0 || rig->loss > 0 || rig->portable || rig->whole_view) {
+        return tl_usage_error(usage,
+                              "commands has no clients, so it takes only --ticks and --json");
+    }
+    uint64_t ticks = asked->ticks != 0 ? asked->ticks : DEFAULT_CASE_TICKS;
+    tl_command_costs costs;
+    tl_error error;
+    if (tl_bench_commands(ticks, &costs, &error) != TL_OK) {
+        return tl_command_failure(usage, "%s", error.message);
+    }
+    double commands = (double)costs.commands;
+    const double instant = 1e-9; // in case the clock is too coarse to have moved
+    const figure figures[] = {
+        {"commands", "commands", 0, commands},
+        {"checksum", "checksum", 0, (double)costs.checksum},
+        {"commands_per_s", "commands a second", 0, commands / TL_MAX(costs.seconds, instant)},
+        {"plain_per_s", "on plain Lua tables", 0, commands / TL_MAX(costs.plain_seconds, instant)},
+    };
+    print_figures(figures, TL_COUNT_OF(figures), asked->json);
+    return TL_EXIT_OK;
+}
+
 static int play_trace(const tl_usage *usage, const request *asked, const tl_trace *trace) {
     uint64_t ticks = asked->ticks != 0 ? asked->ticks : UINT64_MAX;
     tl_bench_result result;
@@ -107,8 +132,8 @@ static int play_trace(const tl_usage *usage, const request *asked, const tl_trac
 static int run_trace(const tl_usage *usage, const request *asked) {
     const char *path = asked->subject;
     if (strpbrk(path, "./") == NULL && access(path, F_OK) != 0) {
-        return tl_usage_error(usage, "'%s' is neither a file nor small, large, huge or crowd",
-                              path);
+        return tl_usage_error(
+            usage, "'%s' is neither a file nor small, large, huge, crowd or commands", path);
     }
     tl_trace trace;
     tl_error error;
@@ -124,7 +149,8 @@ int tl_cli_bench(int argc, char **argv) {
     double rtt_ms = 0;
     uint64_t threads = 1;
     const tl_option options[] = {
-        {"CASE", .help = "small, large, huge or crowd; or a CSV file of tick,id,x,y[,z][,facing]",
+        {"CASE",
+         .help = "small, large, huge, crowd or commands; or a CSV of tick,id,x,y[,z][,facing]",
          .text = &asked.subject},
         {"--ticks", "N", "Ticks to count: 100 of a case, or all of a file", .whole = &asked.ticks,
          .min = 1, .max = MAX_TICKS},
@@ -140,7 +166,7 @@ int tl_cli_bench(int argc, char **argv) {
     };
     const tl_usage usage = {
         .command = "bench",
-        .summary = "Measure the bytes and the time that replication costs.",
+        .summary = "Measure the bytes and the time that replication costs, or Lua commands.",
         .example = "tellus bench large --rtt 100 --loss 0.05",
         .options = options,
         .option_count = TL_COUNT_OF(options),
@@ -150,6 +176,9 @@ int tl_cli_bench(int argc, char **argv) {
         return status;
     }
     asked.rig.rtt = rtt_ms / 1000;
+    if (strcmp(asked.subject, "commands") == 0) {
+        return run_commands(&usage, &asked);
+    }
     const tl_wander_case *spec = tl_wander_find_case(asked.subject);
     return spec != NULL ? run_case(&usage, &asked, spec) : run_trace(&usage, &asked);
 }

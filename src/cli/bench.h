@@ -1,4 +1,4 @@
-// The two benchmarks of `tellus bench`. Their `error` may not be NULL.
+// The benchmarks of `tellus bench`. Their `error` may not be NULL.
 #ifndef TL_CLI_BENCH_H
 #define TL_CLI_BENCH_H
 
@@ -24,5 +24,15 @@ tl_status tl_bench_wander(const tl_wander_case *spec, uint64_t ticks, const tl_r
 // Plays at most `ticks` ticks.
 tl_status tl_bench_trace(const tl_trace *trace, uint64_t ticks, const tl_rig_options *options,
                          tl_bench_result *result, tl_error *error);
+
+typedef struct tl_command_costs {
+    uint64_t commands;
+    int64_t checksum;
+    double seconds;       // of CPU time, in a game
+    double plain_seconds; // on plain Lua tables
+} tl_command_costs;
+
+// Fails if the two ways end with different numbers.
+tl_status tl_bench_commands(uint64_t ticks, tl_command_costs *costs, tl_error *error);
 
 #endif

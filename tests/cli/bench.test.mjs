@@ -134,7 +134,8 @@ test("a mistake gives one line and its exit status", () => {
   for (const [args, expectedStatus, message] of [
     [[bad], 1, /bad\.csv: line 3: x is 'two'/],
     [[join(folder, "absent.csv")], 1, /absent\.csv: No such file/],
-    [["tiny"], 2, /'tiny' is neither a file nor small, large, huge or crowd/],
+    [["tiny"], 2, /'tiny' is neither a file nor small, large, huge, crowd or commands/],
+    [["commands", "--rtt=50"], 2, /takes only --ticks and --json/],
     [[], 2, /CASE/],
     [["small", "--ticks", "0"], 2, /--ticks/],
     [["small", "--loss", "5"], 2, /--loss/],
@@ -144,4 +145,18 @@ test("a mistake gives one line and its exit status", () => {
     assert.deepEqual([status, stdout, stderr.split("\n").length], [expectedStatus, "", 2], stderr);
     assert.match(stderr, message);
   }
+});
+
+test("every command of the commands benchmark runs", () => {
+  const { status, stdout, stderr } = bench("commands", "--ticks=2", "--json");
+  assert.equal(status, 0, stderr);
+  let checksum = 0;
+  for (let amount = 1; amount <= 1000; amount++) {
+    let [gold, wood] = [0, 0];
+    for (let i = 0; i < 16; i++) [gold, wood] = [(gold + amount) % 9973, (wood + gold) % 9973];
+    checksum += gold + wood;
+  }
+  const report = JSON.parse(stdout);
+  assert.deepEqual([report.commands, report.checksum], [16000, checksum]);
+  assert.ok(report.commands_per_s > 0 && report.plain_per_s > 0);
 });

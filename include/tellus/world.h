@@ -53,6 +53,10 @@ tl_world *tl_world_create(const tl_schema *schema, const tl_world_options *optio
                           tl_error *error);
 void tl_world_destroy(tl_world *world);
 
+// Replaces the rules, and keeps all state: waiting commands and timers go to the new ones.
+// TL_REFUSED within a rule, or if timers are running and there would be no timer rule.
+tl_status tl_world_set_rules(tl_world *world, const tl_rules *rules, tl_error *error);
+
 // Advances the tick count, runs the waiting commands and the timers due, then the tick rule.
 // A world that has a server is stepped by tl_server_tick instead.
 tl_status tl_world_step(tl_world *world, tl_error *error);

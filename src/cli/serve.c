@@ -7,6 +7,7 @@
 #include "host/tcp.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,7 +15,10 @@ typedef struct serving {
     tl_game_choices game;
     tl_address address;
     bool stats;
+    bool watch;
 
+    tl_game *running;
+    tl_watcher watcher;
     tl_game_folder folder;
     char web_folder[PATH_MAX];
     int listener;
@@ -55,6 +59,36 @@ static tl_status announce(const serving *self, const tl_world *world, tl_error *
     return TL_OK;
 }
 
+static tl_status read_module(void *folder, const char *path, tl_bytes *source, tl_error *error) {
+    return tl_game_folder_read(folder, path, source, error);
+}
+
+static tl_status reload_game(serving *self, tl_error *error) {
+    tl_game_folder folder;
+    TL_TRY(tl_game_folder_open(&folder, self->game.path, error));
+    tl_game_options options = {
+        .name = folder.script_path,
+        .source = {folder.script, folder.script_size},
+        .read = read_module,
+        .files = &folder,
+    };
+    tl_status status = tl_game_reload(&self->running, &options, error);
+    tl_game_folder_close(&folder);
+    return status;
+}
+
+static void on_reload(void *context) {
+    serving *self = context;
+    tl_log log = {.stream = stderr}; // with a full ration, so that nothing crowds out the answer
+    tl_error error;
+    if (reload_game(self, &error) == TL_OK) {
+        tl_log_line(&log, "reloaded %s after tick %" PRIu64, self->folder.script_path,
+                    tl_world_tick(tl_game_world(self->running)));
+    } else {
+        tl_log_line(&log, "not reloaded, the old rules go on: %s", error.message);
+    }
+}
+
 static bool serve_world(serving *self, tl_world *world, tl_error *error) {
     tl_host_options options = {
         .world = world,
@@ -62,6 +96,9 @@ static bool serve_world(serving *self, tl_world *world, tl_error *error) {
         .site = {self->folder.public_folder, self->web_folder, &self->log},
         .world_log = &self->script_log,
         .stats = self->stats,
+        .reload = on_reload,
+        .context = self,
+        .watcher = self->watch ? &self->watcher : NULL,
     };
     tl_host *host = tl_host_create(&options, error);
     if (host == NULL) {
@@ -77,12 +114,12 @@ static bool serve_world(serving *self, tl_world *world, tl_error *error) {
 }
 
 static bool serve_game(serving *self, tl_error *error) {
-    tl_game *game = tl_load_game(&self->folder, &self->game, &self->script_log, error);
-    bool served = game != NULL && serve_world(self, tl_game_world(game), error);
+    self->running = tl_load_game(&self->folder, &self->game, &self->script_log, error);
+    bool served = self->running != NULL && serve_world(self, tl_game_world(self->running), error);
     if (served) {
-        tl_game_find_unsaved(game);
+        tl_game_find_unsaved(self->running);
     }
-    tl_game_destroy(game);
+    tl_game_destroy(self->running);
     tl_log_replenish(&self->log);
     tl_log_replenish(&self->script_log);
     return served;
@@ -90,6 +127,9 @@ static bool serve_game(serving *self, tl_error *error) {
 
 // The port is taken before the script runs, so that a busy one is all that is reported.
 static bool serve(serving *self, tl_error *error) {
+    if (self->watch) {
+        self->watcher = tl_watcher_start(self->game.path);
+    }
     if (tl_find_web_folder(self->web_folder, error) != TL_OK ||
         tl_game_folder_open(&self->folder, self->game.path, error) != TL_OK) {
         return false;
@@ -114,6 +154,8 @@ int tl_cli_serve(int argc, char **argv) {
          .text = &host},
         {"--port", "N", "The port (7777); 0 picks a free one", .whole = &port, .max = UINT16_MAX},
         TL_GAME_OPTIONS(self.game),
+        {"--watch", NULL, "Reload the rules when a .lua file changes, as SIGHUP does",
+         .flag = &self.watch},
         {"--stats", NULL, "Log the players, the traffic and the costliest fields every 5 s",
          .flag = &self.stats},
     };

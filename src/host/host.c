@@ -71,6 +71,10 @@ static void tick(tl_host *host) {
 // One tick at a time, so that acknowledgements and commands are read while catching up.
 static void on_alarm(void *context) {
     tl_host *host = context;
+    tl_watcher *watcher = host->options.watcher;
+    if (watcher != NULL && tl_watcher_poll(watcher, uv_hrtime())) {
+        host->options.reload(host->options.context);
+    }
     if (tl_schedule_take(&host->schedule, uv_hrtime())) {
         tick(host);
     }
@@ -108,6 +112,11 @@ static void on_interrupted(void *context) {
     tl_loop_finish(&host->loop, TL_CLOSE_GOING_AWAY, "the server is stopping");
 }
 
+static void on_hung_up(void *context) {
+    tl_host *host = context;
+    host->options.reload(host->options.context);
+}
+
 static tl_status open_loop(tl_host *host, tl_error *error) {
     uint32_t file_limit = tl_raise_file_limit();
     host->loop = (tl_loop){
@@ -115,6 +124,7 @@ static tl_status open_loop(tl_host *host, tl_error *error) {
         .alarm = on_alarm,
         .second = on_second,
         .interrupted = on_interrupted,
+        .hung_up = on_hung_up,
     };
     tl_sockets_options sockets = {
         .site = &host->options.site,

@@ -3,6 +3,7 @@
 #define TL_HOST_HOST_H
 
 #include "host/site.h"
+#include "host/watcher.h"
 
 #include <tellus/world.h>
 
@@ -15,13 +16,18 @@ typedef struct tl_host_options {
     tl_site site;
     tl_log *world_log; // replenished along with the site's
     bool stats;
+
+    // Called between two ticks, on SIGHUP and when the watcher, which may be NULL, sees a change.
+    void (*reload)(void *context);
+    void *context;
+    tl_watcher *watcher;
 } tl_host_options;
 
-// From here on, SIGINT and SIGTERM no longer kill the process.
+// From here on, SIGINT, SIGTERM and SIGHUP no longer kill the process.
 tl_host *tl_host_create(const tl_host_options *options, tl_error *error);
 void tl_host_destroy(tl_host *host);
 
-// Serves until either signal comes.
+// Serves until SIGINT or SIGTERM comes.
 void tl_host_run(tl_host *host);
 
 #endif

@@ -12,7 +12,7 @@ enum {
     GOODBYE_POLL = 5,
 };
 
-static const int stop_signals[] = {SIGINT, SIGTERM};
+static const int signal_numbers[] = {SIGINT, SIGTERM, SIGHUP};
 
 static void on_alarm(uv_timer_t *timer) {
     tl_loop *loop = timer->data;
@@ -28,19 +28,26 @@ static void on_second(uv_timer_t *timer) {
 }
 
 static void on_signal(uv_signal_t *signal, int number) {
-    (void)number;
     tl_loop *loop = signal->data;
-    if (!loop->finishing) {
+    if (loop->finishing) {
+        return;
+    }
+    if (number == SIGHUP) {
+        loop->hung_up(loop->context);
+    } else {
         loop->interrupted(loop->context);
     }
 }
 
 static tl_status watch_signals(tl_loop *loop, tl_error *error) {
-    for (size_t i = 0; i < TL_COUNT_OF(stop_signals); i++) {
+    for (size_t i = 0; i < TL_COUNT_OF(signal_numbers); i++) {
+        if (signal_numbers[i] == SIGHUP && loop->hung_up == NULL) {
+            continue;
+        }
         int status = uv_signal_init(&loop->uv, &loop->signals[i]);
         if (status == 0) {
             loop->signals[i].data = loop;
-            status = uv_signal_start(&loop->signals[i], on_signal, stop_signals[i]);
+            status = uv_signal_start(&loop->signals[i], on_signal, signal_numbers[i]);
         }
         if (status != 0) {
             return TL_FAIL(error, TL_SYSTEM, "cannot watch for signals: %s", uv_strerror(status));
@@ -108,7 +115,7 @@ void tl_loop_close(tl_loop *loop, uv_handle_t *extra) {
         if (loop->signals[i].data != NULL) {
             uv_close((uv_handle_t *)&loop->signals[i], NULL);
             // A second Ctrl-C would now kill a process that is about to exit cleanly.
-            signal(stop_signals[i], SIG_IGN);
+            signal(signal_numbers[i], SIG_IGN);
         }
     }
     if (extra != NULL) {

@@ -2,6 +2,8 @@
 #include "script/sandbox.h"
 
 #include "base/memory.h"
+#include "world/schema.h"
+#include "world/timer.h"
 
 #include <string.h>
 
@@ -169,59 +171,137 @@ static int watch_variables(lua_State *lua) {
     return 0;
 }
 
-static int load(lua_State *lua) {
-    tl_game *game = tl_script_game(lua);
-    const tl_game_options *options = game->options;
+static int declare(lua_State *lua) {
+    const tl_game_options *options = tl_script_game(lua)->options;
     open_api(lua);
     tl_script_compile(lua, options->name, options->source);
     lua_call(lua, 0, 0);
-
-    tl_world_options world = {.rules = {.context = game,
-                                        .join = on_join,
-                                        .leave = on_leave,
-                                        .tick = on_tick,
-                                        .command = on_command,
-                                        .timer = on_timer},
-                              .seed = options->seed};
-    tl_error error;
-    game->world = tl_world_create(tl_script_schema(lua), &world, &error);
-    if (game->world == NULL) {
-        tl_script_raise(lua, "%s: %s", options->name, error.message);
-    }
+    tl_script_schema(lua);
     return 0;
 }
 
-static tl_status start(tl_game *game, const tl_game_options *options, tl_error *error) {
+static tl_status run_unlogged(tl_game *game, int budgets, lua_CFunction function,
+                              const void *argument, tl_error *error) {
+    const char *failure = protect(game, budgets, function, argument);
+    return failure == NULL ? TL_OK : TL_FAIL(error, TL_INVALID, "%s", failure);
+}
+
+static tl_status run_top_level(tl_game *game, const tl_game_options *options, tl_error *error) {
     game->log = options->log;
     game->context = options->context;
     if (!tl_script_create_state(game, options)) {
         return TL_OUT_OF_MEMORY(error);
     }
     game->options = options;
-    const char *failure = protect(game, TL_LOADING_BUDGETS, load, NULL);
+    tl_status status = run_unlogged(game, TL_LOADING_BUDGETS, declare, NULL, error);
     game->options = NULL;
-    if (failure == NULL) {
-        failure = protect(game, 0, watch_variables, NULL);
-    }
-    if (failure == NULL) {
-        failure = protect(game, TL_LOADING_BUDGETS, call_hook, &(request){.hook = TL_HOOK_START});
-    }
-    return failure == NULL ? TL_OK : TL_FAIL(error, TL_INVALID, "%s", failure);
+    return status == TL_OK ? run_unlogged(game, 0, watch_variables, NULL, error) : status;
 }
 
-tl_game *tl_game_create(const tl_game_options *options, tl_error *error) {
+// A game with its schema and handlers, but no world yet.
+static tl_game *load(const tl_game_options *options, tl_error *error) {
     tl_game *game = tl_allocate(&(tl_allocator){0}, 1, sizeof *game);
     if (game == NULL) {
         (void)TL_OUT_OF_MEMORY(error);
         return NULL;
     }
-    tl_game_options chosen = options != NULL ? *options : (tl_game_options){0};
-    chosen.name = chosen.name != NULL ? chosen.name : "main.lua";
-    if (start(game, &chosen, error) != TL_OK) {
+    if (run_top_level(game, options, error) != TL_OK) {
         tl_game_destroy(game);
         return NULL;
     }
     return game;
+}
+
+static tl_game_options with_defaults(const tl_game_options *options) {
+    tl_game_options chosen = options != NULL ? *options : (tl_game_options){0};
+    chosen.name = chosen.name != NULL ? chosen.name : "main.lua";
+    return chosen;
+}
+
+static tl_rules rules_of(tl_game *game) {
+    return (tl_rules){.context = game,
+                      .join = on_join,
+                      .leave = on_leave,
+                      .tick = on_tick,
+                      .command = on_command,
+                      .timer = on_timer};
+}
+
+static tl_status start(tl_game *game, const tl_game_options *options, tl_error *error) {
+    tl_world_options world = {.rules = rules_of(game), .seed = options->seed};
+    tl_error cause;
+    game->world = tl_world_create(game->schema, &world, &cause);
+    if (game->world == NULL) {
+        return TL_FAIL(error, TL_INVALID, "%s: %s", options->name, cause.message);
+    }
+    return run_unlogged(game, TL_LOADING_BUDGETS, call_hook, &(request){.hook = TL_HOOK_START},
+                        error);
+}
+
+tl_game *tl_game_create(const tl_game_options *options, tl_error *error) {
+    tl_game_options chosen = with_defaults(options);
+    tl_game *game = load(&chosen, error);
+    if (game != NULL && start(game, &chosen, error) != TL_OK) {
+        tl_game_destroy(game);
+        return NULL;
+    }
+    return game;
+}
+
+// The argument is the world.
+static int check_timers(lua_State *lua) {
+    const tl_world *world = lua_touserdata(lua, 1);
+    tl_script_push_store(lua, TL_STORE_TIMERS);
+    const char *name = NULL;
+    for (size_t i = 0; (name = tl_timers_name(world, i)) != NULL; i++) {
+        if (lua_getfield(lua, -1, name) == LUA_TNIL) {
+            tl_script_raise(lua,
+                            "a timer '%s' is running, but its handler is gone: keep one until "
+                            "its timers have ended",
+                            name);
+        }
+        lua_pop(lua, 1);
+    }
+    return 0;
+}
+
+static tl_status take_over(tl_game *heir, tl_game *game, tl_error *error) {
+    tl_error difference;
+    if (tl_schema_match(game->schema, heir->schema, &difference) != TL_OK) {
+        return TL_FAIL(error, TL_REFUSED, "%s, and a changed schema needs a restart",
+                       difference.message);
+    }
+    TL_TRY(run_unlogged(heir, 0, check_timers, game->world, error));
+    tl_rules rules = rules_of(heir);
+    TL_TRY(tl_world_set_rules(game->world, &rules, error));
+    tl_game_find_unsaved(game); // the last chance to say what is about to be lost
+
+    // The world points into the schema that it was made with, so that is the copy to keep.
+    tl_schema_destroy(heir->schema);
+    heir->schema = game->schema;
+    heir->world = game->world;
+    heir->failures = game->failures;
+    game->schema = NULL;
+    game->world = NULL;
+    return TL_OK;
+}
+
+tl_status tl_game_reload(tl_game **game, const tl_game_options *options, tl_error *error) {
+    tl_game *running = *game;
+    tl_game_options chosen = with_defaults(options);
+    chosen.budget = (uint32_t)running->budget.steps;
+    chosen.megabytes = (uint32_t)(running->budget.memory_limit >> 20);
+    chosen.clock = running->budget.clock;
+    chosen.log = running->log;
+    chosen.context = running->context;
+    tl_game *heir = load(&chosen, error);
+    if (heir == NULL) {
+        return TL_INVALID;
+    }
+    tl_status status = take_over(heir, running, error);
+    *game = status == TL_OK ? heir : running;
+    tl_game_destroy(status == TL_OK ? running : heir);
+    return status;
 }
 
 void tl_game_destroy(tl_game *game) {

@@ -37,6 +37,12 @@ typedef struct tl_game_options {
 tl_game *tl_game_create(const tl_game_options *options, tl_error *error);
 void tl_game_destroy(tl_game *game);
 
+// Between ticks, has another script take over the world. `*game` is destroyed and replaced, and the
+// start handler does not run. Of `options` only the name, the source and the files count; the rest
+// stay as they were. Nothing changes if the script fails to load, declares another schema, or lacks
+// the handler of a running timer.
+tl_status tl_game_reload(tl_game **game, const tl_game_options *options, tl_error *error);
+
 // The game's own, with the script's handlers as its rules.
 tl_world *tl_game_world(tl_game *game);
 

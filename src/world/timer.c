@@ -242,6 +242,11 @@ void tl_timers_fire(tl_world *world) {
     }
 }
 
+const char *tl_timers_name(const tl_world *world, size_t index) {
+    const tl_timers *timers = &world->timers;
+    return index < timers->heap.count ? alarm_at(timers, timers->heap.items[index])->name : NULL;
+}
+
 void tl_timers_destroy(tl_world *world) {
     tl_free(world->allocator, world->timers.alarms.items);
     tl_free(world->allocator, world->timers.heap.items);

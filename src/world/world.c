@@ -98,6 +98,19 @@ void tl_world_destroy(tl_world *world) {
     tl_free(world->allocator, world);
 }
 
+tl_status tl_world_set_rules(tl_world *world, const tl_rules *rules, tl_error *error) {
+    tl_rules given = rules != NULL ? *rules : (tl_rules){0};
+    if (world->in_rule) {
+        return TL_FAIL(error, TL_REFUSED, "a rule cannot replace the rules of its own world");
+    }
+    if (given.timer == NULL && world->timers.heap.count > 0) {
+        return TL_FAIL(error, TL_REFUSED, "there is no timer rule to run \"%s\"",
+                       tl_timers_name(world, 0));
+    }
+    world->rules = given;
+    return TL_OK;
+}
+
 // ---- The tick
 
 void tl_world_clear_changes(tl_world *world) {

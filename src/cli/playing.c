@@ -126,7 +126,7 @@ tl_status tl_play_game(const tl_game_choices *choices, tl_play play, tl_outcome 
                        tl_error *error) {
     tl_game_folder folder;
     TL_TRY(tl_game_folder_open(&folder, choices->path, error));
-    tl_log log = {.stream = stderr};
+    tl_log log = {.stream = stderr, .unrationed = true};
     tl_game *game = tl_load_game(&folder, choices, &log, error);
     tl_game_folder_close(&folder);
     tl_status status =

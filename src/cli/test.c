@@ -55,7 +55,7 @@ static void report(suite *self, const char *name, const tl_test_result *result) 
 // An error is the game's own, which no other case would escape.
 static tl_status run_case(suite *self, const char *name, int number, tl_test_result *result,
                           tl_error *error) {
-    tl_log log = {.stream = stderr};
+    tl_log log = {.stream = stderr, .unrationed = true};
     tl_game *game = tl_load_game(&self->folder, &self->choices, &log, error);
     if (game == NULL) {
         return TL_INVALID;

@@ -28,7 +28,7 @@ void tl_log_line(tl_log *log, const char *format, ...) {
         log->left_out++;
         return;
     }
-    log->spent++;
+    log->spent += !log->unrationed;
 
     char line[MAX_LINE];
     va_list arguments;

@@ -13,7 +13,8 @@ enum {
 
 typedef struct tl_log {
     FILE *stream;
-    uint32_t spent; // of the burst
+    bool unrationed; // for a run with an end, whose every line matters
+    uint32_t spent;  // of the burst
     uint64_t left_out;
 } tl_log;
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "world/schema.h"
 #include "world/timer.h"
+#include "world/undo.h"
 
 #include <string.h>
 
@@ -151,6 +152,7 @@ static void open_api(lua_State *lua) {
     }
     make_weak(lua, TL_STORE_ENTITIES);
     make_weak(lua, TL_STORE_PLAYERS);
+    make_weak(lua, TL_STORE_VIEWS);
     lua_newtable(lua);
     tl_script_open_library(lua);
     tl_script_open_types(lua);
@@ -234,8 +236,11 @@ static tl_status start(tl_game *game, const tl_game_options *options, tl_error *
     if (game->world == NULL) {
         return TL_FAIL(error, TL_INVALID, "%s: %s", options->name, cause.message);
     }
-    return run_unlogged(game, TL_LOADING_BUDGETS, call_hook, &(request){.hook = TL_HOOK_START},
-                        error);
+    // A transaction like any other handler's, so that tables which it replaces stay readable.
+    tl_savepoint savepoint = tl_undo_begin(game->world);
+    request call = {.hook = TL_HOOK_START};
+    tl_status status = run_unlogged(game, TL_LOADING_BUDGETS, call_hook, &call, error);
+    return tl_undo_end(game->world, savepoint, status);
 }
 
 tl_game *tl_game_create(const tl_game_options *options, tl_error *error) {

@@ -184,6 +184,9 @@ static void scan_until(scanner *self, int closing) {
         } else if ((token >= NAME && token <= FUNCTION) || token == '(' || token == '{' ||
                    token == '#') {
             scan_operand(self);
+            if (self->token == '(' && self->written == self->last_end) {
+                replace(self, self->last_end, self->last_end, ";"); // or it would call our call
+            }
         } else {
             advance(self);
         }

@@ -29,6 +29,7 @@ typedef enum tl_script_store {
     TL_STORE_MEMBERS,  // kind number -> name -> field number, property or method
     TL_STORE_ENTITIES, // id -> object, for as long as the script holds it
     TL_STORE_PLAYERS,  // likewise
+    TL_STORE_VIEWS,    // likewise, by the handle of a table of data
     TL_STORE_MODULES,  // path -> what the file returned
     TL_STORE_LOOPS,    // table -> its keys in order, while `next` goes through it
     TL_STORE_WATCHES,  // see unsaved.c

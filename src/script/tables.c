@@ -40,6 +40,11 @@ static int insert(lua_State *lua) {
     lua_Integer position = count == 3 ? luaL_checkinteger(lua, 2) : length + 1;
     luaL_argcheck(lua, position >= 1 && position <= length + 1, 2, "position out of bounds");
     charge_range(lua, position, length);
+    if (position <= length && lua_isuserdata(lua, 1)) {
+        // A view may refuse the value, and must do so before anything has moved.
+        lua_pushvalue(lua, count);
+        lua_seti(lua, 1, length + 1);
+    }
     for (lua_Integer i = length; i >= position; i--) {
         copy_item(lua, i, i + 1);
     }

@@ -269,13 +269,27 @@ static int slide(lua_State *lua) {
     return 3;
 }
 
+// Nothing leads from one plane to another, but it is still an error if either has no grid.
+static bool on_one_grid(lua_State *lua, tl_script_place from, tl_script_place to) {
+    const tl_script_place ends[] = {from, to};
+    for (int i = 0; i < 2 && from.plane != to.plane; i++) {
+        tl_line_of_sight seen;
+        tl_error error;
+        tl_point point = point_of(ends[i]);
+        tl_script_try(
+            lua, tl_tiles_sight(tl_script_world(lua), ends[i].plane, point, point, &seen, &error),
+            &error);
+    }
+    return from.plane == to.plane;
+}
+
 static int sight(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
     tl_script_place from = tl_script_to_place(lua, 1);
     tl_script_place to = tl_script_to_place(lua, 2);
     tl_line_of_sight seen = {0};
     tl_error error;
-    if (from.plane == to.plane) {
+    if (on_one_grid(lua, from, to)) {
         tl_status status =
             tl_tiles_sight(world, from.plane, point_of(from), point_of(to), &seen, &error);
         tl_script_try(lua, status, &error);
@@ -303,7 +317,7 @@ static int path(lua_State *lua) {
     tl_path_options options = to_path_options(lua, 3);
     tl_path found = {.outcome = TL_PATH_UNREACHABLE};
     tl_error error;
-    if (from.plane == to.plane) {
+    if (on_one_grid(lua, from, to)) {
         tl_status status = tl_tiles_path(world, from.plane, point_of(from), point_of(to), &options,
                                          &found, &error);
         tl_script_try(lua, status, &error);

@@ -31,6 +31,33 @@ local function set(object, key, value)
   object[key] = value
 end
 
+tellus.on("start", function()
+  tellus.data.deck = { { n = 2 }, { n = 1 } }
+  table.sort(tellus.data.deck, function(a, b) return a.n < b.n end)
+  equal(table.remove(tellus.data.deck).n, 2)
+  tellus.data.deck = nil
+end)
+
+case("a_view_can_be_a_key", function(hero)
+  hero.data.list = { {}, {} }
+  local seen = { [hero.data.list[1]] = true }
+  equal(seen[hero.data.list[1]], true)
+  equal(seen[hero.data.list[2]], nil)
+end)
+
+case("an_insert_that_is_refused_moves_nothing", function(hero)
+  hero.data.list, hero.log = { 1, 2, 3 }, { 1, 2, 3 }
+  fails("NaN", table.insert, hero.data.list, 1, 0 / 0)
+  fails("outside", table.insert, hero.log, 1, 100)
+  equal(table.concat(hero.data.list) .. table.concat(hero.log), "123123")
+end)
+
+case("a_line_may_begin_with_a_bracket_after_a_power", function(hero)
+  local size = #"abc" + 2 ^ 2
+  (hero.data).size = size
+  equal(hero.data.size, 7.0)
+end)
+
 case("values_come_back_as_they_went_in", function(hero, player)
   for _, data in ipairs { hero.data, player.data, tellus.data } do
     for _, value in ipairs { 1, 1.0, math.maxinteger, math.huge, "a\0\255", true, false, hero } do

@@ -86,6 +86,15 @@ test("meadow", async (t) => {
     assert.equal(await other.evaluate(() => shown("Ann").entity.fields.bag), null);
   });
 
+  await t.test("trees and the chest are drawn where they stand", async () => {
+    const anchors = await ann.evaluate(() =>
+      [...scene.shown.values()]
+        .filter(({ entity }) => entity.kind === "tree" || entity.kind === "chest")
+        .flatMap(({ figure }) => figure.children.map(({ anchor }) => anchor.x)),
+    );
+    assert.deepEqual(new Set(anchors), new Set([0.5]));
+  });
+
   await t.test("names and chat stay text", async () => {
     await other.keyboard.press("Enter");
     await other.keyboard.insertText("<b>wasd</b>");
@@ -95,6 +104,41 @@ test("meadow", async (t) => {
     for (const page of [ann, other]) {
       assert.equal(await page.locator("img, #lines b").count(), 0);
     }
+  });
+
+  /** Ann walks to the campfire, from where it is in the window, and clicks on the thing. */
+  async function annPicks(kind) {
+    await ann.evaluate(() => client.send("walk", { x: 0, y: 0 }));
+    await arrives(ann, "Ann", { x: 0, y: 0 });
+    const place = await ann.evaluate((kind) => {
+      const { x, y } = [...client.entities.values()].find((it) => it.kind === kind).newestPose();
+      return { x, y: y - 0.3 };
+    }, kind);
+    const { x, y } = await pointOf(ann, place);
+    await ann.mouse.click(x, y);
+  }
+
+  await t.test("what one hero puts in the chest, another takes", async () => {
+    await annPicks("chest");
+    await ann.getByRole("button", { name: "Put wood" }).click({ modifiers: ["Shift"] });
+    await ann.locator("#wood", { hasText: "0" }).waitFor();
+    await other.evaluate(() => client.send("walk", { x: 3, y: -1 }));
+    await other.getByRole("button", { name: "Take wood" }).tap();
+    await other.locator("#wood", { hasText: "1" }).waitFor();
+    await ann.locator("#stored-wood", { hasText: "2" }).waitFor();
+    await other.getByRole("button", { name: "Take apples" }).tap();
+    await other.locator(".hint", { hasText: "The chest has no apples." }).waitFor();
+    await ann.keyboard.press("KeyE");
+    await other.locator("#chest").waitFor({ state: "hidden" });
+  });
+
+  await t.test("the door leads out of sight to the cellar, and back", async () => {
+    await annPicks("door");
+    await sees(other, "Ann", ({ name }) => shown(name) === undefined);
+    await sees(ann, markup, ({ name }) => scene.cellar && !scene.island.visible && !shown(name));
+    await ann.keyboard.press("KeyE");
+    await sees(other, "Ann", ({ name }) => shown(name) !== undefined);
+    await sees(ann, markup, ({ name }) => !scene.cellar && scene.island.visible && shown(name));
   });
 
   await t.test("a hero goes with its page", async () => {

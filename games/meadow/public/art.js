@@ -48,6 +48,14 @@ class Brush {
     this.context.stroke();
   }
 
+  /** @type {(color: string, x: number, y: number, width: number, height: number, radii?: number | number[]) => void} */
+  box(color, x, y, width, height, radii = 0) {
+    this.context.fillStyle = color;
+    this.context.beginPath();
+    this.context.roundRect(x, y, width, height, radii);
+    this.context.fill();
+  }
+
   /** A filled outline with soft corners.
    * @type {(color: string, ...points: [number, number][]) => void} */
   shape(color, ...points) {
@@ -209,6 +217,84 @@ function flame(brush) {
   }
 }
 
+/** @type {(brush: Brush, open: boolean) => void} */
+function chest(brush, open) {
+  const lidTop = open ? -104 : -74;
+  brush.oval(SHADOW, 4, 2, 62, 17);
+  brush.box("#84592f", -48, -44, 96, 50, 6);
+  brush.line("#6b4525", 3, [-45, -26], [45, -26]);
+  brush.line("#6b4525", 3, [-45, -10], [45, -10]);
+  brush.box("#a9733d", -50, lidTop, 100, open ? 44 : 36, [20, 20, 3, 3]);
+  if (open) {
+    brush.box("#6b4525", -42, -97, 84, 35, [14, 14, 0, 0]);
+    brush.box("#c48d4f", -50, -64, 100, 26, 4);
+    brush.box("#33261f", -43, -59, 86, 16, 3);
+  } else {
+    brush.line("#c48d4f", 5, [-34, -65], [34, -65]);
+  }
+  for (const x of [-36, 26]) {
+    brush.box("#e0ac45", x, open ? -38 : lidTop, 10, open ? 44 : 80, 2);
+  }
+  brush.box("#ffe08a", -8, open ? -110 : -47, 16, open ? 13 : 20, 4);
+  brush.oval("#54432f", 0, open ? -104 : -37, 3);
+}
+
+/** @type {(brush: Brush, base: number) => void} */
+function arch(brush, base) {
+  brush.box("#7f858a", -56, base - 128, 112, 128, [56, 56, 4, 4]);
+  for (let stone = 0; stone < 7; stone++) {
+    const angle = (Math.PI * stone) / 6;
+    brush.oval("#a9afb2", 47 * Math.cos(angle), base - 72 - 47 * Math.sin(angle), 8, 11, -angle);
+  }
+  for (const x of [-55, 39]) {
+    brush.box("#a9afb2", x, base - 56, 16, 24, 6);
+    brush.box("#a9afb2", x, base - 28, 16, 25, 6);
+  }
+}
+
+/** A door in a grassy mound.
+ * @param {Brush} brush */
+function cellarDoor(brush) {
+  brush.oval(SHADOW, 6, -4, 122, 26);
+  brush.box("#5c9a42", -110, -152, 220, 152, [110, 110, 14, 14]);
+  brush.box("#72b04f", -104, -150, 192, 128, [104, 100, 40, 30]);
+  brush.oval("#8fcb62", -52, -120, 24, 11, -0.7);
+  brush.oval("#cdb884", 0, 4, 56, 15);
+  arch(brush, 0);
+  brush.box("#a9733d", -37, -109, 74, 109, [37, 37, 0, 0]);
+  for (const x of [-18, 0, 18]) {
+    brush.line("#84592f", 3, [x, -102], [x, -2]);
+  }
+  brush.line("#4d4642", 6, [-34, -76], [-4, -76]);
+  brush.line("#4d4642", 6, [-34, -24], [-4, -24]);
+  brush.oval("#ffe08a", 25, -50, 5.5);
+}
+
+/** They rise into the wall behind the tile on which they stand.
+ * @param {Brush} brush */
+function stairs(brush) {
+  brush.oval("#fff3c426", 0, -14, 70, 36);
+  arch(brush, -44);
+  brush.box("#d9f1fa", -37, -153, 74, 109, [37, 37, 0, 0]);
+  brush.box("#a3d474", -37, -118, 74, 20);
+  for (let tread = 0; tread < 5; tread++) {
+    const half = 37 + 2 * tread;
+    brush.box("#8d8578", -half, 16 * tread - 102, 2 * half, 17, 2);
+    brush.box("#ddd2b8", -half, 16 * tread - 102, 2 * half, 9, 2);
+  }
+}
+
+/** @param {Brush} brush */
+function barrel(brush) {
+  brush.oval("#00000033", 3, 0, 42, 15);
+  brush.box("#84592f", -35, -72, 70, 78, 22);
+  brush.box("#a06c3c", -27, -70, 30, 73, 14);
+  brush.line("#4d4642", 6, [-33, -47], [-14, -41], [14, -41], [33, -47]);
+  brush.line("#4d4642", 6, [-33, -19], [-14, -13], [14, -13], [33, -19]);
+  brush.oval("#6b4525", 0, -66, 30, 12);
+  brush.oval("#c48d4f", 0, -66, 25, 8.5);
+}
+
 /** @type {(brush: Brush, color: string) => void} */
 function flower(brush, color) {
   brush.line("#5c9a42", 3, [0, 0], [1, -16]);
@@ -256,6 +342,10 @@ export const art = {
   rabbit: paint(32, 64, 2, rabbit),
   shadow: paint(34, 14, 14, (brush) => brush.oval(SHADOW, 0, 0, 32, 12)),
   hearth: paint(70, 42, 42, hearth),
+  closedChest: paint(70, 114, 22, (brush) => chest(brush, false)),
+  openChest: paint(70, 114, 22, (brush) => chest(brush, true)),
+  doors: { down: paint(130, 156, 24, cellarDoor), up: paint(72, 176, 24, stairs) },
+  barrel: paint(48, 82, 18, barrel),
   flame: paint(32, 84, 4, flame),
   glow: paint(64, 64, 64, glow),
   pebble: paint(16, 18, 6, pebble),

@@ -1,11 +1,13 @@
 // Turns clicks, taps and keys into commands.
 /** @import { Answer } from "/tellus/tellus.js" */
-/** @import { MeadowClient } from "../types.ts" */
+/** @import { Item, MeadowClient, Thing } from "../types.ts" */
 /** @import { Scene } from "./scene.js" */
 import { ISLAND } from "./island.js";
-import { element, showHint } from "./panels.js";
+import { element, showChest, showHint } from "./panels.js";
 
-const CHOP_KEY_RANGE = 6; // metres
+const KEY_RANGE = 6; // metres
+const CHEST_REACH = 2; // as in main.lua
+const BAG_LIMIT = 99;
 
 // By position on the keyboard, so that other layouts work too.
 const DIRECTIONS = {
@@ -23,6 +25,43 @@ function report(sent) {
   );
 }
 
+/** The nearest entity within `range` metres of the hero that passes a test.
+ * @type {(client: MeadowClient, range: number, wanted: (entity: Thing) => boolean) => Thing | null} */
+function findNearest(client, range, wanted) {
+  const { x, y } = client.avatar?.newestPose() ?? { x: 0, y: 0 };
+  let nearest = null;
+  let least = range;
+  for (const entity of client.entities.values()) {
+    const pose = entity.newestPose();
+    const distance = Math.hypot(pose.x - x, pose.y - y);
+    if (distance <= least && wanted(entity)) {
+      nearest = entity;
+      least = distance;
+    }
+  }
+  return nearest;
+}
+
+/** The open chest that the hero can reach into.
+ * @param {MeadowClient} client */
+function chestAtHand(client) {
+  const found = findNearest(client, CHEST_REACH, ({ kind }) => kind === "chest");
+  return found?.kind === "chest" && found.fields.open ? found : null;
+}
+
+/** Sends the hero to do what one does with a thing.
+ * @type {(client: MeadowClient, scene: Scene, thing: Thing) => void} */
+function use(client, scene, thing) {
+  scene.mark(thing.newestPose());
+  if (thing.kind === "tree") {
+    report(client.send("chop", { tree: thing.id }));
+  } else if (thing.kind === "door") {
+    report(client.send("enter", { door: thing.id }));
+  } else {
+    report(client.send(thing === chestAtHand(client) ? "close" : "open", { chest: thing.id }));
+  }
+}
+
 /** @type {(client: MeadowClient, scene: Scene, signal: AbortSignal) => void} */
 function listenToPointer(client, scene, signal) {
   /** @param {PointerEvent} event */
@@ -31,10 +70,9 @@ function listenToPointer(client, scene, signal) {
       return;
     }
     const place = scene.placeAt(event);
-    const tree = scene.treeAt(place);
-    if (tree !== undefined) {
-      scene.mark(tree.newestPose());
-      report(client.send("chop", { tree: tree.id }));
+    const thing = scene.thingAt(place);
+    if (thing !== undefined) {
+      use(client, scene, thing);
       return;
     }
     const ashore = Math.min(1, ISLAND / Math.hypot(place.x, place.y));
@@ -45,24 +83,13 @@ function listenToPointer(client, scene, signal) {
   element("stage").addEventListener("pointerdown", press, { signal });
 }
 
-/** @type {(client: MeadowClient, scene: Scene) => void} */
-function chopNearest(client, scene) {
-  const { x, y } = client.avatar?.newestPose() ?? { x: 0, y: 0 };
-  let nearest = null;
-  let least = CHOP_KEY_RANGE;
-  for (const entity of client.entities.values()) {
-    const pose = entity.newestPose();
-    const distance = Math.hypot(pose.x - x, pose.y - y);
-    if (entity.kind === "tree" && entity.fields.chops_left > 0 && distance < least) {
-      nearest = entity;
-      least = distance;
-    }
-  }
+/** @type {(client: MeadowClient, scene: Scene, what: string, wanted: (entity: Thing) => boolean) => void} */
+function useNearest(client, scene, what, wanted) {
+  const nearest = findNearest(client, KEY_RANGE, wanted);
   if (nearest === null) {
-    showHint("There is no tree close by.");
+    showHint(`There is no ${what} close by.`);
   } else {
-    scene.mark(nearest.newestPose());
-    report(client.send("chop", { tree: nearest.id }));
+    use(client, scene, nearest);
   }
 }
 
@@ -84,11 +111,16 @@ function listenToKeys(client, scene, signal) {
     if (event.target === words || event.repeat || event.ctrlKey || event.metaKey || event.altKey) {
       return;
     }
+    if (event.target instanceof HTMLButtonElement && ["Enter", " "].includes(event.key)) {
+      return;
+    }
     if (event.key === "Enter") {
       event.preventDefault();
       words.focus();
     } else if (event.code === "Space") {
-      chopNearest(client, scene);
+      useNearest(client, scene, "tree", (it) => it.kind === "tree" && it.fields.chops_left > 0);
+    } else if (event.code === "KeyE") {
+      useNearest(client, scene, "chest or door", ({ kind }) => kind === "chest" || kind === "door");
     } else if (Object.values(DIRECTIONS).flat().includes(event.code)) {
       held.add(event.code);
       steer();
@@ -123,11 +155,40 @@ function listenToChat(client) {
   });
 }
 
+/** @type {(client: MeadowClient, signal: AbortSignal) => void} */
+function listenToChest(client, signal) {
+  /** @param {Thing} entity */
+  function refresh(entity) {
+    if (entity.kind === "chest" || entity.owned) {
+      showChest(chestAtHand(client));
+    }
+  }
+  client.on("enter", refresh);
+  client.on("change", refresh);
+  client.on("leave", refresh);
+
+  for (const button of element("chest").querySelectorAll("button")) {
+    const command = button.name === "put" ? "put" : "take";
+    const item = /** @type {Item} */ (button.value);
+    /** @param {MouseEvent} event */
+    const press = (event) => {
+      const chest = chestAtHand(client)?.id;
+      if (chest !== undefined) {
+        report(client.send(command, { chest, item, most: event.shiftKey ? BAG_LIMIT : 1 }));
+      }
+    };
+    button.addEventListener("click", press, { signal });
+    // A clicked button would keep the focus, and with it Enter and Space.
+    button.addEventListener("mousedown", (event) => event.preventDefault(), { signal });
+  }
+}
+
 /** @type {(client: MeadowClient, scene: Scene) => void} */
 export function listen(client, scene) {
   const connected = new AbortController();
   client.on("close", () => connected.abort());
   listenToPointer(client, scene, connected.signal);
   listenToKeys(client, scene, connected.signal);
+  listenToChest(client, connected.signal);
   listenToChat(client);
 }

@@ -1,6 +1,6 @@
 // How each kind of entity looks and moves. A figure's origin is where its entity stands.
 /** @import { Pose } from "/tellus/tellus.js" */
-/** @import { Animal, Hero, Thing, Tree } from "../types.ts" */
+/** @import { Animal, Chest, Door, Hero, Thing, Tree } from "../types.ts" */
 import { Container, Graphics, Sprite, Text } from "/tellus/pixi.js";
 import { art } from "./art.js";
 
@@ -14,9 +14,17 @@ export class Figure extends Container {
    * @type {Container | null}
    */
   overhead = null;
+  /** Added to its y to decide what it is drawn in front of. */
+  depth = 0;
 
   /** @type {(now: number, pose: Pose) => void} */
   animate(_now, _pose) {}
+
+  /** Whether a click at a point, relative to the figure, picks it.
+   * @type {(x: number, y: number) => boolean} */
+  covers(_x, _y) {
+    return false;
+  }
 }
 
 class Walker extends Figure {
@@ -152,7 +160,6 @@ class AnimalFigure extends Walker {
 }
 
 export class TreeFigure extends Figure {
-  crown = new Sprite();
   stump = new Sprite(art.stump);
   changed = Number.NEGATIVE_INFINITY;
   regrown = false;
@@ -162,7 +169,7 @@ export class TreeFigure extends Figure {
     super();
     this.tree = tree;
     this.chopsLeft = tree.fields.chops_left;
-    this.crown.texture = art[tree.fields.species];
+    this.crown = new Sprite(art[tree.fields.species]);
     // From its position, which unlike its id is the same for every player.
     this.size = 1 + 0.14 * Math.sin(tree.newestPose().x * 37);
     this.addChild(this.stump, this.crown);
@@ -213,13 +220,49 @@ class CampfireFigure extends Figure {
   }
 }
 
+class ChestFigure extends Figure {
+  box = new Sprite(art.closedChest);
+
+  /** @param {Chest} chest */
+  constructor(chest) {
+    super();
+    this.chest = chest;
+    this.addChild(this.box);
+  }
+
+  /** @type {Figure["covers"]} */
+  covers(x, y) {
+    return Math.abs(x) < 56 && y < 16 && y > (this.chest.fields.open ? -110 : -80);
+  }
+
+  animate() {
+    this.box.texture = this.chest.fields.open ? art.openChest : art.closedChest;
+  }
+}
+
+class DoorFigure extends Figure {
+  /** @param {Door} door */
+  constructor({ fields: { leads } }) {
+    super();
+    this.tall = leads === "up" ? 172 : 130;
+    this.addChild(new Sprite(art.doors[leads]));
+    // A hero on the stairs is in front of them.
+    this.depth = leads === "up" ? -50 : 0;
+  }
+
+  /** @type {Figure["covers"]} */
+  covers(x, y) {
+    return Math.abs(x) < 60 && y < 10 && y > -this.tall;
+  }
+}
+
 /** Line breaks would let a player's text cover the screen.
  * @param {string} text */
 function oneLine(text) {
   return text.replace(/\s+/g, " ");
 }
 
-/** @param {Thing} entity */
+/** @param {Exclude<Thing, { kind: "room" }>} entity */
 export function createFigure(entity) {
   switch (entity.kind) {
     case "hero":
@@ -230,5 +273,9 @@ export function createFigure(entity) {
       return new TreeFigure(entity);
     case "campfire":
       return new CampfireFigure();
+    case "chest":
+      return new ChestFigure(entity);
+    case "door":
+      return new DoorFigure(entity);
   }
 }

@@ -2,7 +2,7 @@
 /** @import { MeadowClient, Thing } from "../types.ts" */
 import { connect } from "/tellus/tellus.js";
 import { listen } from "./controls.js";
-import { element, hideNotice, showBag, showChat, showFailure } from "./panels.js";
+import { element, hideNotice, showBag, showChat, showFailure, showHint } from "./panels.js";
 import { createApplication, Scene } from "./scene.js";
 
 /** The name in the address, as in /?name=Fern, or else one made up. */
@@ -30,7 +30,12 @@ async function join() {
   };
   client.on("enter", showOwnBag);
   client.on("change", (entity, change) => change.fields.includes("bag") && showOwnBag(entity));
-  client.on("event", ({ args: { hero, name, text } }) => {
+  client.on("event", (event) => {
+    if (event.name === "hint") {
+      showHint(event.args.text);
+      return;
+    }
+    const { hero, name, text } = event.args;
     showChat(name, text);
     if (hero !== null) {
       scene.showSpeech(hero, text);

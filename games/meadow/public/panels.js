@@ -1,5 +1,5 @@
 // The parts of the page that are HTML. Players' text goes in only as text nodes.
-/** @import { Hero } from "../types.ts" */
+/** @import { Chest, Hero } from "../types.ts" */
 
 const MOST_LINES = 7;
 
@@ -13,6 +13,13 @@ export function showBag({ fields }) {
   element("name").textContent = fields.name;
   element("wood").textContent = String(fields.bag?.wood ?? 0);
   element("apple").textContent = String(fields.bag?.apple ?? 0);
+}
+
+/** @param {Chest | null} chest */
+export function showChest(chest) {
+  element("chest").hidden = chest === null;
+  element("stored-wood").textContent = String(chest?.fields.store.wood ?? 0);
+  element("stored-apple").textContent = String(chest?.fields.store.apple ?? 0);
 }
 
 /** @type {(className: string, ...parts: (Node | string)[]) => void} */

@@ -3,6 +3,7 @@
 /** @import { Figure } from "./figures.js" */
 import { Application, Container, Graphics } from "/tellus/pixi.js";
 import { METRE } from "./art.js";
+import { Cellar, EARTH } from "./cellar.js";
 import { createFigure, HeroFigure, TreeFigure } from "./figures.js";
 import { createIsland, SEA } from "./island.js";
 
@@ -32,7 +33,10 @@ export class Scene {
   overheads = new Container({ sortableChildren: true });
   marker = new Graphics().ellipse(0, 0, 34, 17).stroke({ color: "#fffdf5", width: 6 });
   marked = Number.NEGATIVE_INFINITY;
-  world = new Container({ children: [createIsland(), this.marker, this.figures, this.overheads] });
+  island = createIsland();
+  /** @type {Cellar | null} */
+  cellar = null;
+  world = new Container({ children: [this.island, this.marker, this.figures, this.overheads] });
 
   /**
    * @param {Application} application
@@ -40,6 +44,7 @@ export class Scene {
    */
   constructor(application, client) {
     this.screen = application.screen;
+    this.background = application.renderer.background;
     this.client = client;
     application.stage.addChild(this.world);
     application.ticker.add(() => this.draw(performance.now()));
@@ -49,6 +54,10 @@ export class Scene {
 
   /** @param {Thing} entity */
   add(entity) {
+    if (entity.kind === "room") {
+      this.setCellar(new Cellar(entity));
+      return;
+    }
     const figure = createFigure(entity);
     this.shown.set(entity.id, { entity, figure });
     this.figures.addChild(figure);
@@ -59,10 +68,27 @@ export class Scene {
 
   /** @param {Thing} entity */
   remove(entity) {
+    if (entity.kind === "room") {
+      this.setCellar(null);
+      return;
+    }
     const figure = this.shown.get(entity.id)?.figure;
     figure?.overhead?.destroy({ children: true, context: true });
     figure?.destroy({ children: true });
     this.shown.delete(entity.id);
+  }
+
+  /** Changes the ground: to a cellar, or back to the island.
+   * @param {Cellar | null} cellar */
+  setCellar(cellar) {
+    this.cellar?.destroy({ children: true, context: true });
+    this.cellar = cellar;
+    if (cellar !== null) {
+      this.world.addChildAt(cellar, 0);
+    }
+    this.island.visible = cellar === null;
+    this.background.color = cellar === null ? SEA : EARTH;
+    this.marked = Number.NEGATIVE_INFINITY;
   }
 
   /** @param {number} now */
@@ -80,7 +106,7 @@ export class Scene {
     for (const { entity, figure } of this.shown.values()) {
       const pose = entity.pose(now);
       figure.position.set(pose.x * METRE, pose.y * METRE);
-      figure.zIndex = figure.y;
+      figure.zIndex = figure.y + figure.depth;
       figure.visible =
         Math.abs(pose.x - eyeX) < width / 2 / zoom + TALLEST &&
         Math.abs(pose.y - eyeY) < height / 2 / zoom + TALLEST;
@@ -91,6 +117,7 @@ export class Scene {
       }
     }
 
+    this.cellar?.animate(now);
     const faded = Math.min(1, (now - this.marked) / 600);
     this.marker.alpha = 1 - faded;
     this.marker.scale.set(1 - faded / 2);
@@ -103,12 +130,12 @@ export class Scene {
     return { x: x / METRE, y: y / METRE };
   }
 
-  /** The foremost standing tree that is drawn over a place.
+  /** The foremost standing tree, chest or door that is drawn over a place.
    * @param {{ x: number, y: number }} place */
-  treeAt({ x, y }) {
-    const trees = this.figures.children.filter((figure) => figure instanceof TreeFigure);
-    return trees.reverse().find((tree) => tree.covers(x * METRE - tree.x, y * METRE - tree.y))
-      ?.tree;
+  thingAt({ x, y }) {
+    return [...this.shown.values()]
+      .filter(({ figure }) => figure.covers(x * METRE - figure.x, y * METRE - figure.y))
+      .sort((a, b) => b.figure.y - a.figure.y)[0]?.entity;
   }
 
   /** Shows where the hero is going.

@@ -24,7 +24,12 @@ typedef struct tl_change {
 // destroy.
 typedef struct tl_client_callbacks {
     void *context;
-    void (*ready)(void *context); // the schema has arrived
+
+    // The schema has arrived. When the world migrates, every entity leaves and this is called
+    // again: the old schema is then gone, and the numbers of shapes and fields must be looked up
+    // afresh.
+    void (*ready)(void *context);
+
     void (*enter)(void *context, tl_entity entity);
     void (*change)(void *context, tl_entity entity, tl_change change);
     void (*leave)(void *context, tl_entity entity); // it can still be read, for the last time

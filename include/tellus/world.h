@@ -57,6 +57,24 @@ void tl_world_destroy(tl_world *world);
 // TL_REFUSED within a rule, or if timers are running and there would be no timer rule.
 tl_status tl_world_set_rules(tl_world *world, const tl_rules *rules, tl_error *error);
 
+typedef struct tl_migration {
+    const tl_schema *schema; // with the same settings as before; it must outlive the world
+    tl_rules rules;
+
+    // Optional: a rule for each entity whose kind's fields have changed, by ascending id. `values`
+    // are what it held, for the fields of `was`. Returns NULL, or a reason to give the migration
+    // up.
+    const char *(*migrate)(void *context, tl_world *world, tl_entity entity, const tl_shape *was,
+                           const tl_value *values);
+} tl_migration;
+
+// Moves the world to another schema and rules between two ticks, matching kinds, fields and
+// commands by name. New fields get their initial values, and entities of a kind that has gone are
+// removed. A value that no longer fits is an error, unless `migrate` writes that field or removes
+// the entity. After a failure nothing has changed. After success the old schema may be destroyed,
+// and the world's server sends its clients the new one.
+tl_status tl_world_migrate(tl_world *world, const tl_migration *migration, tl_error *error);
+
 // Advances the tick count, runs the waiting commands and the timers due, then the tick rule.
 // A world that has a server is stepped by tl_server_tick instead.
 tl_status tl_world_step(tl_world *world, tl_error *error);

@@ -94,6 +94,26 @@ static tl_pace half_of(uint64_t limit) {
     return (tl_pace){(double)limit / 2, (double)limit / 2};
 }
 
+// Everything leaves, to enter again under the next schema. Commands that the callbacks send are
+// still of this one, so the server is told last.
+static tl_status give_up_schema(tl_client *client, tl_error *error) {
+    tl_replica *replica = &client->replica;
+    const tl_client_callbacks *callbacks = &client->options.callbacks;
+    for (uint32_t slot = 0; slot < replica->copies.count; slot++) {
+        if (replica->copies.items[slot].plan != NULL && callbacks->leave != NULL) {
+            callbacks->leave(callbacks->context, tl_replica_id(replica, slot));
+        }
+        tl_replica_empty(replica, slot, 0);
+    }
+    for (size_t page = 0; page < replica->rosters.count; page++) {
+        replica->rosters.items[page].count = 0;
+    }
+    replica->tidings.count = 0;
+    client->avatar = 0;
+    begin_message(client, TL_SAY_RENEWED);
+    return post(client, error);
+}
+
 static tl_status take_welcome(tl_client *client, tl_reader *reader, tl_error *error) {
     bool welcome = tl_read_count(reader, TL_SAY_WELCOME) == TL_SAY_WELCOME;
     uint64_t version = tl_read_count(reader, UINT32_MAX);
@@ -104,14 +124,26 @@ static tl_status take_welcome(tl_client *client, tl_reader *reader, tl_error *er
         return TL_FAIL(error, TL_REFUSED, "the server speaks protocol %u, and this client %d",
                        (unsigned)version, TL_PROTOCOL_VERSION);
     }
-    client->packet_pace = half_of(tl_read_count(reader, UINT32_MAX));
-    client->byte_pace = half_of(tl_read_count(reader, UINT32_MAX));
-    client->schema = tl_schema_read(reader, &client->options.allocator, error);
-    if (client->schema == NULL) {
+    tl_pace packet_pace = half_of(tl_read_count(reader, UINT32_MAX));
+    tl_pace byte_pace = half_of(tl_read_count(reader, UINT32_MAX));
+    tl_schema *schema = tl_schema_read(reader, &client->options.allocator, error);
+    if (schema == NULL) {
         return error->status;
     }
-    client->replica.schema = client->schema;
-    TL_TRY(end_message(reader, "welcome", error));
+    tl_status status = end_message(reader, "welcome", error);
+    if (client->schema == NULL) {
+        client->packet_pace = packet_pace;
+        client->byte_pace = byte_pace;
+    } else if (status == TL_OK) {
+        status = give_up_schema(client, error);
+    }
+    if (status != TL_OK) {
+        tl_schema_destroy(schema);
+        return status;
+    }
+    tl_schema_destroy(client->schema);
+    client->schema = schema;
+    client->replica.schema = schema;
     if (client->options.callbacks.ready != NULL) {
         client->options.callbacks.ready(client->options.callbacks.context);
     }
@@ -167,7 +199,9 @@ static tl_status take_answer(tl_client *client, tl_reader *reader, tl_error *err
 
 static tl_status take_message(tl_client *client, tl_bytes message, tl_error *error) {
     tl_reader reader = {.bytes = message};
-    switch (tl_read_count(&reader, TL_SAY_STATUS)) {
+    switch (tl_read_count(&reader, TL_SAY_WELCOME)) {
+    case TL_SAY_WELCOME:
+        return take_welcome(client, &(tl_reader){.bytes = message}, error);
     case TL_SAY_STATUS:
         return take_status(client, &reader, error);
     case TL_SAY_EVENT:

@@ -64,6 +64,9 @@ static void keep_first(char kept[256], const char *reason) {
 static void on_ready(void *context) {
     swarm_bot *bot = context;
     swarm *self = bot->swarm;
+    if (bot->joined) {
+        return; // the game has changed its schema
+    }
     bot->joined = true;
     bot->since = clock_of(self);
     self->joining--;

@@ -38,6 +38,7 @@ typedef enum tl_client_message {
     TL_SAY_COMMAND, // number,  if it has references: the client's tick,  row
     TL_SAY_HELLO,   // version,  sized name
     TL_SAY_MISMATCH,
+    TL_SAY_RENEWED, // it has taken a later welcome, and its commands from here on follow that
 } tl_client_message;
 
 typedef enum tl_server_message {

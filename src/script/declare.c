@@ -185,15 +185,23 @@ static int declare_timer(lua_State *lua) {
     return 0;
 }
 
+static int declare_migration(lua_State *lua) {
+    check_loading(lua, "tellus.migrate");
+    check_handler(lua, 1);
+    tl_script_push_store(lua, TL_STORE_HOOKS);
+    if (lua_getfield(lua, -1, "migrate") != LUA_TNIL) {
+        tl_script_raise(lua, "there is already a handler for migrating");
+    }
+    lua_pushvalue(lua, 1);
+    lua_setfield(lua, -3, "migrate");
+    return 0;
+}
+
 void tl_script_open_declarations(lua_State *lua) {
     static const luaL_Reg functions[] = {
-        {"game", declare_game},
-        {"kind", declare_kind},
-        {"event", declare_event},
-        {"command", declare_command},
-        {"on", declare_hook},
-        {"timer", declare_timer},
-        {NULL, NULL},
+        {"game", declare_game},         {"kind", declare_kind}, {"event", declare_event},
+        {"command", declare_command},   {"on", declare_hook},   {"timer", declare_timer},
+        {"migrate", declare_migration}, {NULL, NULL},
     };
     luaL_setfuncs(lua, functions, 0);
 }

@@ -248,42 +248,81 @@ tl_game *tl_game_create(const tl_game_options *options, tl_error *error) {
     return game;
 }
 
+// Whether a timer ends with its entity, because the script no longer declares the kind.
+static bool is_doomed(const tl_game *heir, const tl_world *world, tl_timer_call timer) {
+    const tl_shape *kind =
+        tl_schema_shape(tl_world_schema(world), TL_KIND, tl_entity_kind(world, timer.entity));
+    return kind != NULL && tl_schema_find(heir->schema, TL_KIND, kind->name) < 0;
+}
+
 // The argument is the world.
 static int check_timers(lua_State *lua) {
     const tl_world *world = lua_touserdata(lua, 1);
     tl_script_push_store(lua, TL_STORE_TIMERS);
-    const char *name = NULL;
-    for (size_t i = 0; (name = tl_timers_name(world, i)) != NULL; i++) {
-        if (lua_getfield(lua, -1, name) == LUA_TNIL) {
+    tl_timer_call timer;
+    for (size_t i = 0; (timer = tl_timers_at(world, i)).name != NULL; i++) {
+        if (lua_getfield(lua, -1, timer.name) == LUA_TNIL &&
+            !is_doomed(tl_script_game(lua), world, timer)) {
             tl_script_raise(lua,
                             "a timer '%s' is running, but its handler is gone: keep one until "
                             "its timers have ended",
-                            name);
+                            timer.name);
         }
         lua_pop(lua, 1);
     }
     return 0;
 }
 
-static tl_status take_over(tl_game *heir, tl_game *game, tl_error *error) {
-    tl_error difference;
-    if (tl_schema_match(game->schema, heir->schema, &difference) != TL_OK) {
-        return TL_FAIL(error, TL_REFUSED, "%s, and a changed schema needs a restart",
-                       difference.message);
-    }
-    TL_TRY(run_unlogged(heir, 0, check_timers, game->world, error));
-    tl_rules rules = rules_of(heir);
-    TL_TRY(tl_world_set_rules(game->world, &rules, error));
-    tl_game_find_unsaved(game); // the last chance to say what is about to be lost
+typedef struct migrant {
+    tl_entity entity;
+    const tl_shape *was;
+    const tl_value *values;
+} migrant;
 
-    // The world points into the schema that it was made with, so that is the copy to keep.
+static int call_migration(lua_State *lua) {
+    const migrant *call = lua_touserdata(lua, 1);
+    tl_script_push_store(lua, TL_STORE_HOOKS);
+    if (lua_getfield(lua, -1, "migrate") == LUA_TNIL) {
+        return 0;
+    }
+    tl_script_push_entity(lua, call->entity);
+    lua_createtable(lua, 0, call->was->field_count);
+    for (int i = 0; i < call->was->field_count; i++) {
+        tl_script_push_value(lua, &call->was->fields[i].type, call->values[i]);
+        lua_setfield(lua, -2, call->was->fields[i].name);
+    }
+    lua_call(lua, 2, 0);
+    return 0;
+}
+
+static const char *on_migrate(void *context, tl_world *world, tl_entity entity, const tl_shape *was,
+                              const tl_value *values) {
+    (void)world;
+    return protect(context, 1, call_migration, &(migrant){entity, was, values});
+}
+
+static tl_status move_world(tl_game *heir, tl_game *game, tl_error *error) {
+    tl_migration migration = {heir->schema, rules_of(heir), on_migrate};
+    if (!tl_schema_equal(game->schema, heir->schema)) {
+        return tl_world_migrate(game->world, &migration, error);
+    }
+    // Clients need notice nothing. The world points into its own copy, so that is the one to keep.
+    TL_TRY(tl_world_set_rules(game->world, &migration.rules, error));
     tl_schema_destroy(heir->schema);
     heir->schema = game->schema;
-    heir->world = game->world;
-    heir->failures = game->failures;
     game->schema = NULL;
-    game->world = NULL;
     return TL_OK;
+}
+
+static tl_status take_over(tl_game *heir, tl_game *game, tl_error *error) {
+    TL_TRY(run_unlogged(heir, 0, check_timers, game->world, error));
+    tl_game_find_unsaved(game); // the last chance to say what is about to be lost
+    heir->failures = game->failures;
+    heir->world = game->world;
+    tl_status status = move_world(heir, game, error);
+    tl_game *loser = status == TL_OK ? game : heir;
+    loser->world = NULL;
+    return status;
 }
 
 tl_status tl_game_reload(tl_game **game, const tl_game_options *options, tl_error *error) {

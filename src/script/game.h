@@ -39,8 +39,8 @@ void tl_game_destroy(tl_game *game);
 
 // Between ticks, has another script take over the world. `*game` is destroyed and replaced, and the
 // start handler does not run. Of `options` only the name, the source and the files count; the rest
-// stay as they were. Nothing changes if the script fails to load, declares another schema, or lacks
-// the handler of a running timer.
+// stay as they were. If the schema differs, the world migrates. Nothing changes if the script fails
+// to load, lacks the handler of a running timer, or cannot be migrated to.
 tl_status tl_game_reload(tl_game **game, const tl_game_options *options, tl_error *error);
 
 // The game's own, with the script's handlers as its rules.

@@ -340,7 +340,12 @@ static bool write_frame(frame *f) {
     }
 
     // Sections mean nothing to a client that does not have the schema, its first message.
-    bool welcomed = viewer->channel.acknowledged > 0;
+    // It reads them before a packet's messages, so those of a later schema start a new packet.
+    bool welcomed = viewer->channel.acknowledged >= TL_MAX(viewer->renewed_by, 1U);
+    if (result == ALL_WRITTEN && welcomed && viewer->renewed_by != 0) {
+        viewer->renewed_by = 0;
+        result = f->has_news ? next_packet(f) : result;
+    }
     if (result == ALL_WRITTEN && welcomed) {
         result = write_pages(f);
     }

@@ -11,6 +11,7 @@ double tl_history_time(const tl_history *history) {
 
 bool tl_history_start(tl_history *history, tl_world *world) {
     history->world = world;
+    history->schema = world->schema;
     history->tick = world->tick;
     history->oldest = world->tick + 1;
     history->scratch.allocator = world->allocator;
@@ -26,7 +27,7 @@ bool tl_history_start(tl_history *history, tl_world *world) {
 }
 
 static const tl_part *part_of(const tl_history *history, const tl_shown *shown, size_t track) {
-    return &tl_world_plan(history->world, shown->kind)->parts[track];
+    return &history->schema->plans[TL_KIND].items[shown->kind]->parts[track];
 }
 
 static void clear_shown(tl_history *history, tl_shown *shown) {

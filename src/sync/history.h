@@ -72,6 +72,7 @@ typedef struct tl_notice {
 
 typedef struct tl_history {
     tl_world *world;
+    const tl_schema *schema; // of its rows, even when the world has moved on to another
     uint64_t tick;
     uint64_t oldest; // the first tick whose log is kept
     bool whole;      // all of the world has been taken in, so that its changes are enough

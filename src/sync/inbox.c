@@ -62,17 +62,28 @@ static tl_entity read_slot(void *context, tl_reader *reader) {
     return same ? page->slots->at[bit].key : 0;
 }
 
+// It is not read, but takes its turn in the queue, so that its refusal comes in order.
+static tl_status take_outdated_command(tl_world *world, tl_viewer *viewer, tl_error *error) {
+    tl_command outdated = {viewer->player, TL_OUTDATED_COMMAND, viewer->last_command + 1, {0}};
+    TL_TRY(tl_queue_submit(world->queue, &outdated, error));
+    viewer->last_command++;
+    return TL_OK;
+}
+
 // TL_FULL leaves the command to be sent again.
 static tl_status take_command(tl_server *server, tl_viewer *viewer, tl_reader *reader,
                               tl_error *error) {
     tl_world *world = server->world;
+    if (viewer->last_command == UINT32_MAX) {
+        return TL_FAIL(error, TL_REFUSED, "the connection has used up its command numbers");
+    }
+    if (viewer->welcomes_unconfirmed > 0) {
+        return take_outdated_command(world, viewer, error);
+    }
     int command = (int)tl_read_count(reader, TL_MAX_SHAPES);
     const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command);
     if (plan == NULL || reader->failed) {
         return TL_FAIL(error, TL_MALFORMED, "malformed command: the game has no such command");
-    }
-    if (viewer->last_command == UINT32_MAX) {
-        return TL_FAIL(error, TL_REFUSED, "the connection has used up its command numbers");
     }
     const tl_part *part = &plan->parts[TL_PART_MESSAGE];
     viewpoint from = {viewer, part->refers ? tl_read_count(reader, UINT64_MAX) : 0};
@@ -96,7 +107,7 @@ static tl_status take_command(tl_server *server, tl_viewer *viewer, tl_reader *r
 static tl_status take_message(tl_server *server, tl_viewer *viewer, tl_bytes message,
                               tl_error *error) {
     tl_reader reader = {.bytes = message};
-    uint64_t type = tl_read_count(&reader, TL_SAY_MISMATCH);
+    uint64_t type = tl_read_count(&reader, TL_SAY_RENEWED);
     if (type == TL_SAY_HELLO && viewer->stage == TL_STAGE_ACCEPTED) {
         return take_hello(viewer, &reader, error);
     }
@@ -109,6 +120,10 @@ static tl_status take_message(tl_server *server, tl_viewer *viewer, tl_bytes mes
             tl_knowledge_doubt(viewer->knowledge);
         }
         viewer->may_mismatch = false;
+        return TL_OK;
+    }
+    if (type == TL_SAY_RENEWED && viewer->welcomes_unconfirmed > 0 && tl_expect_end(&reader)) {
+        viewer->welcomes_unconfirmed--;
         return TL_OK;
     }
     return TL_FAIL(error, TL_MALFORMED, "malformed message: unknown, or out of turn");

@@ -16,8 +16,9 @@ static tl_writer *begin_message(tl_server *server, tl_server_message type) {
     return &server->message;
 }
 
-static tl_status post(const tl_server *server, tl_viewer *viewer, tl_error *error) {
-    tl_bytes message = tl_writer_bytes(&server->message);
+static tl_status post_written(const tl_server *server, tl_viewer *viewer, const tl_writer *writer,
+                              tl_error *error) {
+    tl_bytes message = tl_writer_bytes(writer);
     const tl_flight *flight = &viewer->flight;
     uint64_t patience = (uint64_t)server->world->schema->settings.tick_rate * SILENT_SECONDS;
     bool silent = flight->unanswered.count > 0 &&
@@ -27,10 +28,18 @@ static tl_status post(const tl_server *server, tl_viewer *viewer, tl_error *erro
         return TL_FAIL(error, TL_FULL, "too far behind: over %zu bytes of messages are waiting",
                        most);
     }
-    if (server->message.failed || !tl_channel_post(&viewer->channel, message)) {
+    if (writer->failed || !tl_channel_post(&viewer->channel, message)) {
         return TL_OUT_OF_MEMORY(error);
     }
     return TL_OK;
+}
+
+static tl_status post(const tl_server *server, tl_viewer *viewer, tl_error *error) {
+    return post_written(server, viewer, &server->message, error);
+}
+
+tl_status tl_post_welcome(tl_server *server, tl_viewer *viewer, tl_error *error) {
+    return post_written(server, viewer, &server->welcome, error);
 }
 
 // A slot cannot pass to another entity within a tick, so one that is still held needs no search.

@@ -5,7 +5,6 @@
 
 enum {
     GREETING_SECONDS = 10,
-    MAX_WELCOME = 1 << 20,
     METER_SECONDS = 5,
 };
 
@@ -20,18 +19,10 @@ static tl_status set_up(tl_server *server, tl_error *error) {
     server->listeners =
         tl_grid_make(server->allocator, TL_MAX_COORDINATE, (int64_t)TL_BIT(world->grid.shift));
     server->told = tl_told_create(&(tl_told_options){true, *server->allocator}, NULL);
-    tl_write_count(&server->welcome, TL_SAY_WELCOME);
-    tl_write_count(&server->welcome, TL_PROTOCOL_VERSION);
-    tl_write_count(&server->welcome, server->options.packets_per_second);
-    tl_write_count(&server->welcome, server->options.bytes_per_second);
-    tl_schema_write(&server->welcome, world->schema);
-    if (!room || server->told == NULL || server->welcome.failed) {
+    if (!room || server->told == NULL) {
         return TL_OUT_OF_MEMORY(error);
     }
-    if (server->welcome.bits / 8 >= MAX_WELCOME) {
-        return TL_FAIL(error, TL_FULL, "the schema takes over %d bytes to send", MAX_WELCOME);
-    }
-    return TL_OK;
+    return tl_server_write_welcome(server, &server->welcome, error);
 }
 
 static tl_server_options with_defaults(const tl_server_options *options) {
@@ -43,7 +34,7 @@ static tl_server_options with_defaults(const tl_server_options *options) {
 }
 
 tl_server *tl_server_create(tl_world *world, const tl_server_options *options, tl_error *error) {
-    if (world->served) {
+    if (world->server != NULL) {
         tl_error_set(error, TL_REFUSED, "the world has a server already");
         return NULL;
     }
@@ -52,7 +43,8 @@ tl_server *tl_server_create(tl_world *world, const tl_server_options *options, t
         (void)TL_OUT_OF_MEMORY(error);
         return NULL;
     }
-    world->served = true;
+    world->server = server;
+    world->renew_server = tl_server_renew;
     server->world = world;
     server->allocator = world->allocator;
     server->options = with_defaults(options);
@@ -115,7 +107,7 @@ void tl_server_destroy(tl_server *server) {
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(server->allocator, arrays[i]);
     }
-    server->world->served = false;
+    server->world->server = NULL;
     tl_free(server->allocator, server);
 }
 

@@ -72,6 +72,8 @@ typedef struct tl_viewer {
 
     tl_flight flight;
     tl_channel channel;
+    uint64_t renewed_by;           // sections wait until the client has this many messages; or 0
+    uint32_t welcomes_unconfirmed; // while there are any, its commands are of an earlier schema
     uint64_t next_digest;
     bool may_mismatch; // it has been sent a digest since its view was last sent afresh
     uint32_t last_command;
@@ -184,7 +186,12 @@ tl_status tl_references_update(tl_server *server, tl_viewer *viewer, tl_error *e
 // this tick.
 tl_naming tl_slot_naming(tl_viewer *viewer, bool with_parting);
 
+// Renewal, after a migration. If it fails, the server is as it was.
+tl_status tl_server_write_welcome(const tl_server *server, tl_writer *welcome, tl_error *error);
+tl_status tl_server_renew(tl_server *server, tl_error *error);
+
 // Posting.
+tl_status tl_post_welcome(tl_server *server, tl_viewer *viewer, tl_error *error);
 tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error);
 tl_status tl_post_mail(tl_server *server, tl_error *error);
 

@@ -429,6 +429,9 @@ static tl_status end_write(tl_world *world, const field_write *write, tl_status 
     if (part != TL_PART_UNSENT && !tl_cell_equal(write->format, *write->stored, write->made)) {
         mark(world, write->record, 1 << part);
     }
+    if (write->record->id == world->migrant) {
+        world->fields_written |= TL_BIT(write->field);
+    }
     *write->stored = write->made;
     tl_undo_push(world, &writing, &note, sizeof note);
     return TL_OK;

@@ -57,6 +57,9 @@ static tl_status call_rule(tl_world *world, tl_player player, int command, const
 }
 
 static tl_status run_command(tl_world *world, const tl_command *command, tl_error *refusal) {
+    if (command->number == TL_OUTDATED_COMMAND) {
+        return TL_FAIL(refusal, TL_REFUSED, "the game changed while the command was on its way");
+    }
     const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command->number);
     const tl_part *part = &plan->parts[TL_PART_MESSAGE];
     tl_reader reader = {.bytes = command->payload};

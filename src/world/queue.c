@@ -1,6 +1,6 @@
 // Each entity has a chain of waiting commands. The entities whose chains are not empty are also
 // listed in `turns`, so that a drain never looks at the idle ones.
-#include <tellus/queue.h>
+#include "world/queue.h"
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -319,6 +319,16 @@ void tl_queue_forget(tl_queue *queue, uint64_t entity) {
     uint32_t index = tl_table_get(&queue->chain_of_entity, entity);
     if (index != TL_ABSENT) {
         remove_chain(queue, index);
+    }
+    pthread_mutex_unlock(&queue->mutex);
+}
+
+void tl_queue_renumber(tl_queue *queue, const uint16_t *numbers, size_t count) {
+    pthread_mutex_lock(&queue->mutex);
+    for (size_t i = 0; i < queue->chains.count; i++) {
+        for (entry *at = queue->chains.items[i].first; at != NULL; at = at->next) {
+            at->number = at->number < count ? numbers[at->number] : at->number;
+        }
     }
     pthread_mutex_unlock(&queue->mutex);
 }

@@ -80,8 +80,10 @@ tl_status tl_schema_require(const tl_schema *schema, tl_category category, int n
 tl_status tl_check_name(const char *name, tl_error *error);
 tl_pose tl_schema_pose(const tl_schema *schema, const int32_t axes[TL_AXES]);
 
-// TL_REFUSED, naming the first difference, unless both declare the same things in the same order.
-tl_status tl_schema_match(const tl_schema *before, const tl_schema *after, tl_error *error);
+// Whether both declare the same things in the same order. The last names a difference.
+bool tl_schema_equal(const tl_schema *a, const tl_schema *b);
+bool tl_plan_equal(const tl_plan *a, const tl_plan *b);
+tl_status tl_settings_match(const tl_settings *before, const tl_settings *after, tl_error *error);
 
 // As a client learns it: without server-only fields and initial values.
 void tl_schema_write(tl_writer *writer, const tl_schema *schema);

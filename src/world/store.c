@@ -26,9 +26,9 @@ bool tl_stores_create(tl_world *world) {
     return true;
 }
 
-void tl_stores_destroy(tl_world *world) {
-    for (size_t kind = 0; kind < world->stores.count; kind++) {
-        tl_store *store = world->stores.items[kind];
+void tl_stores_destroy(tl_world *world, const tl_stores *stores) {
+    for (size_t kind = 0; kind < stores->count; kind++) {
+        tl_store *store = stores->items[kind];
         for (int field = 0; field < store->plan->shape.field_count; field++) {
             const tl_format *format = format_of(store, field);
             tl_cell_release(&world->pool, format, store->initial[field]);
@@ -41,7 +41,7 @@ void tl_stores_destroy(tl_world *world) {
         tl_free(world->allocator, store->records);
         tl_free(world->allocator, store);
     }
-    tl_free(world->allocator, world->stores.items);
+    tl_free(world->allocator, stores->items);
 }
 
 static bool grow(const tl_allocator *allocator, tl_store *store) {

@@ -242,9 +242,13 @@ void tl_timers_fire(tl_world *world) {
     }
 }
 
-const char *tl_timers_name(const tl_world *world, size_t index) {
+tl_timer_call tl_timers_at(const tl_world *world, size_t index) {
     const tl_timers *timers = &world->timers;
-    return index < timers->heap.count ? alarm_at(timers, timers->heap.items[index])->name : NULL;
+    if (index >= timers->heap.count) {
+        return (tl_timer_call){0};
+    }
+    const tl_alarm *alarm = alarm_at(timers, timers->heap.items[index]);
+    return (tl_timer_call){alarm->id, alarm->name, alarm->entity};
 }
 
 void tl_timers_destroy(tl_world *world) {

@@ -23,8 +23,8 @@ void tl_timers_fire(tl_world *world);
 // For an entity that is gone for good.
 void tl_timers_forget(tl_world *world, tl_entity entity);
 
-// Between rules: the name of each running timer, counting from zero, and then NULL.
-const char *tl_timers_name(const tl_world *world, size_t index);
+// Between rules: each running timer, counting from zero, and then all zero.
+tl_timer_call tl_timers_at(const tl_world *world, size_t index);
 
 void tl_timers_destroy(tl_world *world);
 uint64_t tl_timers_hash(const tl_world *world); // zero until one is started

@@ -20,13 +20,18 @@ static tl_status check_kinds_named(const tl_schema *schema, const tl_plan *plan,
     return TL_OK;
 }
 
-static tl_status set_up(tl_world *world, tl_error *error) {
-    const tl_schema *schema = world->schema;
+tl_status tl_world_check_schema(const tl_schema *schema, tl_error *error) {
     for (int category = 0; category < TL_CATEGORIES; category++) {
         for (size_t i = 0; i < schema->plans[category].count; i++) {
             TL_TRY(check_kinds_named(schema, schema->plans[category].items[i], error));
         }
     }
+    return TL_OK;
+}
+
+static tl_status set_up(tl_world *world, tl_error *error) {
+    const tl_schema *schema = world->schema;
+    TL_TRY(tl_world_check_schema(schema, error));
     int64_t radius = 0;
     TL_TRY(tl_world_radius(world, schema->settings.cell_size, &radius, error));
     world->grid = tl_grid_make(world->allocator, schema->extent, radius);
@@ -76,7 +81,7 @@ void tl_world_destroy(tl_world *world) {
     if (world == NULL) {
         return;
     }
-    tl_stores_destroy(world);
+    tl_stores_destroy(world, &world->stores);
     tl_data_destroy(world);
     tl_timers_destroy(world);
     tl_tiling_destroy(world);
@@ -105,7 +110,7 @@ tl_status tl_world_set_rules(tl_world *world, const tl_rules *rules, tl_error *e
     }
     if (given.timer == NULL && world->timers.heap.count > 0) {
         return TL_FAIL(error, TL_REFUSED, "there is no timer rule to run \"%s\"",
-                       tl_timers_name(world, 0));
+                       tl_timers_at(world, 0).name);
     }
     world->rules = given;
     return TL_OK;
@@ -163,7 +168,7 @@ tl_status tl_world_advance(tl_world *world, tl_error *error) {
 }
 
 tl_status tl_world_step(tl_world *world, tl_error *error) {
-    if (world->served) {
+    if (world->server != NULL) {
         return TL_FAIL(error, TL_REFUSED, "a world with a server is stepped by tl_server_tick");
     }
     tl_status status = tl_world_advance(world, error);

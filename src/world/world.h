@@ -21,6 +21,10 @@ enum {
     TL_CHANGED_ENTITY = TL_CHANGED_POSE << 3, // one was spawned in it, or removed from it
 };
 
+enum {
+    TL_OUTDATED_COMMAND = UINT16_MAX // the number of one that was made for an earlier schema
+};
+
 // An entity keeps its record, and so its index, for life. Then the record is reused.
 typedef struct tl_record {
     tl_entity id; // zero while the record is spare
@@ -42,6 +46,8 @@ typedef struct tl_store {
     uint32_t capacity;
     tl_cell initial[]; // the world's own copies, since worlds on many threads share a schema
 } tl_store;
+
+typedef TL_ARRAY(tl_store *) tl_stores;
 
 // A place from which something is seen or heard.
 typedef struct tl_spot {
@@ -98,13 +104,21 @@ struct tl_world {
     tl_undo_log undo;
     bool in_rule;
     bool rule_failed;
-    bool served; // a server clears the changes, when it has passed them on
+
+    // A server clears the changes, when it has passed them on. Renewing it is the last step of a
+    // migration that may fail.
+    struct tl_server *server;
+    tl_status (*renew_server)(struct tl_server *server, tl_error *error);
+
+    // The entity that a migration has in hand, and a bit for each of its fields written since.
+    tl_entity migrant;
+    uint64_t fields_written;
 
     tl_entity last_entity;
     TL_ARRAY(tl_record) records;
     uint32_t spare_record;
     tl_directory record_of; // by id
-    TL_ARRAY(tl_store *) stores;
+    tl_stores stores;
     tl_grid grid;
     TL_ARRAY(tl_plane_name) planes;
     tl_table plane_of;        // by tl_name_key
@@ -165,6 +179,9 @@ bool tl_world_end_rule(tl_world *world, tl_savepoint savepoint);
 // tl_world_step, for the world's server.
 tl_status tl_world_advance(tl_world *world, tl_error *error);
 
+// Every kind that a type names must be declared.
+tl_status tl_world_check_schema(const tl_schema *schema, tl_error *error);
+
 tl_status tl_world_check_entity(const tl_world *world, tl_entity entity, tl_error *error);
 tl_status tl_world_check_plane(const tl_world *world, tl_plane plane, tl_error *error);
 
@@ -183,7 +200,7 @@ tl_status tl_world_check_references(const tl_world *world, const tl_format *form
                                     tl_reference_rule rule, tl_error *error);
 
 bool tl_stores_create(tl_world *world);
-void tl_stores_destroy(tl_world *world);
+void tl_stores_destroy(tl_world *world, const tl_stores *stores);
 bool tl_store_make_room(tl_world *world, tl_store *store); // for one more row
 
 // Cells, one for each field, pass in and out with their references. NULL is the initial ones.

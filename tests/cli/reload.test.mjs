@@ -20,11 +20,14 @@ test("SIGHUP reloads, and a script that fails leaves the old one", async (t) => 
   fs.rmSync(main);
   await hangUp(/not reloaded, the old rules go on: .*main.lua: No such file/);
   for (let round = 0; !bots.ended; round++) {
-    fs.writeFileSync(main, YARD + saying(`round ${round}`));
+    const kind = round % 4 < 2 ? "" : `tellus.kind("hut", {})`;
+    fs.writeFileSync(main, YARD + kind + saying(`round ${round}`));
     await hangUp(reloadedWith(`round ${round}`));
     await new Promise((resolve) => setTimeout(resolve, 100));
   }
-  assert.ok((await played(bots)).commands_sent > 0);
+  const report = await played(bots);
+  assert.equal(report.connected, 5);
+  assert.ok(report.commands_sent > 0);
 });
 
 test("--watch sees a module written, renamed into place, removed and restored", async (t) => {

@@ -78,37 +78,121 @@ TEST(the_limits_stay) {
 
 #define COW(fields) "tellus.kind('cow', { " fields " }) "
 
-TEST(a_changed_schema_is_refused_by_name) {
-    static const char *const cases[][3] = {
-        {"", "tellus.game { name = 'b' }", "name changed from \"game\" to \"b\""},
-        {"", "tellus.game { tick_rate = 30 }", "tick_rate changed from 20 to 30"},
-        {"", COW(""), "the kind cow was added"},
-        {"tellus.event('moo', {})", "", "the event moo was removed"},
-        {"tellus.command('a', {}, print) tellus.command('b', {}, print)",
-         "tellus.command('b', {}, print) tellus.command('a', {}, print)",
-         "the command b is now declared before a"},
-        {COW("b = tellus.bool()"), COW("a = tellus.bool(), b = tellus.bool()"), "cow.a was added"},
-        {COW("a = tellus.bool(), b = tellus.bool()"), COW("b = tellus.bool()"),
-         "cow.a was removed"},
-        {COW("a = tellus.bool()"), COW("a = tellus.int(0, 1)"), "cow.a changed its type"},
-        {COW("a = tellus.int(0, 2)"), COW("a = tellus.int(0, 1)"), "cow.a changed its range"},
-        {COW("a = tellus.string(2)"), COW("a = tellus.string(3)"), "cow.a changed its limit"},
-        {COW("a = tellus.enum { 'x' }"), COW("a = tellus.enum { 'y' }"), "cow.a changed its names"},
-        {COW("a = tellus.entity()"), COW("a = tellus.entity('cow')"), "cow.a changed its kind"},
-        {COW("a = tellus.list(tellus.int(0, 1), 2)"), COW("a = tellus.list(tellus.int(0, 2), 2)"),
-         "cow.a changed its items"},
-        {COW("a = tellus.bool()"), COW("a = tellus.bool { visible = 'owner' }"),
-         "cow.a changed its visibility"},
-        {COW("a = tellus.string(2, { default = 'x' })"),
-         COW("a = tellus.string(2, { default = 'y' })"), "cow.a changed its default"},
+// Starts with one cow, whose field `a` is of this type and holds this value.
+static tl_game *start_cow(const char *type, const char *value, transcript *log) {
+    char source[512];
+    snprintf(
+        source, sizeof source,
+        COW("a = tellus.%s") "tellus.kind('hen', {})\n"
+                             "tellus.on('start', function()\n"
+                             "  local cow = tellus.spawn('cow') tellus.data.cow = cow cow.a = %s\n"
+                             "end)",
+        type, value);
+    return load_game(source, 1, log);
+}
+
+static tl_status reload_cow(tl_game **game, const char *type, const char *shown, tl_error *error) {
+    char source[512];
+    snprintf(source, sizeof source,
+             "tellus.kind('hen', {}) " COW("a = tellus.%s") "tellus.on('tick', function() local a "
+                                                            "= tellus.data.cow.a print(%s) end)",
+             type, shown);
+    return reload(game, source, error);
+}
+
+TEST(values_that_fit_are_carried_over) {
+    static const char *const cases[][5] = {
+        {"int(0, 9)", "7", "int(-50, 50)", "a", "7\n"},
+        {"int(0, 9)", "7", "fixed(0, 9)", "a == 7", "true\n"},
+        {"int(0, 9)", "7", "int(0, 9, { visible = 'server', default = 2 })", "a", "7\n"},
+        {"enum { 'x', 'y' }", "'y'", "enum { 'y', 'z', 'x' }", "a", "y\n"},
+        {"enum { 'x', 'y' }", "'y'", "string(1)", "a", "y\n"},
+        {"fixed(0, 9)", "1.5", "int(0, 9)", "a", "2\n"},
+        {"int(0, 9)", "1", "enum { 'x', 'y' }", "a", "y\n"},
+        {"entity()", "cow", "entity('cow')", "a == tellus.data.cow", "true\n"},
+        {"list(tellus.string(2), 9)", "{ 'p', 'qq' }", "list(tellus.string(5), 2)", "a[1], a[2]",
+         "p qq\n"},
+        {"map(tellus.enum { 'x', 'y' }, tellus.int(0, 9), 2)", "{ x = 1, y = 2 }",
+         "map(tellus.enum { 'y', 'x' }, tellus.int(1, 5), 3)", "a.x, a.y", "1 2\n"},
     };
     for (size_t i = 0; i < TL_COUNT_OF(cases); i++) {
         transcript log;
-        tl_game *game = load_game(cases[i][0], 1, &log);
-        assert_fails(TL_REFUSED, cases[i][2], reload(&game, cases[i][1], &error));
-        assert_ok(reload(&game, cases[i][0], &error));
+        tl_game *game = start_cow(cases[i][0], cases[i][1], &log);
+        assert_ok(reload_cow(&game, cases[i][2], cases[i][3], &error));
+        assert_ok(tl_world_step(tl_game_world(game), &error));
+        assert_logged(&log, cases[i][4]);
         tl_game_destroy(game);
     }
+}
+
+TEST(a_value_that_no_longer_fits_is_named) {
+    static const char *const cases[][3] = {
+        {"int(0, 9)", "7", "int(0, 6)"},
+        {"int(0, 9)", "1", "bool()"},
+        {"fixed(0, 9)", "1.5", "int(0, 1)"},
+        {"string(9)", "'long'", "string(3)"},
+        {"string(9)", "'long'", "list(tellus.entity(), 9)"},
+        {"enum { 'x', 'y' }", "'y'", "enum { 'x', 'z' }"},
+        {"entity()", "cow", "entity('hen')"},
+        {"list(tellus.int(0, 9), 2)", "{ 1, 2 }", "list(tellus.int(0, 9), 1)"},
+        {"list(tellus.int(0, 9), 2)", "{ 1, 2 }", "list(tellus.int(0, 1), 2)"},
+    };
+    for (size_t i = 0; i < TL_COUNT_OF(cases); i++) {
+        transcript log;
+        tl_game *game = start_cow(cases[i][0], cases[i][1], &log);
+        uint64_t hash = tl_world_hash(tl_game_world(game));
+        tl_error error = {0};
+        assert_int_not_equal(reload_cow(&game, cases[i][2], "a", &error), TL_OK);
+        require(strstr(error.message, "cow.a of entity 1 no longer fits: "), "%s", error.message);
+        assert_int_equal(tl_world_hash(tl_game_world(game)), hash);
+        tl_game_destroy(game);
+    }
+}
+
+#define DAIRY(handler)                                                              \
+    "tellus.game { name = 'farm' }\n"                                               \
+    "tellus.kind('pail', {})\n"                                                     \
+    "tellus.kind('cow', { milk = tellus.int(0, 5), cream = tellus.int(0, 9),\n"     \
+    "                     legs = tellus.int(0, 9, { default = 4 }) })\n"            \
+    "tellus.timer('moo', function(cow) print(cow.milk, cow.cream, cow.legs) end)\n" \
+    "tellus.command('churn', {}, error)\n"                                          \
+    "tellus.command('milk', {}, function(player) print(player.name) end)\n"         \
+    "tellus.migrate(function(cow, old) " handler " end)\n"
+
+TEST(the_migration_handler_deals_with_what_does_not_fit) {
+    transcript log;
+    tl_game *game = start_farm(&log);
+    uint64_t hash = tl_world_hash(tl_game_world(game));
+    assert_fails(TL_RANGE, "cow.milk of entity 1 no longer fits",
+                 reload(&game, DAIRY("cow.cream = 1 tellus.spawn('pail')"), &error));
+    assert_fails(TL_REFUSED, "migrating cow 1: test/main.lua:8: sour",
+                 reload(&game, DAIRY("tellus.data.x = 1 cow:remove() error('sour')"), &error));
+    assert_int_equal(tl_world_hash(tl_game_world(game)), hash);
+    assert_ok(reload(&game, DAIRY("cow.milk = 0 cow.cream = old.milk print(old.mood)"), &error));
+    assert_ok(reload(&game, DAIRY("error('no field has changed')"), &error));
+    step_twice(game);
+    assert_logged(&log, "a\nAnn\n0 7 4\n");
+    tl_game_destroy(game);
+
+    game = start_farm(&log);
+    assert_ok(reload(&game, DAIRY("cow:remove()"), &error));
+    assert_int_equal(tl_world_entity_count(tl_game_world(game)), 0);
+    tl_game_destroy(game);
+}
+
+TEST(a_kind_that_goes_takes_its_entities_and_their_timers) {
+    transcript log;
+    tl_game *game = start_farm(&log);
+    assert_fails(TL_REFUSED, "name cannot change from \"farm\" to \"game\"",
+                 reload(&game, "", &error));
+    assert_fails(TL_REFUSED, "tick_rate cannot change from 20 to 30",
+                 reload(&game, "tellus.game { name = 'farm', tick_rate = 30 }", &error));
+    assert_ok(
+        reload(&game, "tellus.game { name = 'farm' } tellus.command('other', {}, print)", &error));
+    assert_int_equal(tl_world_entity_count(tl_game_world(game)), 0);
+    step_twice(game);
+    assert_logged(&log, "");
+    tl_game_destroy(game);
 }
 
 static void replace_own_rules(void *context, tl_world *world) {
@@ -135,7 +219,10 @@ int main(void) {
         cmocka_unit_test(new_handlers_get_all_the_state_and_what_was_waiting),
         cmocka_unit_test(a_script_that_is_refused_changes_nothing),
         cmocka_unit_test(the_limits_stay),
-        cmocka_unit_test(a_changed_schema_is_refused_by_name),
+        cmocka_unit_test(values_that_fit_are_carried_over),
+        cmocka_unit_test(a_value_that_no_longer_fits_is_named),
+        cmocka_unit_test(the_migration_handler_deals_with_what_does_not_fit),
+        cmocka_unit_test(a_kind_that_goes_takes_its_entities_and_their_timers),
         cmocka_unit_test(rules_in_c_are_not_replaced_under_a_rule_or_a_timer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -40,7 +40,7 @@ const sees = (page, name, fields) =>
 
 const ids = (page) => page.evaluate(() => [...client.entities.keys()].map(String).sort());
 
-test("an edited rule takes effect in two pages, and nothing is lost", async (t) => {
+test("an edited rule and an edited schema take effect in two pages, and nothing is lost", async (t) => {
   const index = fs.readFileSync(new URL("workshop/public/index.html", import.meta.url));
   const game = makeGame(mine(1), { "public/index.html": index });
   const save = (source) => {
@@ -71,4 +71,19 @@ test("an edited rule takes effect in two pages, and nothing is lost", async (t) 
     assert.deepEqual(page.errors, []);
   }
   assert.deepEqual(await ids(bob), before);
+
+  const shapes = `tellus.kind("cart", {}) tellus.command("rest", {}, function() end)`;
+  const renamed = shapes + mine(5).replaceAll("gold", "coins");
+  save(renamed.replace("int(0, 99)", "int(0, 2)"));
+  await server.logged(/not reloaded.*: miner.digs of entity 2 no longer fits/);
+  save(`${renamed} tellus.migrate(function(miner, old) miner.coins = old.gold end)`);
+  for (const page of [ann, bob]) {
+    await sees(page, "Ann", { coins: 102, digs: 3, gold: undefined });
+  }
+  assert.deepEqual(await bob.evaluate(() => client.send("rest")), { ok: true });
+  await dig(bob);
+  await sees(ann, "Bob", { coins: 105, digs: 2 });
+  assert.equal(await ann.evaluate(() => client.avatar.fields.name), "Ann");
+  assert.equal((await ids(bob)).length, 3);
+  assert.deepEqual([...ann.errors, ...bob.errors], []);
 });

@@ -44,6 +44,10 @@ function tellus.event(name, fields) end
 ---@param handler fun(entity: tellus.Entity, data: table, id: integer)
 function tellus.timer(name, handler) end
 
+---Declares the handler that adapts each entity whose fields a reload has changed.
+---@param handler fun(entity: tellus.Entity, old: table<string, any>)
+function tellus.migrate(handler) end
+
 ---Declares the one handler for a moment.
 ---@param moment "start"
 ---@param handler fun()

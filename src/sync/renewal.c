@@ -1,0 +1,57 @@
+// The schema on its way to clients: in the welcome, and again when the world has migrated.
+#include "sync/server.h"
+
+#include "base/error.h"
+
+enum {
+    MAX_WELCOME = 1 << 20
+};
+
+tl_status tl_server_write_welcome(const tl_server *server, tl_writer *welcome, tl_error *error) {
+    tl_write_count(welcome, TL_SAY_WELCOME);
+    tl_write_count(welcome, TL_PROTOCOL_VERSION);
+    tl_write_count(welcome, server->options.packets_per_second);
+    tl_write_count(welcome, server->options.bytes_per_second);
+    tl_schema_write(welcome, server->world->schema);
+    if (welcome->failed) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    if (welcome->bits / 8 >= MAX_WELCOME) {
+        return TL_FAIL(error, TL_FULL, "the schema takes over %d bytes to send", MAX_WELCOME);
+    }
+    return TL_OK;
+}
+
+// The client empties its replica when it takes the welcome, so the viewer starts from nothing too.
+static tl_status renew_viewer(tl_server *server, tl_viewer *viewer, tl_error *error) {
+    tl_knowledge *knowledge = viewer->knowledge;
+    tl_knowledge blank = {.pool = knowledge->pool, .viewer = knowledge->viewer};
+    tl_knowledge_free(knowledge);
+    *knowledge = blank;
+    viewer->watches.count = 0;
+    viewer->avatar_slot = TL_NO_SLOT;
+    TL_TRY(tl_post_welcome(server, viewer, error));
+    viewer->renewed_by = viewer->channel.queued;
+    viewer->welcomes_unconfirmed++;
+    return TL_OK;
+}
+
+tl_status tl_server_renew(tl_server *server, tl_error *error) {
+    tl_writer welcome = {.allocator = server->allocator};
+    tl_history history = {0};
+    tl_status status = tl_history_start(&history, server->world)
+                           ? tl_server_write_welcome(server, &welcome, error)
+                           : TL_OUT_OF_MEMORY(error);
+    tl_writer_free(status == TL_OK ? &server->welcome : &welcome);
+    tl_history_free(status == TL_OK ? &server->history : &history);
+    TL_TRY(status);
+    server->welcome = welcome;
+    server->history = history;
+    for (size_t i = 0; i < server->viewers.count; i++) {
+        tl_viewer *viewer = server->viewers.items[i];
+        if (viewer->stage == TL_STAGE_PLAYING) {
+            tl_server_judge(server, viewer, renew_viewer(server, viewer, &viewer->reason));
+        }
+    }
+    return TL_OK;
+}

@@ -169,6 +169,21 @@ void *tl_script_scratch(lua_State *lua, size_t count, size_t size) {
     return memset(lua_newuserdatauv(lua, count * size, 0), 0, count * size);
 }
 
+void *tl_script_push_object(lua_State *lua, tl_script_store store, uint64_t id,
+                            const char *class_name, size_t size) {
+    luaL_checkstack(lua, 3, NULL);
+    tl_script_push_store(lua, store);
+    if (lua_rawgeti(lua, -1, (lua_Integer)id) == LUA_TNIL) {
+        lua_pop(lua, 1);
+        lua_newuserdatauv(lua, size, 0);
+        luaL_setmetatable(lua, class_name);
+        lua_pushvalue(lua, -1);
+        lua_rawseti(lua, -3, (lua_Integer)id);
+    }
+    lua_remove(lua, -2);
+    return lua_touserdata(lua, -1);
+}
+
 void tl_script_add_class(lua_State *lua, const char *name, const luaL_Reg *methods) {
     luaL_newmetatable(lua, name);
     luaL_setfuncs(lua, methods, 0);

@@ -16,17 +16,7 @@ typedef struct view {
 
 // A table is always the same Lua value, so that it can be a key.
 void tl_script_push_data(lua_State *lua, tl_data table) {
-    luaL_checkstack(lua, 3, NULL);
-    tl_script_push_store(lua, TL_STORE_VIEWS);
-    if (lua_rawgeti(lua, -1, (lua_Integer)table) == LUA_TNIL) {
-        lua_pop(lua, 1);
-        view *made = lua_newuserdatauv(lua, sizeof *made, 0);
-        made->table = table;
-        luaL_setmetatable(lua, CLASS);
-        lua_pushvalue(lua, -1);
-        lua_rawseti(lua, -3, (lua_Integer)table);
-    }
-    lua_remove(lua, -2);
+    ((view *)tl_script_push_object(lua, TL_STORE_VIEWS, table, CLASS, sizeof(view)))->table = table;
 }
 
 tl_data tl_script_require_data(lua_State *lua, tl_data table, const tl_error *error) {

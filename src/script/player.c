@@ -17,16 +17,8 @@ void tl_script_push_player(lua_State *lua, tl_player player) {
         lua_pushnil(lua);
         return;
     }
-    tl_script_push_store(lua, TL_STORE_PLAYERS);
-    if (lua_rawgeti(lua, -1, (lua_Integer)player) == LUA_TNIL) {
-        lua_pop(lua, 1);
-        object *made = lua_newuserdatauv(lua, sizeof *made, 0);
-        made->id = player;
-        luaL_setmetatable(lua, CLASS);
-        lua_pushvalue(lua, -1);
-        lua_rawseti(lua, -3, (lua_Integer)player);
-    }
-    lua_remove(lua, -2);
+    ((object *)tl_script_push_object(lua, TL_STORE_PLAYERS, player, CLASS, sizeof(object)))->id =
+        player;
 }
 
 tl_player tl_script_to_player(lua_State *lua, int index, const char *what) {

@@ -157,6 +157,10 @@ int tl_script_option(lua_State *lua, int table, const char *key);
 // Pushes zeroed memory for `count` things.
 void *tl_script_scratch(lua_State *lua, size_t count, size_t size);
 
+// Pushes the object that a weak store has for an id, or a new one for the caller to fill in.
+void *tl_script_push_object(lua_State *lua, tl_script_store store, uint64_t id,
+                            const char *class_name, size_t size);
+
 // Registers a metatable that scripts cannot reach.
 void tl_script_add_class(lua_State *lua, const char *name, const luaL_Reg *methods);
 

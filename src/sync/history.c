@@ -1,7 +1,6 @@
 #include "sync/history.h"
 
 enum {
-    METER_SECONDS = 5,
     FETCH_AHEAD = 12,
 };
 
@@ -15,7 +14,7 @@ bool tl_history_start(tl_history *history, tl_world *world) {
     history->tick = world->tick;
     history->oldest = world->tick + 1;
     history->scratch.allocator = world->allocator;
-    tl_meter meter = tl_meter_start(METER_SECONDS, tl_history_time(history));
+    tl_meter meter = tl_meter_start(TL_METER_SECONDS, tl_history_time(history));
     bool room = true;
     for (int kind = 0; room && kind < (int)world->stores.count; kind++) {
         room = TL_PUSH(world->allocator, &history->first_meter, (uint32_t)history->meters.count);

@@ -12,6 +12,10 @@
 
 #include <tellus/meter.h>
 
+enum {
+    TL_METER_SECONDS = 5 // the window of every rate that a server reports
+};
+
 typedef enum tl_track {
     TL_TRACK_PUBLIC = TL_PART_PUBLIC,
     TL_TRACK_PRIVATE = TL_PART_PRIVATE,

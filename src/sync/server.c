@@ -5,7 +5,6 @@
 
 enum {
     GREETING_SECONDS = 10,
-    METER_SECONDS = 5,
 };
 
 #define RESEND_SECONDS 0.25
@@ -15,7 +14,7 @@ _Static_assert((int)TL_MAX_VIEW == (int)TL_TOLD_MAX_KEYS, "a view is what told h
 static tl_status set_up(tl_server *server, tl_error *error) {
     tl_world *world = server->world;
     bool room = tl_history_start(&server->history, world);
-    server->meter = tl_meter_start(METER_SECONDS, tl_history_time(&server->history));
+    server->meter = tl_meter_start(TL_METER_SECONDS, tl_history_time(&server->history));
     server->listeners =
         tl_grid_make(server->allocator, TL_MAX_COORDINATE, (int64_t)TL_BIT(world->grid.shift));
     server->told = tl_told_create(&(tl_told_options){true, *server->allocator}, NULL);

@@ -48,6 +48,31 @@ static inline tl_game *load_file(const char *path, uint64_t seed, transcript *lo
     return load_game(source, seed, log);
 }
 
+// Submits a command, and runs the tick that carries it out.
+static inline void run_command(tl_world *world, tl_player player, int command,
+                               const tl_value *args) {
+    uint32_t sequence = (uint32_t)tl_world_tick(world) + 1;
+    assert_ok(tl_player_submit(world, player, sequence, command, args, &error));
+    assert_ok(tl_world_step(world, &error));
+}
+
+// Each command of the file is a case, which must print "passed" and nothing else.
+static inline void run_cases(const char *path) {
+    transcript log;
+    tl_game *game = load_file(path, 1, &log);
+    tl_world *world = tl_game_world(game);
+    tl_player player = tl_player_join(world, "Ann", NULL);
+    int count = tl_schema_count(tl_world_schema(world), TL_COMMAND);
+    assert_true(count > 0);
+    for (int command = 0; command < count; command++) {
+        const char *name = tl_schema_shape(tl_world_schema(world), TL_COMMAND, command)->name;
+        run_command(world, player, command, NULL);
+        require(strcmp(log.text, "passed\n") == 0, "%s: %s", name, log.text);
+        log.text[0] = '\0';
+    }
+    tl_game_destroy(game);
+}
+
 // Checks all that was logged since the last check.
 #define assert_logged(log, expected)                \
     do {                                            \

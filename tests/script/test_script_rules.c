@@ -3,25 +3,11 @@
 
 static void submit(tl_world *world, tl_player player, const char *name, const tl_value *args) {
     int command = tl_schema_find(tl_world_schema(world), TL_COMMAND, name);
-    uint32_t sequence = (uint32_t)tl_world_tick(world) + 1;
-    assert_ok(tl_player_submit(world, player, sequence, command, args, &error));
-    assert_ok(tl_world_step(world, &error));
+    run_command(world, player, command, args);
 }
 
 TEST(the_cases_written_in_lua_pass) {
-    transcript log;
-    tl_game *game = load_file("tests/script/api.lua", 1, &log);
-    tl_world *world = tl_game_world(game);
-    tl_player player = tl_player_join(world, "Ann", NULL);
-    int count = tl_schema_count(tl_world_schema(world), TL_COMMAND);
-    assert_true(count > 0);
-    for (int command = 0; command < count; command++) {
-        const char *name = tl_schema_shape(tl_world_schema(world), TL_COMMAND, command)->name;
-        submit(world, player, name, NULL);
-        require(strcmp(log.text, "passed\n") == 0, "%s: %s", name, log.text);
-        log.text[0] = '\0';
-    }
-    tl_game_destroy(game);
+    run_cases("tests/script/api.lua");
 }
 
 TEST(handlers_run_at_their_moments) {

@@ -9,26 +9,8 @@ static void step(tl_world *world, int count) {
     }
 }
 
-static void run(tl_world *world, tl_player player, int command) {
-    uint32_t sequence = (uint32_t)tl_world_tick(world) + 1;
-    assert_ok(tl_player_submit(world, player, sequence, command, NULL, &error));
-    step(world, 1);
-}
-
 TEST(the_cases_written_in_lua_pass) {
-    transcript log;
-    tl_game *game = load_file("tests/script/state.lua", 1, &log);
-    tl_world *world = tl_game_world(game);
-    tl_player player = tl_player_join(world, "Ann", NULL);
-    int count = tl_schema_count(tl_world_schema(world), TL_COMMAND);
-    assert_true(count > 0);
-    for (int command = 0; command < count; command++) {
-        const char *name = tl_schema_shape(tl_world_schema(world), TL_COMMAND, command)->name;
-        run(world, player, command);
-        require(strcmp(log.text, "passed\n") == 0, "%s: %s", name, log.text);
-        log.text[0] = '\0';
-    }
-    tl_game_destroy(game);
+    run_cases("tests/script/state.lua");
 }
 
 TEST(timers_fire_between_commands_and_the_tick_handler) {
@@ -54,7 +36,7 @@ TEST(timers_fire_between_commands_and_the_tick_handler) {
                               "end)\n",
                               1, &log);
     tl_world *world = tl_game_world(game);
-    run(world, tl_player_join(world, "Ann", NULL), 0);
+    run_command(world, tl_player_join(world, "Ann", NULL), 0, NULL);
     step(world, 9);
     assert_logged(&log, "command\n1 nil nil\ntick\n2 nil 1\n4 nil 2\n4 tree 1 5\n");
     tl_game_destroy(game);
@@ -82,8 +64,8 @@ static uint64_t hash_after_failing(const char *body) {
     tl_game *game = load_game(source, 1, &log);
     tl_world *world = tl_game_world(game);
     tl_player player = tl_player_join(world, "Ann", NULL);
-    run(world, player, 0);
-    run(world, player, 1);
+    run_command(world, player, 0, NULL);
+    run_command(world, player, 1, NULL);
     assert_ok(tl_player_leave(world, player, &error));
     assert_non_null(strstr(log.text, "main.lua:4: oops"));
     assert_null(strstr(log.text, "main.lua:3: attempt"));
@@ -118,8 +100,8 @@ TEST(what_a_script_kept_of_an_undone_spawn_is_not_the_next_entity_with_its_id) {
         1, &log);
     tl_world *world = tl_game_world(game);
     tl_player player = tl_player_join(world, "Ann", NULL);
-    run(world, player, 0);
-    run(world, player, 1);
+    run_command(world, player, 0, NULL);
+    run_command(world, player, 1, NULL);
     assert_non_null(strstr(log.text, "tree 1 true false 0\n"));
     tl_game_destroy(game);
 }
@@ -140,7 +122,7 @@ TEST(copying_data_is_paid_for_from_the_budget) {
                               "end)\n",
                               1, &log);
     tl_world *world = tl_game_world(game);
-    run(world, tl_player_join(world, "Ann", NULL), 0);
+    run_command(world, tl_player_join(world, "Ann", NULL), 0, NULL);
     require(strstr(log.text, "budget") != NULL, "logged: %s", log.text);
     assert_int_equal(tl_data_get(world, tl_world_data(world, NULL), tl_datum_text("text")).tag,
                      TL_DATUM_NONE);

@@ -3,26 +3,8 @@
 
 #include <tellus/tiles.h>
 
-static void run(tl_world *world, tl_player player, int command, const tl_value *args) {
-    uint32_t sequence = (uint32_t)tl_world_tick(world) + 1;
-    assert_ok(tl_player_submit(world, player, sequence, command, args, &error));
-    assert_ok(tl_world_step(world, &error));
-}
-
 TEST(the_cases_written_in_lua_pass) {
-    transcript log;
-    tl_game *game = load_file("tests/script/tiles.lua", 1, &log);
-    tl_world *world = tl_game_world(game);
-    tl_player player = tl_player_join(world, "Ann", NULL);
-    int count = tl_schema_count(tl_world_schema(world), TL_COMMAND);
-    assert_true(count > 0);
-    for (int command = 0; command < count; command++) {
-        const char *name = tl_schema_shape(tl_world_schema(world), TL_COMMAND, command)->name;
-        run(world, player, command, NULL);
-        require(strcmp(log.text, "passed\n") == 0, "%s: %s", name, log.text);
-        log.text[0] = '\0';
-    }
-    tl_game_destroy(game);
+    run_cases("tests/script/tiles.lua");
 }
 
 TEST(searches_spend_the_budget_and_the_failed_handler_is_undone) {
@@ -43,7 +25,7 @@ TEST(searches_spend_the_budget_and_the_failed_handler_is_undone) {
     tl_game *game = tl_game_create(&options, NULL);
     assert_non_null(game);
     tl_world *world = tl_game_world(game);
-    run(world, tl_player_join(world, "Ann", NULL), 0, NULL);
+    run_command(world, tl_player_join(world, "Ann", NULL), 0, NULL);
     require(strstr(log.text, "main.lua:8") != NULL && strstr(log.text, "budget") != NULL, "%s",
             log.text);
     assert_int_equal(tl_tiles_get(world, 0, 900, 0), '.');
@@ -70,11 +52,11 @@ TEST(the_example_in_the_docs_plays) {
     tl_player player = tl_player_join(world, "Ann", NULL);
     tl_entity hero = tl_player_avatar(world, player);
     const tl_value east[] = {tl_number(1), tl_number(0)};
-    run(world, player, 0, (tl_value[]){tl_number(1), tl_number(1)});
-    run(world, player, 0, east);
+    run_command(world, player, 0, (tl_value[]){tl_number(1), tl_number(1)});
+    run_command(world, player, 0, east);
     assert_about(tl_entity_pose(world, hero).x, 2.6);
-    run(world, player, 1, NULL);
-    run(world, player, 0, east);
+    run_command(world, player, 1, NULL);
+    run_command(world, player, 0, east);
     assert_about(tl_entity_pose(world, hero).x, 3.6);
     assert_logged(&log, "");
     tl_game_destroy(game);

@@ -151,7 +151,8 @@ static void on_event(void *context, int event, const tl_value *args) {
     tl_js_event(event);
 }
 
-static void on_answer(void *context, uint32_t sequence, const char *refusal) {
+static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_value result) {
+    (void)result;
     (void)context;
     push_string(refusal);
     tl_js_answer(sequence);

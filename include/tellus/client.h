@@ -3,6 +3,7 @@
 #ifndef TELLUS_CLIENT_H
 #define TELLUS_CLIENT_H
 
+#include <tellus/animation.h>
 #include <tellus/schema.h>
 
 TL_BEGIN_API
@@ -15,7 +16,8 @@ typedef struct tl_client tl_client;
 
 typedef struct tl_change {
     uint64_t fields; // bit n: field n has a new value
-    bool pose;
+    bool pose;       // not while it follows a step, which needs no telling
+    bool animation;
     bool ownership;
 } tl_change;
 
@@ -35,8 +37,9 @@ typedef struct tl_client_callbacks {
     void (*leave)(void *context, tl_entity entity); // it can still be read, for the last time
     void (*event)(void *context, int event, const tl_value *args);
 
-    // Once for each command, in order. `refusal` is NULL if the command was carried out.
-    void (*answer)(void *context, uint32_t sequence, const char *refusal);
+    // Once for each command, in order. `refusal` is NULL if the command was carried out, and
+    // `result` is then what its rule replied, or none.
+    void (*answer)(void *context, uint32_t sequence, const char *refusal, tl_value result);
 } tl_client_callbacks;
 
 typedef struct tl_client_options {
@@ -86,14 +89,23 @@ int tl_client_kind(const tl_client *client, tl_entity entity);
 // A reference may arrive before its target does, and then has the id that the target will have.
 tl_value tl_client_get(const tl_client *client, tl_entity entity, int field);
 
-tl_pose tl_client_pose(const tl_client *client, tl_entity entity); // the newest
+// The newest pose. An entity that follows a step is as far along as the server is thought to be.
+tl_pose tl_client_pose(const tl_client *client, tl_entity entity);
 
 // The moment to draw, in ticks: the server's clock as estimated, less the delay.
 double tl_client_draw_tick(const tl_client *client, double now);
 
-// The pose at a moment of the last second, between the ticks received. It never extrapolates, and
-// never goes back past a teleport: a move of over a quarter of the game's view radius in a tick.
+// The pose at a moment of the last second, between the ticks received or along a step. It never
+// extrapolates, and never goes back past a teleport: a move of over a quarter of the game's view
+// radius in a tick.
 tl_pose tl_client_pose_at(const tl_client *client, tl_entity entity, double tick);
+
+// The animation queue as of such a moment, or the newest if `tick` is INFINITY, and the tick on
+// which its newest step began; `began` may be NULL. Steps from before the entity came into view are
+// left out. The queue is borrowed: retain it to keep it past the next packet. It comes from the
+// client's allocator, and is blank for an entity that has no steps or is not held.
+const tl_animation *tl_client_animation(const tl_client *client, tl_entity entity, double tick,
+                                        uint64_t *began);
 
 typedef struct tl_client_stats {
     uint64_t packets_received;

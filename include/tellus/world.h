@@ -3,6 +3,7 @@
 #ifndef TELLUS_WORLD_H
 #define TELLUS_WORLD_H
 
+#include <tellus/animation.h>
 #include <tellus/schema.h>
 
 TL_BEGIN_API
@@ -13,6 +14,8 @@ enum {
     TL_MAX_PLAYER_NAME = 64,      // bytes
     TL_MAX_WAITING_COMMANDS = 64, // of one player
     TL_MAX_EVENTS = 1 << 20,      // in one tick
+    TL_MAX_RESULT_SIZE = 65536,   // bytes, where a value counts as 16 and its text
+    TL_MAX_RESULT_DEPTH = 16,     // of lists and maps within each other
 };
 
 typedef struct tl_world tl_world;
@@ -83,6 +86,11 @@ tl_status tl_world_step(tl_world *world, tl_error *error);
 // command is refused; its player joins or leaves all the same. Outside a rule this does nothing.
 void tl_world_fail(tl_world *world);
 
+// Within a command's rule, gives its sender a result: any value, with lists and maps to any shape.
+// A map's keys are numbers or text. An entity that the sender cannot see reaches it as none. The
+// last call counts, and none does if the command is refused.
+tl_status tl_world_reply(tl_world *world, tl_value result, tl_error *error);
+
 const tl_schema *tl_world_schema(const tl_world *world);
 uint64_t tl_world_tick(const tl_world *world);
 uint32_t tl_world_entity_count(const tl_world *world);
@@ -128,6 +136,24 @@ tl_status tl_entity_splice(tl_world *world, tl_entity entity, int field, uint32_
 // In a map field, sets a key's item, or removes the key if `item` is none.
 tl_status tl_entity_put(tl_world *world, tl_entity entity, int field, tl_value key, tl_value item,
                         tl_error *error);
+
+// ---- Steps. While its newest step is under way, an entity is moved along it before each tick's
+// commands, and its viewers are sent nothing more. Moving it or setting its plane ends the step
+// there, by adding one that holds only the persistent pairs.
+
+// Merges an update with the newest step, as it stands where the entity now is, and begins the
+// result on this tick. A plane that it names is made if it is new.
+tl_status tl_entity_animate(tl_world *world, tl_entity entity, const tl_step *update,
+                            tl_error *error);
+
+// The queue, which is blank until the first step, and the tick on which its newest step began.
+// The queue is borrowed: retain it to keep it past the next change. `began` may be NULL.
+const tl_animation *tl_entity_animation(const tl_world *world, tl_entity entity, uint64_t *began);
+
+// Replaces the queue with one made by any of the functions in animation.h. Unless its newest step
+// is the one that the entity has already, that step begins on this tick.
+tl_status tl_entity_set_animation(tl_world *world, tl_entity entity, const tl_animation *queue,
+                                  tl_error *error);
 
 // ---- Queries. Distances are in x and y, and edges are included.
 

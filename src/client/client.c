@@ -191,7 +191,7 @@ static tl_status take_answer(tl_client *client, tl_reader *reader, tl_error *err
         uint32_t sequence = (uint32_t)++client->stats.commands_answered;
         if (callbacks->answer != NULL) {
             callbacks->answer(callbacks->context, sequence,
-                              refused && sequence == last ? reason : NULL);
+                              refused && sequence == last ? reason : NULL, tl_none());
         }
     }
     return TL_OK;

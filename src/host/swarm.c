@@ -73,7 +73,8 @@ static void on_ready(void *context) {
     self->report->connected++;
 }
 
-static void on_answer(void *context, uint32_t sequence, const char *refusal) {
+static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_value result) {
+    (void)result;
     (void)sequence;
     swarm_bot *bot = context;
     bot->unanswered--;

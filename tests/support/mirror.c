@@ -133,7 +133,8 @@ static void on_event(void *context, int event, const tl_value *args) {
     }
 }
 
-static void on_answer(void *context, uint32_t sequence, const char *refusal) {
+static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_value result) {
+    (void)result;
     test_peer *peer = context;
     (void)snprintf(peer->refusal, sizeof peer->refusal, "%s", refusal != NULL ? refusal : "");
     if (peer->tamper != NULL) {

@@ -98,7 +98,8 @@ static void on_event(void *context, int event, const tl_value *args) {
     self->heard++;
 }
 
-static void on_answer(void *context, uint32_t sequence, const char *refusal) {
+static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_value result) {
+    (void)result;
     farm *self = context;
     assert_int_equal(sequence, ++self->answered);
     assert_int_equal(self->ran[sequence], refusal == NULL);

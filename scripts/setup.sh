@@ -79,6 +79,7 @@ needs_of() {
         need libwebsockets-dev has_library libwebsockets
         need libwebsockets-evlib-uv has_uv_plugin
         need liblua5.4-dev has_library lua5.4
+        need libsodium-dev has_library libsodium
         need libxxhash-dev has_library libxxhash
         ;;
     page)

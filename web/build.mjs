@@ -13,7 +13,7 @@ const sharedWithWorld = ["schema", "schema_wire", "type", "value", "row", "edits
 
 function sourcesOf(layer) {
   return readdirSync(join(root, "src", layer))
-    .filter((file) => file.endsWith(".c"))
+    .filter((file) => file.endsWith(".c") && !file.startsWith("netcode_"))
     .sort()
     .map((file) => `src/${layer}/${file}`);
 }

@@ -14,6 +14,7 @@
 #include <tellus/step.h>
 #include <tellus/tiles.h>
 #include <tellus/timer.h>
+#include <tellus/token.h>
 #include <tellus/told.h>
 #include <tellus/world.h>
 

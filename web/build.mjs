@@ -9,7 +9,10 @@ const root = dirname(dirname(fileURLToPath(import.meta.url)));
 const out = resolve(root, process.env.TELLUS_WEB_OUT || "build/web");
 
 const wholeLayers = ["base", "wire", "link", "client"];
-const sharedWithWorld = ["schema", "schema_wire", "type", "value", "row", "edits"];
+const sharedWithWorld = [
+  ["schema", "schema_wire", "type", "value", "row", "edits", "result"],
+  ["act", "animation", "animation_diff", "playhead", "step", "step_delta", "step_text"],
+].flat();
 
 function sourcesOf(layer) {
   return readdirSync(join(root, "src", layer))

@@ -16,7 +16,7 @@ typedef struct tl_client tl_client;
 
 typedef struct tl_change {
     uint64_t fields; // bit n: field n has a new value
-    bool pose;       // not while it follows a step, which needs no telling
+    bool pose;       // or, if it follows a step, where that ends
     bool animation;
     bool ownership;
 } tl_change;

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "world/result.h"
 
 enum {
     MAX_NAME = 64,
@@ -178,23 +179,37 @@ static tl_status take_event(tl_client *client, tl_reader *reader, tl_error *erro
     return status;
 }
 
-static tl_status take_answer(tl_client *client, tl_reader *reader, tl_error *error) {
-    char reason[sizeof error->message];
-    uint64_t last = tl_read_count(reader, client->last_command);
-    bool refused = tl_read_flag(reader);
-    if (refused) {
-        read_text(reader, reason, sizeof reason - 1);
-    }
-    TL_TRY(end_message(reader, "answer", error));
+// Those before `last` were carried out, and have no result.
+static void tell_answers(tl_client *client, uint64_t last, const char *refusal, tl_value result) {
     const tl_client_callbacks *callbacks = &client->options.callbacks;
     while (client->stats.commands_answered < last) {
         uint32_t sequence = (uint32_t)++client->stats.commands_answered;
         if (callbacks->answer != NULL) {
-            callbacks->answer(callbacks->context, sequence,
-                              refused && sequence == last ? reason : NULL, tl_none());
+            callbacks->answer(callbacks->context, sequence, sequence == last ? refusal : NULL,
+                              sequence == last ? result : tl_none());
         }
     }
-    return TL_OK;
+}
+
+static tl_status take_answer(tl_client *client, tl_reader *reader, tl_error *error) {
+    char reason[sizeof error->message];
+    tl_value result = tl_none();
+    tl_blob *block = NULL;
+    uint64_t last = tl_read_count(reader, client->last_command);
+    bool refused = tl_read_flag(reader);
+    if (refused) {
+        read_text(reader, reason, sizeof reason - 1);
+    } else if (tl_read_flag(reader)) {
+        tl_moment moment = {&client->replica, tl_read_count(reader, UINT64_MAX)};
+        tl_naming naming = tl_moment_naming(&moment);
+        TL_TRY(tl_result_read(reader, &client->replica.pool, &naming, &result, &block, error));
+    }
+    tl_status status = end_message(reader, "answer", error);
+    if (status == TL_OK) {
+        tell_answers(client, last, refused ? reason : NULL, result);
+    }
+    tl_blob_release(&client->replica.pool, block);
+    return status;
 }
 
 static tl_status take_message(tl_client *client, tl_bytes message, tl_error *error) {
@@ -314,6 +329,7 @@ static tl_status check_health(const tl_client *client, tl_error *error) {
 
 tl_status tl_client_receive(tl_client *client, tl_bytes packet, double now, tl_error *error) {
     TL_TRY(check_health(client, error));
+    client->now = now;
     client->stats.packets_received++;
     client->stats.bytes_received += packet.size;
     (void)take_packet(client, packet, now, &client->failure);
@@ -334,6 +350,7 @@ bool tl_client_next_packet(tl_client *client, double now, tl_bytes *packet) {
     uint64_t limit = other_messages + client->stats.commands_answered + TL_COMMAND_WINDOW;
     double seconds = TL_MAX(now - client->paced_at, 0);
     client->paced_at = now;
+    client->now = now;
     limit = has_left(&client->byte_pace, seconds) ? limit : 0;
     if (!has_left(&client->packet_pace, seconds)) {
         return false;

@@ -30,6 +30,7 @@ struct tl_client {
     tl_pace byte_pace;
     double paced_at;
 
+    double now; // as last handed in
     bool has_clock;
     double clock_offset; // the server's tick, less `now` in ticks
     tl_client_stats stats;

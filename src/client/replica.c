@@ -72,6 +72,16 @@ const tl_cell *tl_copy_row(const tl_copy *copy, int part) {
     return newest != NULL ? newest->row : NULL;
 }
 
+tl_act *tl_copy_act(const tl_copy *copy) {
+    const tl_received *newest = tl_timeline_newest(&copy->rows[TL_PART_PUBLIC]);
+    return newest != NULL ? newest->act : NULL;
+}
+
+const int32_t *tl_copy_end(const tl_copy *copy) {
+    const tl_act *act = tl_copy_act(copy);
+    return tl_act_leads(act) ? act->to : copy->motion.versions[copy->motion.count - 1].motion.value;
+}
+
 // ---- Naming
 
 static tl_entity read_id(void *context, tl_reader *reader) {
@@ -115,7 +125,8 @@ static uint64_t digest_slot(tl_replica *replica, uint32_t slot) {
                          copy->references[i], &naming);
         }
     }
-    uint64_t public_hash = tl_row_hash(&parts[TL_PART_PUBLIC], tl_copy_row(copy, TL_PART_PUBLIC));
+    uint64_t public_hash = tl_row_hash(&parts[TL_PART_PUBLIC], tl_copy_row(copy, TL_PART_PUBLIC)) +
+                           tl_act_digest(tl_copy_act(copy));
     uint64_t private_hash =
         copy->owned ? tl_row_hash(&parts[TL_PART_PRIVATE], tl_copy_row(copy, TL_PART_PRIVATE)) : 0;
     const int32_t *pose = copy->motion.versions[copy->motion.count - 1].motion.value;

@@ -4,16 +4,20 @@
 
 #include "link/flight.h"
 #include "link/frame.h"
+#include "world/act.h"
 #include "world/row.h"
 
 #include <tellus/client.h>
 
-// A motion or a row, as of the tick of the packet that brought it.
+// A motion or a row, and with a public row the act, as of the tick of the packet that brought it.
 typedef struct tl_received {
     uint64_t tick;
     union {
         tl_motion motion;
-        tl_cell *row;
+        struct {
+            tl_cell *row; // NULL where there are no fields
+            tl_act *act;
+        };
     };
 } tl_received;
 
@@ -31,8 +35,8 @@ typedef struct tl_copy {
     uint32_t generation; // times that the slot has been emptied
     uint64_t emptied;    // the tick of the last
     tl_timeline motion;
-    tl_timeline rows[2];    // public and private; empty where there are no fields, or not owned
-    tl_cell *references[2]; // likewise, or NULL
+    tl_timeline rows[2];    // public and private; the second is empty unless owned
+    tl_cell *references[2]; // public and private, or NULL
 } tl_copy;
 
 // The slots of a page that one packet left moving.
@@ -85,6 +89,12 @@ const tl_copy *tl_replica_find(const tl_replica *replica, tl_entity entity); // 
 
 // The newest row of a part, or NULL.
 const tl_cell *tl_copy_row(const tl_copy *copy, int part);
+
+// The newest act, or NULL.
+tl_act *tl_copy_act(const tl_copy *copy);
+
+// Where it is, or where the step that it follows will leave it. It must have a motion.
+const int32_t *tl_copy_end(const tl_copy *copy);
 
 // For naming entities in what was written on some tick. A slot emptied on or after it means none.
 typedef struct tl_moment {

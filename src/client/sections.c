@@ -51,21 +51,34 @@ static tl_status add_motion(decoder *d, tl_motion motion, int age) {
 static tl_status keep_row(decoder *d, int name, const tl_cell *row, tl_cell **kept) {
     const tl_part *part = &d->copy->plan->parts[name];
     d->tiding.change.fields |= tl_row_differences(part, tl_copy_row(d->copy, name), row);
-    *kept = tl_row_copy(&d->replica->pool, part, row);
+    *kept = part->count > 0 ? tl_row_copy(&d->replica->pool, part, row) : NULL;
     tl_row_release(&d->replica->pool, part, row);
-    return *kept != NULL ? TL_OK : TL_OUT_OF_MEMORY(d->error);
+    return *kept != NULL || part->count == 0 ? TL_OK : TL_OUT_OF_MEMORY(d->error);
 }
 
-static tl_status add_row(decoder *d, int name, const tl_cell *row, int age) {
+// Takes over the row's blobs, and shares the act.
+static tl_status add_row(decoder *d, int name, const tl_cell *row, tl_act *act, int age) {
     const tl_part *part = &d->copy->plan->parts[name];
     tl_pool *pool = &d->replica->pool;
     tl_received version = {.tick = d->header->tick};
     TL_TRY(keep_row(d, name, row, &version.row));
-    if (!tl_timeline_add(&d->copy->rows[name], pool, part, version, ticks_ago(d, age))) {
+    version.act = act;
+    if (name == TL_PART_PUBLIC) {
+        d->tiding.change.animation = !tl_act_same_steps(tl_copy_act(d->copy), act);
+    }
+    int kept = act != NULL ? TL_MAX(age, d->replica->schema->settings.tick_rate) : age;
+    if (!tl_timeline_add(&d->copy->rows[name], pool, part, version, ticks_ago(d, kept))) {
         tl_row_destroy(pool, part, version.row);
         return TL_OUT_OF_MEMORY(d->error);
     }
+    tl_act_retain(act);
     return TL_OK;
+}
+
+static tl_status read_act(decoder *d, const tl_act *before, tl_act **act) {
+    tl_status status = tl_act_read(d->reader, &d->replica->pool, d->replica->schema, before,
+                                   d->header->tick, act, d->error);
+    return status == TL_MALFORMED ? malformed(d, "a step is damaged") : status;
 }
 
 static tl_status find_baseline(const decoder *d, const tl_timeline *timeline, int age,
@@ -76,19 +89,36 @@ static tl_status find_baseline(const decoder *d, const tl_timeline *timeline, in
 
 static tl_status read_whole_row(decoder *d, int name) {
     const tl_part *part = &d->copy->plan->parts[name];
+    tl_pool *pool = &d->replica->pool;
     tl_cell row[TL_MAX_FIELDS];
-    TL_TRY(tl_row_read(d->reader, &d->replica->pool, part, NULL, row, d->error));
-    return part->count > 0 ? add_row(d, name, row, TL_MOTION_MAX_AGE) : TL_OK;
+    tl_act *act = NULL;
+    TL_TRY(tl_row_read(d->reader, pool, part, NULL, row, d->error));
+    bool has_act = name == TL_PART_PUBLIC && tl_read_flag(d->reader);
+    tl_status status = has_act ? read_act(d, NULL, &act) : TL_OK;
+    if (status != TL_OK) {
+        tl_row_release(pool, part, row);
+        return status;
+    }
+    status = add_row(d, name, row, act, TL_MOTION_MAX_AGE);
+    tl_act_release(pool, act);
+    return status;
 }
 
-static tl_status read_changed_row(decoder *d, int name) {
+static tl_status read_changed_row(decoder *d, int name, bool with_act) {
+    const tl_part *part = &d->copy->plan->parts[name];
+    tl_pool *pool = &d->replica->pool;
     int age = tl_read_age(d->reader);
     const tl_received *base = NULL;
-    tl_cell row[TL_MAX_FIELDS];
     TL_TRY(find_baseline(d, &d->copy->rows[name], age, &base));
-    TL_TRY(tl_row_read_delta(d->reader, &d->replica->pool, &d->copy->plan->parts[name], base->row,
-                             row, d->error));
-    return add_row(d, name, row, age);
+    tl_act *act = with_act ? NULL : tl_act_retain(base->act);
+    tl_status status = with_act ? read_act(d, base->act, &act) : TL_OK;
+    tl_cell row[TL_MAX_FIELDS];
+    if (status == TL_OK && part->count > 0) {
+        status = tl_row_read_delta(d->reader, pool, part, base->row, row, d->error);
+    }
+    status = status == TL_OK ? add_row(d, name, row, act, age) : status;
+    tl_act_release(pool, act);
+    return status;
 }
 
 static tl_status read_references(decoder *d) {
@@ -152,7 +182,7 @@ static tl_status read_whole(decoder *d) {
     return read_references(d);
 }
 
-static tl_status read_update(decoder *d) {
+static tl_status read_update(decoder *d, bool steps) {
     if (d->copy->plan == NULL) {
         return malformed(d, "an empty slot is updated");
     }
@@ -165,13 +195,27 @@ static tl_status read_update(decoder *d) {
     }
     for (int name = TL_PART_PUBLIC; name <= TL_PART_PUBLIC + d->copy->owned; name++) {
         if (tl_read_flag(d->reader)) {
-            TL_TRY(read_changed_row(d, name));
+            TL_TRY(read_changed_row(d, name, steps && name == TL_PART_PUBLIC));
         }
+    }
+    if (steps && tl_act_leads(tl_copy_act(d->copy))) {
+        TL_TRY(add_motion(d, (tl_motion){0}, TL_MOTION_MAX_AGE));
     }
     const tl_part *parts = d->copy->plan->parts;
     bool refers =
         parts[TL_PART_PUBLIC_REFERENCES].refers || parts[TL_PART_PRIVATE_REFERENCES].refers;
     return refers && tl_read_flag(d->reader) ? read_references(d) : TL_OK;
+}
+
+// An act has a say in whether the pose has changed.
+static tl_status read_entity(decoder *d, tl_op op) {
+    int32_t before[TL_AXES] = {0};
+    if (d->copy->motion.count > 0) {
+        memcpy(before, tl_copy_end(d->copy), sizeof before);
+    }
+    TL_TRY(op == TL_OP_WHOLE ? read_whole(d) : read_update(d, op == TL_OP_STEP));
+    d->tiding.change.pose = memcmp(before, tl_copy_end(d->copy), sizeof before) != 0;
+    return TL_OK;
 }
 
 static tl_status read_steady(decoder *d, int age) {
@@ -190,7 +234,8 @@ static void begin_slot(decoder *d, uint32_t page, uint64_t bit) {
 // There is room for the tiding. Returns the slot's bit if it is left moving.
 static uint64_t end_slot(decoder *d) {
     tl_change change = d->tiding.change;
-    if (d->tiding.what != TL_CHANGED || change.fields != 0 || change.pose || change.ownership) {
+    if (d->tiding.what != TL_CHANGED || change.fields != 0 || change.pose || change.animation ||
+        change.ownership) {
         d->replica->tidings.items[d->replica->tidings.count++] = d->tiding;
     }
     const tl_received *newest = tl_timeline_newest(&d->copy->motion);
@@ -235,7 +280,7 @@ static tl_status read_section(decoder *d, uint32_t page, uint64_t basis) {
         if (op == TL_OP_LEAVE) {
             d->tiding.what = TL_LEFT;
         } else if (op != TL_OP_SKIP) {
-            TL_TRY(op == TL_OP_WHOLE ? read_whole(d) : read_update(d));
+            TL_TRY(read_entity(d, op));
         }
         next.slots |= op != TL_OP_SKIP ? end_slot(d) : 0;
     }

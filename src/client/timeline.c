@@ -13,6 +13,7 @@ static void forget_oldest(tl_timeline *timeline, tl_pool *pool, const tl_part *p
                           uint32_t count) {
     for (uint32_t i = 0; part != NULL && i < count; i++) {
         tl_row_destroy(pool, part, timeline->versions[i].row);
+        tl_act_release(pool, timeline->versions[i].act);
     }
     if (count > 0) {
         timeline->count -= count;

@@ -89,7 +89,7 @@ void tl_write_op(tl_writer *writer, tl_op op) {
 
 tl_op tl_read_op(tl_reader *reader) {
     tl_op op = tl_read_flag(reader) ? (tl_op)tl_read(reader, OP_BITS) : TL_OP_UPDATE;
-    return tl_expect(reader, op != TL_OP_RESERVED) ? op : TL_OP_SKIP;
+    return reader->failed ? TL_OP_SKIP : op;
 }
 
 void tl_write_slot(tl_writer *writer, uint32_t slot) {

@@ -13,7 +13,9 @@
 //
 //   UPDATE      flag [age, motion]  flag [age, public delta]  if owned: flag [age, private delta]
 //               if the kind has references: flag [references]
-//   WHOLE       kind  motion  public row  flag "owned" [private row]  references
+//   STEP        likewise, but the public delta is always there, with an act (world/act.h) after its
+//               age. An entity whose act leads has a motion that is all zero, and is not sent.
+//   WHOLE       kind  motion  public row  flag [act]  flag "owned" [private row]  references
 //   LEAVE, SKIP nothing; a skip is for a slot of the roster that is not sent
 //
 //   references  the public ones, and the private ones if owned, in a whole number of bytes
@@ -42,7 +44,8 @@ typedef enum tl_client_message {
 } tl_client_message;
 
 typedef enum tl_server_message {
-    TL_SAY_ANSWER,  // sequence,  flag "refused" [sized reason]; those before it were carried out
+    TL_SAY_ANSWER,  // sequence,  flag "refused" [sized reason | else flag [the tick,  result]];
+                    // those before it were carried out, and have no result
     TL_SAY_EVENT,   // number,  if it has references: the tick,  row
     TL_SAY_STATUS,  // the tick,  the avatar's slot,  sized name of the plane
     TL_SAY_WELCOME, // version,  packets and bytes a second that are a flood,  schema
@@ -52,7 +55,7 @@ typedef enum tl_op {
     TL_OP_WHOLE,
     TL_OP_LEAVE,
     TL_OP_SKIP,
-    TL_OP_RESERVED,
+    TL_OP_STEP,
     TL_OP_UPDATE,
 } tl_op;
 

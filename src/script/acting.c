@@ -171,7 +171,7 @@ static int push_answer(lua_State *lua, const tl_world *world, const tl_answer *a
     if (!answer->refused) {
         return 1;
     }
-    tl_bytes reason = tl_world_letter(world, answer->reason);
+    tl_bytes reason = tl_world_letter(world, answer->said);
     lua_pushlstring(lua, (const char *)reason.data, reason.size);
     return 2;
 }

@@ -53,13 +53,19 @@ static void encode(tl_codes *codes, uint32_t record, int form, tl_baseline basel
         tl_write(arena, shown->kind, tl_bit_width(world->stores.count - 1));
         tl_motion_write(arena, world->schema->axes, NULL, 0, &shown->tracker.motion);
         tl_row_write(arena, &parts[TL_PART_PUBLIC], shown->rows[TL_TRACK_PUBLIC], NULL);
+        if (tl_write_flag(arena, shown->act != NULL)) {
+            tl_act_write(arena, NULL, shown->act, codes->history->tick);
+        }
         return;
     }
     tl_write_age(arena, baseline.age);
+    if (form == TL_TRACK_PUBLIC && baseline.act != shown->act) {
+        tl_act_write(arena, baseline.act, shown->act, codes->history->tick);
+    }
     if (form == TL_TRACK_MOTION) {
         tl_motion_write(arena, world->schema->axes, baseline.motion, baseline.age,
                         &shown->tracker.motion);
-    } else {
+    } else if (parts[form].count > 0) {
         tl_row_write_delta(arena, &parts[form], baseline.row, shown->rows[form], NULL);
     }
 }

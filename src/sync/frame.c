@@ -98,11 +98,16 @@ static bool write_update(frame *f, const tl_page *page, uint64_t bit) {
     tl_baseline baselines[TL_TRACKS];
     for (int i = 0; i < tracks; i++) {
         baselines[i] = tl_history_baseline(&f->server->history, record, order[i], known);
+    }
+    const tl_shown *shown = &f->server->history.shown.items[record];
+    baselines[0].changed &= !shown->led;
+    for (int i = 0; i < tracks; i++) {
         if (baselines[i].changed && baselines[i].age == 0) {
             return false;
         }
     }
-    tl_write_op(f->out, TL_OP_UPDATE);
+    bool steps = baselines[1].changed && baselines[1].act != shown->act;
+    tl_write_op(f->out, steps ? TL_OP_STEP : TL_OP_UPDATE);
     for (int i = 0; i < tracks; i++) {
         if (tl_write_flag(f->out, baselines[i].changed)) {
             tl_codes_write_change(&f->server->codes, f->out, record, order[i], baselines[i]);

@@ -36,12 +36,14 @@ static void clear_shown(tl_history *history, tl_shown *shown) {
                            shown->rows[track]);
         }
     }
+    tl_act_release(&history->world->pool, shown->act);
     *shown = (tl_shown){0};
 }
 
 static void clear_log(tl_history *history, tl_log *log) {
     for (size_t i = 0; i < log->rows.count; i++) {
         tl_row_destroy(&history->world->pool, log->rows.items[i].part, log->rows.items[i].cells);
+        tl_act_release(&history->world->pool, log->rows.items[i].act);
     }
     log->rows.count = 0;
     log->versions.count = 0;
@@ -108,8 +110,12 @@ tl_baseline tl_history_baseline(const tl_history *history, uint32_t record, tl_t
         const tl_version *version = &log->versions.items[origin.previous];
         if (version->origin.tick <= known) {
             baseline.age = (int)(history->tick - origin.tick) + 1;
-            baseline.motion = track == TL_TRACK_MOTION ? &version->motion : NULL;
-            baseline.row = track == TL_TRACK_MOTION ? NULL : log->rows.items[version->row].cells;
+            if (track == TL_TRACK_MOTION) {
+                baseline.motion = &version->motion;
+            } else {
+                baseline.row = log->rows.items[version->row].cells;
+                baseline.act = log->rows.items[version->row].act;
+            }
             break;
         }
         origin = version->origin;
@@ -162,6 +168,18 @@ static bool notify(tl_history *history, tl_notice notice) {
     return notice.player == 0 || TL_PUSH(history->world->allocator, &history->notices, notice);
 }
 
+// What the tracker follows.
+static const int32_t *tracked_pose(const tl_shown *shown, const tl_record *record) {
+    static const int32_t nowhere[TL_AXES] = {0};
+    return shown->led ? nowhere : record->pose;
+}
+
+static void hash_public(const tl_history *history, tl_shown *shown) {
+    const tl_part *part = part_of(history, shown, TL_TRACK_PUBLIC);
+    shown->public_hash =
+        tl_row_hash(part, shown->rows[TL_TRACK_PUBLIC]) + tl_act_digest(shown->act);
+}
+
 // For a record whose entity is new, or gone.
 static bool show_afresh(tl_history *history, uint32_t index) {
     tl_world *world = history->world;
@@ -174,7 +192,9 @@ static bool show_afresh(tl_history *history, uint32_t index) {
     if (record->id == 0) {
         return true;
     }
-    shown->tracker = tl_tracker_start(world->schema->axes, record->pose);
+    shown->act = tl_act_retain(tl_cast_act(&world->cast, record->id));
+    shown->led = tl_act_leads(shown->act);
+    shown->tracker = tl_tracker_start(world->schema->axes, tracked_pose(shown, record));
     shown->plane = record->plane;
     shown->kind = record->kind;
     shown->owner = record->owner;
@@ -190,8 +210,7 @@ static bool show_afresh(tl_history *history, uint32_t index) {
             return false;
         }
     }
-    shown->public_hash =
-        tl_row_hash(part_of(history, shown, TL_TRACK_PUBLIC), shown->rows[TL_TRACK_PUBLIC]);
+    hash_public(history, shown);
     refresh_digest(history, index);
     return true;
 }
@@ -209,33 +228,67 @@ static void meter_row(tl_history *history, const tl_shown *shown, tl_track track
     }
 }
 
+// Has the motion looked at, once all else has been.
+static bool stir(tl_history *history, uint32_t index) {
+    tl_shown *shown = &history->shown.items[index];
+    bool listed = shown->stirring;
+    shown->stirring = true;
+    return listed || TL_PUSH(history->world->allocator, &history->stirring, index);
+}
+
+static bool show_act(tl_history *history, uint32_t index, tl_act *act) {
+    tl_shown *shown = &history->shown.items[index];
+    tl_writer_clear(&history->scratch);
+    tl_act_write(&history->scratch, shown->act, act, history->tick);
+    meter(history, shown->kind, -1, history->scratch.bits, 1);
+    tl_act_release(&history->world->pool, shown->act);
+    shown->act = tl_act_retain(act);
+    if (shown->led == act->leads) {
+        return true;
+    }
+    shown->led = act->leads;
+    shown->plane = TL_ABSENT; // which starts the tracker afresh
+    return stir(history, index);
+}
+
+// Moves a track's row to the log, and shows another.
+static bool replace_row(tl_history *history, tl_shown *shown, tl_track track, const tl_cell *row) {
+    const tl_part *part = part_of(history, shown, track);
+    tl_log *log = &history->logs[log_place(history->tick)];
+    tl_version *version = retire(history, &shown->origins[track]);
+    tl_old_row old = {part, shown->rows[track], track == TL_TRACK_PUBLIC ? shown->act : NULL};
+    if (version == NULL || !TL_PUSH(history->world->allocator, &log->rows, old)) {
+        return false;
+    }
+    tl_act_retain(old.act);
+    version->row = (uint32_t)log->rows.count - 1;
+    shown->rows[track] = part->count > 0 ? tl_row_copy(&history->world->pool, part, row) : NULL;
+    return part->count == 0 || shown->rows[track] != NULL;
+}
+
 static bool show_row(tl_history *history, uint32_t index, tl_track track) {
     tl_world *world = history->world;
+    const tl_record *record = &world->records.items[index];
     tl_shown *shown = &history->shown.items[index];
     const tl_part *part = part_of(history, shown, track);
     tl_cell row[TL_MAX_FIELDS];
-    tl_world_gather(world, &world->records.items[index], part, row);
+    tl_world_gather(world, record, part, row);
     uint64_t fields = tl_row_differences(part, shown->rows[track], row);
-    if (fields == 0) {
+    tl_act *act = track == TL_TRACK_PUBLIC ? tl_cast_act(&world->cast, record->id) : shown->act;
+    if (fields == 0 && act == shown->act) {
         return true;
     }
-    meter_row(history, shown, track, row, fields);
-
-    tl_log *log = &history->logs[log_place(history->tick)];
-    tl_version *version = retire(history, &shown->origins[track]);
-    tl_old_row old = {part, shown->rows[track]};
-    if (version == NULL || !TL_PUSH(world->allocator, &log->rows, old)) {
-        return false;
+    if (fields != 0) {
+        meter_row(history, shown, track, row, fields);
     }
-    version->row = (uint32_t)log->rows.count - 1;
-    shown->rows[track] = tl_row_copy(&world->pool, part, row);
-    if (shown->rows[track] == NULL) {
+    if (!replace_row(history, shown, track, row) ||
+        (act != shown->act && !show_act(history, index, act))) {
         return false;
     }
     if (track == TL_TRACK_PRIVATE) {
         return notify(history, (tl_notice){shown->owner, index, false});
     }
-    shown->public_hash = tl_row_hash(part, row);
+    hash_public(history, shown);
     announce(history, index);
     return true;
 }
@@ -261,14 +314,8 @@ static bool show_changes(tl_history *history, uint32_t index) {
             return false;
         }
     }
-    tl_shown *shown = &history->shown.items[index];
-    if ((changes & (TL_CHANGED_POSE | TL_CHANGED_SEAT)) && !shown->stirring) {
-        shown->stirring = true;
-        if (!TL_PUSH(history->world->allocator, &history->stirring, index)) {
-            return false;
-        }
-    }
-    return (!(changes & TL_CHANGED_OWNER) || show_owner(history, index)) &&
+    return (!(changes & (TL_CHANGED_POSE | TL_CHANGED_SEAT)) || stir(history, index)) &&
+           (!(changes & TL_CHANGED_OWNER) || show_owner(history, index)) &&
            (!(changes & 1 << TL_PART_PUBLIC) || show_row(history, index, TL_TRACK_PUBLIC)) &&
            (!(changes & 1 << TL_PART_PRIVATE) || show_row(history, index, TL_TRACK_PRIVATE));
 }
@@ -281,12 +328,13 @@ static bool show_motion(tl_history *history, uint32_t index, pose_cost *cost) {
     const tl_motion *now = &shown->tracker.motion;
     tl_motion before = *now;
     const tl_record *record = &history->world->records.items[index];
+    const int32_t *pose = tracked_pose(shown, record);
     if (record->plane != shown->plane) {
         // Its velocity would tell of a place that those who now see it could not.
-        shown->tracker = tl_tracker_start(axes, record->pose);
+        shown->tracker = tl_tracker_start(axes, pose);
         shown->plane = record->plane;
     }
-    shown->stirring = tl_tracker_step(&shown->tracker, axes, record->pose);
+    shown->stirring = tl_tracker_step(&shown->tracker, axes, pose);
     if (!tl_motion_is_moving(&before) && memcmp(&before, now, sizeof before) == 0) {
         return true;
     }

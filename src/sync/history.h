@@ -1,14 +1,15 @@
 // What viewers may be told of each entity, now and on recent ticks. It is kept once for all of
 // them, so a viewer's baseline is no more than a tick.
 //
-// An entity has three tracks that change apart: its motion, its public row and its private row.
-// When a version is replaced it moves to the log of that tick, and logs are kept for as long as the
-// slowest link needs them.
+// An entity has three tracks that change apart: its motion, its public row with its act, and its
+// private row. When a version is replaced it moves to the log of that tick, and logs are kept for
+// as long as the slowest link needs them.
 #ifndef TL_SYNC_HISTORY_H
 #define TL_SYNC_HISTORY_H
 
 #include "link/frame.h"
 #include "sync/referrers.h"
+#include "world/act.h"
 
 #include <tellus/meter.h>
 
@@ -37,7 +38,9 @@ typedef struct tl_shown {
     tl_plane plane;
     uint16_t kind;
     bool stirring; // the tracker wants a step on the next tick, moved or not
+    bool led;      // by its act, so that the tracker rests at zero
     uint64_t public_hash;
+    tl_act *act;
     tl_cell *rows[TL_TRACK_MOTION]; // NULL where the part has no fields
     tl_player owner;
 } tl_shown;
@@ -53,6 +56,7 @@ typedef struct tl_version {
 typedef struct tl_old_row {
     const tl_part *part;
     tl_cell *cells;
+    tl_act *act;
 } tl_old_row;
 
 typedef struct tl_log {
@@ -114,6 +118,7 @@ typedef struct tl_baseline {
     int age;      // if so, ticks since that version held good; 0 if it is no longer kept
     const tl_motion *motion;
     const tl_cell *row;
+    const tl_act *act;
 } tl_baseline;
 
 tl_baseline tl_history_baseline(const tl_history *history, uint32_t record, tl_track track,

@@ -2,6 +2,7 @@
 #include "sync/server.h"
 
 #include "base/error.h"
+#include "world/result.h"
 
 // Bytes of messages that a client may leave untaken: while it is silent, and at all.
 enum {
@@ -165,17 +166,43 @@ static tl_status post_event(tl_server *server, const tl_emitted *emitted, int64_
 
 // ---- Answers
 
-static void post_answer(tl_server *server, const tl_answer *answer) {
-    tl_viewer *viewer = tl_server_viewer_of(server, answer->player);
-    if (viewer == NULL) {
-        return;
-    }
+static tl_status write_result(tl_server *server, tl_viewer *viewer, tl_bytes said,
+                              tl_error *error) {
+    tl_value result;
+    tl_blob *block = NULL;
+    TL_TRY(tl_result_read(&(tl_reader){.bytes = said}, &server->world->pool, NULL, &result, &block,
+                          error));
+    tl_naming naming = tl_slot_naming(viewer, true);
+    tl_write_count(&server->message, server->history.tick);
+    tl_result_write(&server->message, result, &naming);
+    tl_blob_release(&server->world->pool, block);
+    return TL_OK;
+}
+
+static tl_status post_answer(tl_server *server, tl_viewer *viewer, const tl_answer *answer,
+                             tl_error *error) {
+    tl_bytes said = tl_world_letter(server->world, answer->said);
     tl_writer *message = begin_message(server, TL_SAY_ANSWER);
     tl_write_count(message, answer->sequence);
     if (tl_write_flag(message, answer->refused)) {
-        tl_write_sized(message, tl_world_letter(server->world, answer->reason));
+        tl_write_sized(message, said);
+    } else if (tl_write_flag(message, said.size > 0)) {
+        TL_TRY(write_result(server, viewer, said, error));
     }
-    tl_server_judge(server, viewer, post(server, viewer, &viewer->reason));
+    return post(server, viewer, error);
+}
+
+static bool has_result(const tl_answer *answer) {
+    return !answer->refused && answer->said.size > 0;
+}
+
+bool tl_post_names_entities(const tl_server *server) {
+    const tl_world *world = server->world;
+    bool names = world->events.count > 0;
+    for (size_t i = 0; !names && i < world->answers.count; i++) {
+        names = has_result(&world->answers.items[i]);
+    }
+    return names;
 }
 
 tl_status tl_post_mail(tl_server *server, tl_error *error) {
@@ -186,10 +213,11 @@ tl_status tl_post_mail(tl_server *server, tl_error *error) {
     }
     for (size_t i = 0; i < world->answers.count; i++) {
         const tl_answer *answer = &world->answers.items[i];
-        bool implied =
-            !answer->refused && i + 1 < world->answers.count && answer[1].player == answer->player;
-        if (!implied) {
-            post_answer(server, answer);
+        tl_viewer *viewer = tl_server_viewer_of(server, answer->player);
+        bool implied = !answer->refused && !has_result(answer) && i + 1 < world->answers.count &&
+                       answer[1].player == answer->player;
+        if (viewer != NULL && !implied) {
+            tl_server_judge(server, viewer, post_answer(server, viewer, answer, &viewer->reason));
         }
     }
     return TL_OK;

@@ -295,15 +295,15 @@ static bool replicate(tl_server *server) {
     tl_codes_clear(&server->codes);
     tl_interest_apply_notices(server);
 
-    // Events need every viewer's interest first. Without any, one pass over memory is enough.
-    bool has_events = server->world->events.count > 0;
-    if (has_events) {
+    // Events and results need every viewer's interest first. Else one pass over memory is enough.
+    bool looks_first = tl_post_names_entities(server);
+    if (looks_first) {
         tl_round_make(server, look);
     }
     if (tl_post_mail(server, NULL) != TL_OK) {
         return false;
     }
-    tl_round_make(server, has_events ? tl_frame_write : look_and_tell);
+    tl_round_make(server, looks_first ? tl_frame_write : look_and_tell);
     return true;
 }
 

@@ -193,6 +193,7 @@ tl_status tl_server_renew(tl_server *server, tl_error *error);
 // Posting.
 tl_status tl_post_welcome(tl_server *server, tl_viewer *viewer, tl_error *error);
 tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error);
+bool tl_post_names_entities(const tl_server *server); // or may, in this tick's mail
 tl_status tl_post_mail(tl_server *server, tl_error *error);
 
 tl_status tl_frame_write(tl_server *server, tl_viewer *viewer, tl_error *error);

@@ -72,14 +72,14 @@ uint64_t tl_chain_hash(uint64_t parent, tl_bytes step) {
     return (mixed ^ mixed >> 32) + tl_hash_bytes(0, step.data, step.size);
 }
 
-uint64_t tl_entry_parent(tl_entry entry) {
+uint64_t tl_entry_parent(tl_hashed_step entry) {
     uint64_t mixed = entry.hash - tl_hash_bytes(0, entry.step.data, entry.step.size);
     return (mixed ^ mixed >> 32) * CHAIN_INVERSE;
 }
 
 // ---- Entries
 
-bool tl_entry_take(tl_bytes *run, tl_entry *entry) {
+bool tl_entry_take(tl_bytes *run, tl_hashed_step *entry) {
     if (run->size < TL_ENTRY_HEADER) {
         return false;
     }
@@ -93,7 +93,7 @@ bool tl_entry_take(tl_bytes *run, tl_entry *entry) {
     return true;
 }
 
-void tl_entry_write(uint8_t *at, tl_entry entry) {
+void tl_entry_write(uint8_t *at, tl_hashed_step entry) {
     memcpy(at, &entry.hash, sizeof entry.hash);
     at[8] = (uint8_t)entry.step.size;
     at[9] = (uint8_t)(entry.step.size >> 8);
@@ -105,7 +105,7 @@ static tl_bytes entries_of(tl_bytes queue) {
 }
 
 static tl_bytes skip_entries(tl_bytes run, int count) {
-    tl_entry entry;
+    tl_hashed_step entry;
     while (count > 0 && tl_entry_take(&run, &entry)) {
         count--;
     }
@@ -117,16 +117,16 @@ tl_bytes tl_animation_run(const tl_animation *queue, int age, int count) {
     return (tl_bytes){run.data, run.size - skip_entries(run, count).size};
 }
 
-tl_entry tl_animation_entry(const tl_animation *queue, int age) {
+tl_hashed_step tl_animation_entry(const tl_animation *queue, int age) {
     tl_bytes run = tl_animation_run(queue, age, age >= 0);
-    tl_entry entry = {0};
+    tl_hashed_step entry = {0};
     (void)tl_entry_take(&run, &entry);
     return entry;
 }
 
 int tl_animation_find(const tl_animation *queue, uint64_t hash) {
     tl_bytes run = entries_of(queue->bytes);
-    tl_entry entry = {0};
+    tl_hashed_step entry = {0};
     int age = 0;
     for (; tl_entry_take(&run, &entry); age++) {
         if (entry.hash == hash) {
@@ -137,7 +137,7 @@ int tl_animation_find(const tl_animation *queue, uint64_t hash) {
 }
 
 int tl_animation_find_shared(const tl_animation *old, int age, const tl_animation *queue) {
-    tl_entry entry;
+    tl_hashed_step entry;
     for (tl_bytes run = tl_animation_run(old, age, TL_MAX_STEPS); tl_entry_take(&run, &entry);) {
         if (tl_animation_find(queue, entry.hash) >= 0) {
             return age;
@@ -181,10 +181,10 @@ tl_animation_place tl_animation_destination(const tl_animation *queue) {
     return (tl_animation_place){pose, value_in(step, "plane").text};
 }
 
-static bool same_plane(tl_bytes step, tl_bytes other) {
-    tl_pair plane = tl_pair_find(step, "plane");
-    tl_pair other_plane = tl_pair_find(other, "plane");
-    return tl_pair_same_value(&plane, &other_plane);
+static bool same_pair(tl_bytes step, tl_bytes other, const char *key) {
+    tl_pair pair = tl_pair_find(step, key);
+    tl_pair other_pair = tl_pair_find(other, key);
+    return tl_pair_same_value(&pair, &other_pair);
 }
 
 tl_animation_place tl_animation_place_at(const tl_animation *queue, double elapsed) {
@@ -192,7 +192,7 @@ tl_animation_place tl_animation_place_at(const tl_animation *queue, double elaps
     tl_bytes step = tl_animation_entry(queue, 0).step;
     tl_bytes previous = tl_animation_entry(queue, 1).step;
     tl_step_value from = value_in(step, "from");
-    if (from.type != TL_STEP_VECTOR && same_plane(step, previous)) {
+    if (from.type != TL_STEP_VECTOR && same_pair(step, previous, "plane")) {
         from = value_in(previous, "xyz");
     }
     double progress = tl_step_progress_of(step, elapsed);
@@ -212,7 +212,7 @@ bool tl_animation_equal_fast(const tl_animation *a, const tl_animation *b) {
     return memcmp(a->bytes.data, b->bytes.data, TL_QUEUE_HEADER + sizeof(uint64_t)) == 0;
 }
 
-void tl_print_entry(tl_printer *printer, tl_entry entry) {
+void tl_print_entry(tl_printer *printer, tl_hashed_step entry) {
     tl_print(printer, "%016" PRIx64 " ", entry.hash);
     tl_print_step(printer, entry.step);
 }
@@ -221,7 +221,7 @@ size_t tl_animation_print(const tl_animation *queue, char *text, size_t capacity
     tl_printer printer = {text, capacity, 0};
     tl_print(&printer, "limit %d, count %d\n", tl_animation_limit(queue),
              tl_animation_count(queue));
-    tl_entry entry;
+    tl_hashed_step entry;
     for (tl_bytes run = entries_of(queue->bytes); tl_entry_take(&run, &entry);) {
         tl_print_entry(&printer, entry);
         tl_print(&printer, "\n");
@@ -256,7 +256,7 @@ static const tl_animation *push(const tl_animation *queue, int replaced, uint64_
     const tl_animation *made =
         tl_animation_make(limit, kept + 1, size + run.size, &entries, allocator, error);
     if (made != NULL) {
-        tl_entry_write(entries, (tl_entry){tl_chain_hash(parent, step), step});
+        tl_entry_write(entries, (tl_hashed_step){tl_chain_hash(parent, step), step});
         memcpy(entries + size, run.data, run.size);
     }
     return made;
@@ -294,35 +294,47 @@ const tl_animation *tl_animation_replace(const tl_animation *queue, const tl_ste
     return push(queue, 1, parent, tl_step_encode(step), allocator, error);
 }
 
-static tl_status next_step(const tl_animation *queue, const tl_step *update, double elapsed,
-                           tl_step *step, tl_error *error) {
+static tl_status next_step(const tl_animation *queue, const tl_step *update,
+                           tl_animation_place here, tl_step *step, tl_error *error) {
     tl_bytes newest = tl_animation_entry(queue, 0).step;
-    tl_pose pose = tl_animation_place_at(queue, elapsed).pose;
+    tl_pose pose = here.pose;
     tl_step previous;
     tl_step_load(&previous, newest, TL_PERSISTENT_PAIRS);
     TL_TRY(tl_step_set(&previous, "xyz", tl_step_vector(pose.x, pose.y, pose.z), error));
+    TL_TRY(tl_step_set(&previous, "facing", tl_step_number(pose.facing), error));
+    TL_TRY(tl_step_set(&previous, "plane", tl_step_string(here.plane), error));
     TL_TRY(tl_step_merge(step, &previous, update, error));
 
-    // The queue cannot tell where this step starts if the last was cut short, or is to be dropped.
-    tl_pair start = tl_pair_find(tl_step_encode(&previous), "xyz");
-    tl_pair planned = tl_pair_find(newest, "xyz");
-    bool told = tl_pair_same_value(&start, &planned) && tl_animation_limit(queue) > 1;
+    // The queue cannot tell where this step starts if the last ends elsewhere, or is to be dropped.
+    tl_bytes start = tl_step_encode(&previous);
+    bool told = same_pair(start, newest, "xyz") && same_pair(start, newest, "plane") &&
+                tl_animation_limit(queue) > 1;
     bool given = tl_step_get(step, "from").value.type != TL_STEP_NONE;
-    if (told || given || tl_step_progress(step, 0) == 1 ||
-        !same_plane(newest, tl_step_encode(step))) {
+    bool stays = same_pair(start, tl_step_encode(step), "plane");
+    if (told || given || tl_step_progress(step, 0) == 1) {
         return TL_OK;
     }
-    return tl_step_set(step, "from", tl_pair_value(&start), error);
+    // A step to another plane is at its end at once.
+    bool seems_to_stay = same_pair(newest, tl_step_encode(step), "plane");
+    tl_step_value from = value_in(stays ? start : tl_step_encode(step), "xyz");
+    return stays || seems_to_stay ? tl_step_set(step, "from", from, error) : TL_OK;
+}
+
+const tl_animation *tl_animation_animate_from(const tl_animation *queue, const tl_step *update,
+                                              tl_animation_place here,
+                                              const tl_allocator *allocator, tl_error *error) {
+    tl_step step;
+    if (next_step(queue, update, here, &step, error) != TL_OK) {
+        return NULL;
+    }
+    return tl_animation_add(queue, &step, allocator, error);
 }
 
 const tl_animation *tl_animation_animate(const tl_animation *queue, const tl_step *update,
                                          double elapsed, const tl_allocator *allocator,
                                          tl_error *error) {
-    tl_step step;
-    if (next_step(queue, update, elapsed, &step, error) != TL_OK) {
-        return NULL;
-    }
-    return tl_animation_add(queue, &step, allocator, error);
+    tl_animation_place here = tl_animation_place_at(queue, elapsed);
+    return tl_animation_animate_from(queue, update, here, allocator, error);
 }
 
 // ---- Bytes
@@ -338,7 +350,7 @@ static tl_status check_queue(tl_bytes bytes, tl_error *error) {
     tl_bytes run = entries_of(bytes);
     uint64_t expected = 0;
     for (int age = 0; age < bytes.data[1]; age++) {
-        tl_entry entry;
+        tl_hashed_step entry;
         tl_error cause;
         if (!tl_entry_take(&run, &entry)) {
             return TL_FAIL(error, TL_MALFORMED, "step %d of the queue is cut short", age);

@@ -7,7 +7,8 @@
 //   count   0 as many as the limit and the old queue allow | 1 count: 8
 //   steps   oldest first, each as a delta from the one before. With nothing shared, the first is a
 //           delta from the old queue's newest.
-//   check   16 bits that depend on the new limit, count and newest hash
+//   check   16 bits that depend on the new limit, count and newest hash. A frame, which has its
+//           digest, leaves them out.
 #include "world/animation.h"
 
 #include "base/hash.h"
@@ -80,18 +81,32 @@ static void write_plan(tl_writer *writer, const tl_animation *before, const plan
     }
 }
 
-static void write_diff(tl_writer *writer, const tl_animation *before, const tl_animation *after) {
-    plan diff = plan_diff(before, after);
-    write_plan(writer, before, &diff);
+static void write_steps(tl_writer *writer, const tl_animation *before, const tl_animation *after,
+                        const plan *diff) {
+    write_plan(writer, before, diff);
     tl_lexicon lexicon;
     lexicon.count = 0;
-    tl_bytes base = base_step(before, &diff);
-    for (int age = diff.fresh - 1; age >= 0; age--) {
+    tl_bytes base = base_step(before, diff);
+    for (int age = diff->fresh - 1; age >= 0; age--) {
         tl_bytes step = tl_animation_entry(after, age).step;
         tl_write_step_delta(writer, &lexicon, base, step);
         base = step;
     }
-    tl_write(writer, check_of(&diff, tl_animation_hash(after, 0)), CHECK_BITS);
+}
+
+void tl_animation_write_news(tl_writer *writer, const tl_animation *before,
+                             const tl_animation *after, int steps) {
+    plan diff = {.limit = tl_animation_limit(after)};
+    diff.fresh = before != NULL ? tl_animation_find(after, tl_animation_hash(before, 0)) : -1;
+    before = before != NULL ? before : tl_animation_blank();
+    if (diff.fresh <= 0) {
+        diff.base = -1;
+        diff.fresh = TL_MIN(steps, tl_animation_count(after));
+        diff.anchor = tl_entry_parent(tl_animation_entry(after, diff.fresh - 1));
+    }
+    // The receiver keeps what it has, unless that would make a start for a step that has none.
+    diff.count = tl_animation_count(after) > 1 ? usual_count(before, &diff) : 1;
+    write_steps(writer, before, after, &diff);
 }
 
 // No pair doubles in size, even with the bits that drop it again. The rest is for the plan, and
@@ -104,7 +119,9 @@ tl_status tl_animation_diff(const tl_animation *before, const tl_animation *afte
                             size_t capacity, size_t *size, tl_error *error) {
     tl_writer writer = {.data = diff, .capacity = capacity};
     if (!tl_animation_equal(before, after)) {
-        write_diff(&writer, before, after);
+        plan planned = plan_diff(before, after);
+        write_steps(&writer, before, after, &planned);
+        tl_write(&writer, check_of(&planned, tl_animation_hash(after, 0)), CHECK_BITS);
     }
     if (writer.failed) {
         return TL_FAIL(error, TL_FULL, "the diff does not fit in %zu bytes", capacity);
@@ -131,14 +148,14 @@ static plan read_plan(tl_reader *reader, const tl_animation *before) {
     return diff;
 }
 
-// Reads the rest of a diff, and returns the size of the fresh entries. Unless `end` is NULL, it
+// Reads the fresh steps, and returns the size of the fresh entries. Unless `end` is NULL, it
 // also writes them, backwards from there.
 static size_t read_steps(tl_reader *reader, const tl_animation *before, const plan *diff,
                          uint8_t *end) {
     tl_lexicon lexicon;
     lexicon.count = 0;
     tl_step steps[2];
-    tl_entry entry = {diff->anchor, base_step(before, diff)};
+    tl_hashed_step entry = {diff->anchor, base_step(before, diff)};
     size_t size = 0;
     for (int i = 0; i < diff->fresh && !reader->failed; i++) {
         tl_read_step_delta(reader, &lexicon, entry.step, &steps[i % 2]);
@@ -149,12 +166,41 @@ static size_t read_steps(tl_reader *reader, const tl_animation *before, const pl
             tl_entry_write(end - size, entry);
         }
     }
-    tl_expect(reader, tl_read(reader, CHECK_BITS) == check_of(diff, entry.hash));
-    tl_expect_end(reader);
     return size;
 }
 
-static void report_step(const tl_patch_sink *sink, const char *verb, tl_entry entry) {
+static const tl_animation *damaged(tl_error *error) {
+    tl_error_set(error, TL_MALFORMED, "the diff is damaged, or was made for another queue");
+    return NULL;
+}
+
+static const tl_animation *read_queue(tl_reader *reader, const tl_animation *before,
+                                      const plan *diff, const tl_allocator *allocator,
+                                      tl_error *error) {
+    // A trial run checks the steps, and finds their size, before anything is allocated.
+    tl_reader trial = *reader;
+    size_t size = read_steps(&trial, before, diff, NULL);
+    if (!tl_expect(reader, !trial.failed)) {
+        return damaged(error);
+    }
+    tl_bytes kept = kept_run(before, diff);
+    uint8_t *entries = NULL;
+    const tl_animation *after =
+        tl_animation_make(diff->limit, diff->count, size + kept.size, &entries, allocator, error);
+    if (after != NULL) {
+        read_steps(reader, before, diff, entries + size);
+        memcpy(entries + size, kept.data, kept.size);
+    }
+    return after;
+}
+
+const tl_animation *tl_animation_read_news(tl_reader *reader, const tl_animation *before,
+                                           const tl_allocator *allocator, tl_error *error) {
+    plan read = read_plan(reader, before);
+    return read_queue(reader, before, &read, allocator, error);
+}
+
+static void report_step(const tl_patch_sink *sink, const char *verb, tl_hashed_step entry) {
     char line[TL_MAX_STEP_TEXT + 32];
     tl_printer printer = {line, sizeof line, 0};
     tl_print(&printer, "%s ", verb);
@@ -189,23 +235,15 @@ const tl_animation *tl_animation_patch(const tl_animation *before, tl_bytes diff
     }
     tl_reader reader = {.bytes = diff};
     plan read = read_plan(&reader, before);
-
-    // A trial run checks it all, and finds the size, before anything is allocated.
-    tl_reader trial = reader;
-    size_t size = read_steps(&trial, before, &read, NULL);
-    if (trial.failed) {
-        tl_error_set(error, TL_MALFORMED, "the diff is damaged, or was made for another queue");
-        return NULL;
-    }
-    tl_bytes kept = kept_run(before, &read);
-    uint8_t *entries = NULL;
-    const tl_animation *after =
-        tl_animation_make(read.limit, read.count, size + kept.size, &entries, allocator, error);
+    const tl_animation *after = read_queue(&reader, before, &read, allocator, error);
     if (after == NULL) {
         return NULL;
     }
-    read_steps(&reader, before, &read, entries + size);
-    memcpy(entries + size, kept.data, kept.size);
+    uint64_t check = check_of(&read, tl_animation_hash(after, 0));
+    if (tl_read(&reader, CHECK_BITS) != check || !tl_expect_end(&reader)) {
+        tl_animation_release(after);
+        return damaged(error);
+    }
     if (sink != NULL && sink->line != NULL) {
         report(sink, before, after, &read);
     }

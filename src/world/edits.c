@@ -11,20 +11,30 @@ enum {
 
 // ---- Items
 
+void tl_write_entity(tl_writer *writer, tl_entity entity, const tl_naming *naming) {
+    if (naming != NULL) {
+        naming->write(naming->context, writer, entity);
+    } else {
+        tl_write_64(writer, entity);
+    }
+}
+
+tl_entity tl_read_entity(tl_reader *reader, const tl_naming *naming) {
+    return naming != NULL ? naming->read(naming->context, reader) : tl_read_64(reader);
+}
+
 static void write_word(tl_writer *writer, const tl_format *format, uint64_t word,
                        const tl_naming *naming) {
-    if (!format->refers) {
-        tl_write(writer, word, format->bits);
-    } else if (naming != NULL) {
-        naming->write(naming->context, writer, word);
+    if (format->refers) {
+        tl_write_entity(writer, word, naming);
     } else {
-        tl_write_64(writer, word);
+        tl_write(writer, word, format->bits);
     }
 }
 
 static uint64_t read_word(tl_reader *reader, const tl_format *format, const tl_naming *naming) {
     if (format->refers) {
-        return naming != NULL ? naming->read(naming->context, reader) : tl_read_64(reader);
+        return tl_read_entity(reader, naming);
     }
     uint64_t lane = tl_read(reader, format->bits);
     return tl_expect(reader, lane <= format->top) ? lane : 0;

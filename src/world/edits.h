@@ -13,6 +13,9 @@ typedef struct tl_naming {
     tl_entity (*read)(void *context, tl_reader *reader);
 } tl_naming;
 
+void tl_write_entity(tl_writer *writer, tl_entity entity, const tl_naming *naming);
+tl_entity tl_read_entity(tl_reader *reader, const tl_naming *naming);
+
 void tl_cell_write(tl_writer *writer, const tl_format *format, tl_cell cell,
                    const tl_naming *naming);
 void tl_edits_write(tl_writer *writer, const tl_format *format, const tl_blob *before,

@@ -3,10 +3,7 @@
 #include "world/world.h"
 
 #include "base/error.h"
-#include "wire/motion.h"
 #include "world/showing.h"
-
-#include <math.h>
 
 #define SERIAL_MASK (TL_BIT(48) - 1)
 
@@ -14,21 +11,6 @@
 
 static uint32_t index_of(const tl_world *world, const tl_record *record) {
     return (uint32_t)(record - world->records.items);
-}
-
-static void mark(tl_world *world, tl_record *record, int changes) {
-    if (record->changes == 0) {
-        world->changed.items[world->changed.count++] = index_of(world, record);
-    }
-    record->changes |= (uint8_t)changes;
-}
-
-// A record that was first marked by the change being undone is the last in the list.
-static void unmark(tl_world *world, tl_record *record, uint8_t before) {
-    if (before == 0 && record->changes != 0) {
-        world->changed.count--;
-    }
-    record->changes = before;
 }
 
 // A record as it was.
@@ -52,27 +34,6 @@ static inline tl_status require(const tl_world *world, tl_entity entity, tl_reco
                                 tl_error *error) {
     *record = tl_world_record(world, entity);
     return *record != NULL ? TL_OK : missing(entity, error);
-}
-
-static inline tl_status quantise_pose(const tl_schema *schema, tl_pose pose, int32_t axes[TL_AXES],
-                                      tl_error *error) {
-    const double position[] = {pose.x, pose.y, pose.z};
-    for (int axis = TL_X; axis <= TL_Z; axis++) {
-        int64_t steps = 0;
-        if (!tl_quantise(schema->scale, position[axis], &steps) || steps > schema->extent ||
-            steps < -schema->extent) {
-            return TL_FAIL(error, TL_RANGE, "%c is %.14g, outside the world's extent of %.14g",
-                           "xyz"[axis], position[axis], schema -> settings.extent);
-        }
-        axes[axis] = (int32_t)steps;
-    }
-    int bits = schema->settings.facing_bits;
-    uint32_t heading = 0;
-    if (!tl_quantise_angle(pose.facing, 1U << bits, &heading)) {
-        return TL_FAIL(error, TL_RANGE, "facing is %s", isnan(pose.facing) ? "NaN" : "infinite");
-    }
-    axes[TL_FACING] = tl_wrap(heading, bits);
-    return TL_OK;
 }
 
 // Makes sure of a spare record, and of a row in the store.
@@ -101,6 +62,7 @@ static void forget_belongings(tl_world *world, tl_entity entity) {
     tl_data_forget(world, holder);
     tl_showing_forget(world, holder);
     tl_timers_forget(world, entity);
+    tl_cast_forget(world, entity);
 }
 
 static void undo_spawn(tl_world *world, const void *note) {
@@ -111,7 +73,7 @@ static void undo_spawn(tl_world *world, const void *note) {
     tl_cell cells[TL_MAX_FIELDS];
     vacate(world, record, cells);
     tl_store_release_row(world, kind, cells);
-    unmark(world, record, was->record.changes);
+    tl_world_unmark(world, record, was->record.changes);
     world->last_entity--;
 }
 
@@ -125,7 +87,7 @@ static tl_status spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose, 
     }
     tl_record made = {.id = world->last_entity + 1, .plane = plane, .kind = (uint16_t)kind};
     TL_TRY(tl_world_check_plane(world, plane, error));
-    TL_TRY(quantise_pose(world->schema, pose, made.pose, error));
+    TL_TRY(tl_schema_axes(world->schema, pose, made.pose, error));
     tl_store *store = world->stores.items[kind];
     if (!tl_undo_reserve(world, sizeof(record_note)) || !make_room(world, store) ||
         !tl_directory_add(&world->record_of, world->allocator, made.id, world->spare_record)) {
@@ -146,7 +108,7 @@ static tl_status spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose, 
     *record = made;
     tl_store_add_row(world, record, NULL);
     tl_undo_push(world, &spawning, &note, sizeof note);
-    mark(world, record, TL_CHANGED_ENTITY);
+    tl_world_mark(world, record, TL_CHANGED_ENTITY);
     return TL_OK;
 }
 
@@ -165,7 +127,7 @@ static void undo_removal(tl_world *world, const void *note) {
     const record_note *was = note;
     tl_record *record = &world->records.items[was->index];
     world->spare_record = record->row;
-    unmark(world, record, was->record.changes);
+    tl_world_unmark(world, record, was->record.changes);
     *record = was->record;
     tl_store_add_row(world, record, (const tl_cell *)(was + 1));
     (void)tl_directory_add(&world->record_of, world->allocator, record->id, was->index);
@@ -190,7 +152,7 @@ tl_status tl_entity_remove(tl_world *world, tl_entity entity, tl_error *error) {
     }
     removal_note note;
     note.was = note_record(world, record);
-    mark(world, record, TL_CHANGED_ENTITY);
+    tl_world_mark(world, record, TL_CHANGED_ENTITY);
     vacate(world, record, note.cells);
     tl_undo_push(world, &removing, &note, size);
     return TL_OK;
@@ -238,7 +200,7 @@ static void undo_move(tl_world *world, const void *note) {
     memcpy(record->pose, was->pose, sizeof record->pose);
     record->plane = was->plane;
     record->seat = was->seat;
-    unmark(world, record, was->changes);
+    tl_world_unmark(world, record, was->changes);
 }
 
 static inline tl_status place(tl_world *world, tl_record *record, tl_plane plane,
@@ -261,23 +223,41 @@ static inline tl_status place(tl_world *world, tl_record *record, tl_plane plane
         }
         record->seat = seat;
         record->plane = plane;
-        mark(world, record, TL_CHANGED_SEAT);
+        tl_world_mark(world, record, TL_CHANGED_SEAT);
     }
     tl_undo_push(world, &moving, &note, sizeof note);
     return TL_OK;
+}
+
+static inline tl_status put(tl_world *world, tl_record *record, tl_plane plane,
+                            const int32_t pose[TL_AXES], int changes, tl_error *error) {
+    if (plane != record->plane || memcmp(pose, record->pose, sizeof record->pose) != 0) {
+        TL_TRY(place(world, record, plane, pose, error));
+        memmove(record->pose, pose, sizeof record->pose);
+        tl_world_mark(world, record, changes);
+    }
+    return TL_OK;
+}
+
+tl_status tl_world_put(tl_world *world, tl_record *record, tl_plane plane,
+                       const int32_t pose[TL_AXES], int changes, tl_error *error) {
+    return put(world, record, plane, pose, changes, error);
+}
+
+static inline tl_status relocate(tl_world *world, tl_record *record, tl_plane plane,
+                                 const int32_t pose[TL_AXES], tl_error *error) {
+    if (tl_act_leads(tl_cast_act(&world->cast, record->id))) {
+        return tl_cast_overrule(world, record->id, plane, pose, error);
+    }
+    return put(world, record, plane, pose, TL_CHANGED_POSE, error);
 }
 
 tl_status tl_entity_move(tl_world *world, tl_entity entity, tl_pose pose, tl_error *error) {
     tl_record *record = NULL;
     int32_t axes[TL_AXES] = {0};
     TL_TRY(require(world, entity, &record, error));
-    TL_TRY(quantise_pose(world->schema, pose, axes, error));
-    if (memcmp(axes, record->pose, sizeof axes) != 0) {
-        TL_TRY(place(world, record, record->plane, axes, error));
-        memcpy(record->pose, axes, sizeof axes);
-        mark(world, record, TL_CHANGED_POSE);
-    }
-    return TL_OK;
+    TL_TRY(tl_schema_axes(world->schema, pose, axes, error));
+    return relocate(world, record, record->plane, axes, error);
 }
 
 tl_plane tl_entity_plane(const tl_world *world, tl_entity entity) {
@@ -289,7 +269,7 @@ tl_status tl_entity_set_plane(tl_world *world, tl_entity entity, tl_plane plane,
     tl_record *record = NULL;
     TL_TRY(require(world, entity, &record, error));
     TL_TRY(tl_world_check_plane(world, plane, error));
-    return plane != record->plane ? place(world, record, plane, record->pose, error) : TL_OK;
+    return relocate(world, record, plane, record->pose, error);
 }
 
 tl_player tl_entity_owner(const tl_world *world, tl_entity entity) {
@@ -301,7 +281,7 @@ static void undo_owner(tl_world *world, const void *note) {
     const record_note *was = note;
     tl_record *record = &world->records.items[was->index];
     record->owner = was->record.owner;
-    unmark(world, record, was->record.changes);
+    tl_world_unmark(world, record, was->record.changes);
 }
 
 tl_status tl_entity_set_owner(tl_world *world, tl_entity entity, tl_player owner, tl_error *error) {
@@ -318,7 +298,7 @@ tl_status tl_entity_set_owner(tl_world *world, tl_entity entity, tl_player owner
     }
     tl_undo_push(world, &giving, &note, sizeof note);
     record->owner = owner;
-    mark(world, record, TL_CHANGED_OWNER);
+    tl_world_mark(world, record, TL_CHANGED_OWNER);
     return TL_OK;
 }
 
@@ -382,7 +362,7 @@ static void undo_write(tl_world *world, const void *note) {
     tl_cell *stored = tl_world_cell(world, record, was->field);
     tl_cell_release(&world->pool, was->format, *stored);
     *stored = was->cell;
-    unmark(world, record, was->changes);
+    tl_world_unmark(world, record, was->changes);
 }
 
 static void keep_write(tl_world *world, const void *note) {
@@ -427,7 +407,7 @@ static tl_status end_write(tl_world *world, const field_write *write, tl_status 
                        (uint8_t)write->field, write->record->changes};
     int part = write->plan->columns[write->field].part;
     if (part != TL_PART_UNSENT && !tl_cell_equal(write->format, *write->stored, write->made)) {
-        mark(world, write->record, 1 << part);
+        tl_world_mark(world, write->record, 1 << part);
     }
     if (write->record->id == world->migrant) {
         world->fields_written |= TL_BIT(write->field);

@@ -2,6 +2,7 @@
 #include "world/world.h"
 
 #include "base/error.h"
+#include "world/result.h"
 
 // ---- Commands
 
@@ -106,14 +107,33 @@ tl_status tl_world_run_commands(tl_world *world, tl_error *error) {
         const tl_command *command = &batch.commands[i];
         tl_error refusal;
         tl_answer answer = {.player = command->entity, .sequence = command->sequence};
+        world->reply = &answer.said;
         answer.refused = run_command(world, command, &refusal) != TL_OK;
+        world->reply = NULL;
         if (answer.refused) {
             size_t start = world->mail.bits / 8;
             tl_write_bits(&world->mail, (uint8_t *)refusal.message, 8 * strlen(refusal.message));
-            (void)seal(world, start, &answer.reason); // with no memory, it goes without its reason
+            (void)seal(world, start, &answer.said); // with no memory, it goes without its reason
         }
         world->answers.items[world->answers.count++] = answer;
     }
+    return TL_OK;
+}
+
+tl_status tl_world_reply(tl_world *world, tl_value result, tl_error *error) {
+    if (world->reply == NULL) {
+        return TL_FAIL(error, TL_REFUSED, "only a command's rule can reply");
+    }
+    TL_TRY(tl_result_check(result, error));
+    tl_letter letter;
+    size_t start = world->mail.bits / 8;
+    if (result.tag != TL_VALUE_NONE) {
+        tl_result_write(&world->mail, result, NULL);
+    }
+    if (!seal(world, start, &letter)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    *world->reply = letter;
     return TL_OK;
 }
 

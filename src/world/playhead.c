@@ -2,7 +2,7 @@
 #include "world/animation.h"
 
 static void move_to(tl_playhead *playhead, const tl_animation *queue, int age, tl_step *step) {
-    tl_entry entry = tl_animation_entry(queue, age);
+    tl_hashed_step entry = tl_animation_entry(queue, age);
     tl_step_load(step, entry.step, TL_ALL_PAIRS);
     tl_animation_retain(queue);
     tl_animation_release(playhead->queue);

@@ -2,12 +2,12 @@
 #ifndef TL_WORLD_SCHEMA_H
 #define TL_WORLD_SCHEMA_H
 
+#include "base/error.h"
 #include "base/memory.h"
-#include "wire/bits.h"
+#include "wire/motion.h"
 #include "world/type.h"
 
 #include <tellus/delta.h>
-#include <tellus/motion.h>
 
 enum {
     TL_CATEGORIES = TL_EVENT + 1,
@@ -78,7 +78,30 @@ tl_status tl_schema_require(const tl_schema *schema, tl_category category, int n
                             const tl_plan **plan, tl_error *error);
 
 tl_status tl_check_name(const char *name, tl_error *error);
+
+// Between a pose and its steps. The second is inline because every move goes through it.
 tl_pose tl_schema_pose(const tl_schema *schema, const int32_t axes[TL_AXES]);
+
+static inline tl_status tl_schema_axes(const tl_schema *schema, tl_pose pose, int32_t axes[TL_AXES],
+                                       tl_error *error) {
+    const double position[] = {pose.x, pose.y, pose.z};
+    for (int axis = TL_X; axis <= TL_Z; axis++) {
+        int64_t steps = 0;
+        if (!tl_quantise(schema->scale, position[axis], &steps) || steps > schema->extent ||
+            steps < -schema->extent) {
+            return TL_FAIL(error, TL_RANGE, "%c is %.14g, outside the world's extent of %.14g",
+                           "xyz"[axis], position[axis], schema -> settings.extent);
+        }
+        axes[axis] = (int32_t)steps;
+    }
+    int bits = schema->settings.facing_bits;
+    uint32_t heading = 0;
+    if (!tl_quantise_angle(pose.facing, 1U << bits, &heading)) {
+        return TL_FAIL(error, TL_RANGE, "facing is %s", isnan(pose.facing) ? "NaN" : "infinite");
+    }
+    axes[TL_FACING] = tl_wrap(heading, bits);
+    return TL_OK;
+}
 
 // Whether both declare the same things in the same order. The last names a difference.
 bool tl_schema_equal(const tl_schema *a, const tl_schema *b);

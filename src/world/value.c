@@ -67,8 +67,7 @@ tl_value tl_value_key(tl_value map, uint32_t index) {
     return tl_packed_value(format->key, stored_item(map, index));
 }
 
-// A list or map among the items is never equal, since none can be stored.
-static bool items_equal(tl_value a, tl_value b) {
+static bool scalars_equal(tl_value a, tl_value b) {
     if (a.tag != b.tag) {
         return false;
     }
@@ -97,20 +96,21 @@ tl_value tl_value_find(tl_value map, tl_value key) {
         (void)tl_map_search(map.layout, map.items, map.count, key, &index, &found, NULL);
         return found ? tl_value_item(map, index) : tl_none();
     }
-    while (index < map.count && !items_equal(tl_value_key(map, index), key)) {
+    while (index < map.count && !scalars_equal(tl_value_key(map, index), key)) {
         index++;
     }
     return tl_value_item(map, index);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the caller has nested them
 bool tl_value_equal(tl_value a, tl_value b) {
     if (a.tag != TL_VALUE_LIST && a.tag != TL_VALUE_MAP) {
-        return items_equal(a, b);
+        return scalars_equal(a, b);
     }
     bool equal = a.tag == b.tag && a.count == b.count;
     for (uint32_t i = 0; equal && i < a.count; i++) {
-        equal = items_equal(tl_value_key(a, i), tl_value_key(b, i)) &&
-                items_equal(tl_value_item(a, i), tl_value_item(b, i));
+        equal = scalars_equal(tl_value_key(a, i), tl_value_key(b, i)) &&
+                tl_value_equal(tl_value_item(a, i), tl_value_item(b, i));
     }
     return equal;
 }

@@ -84,6 +84,7 @@ void tl_world_destroy(tl_world *world) {
     tl_stores_destroy(world, &world->stores);
     tl_data_destroy(world);
     tl_timers_destroy(world);
+    tl_cast_destroy(world);
     tl_tiling_destroy(world);
     tl_queue_destroy(world->queue);
     tl_grid_free(&world->grid);
@@ -157,6 +158,7 @@ tl_status tl_world_advance(tl_world *world, tl_error *error) {
         return TL_FAIL(error, TL_REFUSED, "a rule cannot step its own world");
     }
     world->tick++;
+    tl_status moved = tl_cast_advance(world, error);
     tl_status status = tl_world_run_commands(world, error);
     tl_timers_fire(world);
     if (world->rules.tick != NULL) {
@@ -164,7 +166,7 @@ tl_status tl_world_advance(tl_world *world, tl_error *error) {
         world->rules.tick(world->rules.context, world);
         tl_world_end_rule(world, savepoint);
     }
-    return status;
+    return status != TL_OK ? status : moved;
 }
 
 tl_status tl_world_step(tl_world *world, tl_error *error) {
@@ -202,14 +204,26 @@ static void unmake_plane(tl_world *world, const void *note) {
     world->planes.count--;
 }
 
+// Leaves `*key` at the plane's key, or at the one that it would get.
+static uint32_t search_planes(const tl_world *world, const char *name, uint64_t *key) {
+    *key = tl_name_key(0, name, strlen(name));
+    uint32_t known = tl_table_get(&world->plane_of, *key);
+    while (known != TL_ABSENT && strcmp(world->planes.items[known].text, name) != 0) {
+        known = tl_table_get(&world->plane_of, ++*key);
+    }
+    return known;
+}
+
+uint32_t tl_world_find_plane(const tl_world *world, const char *name) {
+    uint64_t key = 0;
+    return search_planes(world, name, &key);
+}
+
 tl_status tl_world_plane(tl_world *world, const char *name, tl_plane *plane, tl_error *error) {
     static const tl_undo_action making = {unmake_plane, NULL};
     TL_TRY(tl_check_name(name, error));
-    uint64_t key = tl_name_key(0, name, strlen(name));
-    uint32_t known = tl_table_get(&world->plane_of, key);
-    while (known != TL_ABSENT && strcmp(world->planes.items[known].text, name) != 0) {
-        known = tl_table_get(&world->plane_of, ++key);
-    }
+    uint64_t key = 0;
+    uint32_t known = search_planes(world, name, &key);
     if (known == TL_ABSENT) {
         known = (uint32_t)world->planes.count;
         if (known == TL_MAX_PLANES) {
@@ -273,6 +287,9 @@ static uint64_t hash_record(const tl_world *world, const tl_record *record) {
     uint64_t words[] = {record->id, record->kind, record->owner, record->plane};
     uint64_t hash = hash_words(0, words, TL_COUNT_OF(words));
     hash = tl_hash_bytes(hash, record->pose, sizeof record->pose);
+    const tl_act *act = tl_cast_act(&world->cast, record->id);
+    hash += act != NULL ? tl_hash_word(tl_act_digest(act), (uint64_t)tl_animation_count(act->queue))
+                        : 0;
     const tl_plan *plan = tl_world_plan(world, record->kind);
     for (int field = 0; field < plan->shape.field_count; field++) {
         hash =

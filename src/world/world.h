@@ -4,6 +4,7 @@
 
 #include "base/directory.h"
 #include "base/random.h"
+#include "world/cast.h"
 #include "world/circle.h"
 #include "world/data.h"
 #include "world/row.h"
@@ -19,6 +20,7 @@ enum {
     TL_CHANGED_OWNER = TL_CHANGED_POSE << 1,
     TL_CHANGED_SEAT = TL_CHANGED_POSE << 2,
     TL_CHANGED_ENTITY = TL_CHANGED_POSE << 3, // one was spawned in it, or removed from it
+    TL_CHANGED_ACT = 1 << TL_PART_PUBLIC,     // which travels with the public fields
 };
 
 enum {
@@ -86,7 +88,7 @@ typedef struct tl_answer {
     tl_player player;
     uint32_t sequence;
     bool refused;
-    tl_letter reason;
+    tl_letter said; // the reason; or else a result with entities named by id, or nothing
 } tl_answer;
 
 typedef struct tl_match {
@@ -104,6 +106,7 @@ struct tl_world {
     tl_undo_log undo;
     bool in_rule;
     bool rule_failed;
+    tl_letter *reply; // of the command whose rule is running, or NULL
 
     // A server clears the changes, when it has passed them on. Renewing it is the last step of a
     // migration that may fail.
@@ -132,6 +135,7 @@ struct tl_world {
 
     tl_data_heap data;
     tl_timers timers;
+    tl_cast cast;
 
     // Since changes were last cleared.
     tl_indices changed; // records; there is always room for all of them
@@ -165,6 +169,25 @@ static inline tl_bytes tl_world_letter(const tl_world *world, tl_letter letter) 
     return (tl_bytes){letter.size > 0 ? world->mail.data + letter.start : NULL, letter.size};
 }
 
+static inline void tl_world_mark(tl_world *world, tl_record *record, int changes) {
+    if (record->changes == 0 && changes != 0) {
+        world->changed.items[world->changed.count++] = (uint32_t)(record - world->records.items);
+    }
+    record->changes |= (uint8_t)changes;
+}
+
+// A record that was first marked by the change being undone is the last in the list.
+static inline void tl_world_unmark(tl_world *world, tl_record *record, uint8_t before) {
+    if (before == 0 && record->changes != 0) {
+        world->changed.count--;
+    }
+    record->changes = before;
+}
+
+// Gives an entity a plane and a pose, whatever its steps say, and marks it if either is new.
+tl_status tl_world_put(tl_world *world, tl_record *record, tl_plane plane,
+                       const int32_t pose[TL_AXES], int changes, tl_error *error);
+
 // Gathers one part of an entity's fields into a row that borrows their blobs.
 void tl_world_gather(const tl_world *world, const tl_record *record, const tl_part *part,
                      tl_cell *row);
@@ -181,6 +204,8 @@ tl_status tl_world_advance(tl_world *world, tl_error *error);
 
 // Every kind that a type names must be declared.
 tl_status tl_world_check_schema(const tl_schema *schema, tl_error *error);
+
+uint32_t tl_world_find_plane(const tl_world *world, const char *name); // or TL_ABSENT
 
 tl_status tl_world_check_entity(const tl_world *world, tl_entity entity, tl_error *error);
 tl_status tl_world_check_plane(const tl_world *world, tl_plane plane, tl_error *error);

@@ -44,11 +44,52 @@ static void walk(test_rig *rig, size_t serial, double reach) {
     assert_ok_or_starved(rig, tl_entity_move(rig->world, entity, pose, &error));
 }
 
+// A walk, an action on the spot, or a step to another place or plane.
+static void animate(test_rig *rig, tl_entity entity, double reach) {
+    tl_random *random = &rig->random;
+    tl_pose to = any_pose(rig, reach);
+    tl_step step;
+    assert_ok(
+        tl_step_parse(&step, random_chance(random, 0.2) ? "open=true" : "action:walk", &error));
+    if (random_chance(random, 0.7)) {
+        assert_ok(tl_step_set(&step, "xyz", tl_step_vector(to.x, to.y, to.z), &error));
+        assert_ok(tl_step_set(&step, "facing", tl_step_auto(), &error));
+    }
+    if (random_chance(random, 0.7)) {
+        assert_ok(
+            tl_step_set(&step, "duration", tl_step_number(random_real(random, 0, 1)), &error));
+    }
+    if (random_chance(random, 0.1)) {
+        const char *plane = random_chance(random, 0.3) ? "cellar" : "main";
+        assert_ok(tl_step_set(&step, "plane", tl_step_string(plane), &error));
+    }
+    assert_ok_or_starved(rig, tl_entity_animate(rig->world, entity, &step, &error));
+}
+
+static void rewrite_steps(test_rig *rig, tl_entity entity) {
+    const tl_animation *queue = tl_entity_animation(rig->world, entity, NULL);
+    tl_step step;
+    tl_animation_step(queue, 0, TL_ALL_PAIRS, &step);
+    assert_ok(tl_step_set(&step, "take", tl_step_number(random_int(&rig->random, 0, 1)), &error));
+    int action = random_int(&rig->random, 0, 2);
+    queue = action == 0 ? tl_animation_replace(queue, &step, NULL, NULL)
+            : action == 1
+                ? tl_animation_clear(queue, &step, NULL, NULL)
+                : tl_animation_set_limit(queue, random_int(&rig->random, 1, 3), NULL, NULL);
+    assert_non_null(queue);
+    assert_ok_or_starved(rig, tl_entity_set_animation(rig->world, entity, queue, &error));
+    tl_animation_release(queue);
+}
+
 static void disturb(test_rig *rig, tl_entity entity, double reach) {
     tl_world *world = rig->world;
     tl_random *random = &rig->random;
-    int action = random_int(random, 0, 23);
-    if (action == 0) {
+    int action = random_int(random, 0, 30);
+    if (action >= 29) {
+        rewrite_steps(rig, entity);
+    } else if (action >= 24) {
+        animate(rig, entity, reach);
+    } else if (action == 0) {
         assert_ok_or_starved(rig, tl_entity_remove(world, entity, &error));
     } else if (action == 1) {
         assert_ok_or_starved(rig, tl_entity_move(world, entity, any_pose(rig, reach), &error));

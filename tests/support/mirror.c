@@ -1,11 +1,13 @@
 // The mirror is kept as a renderer would keep its scene: it reads only what a callback points to.
 #include "rig.h"
 
+#include <math.h>
 #include <stdio.h>
 
 enum {
     POSE = FIELD_COUNT,
     OWNED,
+    STEP,
     PARTS,
 };
 
@@ -36,9 +38,18 @@ tl_value peer_get(const test_peer *peer, tl_entity entity, int field) {
     return peer_read(peer, peer_find(peer, entity), field);
 }
 
+uint64_t peer_steps(const test_peer *peer, tl_entity id) {
+    uint64_t began = 0;
+    const tl_animation *queue = tl_client_animation(peer->client, id, INFINITY, &began);
+    return hash_steps(queue, began);
+}
+
 static uint64_t read_part(const test_peer *peer, tl_entity id, int part) {
     if (part == POSE) {
-        return hash_pose(tl_client_pose(peer->client, id));
+        return hash_pose(tl_client_pose_at(peer->client, id, INFINITY));
+    }
+    if (part == STEP) {
+        return peer_steps(peer, id);
     }
     return part == OWNED ? tl_client_owns(peer->client, id)
                          : hash_value(peer_read(peer, id, part), true);
@@ -85,12 +96,13 @@ static void on_change(void *context, tl_entity id, tl_change change) {
     if (peer->tamper != NULL) {
         return;
     }
-    assert_true(change.fields != 0 || change.pose || change.ownership);
+    assert_true(change.fields != 0 || change.pose || change.animation || change.ownership);
     oracle_check(peer, id);
     reflection *image = reflection_of(peer, id);
     for (int part = 0; part < PARTS; part++) {
         bool said = part == POSE    ? change.pose
                     : part == OWNED ? change.ownership
+                    : part == STEP  ? change.animation
                                     : part != SECRET && (change.fields >> client_field(part) & 1);
         // A private reference that comes with ownership is new, though it may still read as none.
         bool differs =
@@ -134,7 +146,6 @@ static void on_event(void *context, int event, const tl_value *args) {
 }
 
 static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_value result) {
-    (void)result;
     test_peer *peer = context;
     (void)snprintf(peer->refusal, sizeof peer->refusal, "%s", refusal != NULL ? refusal : "");
     if (peer->tamper != NULL) {
@@ -144,6 +155,9 @@ static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_
     if (peer->counts_sent == peer->commands_sent) {
         assert_true(sequence <= peer->last_count);
         assert_string_equal(peer->refusal, sequence % 5 == 0 ? "not fives" : "");
+        bool replied =
+            sequence % 5 == 1 && (peer->rig->heap.refusals == 0 || result.tag != TL_VALUE_NONE);
+        assert_value(result, replied ? tl_number(sequence) : tl_none());
     }
 }
 

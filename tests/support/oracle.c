@@ -2,6 +2,8 @@
 // that its player may see, and whatever its client holds must be among them.
 #include "rig.h"
 
+#include "world/world.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -9,6 +11,7 @@ enum {
     POSE = FIELD_COUNT,
     KIND,
     OWNED,
+    STEP,
 };
 
 static const int reference_fields[] = {TARGET, FRIENDS, RIVALS, PET};
@@ -43,6 +46,24 @@ uint64_t hash_value(tl_value value, bool with_references) {
     default:
         return hash_number(hash, value.number);
     }
+}
+
+uint64_t hash_steps(const tl_animation *queue, uint64_t began) {
+    uint64_t hash = tl_hash_word(tl_animation_hash(queue, 0), began);
+    return tl_hash_word(hash, (uint64_t)tl_animation_limit(queue));
+}
+
+static uint64_t steps_in_world(const tl_world *world, tl_entity entity) {
+    uint64_t began = 0;
+    const tl_animation *queue = tl_entity_animation(world, entity, &began);
+    return hash_steps(queue, began);
+}
+
+// Where an entity is, or where the step that it follows will leave it.
+static tl_pose end_in_world(const tl_world *world, tl_entity entity) {
+    const tl_act *act = tl_cast_act(&world->cast, entity);
+    return tl_act_leads(act) ? tl_schema_pose(world->schema, act->to)
+                             : tl_entity_pose(world, entity);
 }
 
 static uint64_t fact(tl_entity entity, int part, uint64_t hash) {
@@ -130,7 +151,8 @@ static bool is_entitled(const test_peer *peer, uint64_t to) {
 static void record_entity(test_peer *peer, tl_entity entity) {
     int kind = tl_entity_kind(peer->rig->world, entity);
     entitle(peer, fact(entity, KIND, (uint64_t)kind));
-    entitle(peer, fact(entity, POSE, hash_pose(tl_entity_pose(peer->rig->world, entity))));
+    entitle(peer, fact(entity, POSE, hash_pose(end_in_world(peer->rig->world, entity))));
+    entitle(peer, fact(entity, STEP, steps_in_world(peer->rig->world, entity)));
     entitle(peer, fact(entity, OWNED, owns(peer, entity)));
     for (int field = 0; field < field_count(kind); field++) {
         entitle(peer, fact(entity, field, hash_value(visible_value(peer, entity, field), false)));
@@ -162,7 +184,8 @@ void oracle_check(const test_peer *peer, tl_entity id) {
     int kind = tl_client_kind(peer->client, id);
     bool owned = tl_client_owns(peer->client, id);
     require_fact(peer, entity, KIND, (uint64_t)kind);
-    require_fact(peer, entity, POSE, hash_pose(tl_client_pose(peer->client, id)));
+    require_fact(peer, entity, POSE, hash_pose(tl_client_pose_at(peer->client, id, INFINITY)));
+    require_fact(peer, entity, STEP, peer_steps(peer, id));
     require_fact(peer, entity, OWNED, owned);
     for (int field = 0; field < field_count(kind); field++) {
         tl_value value = peer_read(peer, id, field);
@@ -203,9 +226,12 @@ static const char *entity_difference(const test_peer *peer, const tl_table *ids,
     if (!is_within(peer, entity, rig->settings->view_margin)) {
         return "an entity out of view is held";
     }
-    if (hash_pose(tl_client_pose(peer->client, id)) !=
+    if (hash_pose(tl_client_pose_at(peer->client, id, (double)tl_world_tick(rig->world))) !=
         hash_pose(tl_entity_pose(rig->world, entity))) {
         return "a pose differs";
+    }
+    if (peer_steps(peer, id) != steps_in_world(rig->world, entity)) {
+        return "a step differs";
     }
     if (tl_client_owns(peer->client, id) != owns(peer, entity)) {
         return "ownership differs";

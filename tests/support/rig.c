@@ -53,6 +53,9 @@ static const char *on_command(void *context, tl_world *world, tl_player player, 
         require(args[0].number > peer->last_count, "count %g ran out of turn", args[0].number);
         peer->last_count = (uint32_t)args[0].number;
         peer->counts_run++;
+        if (peer->last_count % 5 <= 1) {
+            assert_ok_or_starved(peer->rig, tl_world_reply(world, args[0], &error));
+        }
         return peer->last_count % 5 == 0 ? "not fives" : NULL;
     }
     return NULL;

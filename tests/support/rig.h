@@ -35,10 +35,11 @@ typedef struct peer_options {
     bool eyeless; // else the player looks from the origin
 } peer_options;
 
-// What callbacks have said of one entity: a hash of each field, then of the pose, then ownership.
+// What callbacks have said of one entity: a hash of each field, then of the pose, ownership and
+// steps.
 typedef struct reflection {
     tl_entity id;
-    uint64_t parts[FIELD_COUNT + 2];
+    uint64_t parts[FIELD_COUNT + 3];
 } reflection;
 
 // One client, with its link and its player.
@@ -143,7 +144,8 @@ void peer_look(test_peer *peer, test_eye eye);
 void peer_disconnect(test_peer *peer);
 bool peer_is_connected(const test_peer *peer);
 uint32_t peer_send(test_peer *peer, int command, const tl_value *args);
-void peer_count(test_peer *peer); // sends a numbered command; every fifth is refused
+void peer_count(
+    test_peer *peer); // sends a numbered command; of each five one is refused, and one has a result
 
 // ---- oracle.c: what a client may hold and should hold, worked out from the world by brute force.
 
@@ -156,6 +158,7 @@ const char *oracle_difference(const test_peer *peer); // NULL if the replica is 
 
 uint64_t hash_value(tl_value value, bool with_references);
 uint64_t hash_pose(tl_pose pose);
+uint64_t hash_steps(const tl_animation *queue, uint64_t began);
 
 // ---- mirror.c: the client's callbacks, and reading its replica.
 
@@ -165,6 +168,7 @@ void mirror_check(const test_peer *peer);
 tl_value peer_read(const test_peer *peer, tl_entity id, int field); // by the server's field number
 tl_entity peer_original(const test_peer *peer, tl_entity id);       // the world's id, or zero
 tl_entity peer_find(const test_peer *peer, tl_entity entity);       // the client's id, or zero
+uint64_t peer_steps(const test_peer *peer, tl_entity id);           // their hash
 tl_value peer_get(const test_peer *peer, tl_entity entity, int field);
 
 // ---- churn.c

@@ -27,7 +27,16 @@ static tl_pose any_pose(tl_random *random) {
 static void change_entity(tl_world *world, tl_random *random, tl_entity entity) {
     char name[16];
     tl_plane plane = 0;
-    switch (random_int(random, 0, 6)) {
+    switch (random_int(random, 0, 7)) {
+    case 7: {
+        tl_step step;
+        tl_pose to = any_pose(random);
+        (void)tl_step_parse(&step, random_chance(random, 0.8) ? "duration:0.3" : "plane=attic",
+                            NULL);
+        (void)tl_step_set(&step, "xyz", tl_step_vector(to.x, to.y, 0), NULL);
+        (void)tl_entity_animate(world, entity, &step, NULL);
+        break;
+    }
     case 0:
         (void)tl_entity_remove(world, entity, NULL);
         break;

@@ -1,0 +1,159 @@
+// Where entities are at a moment: the estimate of the server's clock, and interpolation.
+#include "client/client.h"
+
+// A packet can be late but never early, so the estimate follows early packets quickly and late
+// ones slowly, unless they are so late that the server must have stalled.
+void tl_client_observe_clock(tl_client *client, uint64_t tick, double now) {
+    double rate = client->schema->settings.tick_rate;
+    double error = (double)tick - now * rate - client->clock_offset;
+    bool far = !client->has_clock || error > rate / 2 || error < -rate / 2;
+    client->clock_offset += error * (far ? 1 : error > 0 ? 0.25 : 0.02);
+    client->has_clock = true;
+}
+
+double tl_client_draw_tick(const tl_client *client, double now) {
+    if (!client->has_clock) {
+        return 0;
+    }
+    double rate = client->schema->settings.tick_rate;
+    double delay = client->options.delay > 0 ? client->options.delay * rate : 2;
+    return now * rate + client->clock_offset - delay;
+}
+
+static tl_pose blend(tl_pose from, tl_pose to, double part) {
+    double turn = to.facing - from.facing;
+    turn += turn > 180 ? -360 : turn < -180 ? 360 : 0;
+    double facing = from.facing + turn * part;
+    return (tl_pose){
+        .x = from.x + (to.x - from.x) * part,
+        .y = from.y + (to.y - from.y) * part,
+        .z = from.z + (to.z - from.z) * part,
+        .facing = facing + (facing < 0      ? 360
+                            : facing >= 360 ? -360
+                                            : 0),
+    };
+}
+
+// Whether two poses lie further apart than a quarter of the view's radius a tick.
+static bool is_leap(const tl_schema *schema, tl_pose before, tl_pose after, uint64_t ticks) {
+    double most = schema->settings.view_radius / 4 * (double)ticks;
+    double dx = after.x - before.x;
+    double dy = after.y - before.y;
+    return dx * dx + dy * dy > most * most;
+}
+
+// ---- Motion
+
+static tl_pose pose_of(const tl_schema *schema, const tl_received *version) {
+    return tl_schema_pose(schema, version->motion.value);
+}
+
+// Uses no version later than `newest`.
+static tl_pose along_motion(const tl_schema *schema, const tl_copy *copy, const tl_received *newest,
+                            double tick) {
+    const tl_received *from = newest;
+    while (from > copy->motion.versions && (double)from->tick > tick &&
+           !is_leap(schema, pose_of(schema, from - 1), pose_of(schema, from),
+                    from->tick - from[-1].tick)) {
+        from--;
+    }
+    if (from == newest || !(tick > (double)from->tick)) {
+        return pose_of(schema, from);
+    }
+    double part = (tick - (double)from->tick) / (double)(from[1].tick - from->tick);
+    return blend(pose_of(schema, from), pose_of(schema, from + 1), part);
+}
+
+// ---- Steps
+
+static tl_pose on_step(const tl_schema *schema, const tl_act *act, uint64_t tick) {
+    int32_t axes[TL_AXES];
+    tl_act_pose(act, tick, axes);
+    return tl_schema_pose(schema, axes);
+}
+
+static tl_pose along_step(const tl_schema *schema, const tl_act *act, double tick) {
+    if (!(tick < 0x1p63)) {
+        return tl_schema_pose(schema, act->to);
+    }
+    uint64_t whole = tick > 0 ? (uint64_t)tick : 0;
+    double part = TL_MAX(tick - (double)whole, 0);
+    return blend(on_step(schema, act, whole), on_step(schema, act, whole + 1), part);
+}
+
+// The tick from which a version says where its entity is. A step counts from when it began, even
+// if the packet that told of it came later.
+static uint64_t in_force_from(const tl_received *version) {
+    return tl_act_leads(version->act) ? version->act->began : version->tick;
+}
+
+// The pose under one of the public versions. Motions from `until` on belong to a later step.
+static tl_pose pose_under(const tl_schema *schema, const tl_copy *copy, const tl_received *version,
+                          uint64_t until, double tick) {
+    if (tl_act_leads(version->act)) {
+        return along_step(schema, version->act, tick);
+    }
+    const tl_received *newest = tl_timeline_at(&copy->motion, until - 1);
+    return along_motion(schema, copy, newest != NULL ? newest : copy->motion.versions, tick);
+}
+
+static bool same_plane(const tl_act *a, const tl_act *b) {
+    return a == NULL || b == NULL ||
+           strcmp(tl_animation_destination(a->queue).plane,
+                  tl_animation_destination(b->queue).plane) == 0;
+}
+
+tl_pose tl_client_pose_at(const tl_client *client, tl_entity entity, double tick) {
+    const tl_schema *schema = client->schema;
+    const tl_copy *copy = tl_replica_find(&client->replica, entity);
+    if (copy == NULL) {
+        return (tl_pose){0};
+    }
+    if (tl_copy_act(copy) == NULL) {
+        return along_motion(schema, copy, tl_timeline_newest(&copy->motion), tick);
+    }
+    const tl_timeline *versions = &copy->rows[TL_PART_PUBLIC];
+    const tl_received *version = tl_timeline_newest(versions);
+    uint64_t until = UINT64_MAX;
+    for (; version > versions->versions && (double)in_force_from(version) > tick; version--) {
+        double since = (double)in_force_from(version);
+        uint64_t earlier_until = tl_act_leads(version->act) ? version->tick : until;
+        tl_pose before = pose_under(schema, copy, version - 1, earlier_until, since);
+        tl_pose after = pose_under(schema, copy, version, until, since);
+        if (is_leap(schema, before, after, 1) || !same_plane(version[-1].act, version->act)) {
+            tick = since;
+            break;
+        }
+        until = earlier_until;
+    }
+    return pose_under(schema, copy, version, until, tick);
+}
+
+tl_pose tl_client_pose(const tl_client *client, tl_entity entity) {
+    const tl_copy *copy = tl_replica_find(&client->replica, entity);
+    if (copy == NULL) {
+        return (tl_pose){0};
+    }
+    if (!tl_act_leads(tl_copy_act(copy))) {
+        return pose_of(client->schema, tl_timeline_newest(&copy->motion));
+    }
+    double guess = client->now * client->schema->settings.tick_rate + client->clock_offset;
+    uint64_t tick = client->receipts.newest.tick;
+    tick = guess > (double)tick && guess < 0x1p63 ? (uint64_t)guess : tick;
+    return on_step(client->schema, tl_copy_act(copy), tick);
+}
+
+const tl_animation *tl_client_animation(const tl_client *client, tl_entity entity, double tick,
+                                        uint64_t *began) {
+    const tl_copy *copy = tl_replica_find(&client->replica, entity);
+    if (copy == NULL || tl_copy_act(copy) == NULL) {
+        return tl_act_queue(NULL, began);
+    }
+    const tl_timeline *versions = &copy->rows[TL_PART_PUBLIC];
+    const tl_received *version = tl_timeline_newest(versions);
+    while (version > versions->versions && version->act != NULL &&
+           (double)version->act->began > tick) {
+        version--;
+    }
+    return tl_act_queue(version->act, began);
+}

@@ -54,7 +54,7 @@ static void encode(tl_codes *codes, uint32_t record, int form, tl_baseline basel
         tl_motion_write(arena, world->schema->axes, NULL, 0, &shown->tracker.motion);
         tl_row_write(arena, &parts[TL_PART_PUBLIC], shown->rows[TL_TRACK_PUBLIC], NULL);
         if (tl_write_flag(arena, shown->act != NULL)) {
-            tl_act_write(arena, NULL, shown->act, codes->history->tick);
+            tl_act_write_whole(arena, shown->act, codes->history->tick);
         }
         return;
     }

@@ -243,12 +243,11 @@ static bool show_act(tl_history *history, uint32_t index, tl_act *act) {
     meter(history, shown->kind, -1, history->scratch.bits, 1);
     tl_act_release(&history->world->pool, shown->act);
     shown->act = tl_act_retain(act);
-    if (shown->led == act->leads) {
-        return true;
+    if (shown->led != act->leads) {
+        shown->led = act->leads;
+        shown->plane = TL_ABSENT; // which starts the tracker afresh
     }
-    shown->led = act->leads;
-    shown->plane = TL_ABSENT; // which starts the tracker afresh
-    return stir(history, index);
+    return stir(history, index); // a step may have led, and so moved it unmarked, within the tick
 }
 
 // Moves a track's row to the log, and shows another.

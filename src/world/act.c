@@ -90,15 +90,23 @@ static int steps_to_tell(const tl_act *act, uint64_t tick) {
     return 1 + (tl_act_is_under_way(act, tick) && from.type != TL_STEP_VECTOR);
 }
 
-void tl_act_write(tl_writer *writer, const tl_act *before, const tl_act *act, uint64_t tick) {
+static void write_act(tl_writer *writer, const tl_animation *known, bool same, const tl_act *act,
+                      uint64_t tick) {
     tl_write_flag(writer, act->leads);
-    bool same = before != NULL && tl_act_same_steps(before, act) &&
-                memcmp(before->from, act->from, sizeof act->from) == 0;
     if (tl_write_flag(writer, !same)) {
         tl_write_count(writer, tick - act->began);
-        const tl_animation *known = before != NULL ? before->queue : NULL;
         tl_animation_write_news(writer, known, act->queue, steps_to_tell(act, tick));
     }
+}
+
+void tl_act_write_whole(tl_writer *writer, const tl_act *act, uint64_t tick) {
+    write_act(writer, NULL, false, act, tick);
+}
+
+void tl_act_write(tl_writer *writer, const tl_act *before, const tl_act *act, uint64_t tick) {
+    bool same = before != NULL && tl_act_same_steps(before, act) &&
+                memcmp(before->from, act->from, sizeof act->from) == 0;
+    write_act(writer, tl_act_queue(before, NULL), same, act, tick);
 }
 
 tl_status tl_act_read(tl_reader *reader, tl_pool *pool, const tl_schema *schema,

@@ -45,6 +45,8 @@ bool tl_act_same_steps(const tl_act *a, const tl_act *b);
 // Covers only what every viewer is told, which leaves out the older steps. Zero for none.
 uint64_t tl_act_digest(const tl_act *act);
 
+// The first is for a viewer who has not followed the entity. Both are read alike.
+void tl_act_write_whole(tl_writer *writer, const tl_act *act, uint64_t tick);
 void tl_act_write(tl_writer *writer, const tl_act *before, const tl_act *act, uint64_t tick);
 tl_status tl_act_read(tl_reader *reader, tl_pool *pool, const tl_schema *schema,
                       const tl_act *before, uint64_t tick, tl_act **act, tl_error *error);

@@ -346,10 +346,9 @@ tl_status tl_step_fill_defaults(tl_step *step, const tl_step *other, tl_error *e
     return TL_OK;
 }
 
-static tl_pair auto_facing(tl_bytes previous, tl_bytes update) {
+// The previous step's facing, if there is no way to go.
+static tl_pair facing_along(tl_bytes previous, tl_pair from, tl_pair to) {
     tl_pair facing = built_in_of(previous, built_in("facing"));
-    tl_pair from = built_in_of(previous, built_in("xyz"));
-    tl_pair to = built_in_of(update, &from);
     int64_t dx = to.numbers[0] - from.numbers[0];
     int64_t dy = to.numbers[1] - from.numbers[1];
     if (dx != 0 || dy != 0) {
@@ -359,6 +358,18 @@ static tl_pair auto_facing(tl_bytes previous, tl_bytes update) {
         facing.numbers[0] = (facing.numbers[0] + turn) % turn;
     }
     return facing;
+}
+
+static tl_pair auto_facing(tl_bytes previous, tl_bytes update) {
+    tl_pair from = built_in_of(previous, built_in("xyz"));
+    return facing_along(previous, from, built_in_of(update, &from));
+}
+
+tl_pair tl_step_heading(tl_bytes previous, tl_bytes step) {
+    tl_pair end = built_in_of(previous, built_in("xyz"));
+    tl_pair from = tl_pair_find(step, "from");
+    return facing_along(previous, from.type == TL_STEP_VECTOR ? from : end,
+                        built_in_of(step, &end));
 }
 
 tl_status tl_step_merge(tl_step *merged, const tl_step *previous, const tl_step *update,

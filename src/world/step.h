@@ -65,4 +65,7 @@ typedef struct tl_printer {
 void tl_print(tl_printer *printer, const char *format, ...) TL_PRINTF(2);
 void tl_print_step(tl_printer *printer, tl_bytes encoding);
 
+// The facing along a step's way, which starts at its `from` or else where the previous one ends.
+tl_pair tl_step_heading(tl_bytes previous, tl_bytes step);
+
 #endif

@@ -1,5 +1,6 @@
 // A delta goes through the pairs of its base, and then lists those that are new:
 //
+//   1 if the step faces along its way; its facing then counts as kept, and is worked out last
 //   for each pair of the base:  0 kept | 1 0 value | 1 1 dropped
 //   count of new pairs, then for each:  key as text | persistent: 1 | type - 1: 3 | value
 //
@@ -147,9 +148,12 @@ static tl_pair guess_new(tl_bytes base, tl_step_type type) {
 
 void tl_write_step_delta(tl_writer *writer, tl_lexicon *lexicon, tl_bytes base, tl_bytes step) {
     tl_pair old;
-    tl_pair pair;
+    tl_pair pair = tl_pair_find(step, "facing");
+    tl_pair heading = tl_step_heading(base, step);
+    bool faces_its_way = same_sort(&pair, &heading) && tl_pair_same_value(&pair, &heading);
+    tl_write_flag(writer, faces_its_way);
     for (tl_bytes rest = base; tl_pair_take(&rest, &old);) {
-        pair = tl_pair_find(step, old.key);
+        pair = faces_its_way && strcmp(old.key, "facing") == 0 ? old : tl_pair_find(step, old.key);
         bool dropped = !same_sort(&old, &pair);
         if (tl_write_flag(writer, dropped || !tl_pair_same_value(&old, &pair)) &&
             !tl_write_flag(writer, dropped)) {
@@ -187,6 +191,7 @@ static void read_new_pair(tl_reader *reader, tl_lexicon *lexicon, tl_bytes base,
 }
 
 void tl_read_step_delta(tl_reader *reader, tl_lexicon *lexicon, tl_bytes base, tl_step *step) {
+    bool faces_its_way = tl_read_flag(reader);
     step->size = 0;
     tl_pair old;
     for (tl_bytes rest = base; !reader->failed && tl_pair_take(&rest, &old);) {
@@ -199,5 +204,9 @@ void tl_read_step_delta(tl_reader *reader, tl_lexicon *lexicon, tl_bytes base, t
     uint64_t count = tl_read_count(reader, TL_MAX_STEP_SIZE);
     for (uint64_t i = 0; i < count && !reader->failed; i++) {
         read_new_pair(reader, lexicon, base, step);
+    }
+    if (faces_its_way && !reader->failed) {
+        tl_pair heading = tl_step_heading(base, tl_step_encode(step));
+        tl_expect(reader, tl_step_put(step, heading, NULL) == TL_OK);
     }
 }

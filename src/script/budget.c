@@ -91,7 +91,9 @@ static void on_count(lua_State *lua, lua_Debug *frame) {
             stop(lua);
         }
     }
-    call_hook_every(lua, PERIOD);
+    if (lua_gethookcount(lua) != PERIOD) { // setting a hook takes time for each call on the stack
+        call_hook_every(lua, PERIOD);
+    }
 }
 
 // Garbage counts as used, and cannot be collected from here. So up to twice the limit is granted,

@@ -1,6 +1,7 @@
 // What a test does to its world: players join, send commands and hear events, and time passes.
 #include "script/sandbox.h"
 
+#include "world/result.h"
 #include "world/world.h"
 
 #include <math.h>
@@ -116,6 +117,7 @@ static tl_world *idle_world(lua_State *lua) {
     if (lua == tl_script_game(lua)->lua) {
         tl_script_raise(lua, "only a test can do this, and not a handler");
     }
+    tl_script_check_copies(lua); // or the next handler would get the blame
     return tl_script_world(lua);
 }
 
@@ -166,14 +168,36 @@ static int leave(lua_State *lua) {
     return 0;
 }
 
-static int push_answer(lua_State *lua, const tl_world *world, const tl_answer *answer) {
-    lua_pushboolean(lua, !answer->refused);
-    if (!answer->refused) {
-        return 1;
+static int make_result(lua_State *lua) {
+    tl_script_push_result(lua, *(const tl_value *)lua_touserdata(lua, 1));
+    return 1;
+}
+
+static void push_result(lua_State *lua, tl_world *world, tl_bytes said) {
+    tl_value result;
+    tl_blob *block = NULL;
+    tl_error error;
+    tl_reader reader = {.bytes = said};
+    tl_script_try(lua, tl_result_read(&reader, &world->pool, NULL, &result, &block, &error),
+                  &error);
+    lua_pushcfunction(lua, make_result);
+    lua_pushlightuserdata(lua, &result);
+    int status = lua_pcall(lua, 1, 1, 0); // the block must be released either way
+    tl_blob_release(&world->pool, block);
+    if (status != LUA_OK) {
+        lua_error(lua);
     }
-    tl_bytes reason = tl_world_letter(world, answer->said);
-    lua_pushlstring(lua, (const char *)reason.data, reason.size);
-    return 2;
+}
+
+static int push_answer(lua_State *lua, tl_world *world, const tl_answer *answer) {
+    tl_bytes said = tl_world_letter(world, answer->said);
+    lua_pushboolean(lua, !answer->refused);
+    if (answer->refused) {
+        lua_pushlstring(lua, (const char *)said.data, said.size);
+    } else if (said.size > 0) {
+        push_result(lua, world, said);
+    }
+    return answer->refused || said.size > 0 ? 2 : 1;
 }
 
 static int send_command(lua_State *lua) {

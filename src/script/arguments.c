@@ -72,6 +72,14 @@ int tl_script_count(lua_State *lua, int index, const char *what) {
     return (int)number;
 }
 
+tl_bytes tl_script_bytes(lua_State *lua, int index, const char *what) {
+    if (lua_type(lua, index) != LUA_TSTRING) {
+        tl_script_raise_type(lua, index, what, "a string");
+    }
+    tl_script_charge(lua, lua_rawlen(lua, index));
+    return (tl_bytes){(const uint8_t *)lua_tostring(lua, index), lua_rawlen(lua, index)};
+}
+
 static int position_of(const char *name, const char *const *names) {
     for (int i = 0; names[i] != NULL; i++) {
         if (strcmp(name, names[i]) == 0) {
@@ -175,13 +183,37 @@ void *tl_script_push_object(lua_State *lua, tl_script_store store, uint64_t id,
     tl_script_push_store(lua, store);
     if (lua_rawgeti(lua, -1, (lua_Integer)id) == LUA_TNIL) {
         lua_pop(lua, 1);
-        lua_newuserdatauv(lua, size, 0);
+        lua_newuserdatauv(lua, size, 1);
         luaL_setmetatable(lua, class_name);
         lua_pushvalue(lua, -1);
         lua_rawseti(lua, -3, (lua_Integer)id);
     }
     lua_remove(lua, -2);
     return lua_touserdata(lua, -1);
+}
+
+void tl_script_push_number(lua_State *lua, double number) {
+    lua_Integer whole = 0;
+    if (number == floor(number) && lua_numbertointeger(number, &whole)) {
+        lua_pushinteger(lua, whole);
+    } else {
+        lua_pushnumber(lua, number);
+    }
+}
+
+void tl_script_set_number(lua_State *lua, const char *key, double number) {
+    lua_pushnumber(lua, number);
+    lua_setfield(lua, -2, key);
+}
+
+bool tl_script_push_method(lua_State *lua, const luaL_Reg *methods, const char *name) {
+    for (const luaL_Reg *method = methods; method->name != NULL; method++) {
+        if (strcmp(method->name, name) == 0) {
+            lua_pushcfunction(lua, method->func);
+            return true;
+        }
+    }
+    return false;
 }
 
 void tl_script_add_class(lua_State *lua, const char *name, const luaL_Reg *methods) {

@@ -1,34 +1,90 @@
 // List and map fields as Lua sees them: live views, through which each edit goes to the world.
 #include "script/script.h"
 
+#include "base/hash.h"
+#include "world/type.h"
+
 #include <string.h>
 
 #define LIST_CLASS "list field"
 #define MAP_CLASS "map field"
 
 typedef struct view {
+    uint64_t id; // in the store
     tl_world *world;
     tl_entity entity;
     int kind;
     int field;
     tl_script_slot slot;
+    tl_value former; // once the field has been assigned: what it held, kept in the user value
 } view;
+
+static uint64_t id_of(tl_entity entity, int kind, int field) {
+    return tl_hash_word(tl_hash_word(0, entity), (uint64_t)kind * TL_MAX_FIELDS + (uint64_t)field);
+}
 
 void tl_script_push_collection(lua_State *lua, tl_entity entity, int field) {
     const tl_game *game = tl_script_game(lua);
     int kind = tl_entity_kind(game->world, entity);
     tl_script_slot slot = tl_script_slot_of(tl_schema_shape(game->schema, TL_KIND, kind), field);
-    view *made = lua_newuserdatauv(lua, sizeof *made, 0);
-    *made = (view){game->world, entity, kind, field, slot};
-    luaL_setmetatable(lua, slot.type->tag == TL_LIST ? LIST_CLASS : MAP_CLASS);
+    const char *class_name = slot.type->tag == TL_LIST ? LIST_CLASS : MAP_CLASS;
+    uint64_t id = id_of(entity, kind, field);
+    view *self = tl_script_push_object(lua, TL_STORE_FIELDS, id, class_name, sizeof *self);
+    *self = (view){id, game->world, entity, kind, field, slot, tl_none()};
 }
 
 static tl_value contents(lua_State *lua, const view *self) {
+    if (self->former.tag != TL_VALUE_NONE) {
+        return self->former;
+    }
     // If its spawn was undone, the id may have gone to another kind, whose fields are not these.
     if (tl_entity_kind(self->world, self->entity) != self->kind) {
         tl_script_raise(lua, "this %s has been removed", self->slot.shape);
     }
     return tl_entity_get(self->world, self->entity, self->field);
+}
+
+static tl_value writable_contents(lua_State *lua, const view *self) {
+    if (self->former.tag != TL_VALUE_NONE) {
+        tl_script_raise(lua,
+                        "%s.%s was assigned after this view of it was taken, so a write to the "
+                        "view would be lost: read the field again",
+                        self->slot.shape, self->slot.field);
+    }
+    return contents(lua, self);
+}
+
+// Pushes the memory of the copy.
+static tl_value copy_stored(lua_State *lua, tl_value stored) {
+    size_t stride = stored.count > 0 ? ((const tl_format *)stored.layout)->stride : 0;
+    void *items = tl_script_scratch(lua, stored.count, stride);
+    stored.items = stored.count > 0 ? memcpy(items, stored.items, stored.count * stride) : items;
+    return stored;
+}
+
+void tl_script_assign_collection(lua_State *lua, tl_entity entity, int field, int index) {
+    const tl_game *game = tl_script_game(lua);
+    int kind = tl_entity_kind(game->world, entity);
+    tl_script_slot slot = tl_script_slot_of(tl_schema_shape(game->schema, TL_KIND, kind), field);
+    uint64_t id = id_of(entity, kind, field);
+    tl_script_push_store(lua, TL_STORE_FIELDS);
+    lua_rawgeti(lua, -1, (lua_Integer)id);
+    int taken = lua_gettop(lua);
+    // Whether there is a view depends on the collector, so nothing done for it is charged.
+    view *old = lua_rawequal(lua, taken, index) ? NULL : lua_touserdata(lua, taken);
+    tl_value former = old != NULL ? copy_stored(lua, contents(lua, old)) : tl_none();
+    lua_pushvalue(lua, index);
+    tl_value value = tl_script_to_value(lua, lua_gettop(lua), slot);
+    tl_error error;
+    tl_script_try(lua, tl_entity_set(game->world, entity, field, value, &error), &error);
+    if (old != NULL) {
+        old->former = former;
+        lua_settop(lua, taken + 1);
+        lua_setiuservalue(lua, taken, 1);
+        lua_pushnil(lua);
+        lua_rawseti(lua, taken - 1, (lua_Integer)id);
+    }
+    tl_script_note_copy(lua, index, id);
 }
 
 bool tl_script_copy_collection(lua_State *lua, int index) {
@@ -68,7 +124,7 @@ static lua_Integer to_position(lua_State *lua, int index, const view *self) {
 // Replaces `remove` items from `position` on with the item at stack index `item`, if that is not 0.
 static void splice(lua_State *lua, const view *self, lua_Integer position, uint32_t remove,
                    int item) {
-    uint32_t count = contents(lua, self).count;
+    uint32_t count = writable_contents(lua, self).count;
     if (position < 1 || position > (lua_Integer)count + 1 - remove) {
         tl_script_raise(lua, "%s.%s has %u items, so position %lld is out of range",
                         self->slot.shape, self->slot.field, count, (long long)position);
@@ -114,7 +170,7 @@ static int list_set(lua_State *lua) {
 
 static int list_next(lua_State *lua) {
     const view *self = luaL_checkudata(lua, 1, LIST_CLASS);
-    lua_Integer position = luaL_intop(+, luaL_checkinteger(lua, 2), 1);
+    lua_Integer position = luaL_intop(+, luaL_optinteger(lua, 2, 0), 1);
     lua_pushinteger(lua, position);
     push_at(lua, self, position);
     return lua_isnil(lua, -1) ? 1 : 2;
@@ -173,6 +229,7 @@ static int table_sort(lua_State *lua) {
     if (self == NULL) {
         return call_original(lua);
     }
+    writable_contents(lua, self);
     lua_settop(lua, 2);
     tl_script_copy_collection(lua, 1);
     lua_pushvalue(lua, lua_upvalueindex(1));
@@ -221,7 +278,7 @@ static int map_get(lua_State *lua) {
 
 static int map_set(lua_State *lua) {
     const view *self = lua_touserdata(lua, 1);
-    contents(lua, self);
+    writable_contents(lua, self);
     tl_value key = to_key(lua, 2, self);
     tl_value item = lua_isnil(lua, 3) ? tl_none() : tl_script_to_item(lua, 3, self->slot);
     tl_error error;
@@ -247,6 +304,29 @@ static int map_next(lua_State *lua) {
     return 1;
 }
 
+// For `next`. The key may have been removed since it was given.
+static int map_after(lua_State *lua) {
+    const view *self = lua_touserdata(lua, 1);
+    tl_value map = contents(lua, self);
+    uint32_t index = 0;
+    bool found = false;
+    if (!lua_isnil(lua, 2) && map.count > 0) {
+        tl_error error;
+        tl_value key = to_key(lua, 2, self);
+        tl_status status =
+            tl_map_search(map.layout, map.items, map.count, key, &index, &found, &error);
+        tl_script_try(lua, status, &error);
+    }
+    index += found;
+    if (index == map.count) {
+        lua_pushnil(lua);
+        return 1;
+    }
+    tl_script_push_item(lua, self->slot.type->key, tl_value_key(map, index));
+    tl_script_push_item(lua, self->slot.type->item, tl_value_item(map, index));
+    return 2;
+}
+
 static int map_pairs(lua_State *lua) {
     const view *self = lua_touserdata(lua, 1);
     tl_value map = contents(lua, self);
@@ -262,12 +342,14 @@ static int map_pairs(lua_State *lua) {
 }
 
 void tl_script_open_collections(lua_State *lua) {
-    static const luaL_Reg list[] = {{"__index", list_get},    {"__newindex", list_set},
-                                    {"__pairs", list_pairs},  {"__len", length},
-                                    {"__tostring", describe}, {NULL, NULL}};
-    static const luaL_Reg map[] = {{"__index", map_get},     {"__newindex", map_set},
-                                   {"__pairs", map_pairs},   {"__len", length},
-                                   {"__tostring", describe}, {NULL, NULL}};
+    static const luaL_Reg list[] = {
+        {"__index", list_get}, {"__newindex", list_set}, {"__pairs", list_pairs},
+        {"__next", list_next}, {"__len", length},        {"__tostring", describe},
+        {NULL, NULL}};
+    static const luaL_Reg map[] = {
+        {"__index", map_get},  {"__newindex", map_set}, {"__pairs", map_pairs},
+        {"__next", map_after}, {"__len", length},       {"__tostring", describe},
+        {NULL, NULL}};
     static const luaL_Reg editors[] = {
         {"insert", table_insert}, {"remove", table_remove}, {"sort", table_sort}, {NULL, NULL}};
     tl_script_add_class(lua, LIST_CLASS, list);

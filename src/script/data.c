@@ -1,6 +1,7 @@
 // Plain data as Lua sees it: live views, through which each write goes to the world.
 #include "script/script.h"
 
+#include "base/hash.h"
 #include "base/sort.h"
 #include "world/world.h"
 
@@ -122,6 +123,12 @@ static tl_datum to_scalar(lua_State *lua, int index) {
         tl_entity entity = tl_script_living_entity(lua, index);
         return entity != 0 ? tl_datum_entity(entity) : unfit("the entity has been removed");
     }
+    if (luaL_testudata(lua, index, "step") != NULL) {
+        return unfit("a step cannot be stored: store step:encode()");
+    }
+    if (luaL_testudata(lua, index, "animation") != NULL) {
+        return unfit("an animation queue cannot be stored: store queue:serialise()");
+    }
     return unfit(luaL_testudata(lua, index, "player") != NULL
                      ? "a player cannot be stored: store its id or its avatar"
                      : "only numbers, strings, booleans, entities and tables can be stored");
@@ -176,8 +183,7 @@ static tl_datum read_table(reading *read, int index) {
             return unfit("a table that contains itself cannot be stored");
         }
     }
-    if (lua_getmetatable(read->lua, index)) {
-        lua_pop(read->lua, 1);
+    if (!tl_script_is_plain(read->lua, index)) {
         return unfit("a table with a metatable cannot be stored");
     }
     if (read->depth > TL_MAX_DATA_DEPTH) {
@@ -234,8 +240,11 @@ void tl_script_try_copy(lua_State *lua, tl_status status, const tl_error *error)
 
 void tl_script_assign_data(lua_State *lua, tl_data table, int index) {
     tl_datum contents = tl_script_to_datum(lua, index);
+    tl_world *world = tl_script_world(lua);
+    tl_holder holder = world->data.tables.items[(uint32_t)table].holder;
     tl_error error;
-    tl_script_try_copy(lua, tl_data_assign(tl_script_world(lua), table, contents, &error), &error);
+    tl_script_try_copy(lua, tl_data_replace(world, table, contents, &error), &error);
+    tl_script_note_copy(lua, index, tl_hash_word(holder.tag, holder.id));
 }
 
 // ---- Metamethods
@@ -256,6 +265,9 @@ static int set(lua_State *lua) {
     tl_datum value = tl_script_to_datum(lua, 3);
     tl_error error;
     tl_script_try_copy(lua, tl_data_set(tl_script_world(lua), table, key, value, &error), &error);
+    if (value.tag == TL_DATUM_PAIRS) {
+        tl_script_note_copy(lua, 3, tl_script_destination(lua, table, 2));
+    }
     return 0;
 }
 
@@ -303,8 +315,8 @@ static int describe(lua_State *lua) {
 
 void tl_script_open_data(lua_State *lua) {
     static const luaL_Reg metamethods[] = {
-        {"__index", get}, {"__newindex", set},      {"__len", length}, {"__pairs", iterate},
-        {"__eq", equal},  {"__tostring", describe}, {NULL, NULL}};
+        {"__index", get},      {"__newindex", set}, {"__len", length},        {"__pairs", iterate},
+        {"__next", next_pair}, {"__eq", equal},     {"__tostring", describe}, {NULL, NULL}};
     tl_script_add_class(lua, CLASS, metamethods);
     tl_script_push_data(lua, 0);
     lua_setfield(lua, -2, "data");

@@ -3,7 +3,7 @@
 #include "script/script.h"
 
 #include "base/numbers.h"
-#include "world/undo.h"
+#include "world/world.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,10 +26,14 @@ enum {
     OWNER,
     ID,
     KIND,
-    DATA,
+    DATA, // from here on, a field that a kind declares takes the place of the property
+    ANIMATION,
+    STEP,
+    PROGRESS,
 };
 
-static const char *const properties[] = {"x", "y", "z", "facing", "plane", "owner", "id", "kind"};
+static const char *const properties[] = {"x",  "y",    "z",    "facing",    "plane", "owner",
+                                         "id", "kind", "data", "animation", "step",  "progress"};
 
 void tl_script_push_entity(lua_State *lua, tl_entity entity) {
     const tl_game *game = tl_script_game(lua);
@@ -89,12 +93,21 @@ tl_entity tl_script_to_entity(lua_State *lua, int index, const char *what) {
     return found->id;
 }
 
-static tl_plane to_plane(lua_State *lua, int index) {
+tl_plane tl_script_find_plane(lua_State *lua, const char *name) {
+    tl_error error;
+    tl_script_try(lua, tl_check_name(name, &error), &error);
+    return tl_world_find_plane(tl_script_world(lua), name);
+}
+
+tl_plane tl_script_make_plane(lua_State *lua, const char *name) {
     tl_plane plane = 0;
     tl_error error;
-    const char *name = tl_script_name(lua, index, "plane");
     tl_script_try(lua, tl_world_plane(tl_script_world(lua), name, &plane, &error), &error);
     return plane;
+}
+
+static tl_plane to_plane(lua_State *lua, int index) {
+    return tl_script_make_plane(lua, tl_script_name(lua, index, "plane"));
 }
 
 static tl_player to_owner(lua_State *lua, int index) {
@@ -103,7 +116,8 @@ static tl_player to_owner(lua_State *lua, int index) {
 
 static tl_script_place place_of(const tl_world *world, tl_entity entity) {
     tl_pose pose = tl_entity_pose(world, entity);
-    return (tl_script_place){tl_entity_plane(world, entity), pose.x, pose.y, entity};
+    tl_plane plane = tl_entity_plane(world, entity);
+    return (tl_script_place){.plane = plane, .x = pose.x, .y = pose.y, .entity = entity};
 }
 
 tl_script_place tl_script_to_place(lua_State *lua, int index) {
@@ -126,7 +140,10 @@ tl_script_place tl_script_to_place(lua_State *lua, int index) {
     tl_script_place place = {0};
     place.x = tl_script_number(lua, x, "x");
     place.y = tl_script_number(lua, y, "y");
-    place.plane = plane == 0 ? 0 : to_plane(lua, plane);
+    if (plane != 0) {
+        place.plane_name = tl_script_name(lua, plane, "plane");
+        place.plane = tl_script_find_plane(lua, place.plane_name);
+    }
     lua_settop(lua, top);
     return place;
 }
@@ -156,22 +173,30 @@ static tl_data data_of(lua_State *lua, const object *self) {
                                   &error);
 }
 
+static bool is_collection(const tl_shape *shape, int field) {
+    return shape->fields[field].type.tag == TL_LIST || shape->fields[field].type.tag == TL_MAP;
+}
+
 static void push_member(lua_State *lua, const object *self, int member) {
     const tl_world *world = world_of(lua, self);
     if (member == PLANE) {
         lua_pushstring(lua, tl_world_plane_name(world, tl_entity_plane(world, self->id)));
     } else if (member == OWNER) {
         tl_script_push_player(lua, tl_entity_owner(world, self->id));
+    } else if (member == ANIMATION) {
+        tl_script_push_animation(lua, self->id);
+    } else if (member == STEP) {
+        tl_script_push_newest_step(lua, self->id);
+    } else if (member == PROGRESS) {
+        tl_script_push_progress(lua, self->id);
     } else if (member >= X) {
         tl_pose pose = tl_entity_pose(world, self->id);
         lua_pushnumber(lua, *coordinate(&pose, member));
+    } else if (is_collection(self->shape, member)) {
+        tl_script_push_collection(lua, self->id, member);
     } else {
         const tl_type *type = &self->shape->fields[member].type;
-        if (type->tag == TL_LIST || type->tag == TL_MAP) {
-            tl_script_push_collection(lua, self->id, member);
-        } else {
-            tl_script_push_value(lua, type, tl_entity_get(world, self->id, member));
-        }
+        tl_script_push_value(lua, type, tl_entity_get(world, self->id, member));
     }
 }
 
@@ -194,7 +219,7 @@ static int get(lua_State *lua) {
 static int set(lua_State *lua) {
     const object *self = lua_touserdata(lua, 1);
     int member = find_member(lua, self);
-    if (member < 0 || member == ID || member == KIND) {
+    if (member < 0 || member == ID || member == KIND || member == STEP || member == PROGRESS) {
         tl_script_raise(lua, "%s.%s cannot be changed", self->shape->name, lua_tostring(lua, 2));
     }
     tl_world *world = world_of(lua, self);
@@ -204,12 +229,16 @@ static int set(lua_State *lua) {
         status = tl_entity_set_plane(world, self->id, to_plane(lua, 3), &error);
     } else if (member == DATA) {
         tl_script_assign_data(lua, data_of(lua, self), 3);
+    } else if (member == ANIMATION) {
+        tl_script_assign_animation(lua, self->id, 3);
     } else if (member == OWNER) {
         status = tl_entity_set_owner(world, self->id, to_owner(lua, 3), &error);
     } else if (member >= X) {
         tl_pose pose = tl_entity_pose(world, self->id);
         *coordinate(&pose, member) = tl_script_number(lua, 3, properties[member - X]);
         status = tl_entity_move(world, self->id, pose, &error);
+    } else if (is_collection(self->shape, member)) {
+        tl_script_assign_collection(lua, self->id, member, 3);
     } else {
         tl_value value = tl_script_to_value(lua, 3, tl_script_slot_of(self->shape, member));
         status = tl_entity_set(world, self->id, member, value, &error);
@@ -276,8 +305,9 @@ static int show(lua_State *lua) {
 static const luaL_Reg methods[] = {
     {"exists", exists}, {"remove", remove_entity}, {"distance", distance}, {NULL, NULL}};
 
-// These names, and `data`, are not reserved: a field that a kind declares takes their place.
-static const luaL_Reg yielding_methods[] = {{"after", tl_script_entity_after},
+// These names are not reserved: a field that a kind declares takes their place.
+static const luaL_Reg yielding_methods[] = {{"animate", tl_script_entity_animate},
+                                            {"after", tl_script_entity_after},
                                             {"every", tl_script_entity_every},
                                             {"showing", showing},
                                             {"show", show},
@@ -285,8 +315,8 @@ static const luaL_Reg yielding_methods[] = {{"after", tl_script_entity_after},
 
 bool tl_script_is_built_in(const char *member) {
     bool found = false;
-    for (size_t i = 0; i < TL_COUNT_OF(properties); i++) {
-        found = found || strcmp(member, properties[i]) == 0;
+    for (int property = X; property < DATA; property++) {
+        found = found || strcmp(member, properties[property - X]) == 0;
     }
     for (const luaL_Reg *method = methods; method->name != NULL; method++) {
         found = found || strcmp(member, method->name) == 0;
@@ -300,9 +330,7 @@ void tl_script_add_members(lua_State *lua, int kind) {
     lua_newtable(lua);
     luaL_setfuncs(lua, methods, 0);
     luaL_setfuncs(lua, yielding_methods, 0);
-    lua_pushinteger(lua, DATA);
-    lua_setfield(lua, -2, "data");
-    for (int property = X; property <= KIND; property++) {
+    for (int property = X; property <= PROGRESS; property++) {
         lua_pushinteger(lua, property);
         lua_setfield(lua, -2, properties[property - X]);
     }
@@ -387,6 +415,18 @@ static tl_status furnish(const tl_game *game, tl_entity entity, const order *wan
     return TL_OK;
 }
 
+static void note_copies(lua_State *lua, const order *wanted) {
+    const tl_shape *shape = tl_schema_shape(tl_script_game(lua)->schema, TL_KIND, wanted->kind);
+    for (int field = 0; field < shape->field_count; field++) {
+        if (is_collection(shape, field)) {
+            tl_script_note_copy(lua, tl_script_option(lua, 2, shape->fields[field].name), 0);
+        }
+    }
+    if (wanted->data.tag == TL_DATUM_PAIRS) {
+        tl_script_note_copy(lua, tl_script_option(lua, 2, "data"), 0);
+    }
+}
+
 // All that can raise is read first, so that no error jumps out of the transaction.
 static int spawn(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
@@ -399,6 +439,7 @@ static int spawn(lua_State *lua) {
     tl_status status =
         entity != 0 ? furnish(tl_script_game(lua), entity, &wanted, &error) : error.status;
     tl_script_try_copy(lua, tl_undo_end(world, savepoint, status), &error);
+    note_copies(lua, &wanted);
     tl_script_push_entity(lua, entity);
     return 1;
 }

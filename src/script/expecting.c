@@ -12,14 +12,6 @@ static const char *push_quoted(lua_State *lua, int index) {
     return lua_type(lua, index) == LUA_TSTRING ? lua_pushfstring(lua, "\"%s\"", text) : text;
 }
 
-// Puts a plain table in place of a view of data, or of a list or map field.
-static void flatten(lua_State *lua, int index) {
-    tl_script_flatten_data(lua, index);
-    if (tl_script_copy_collection(lua, index)) {
-        lua_replace(lua, index);
-    }
-}
-
 static const char *push_path(lua_State *lua, const char *path, int key) {
     const char *format = lua_type(lua, key) == LUA_TSTRING ? "%s.%s" : "%s[%s]";
     return lua_pushfstring(lua, format, path, tl_script_push_text(lua, key));
@@ -57,10 +49,14 @@ static void compare(lua_State *lua, int actual, int expected, const char *path, 
     if (depth > MAX_DEPTH) {
         tl_script_raise(lua, "t.equal compares tables at most %d deep", MAX_DEPTH);
     }
-    flatten(lua, actual);
-    flatten(lua, expected);
+    tl_script_flatten(lua, actual);
+    tl_script_flatten(lua, expected);
     if (lua_istable(lua, actual) && lua_istable(lua, expected)) {
         compare_items(lua, actual, expected, path, depth);
+        return;
+    }
+    // Steps, tokens and queues are equal by what they hold.
+    if (lua_isuserdata(lua, actual) && lua_compare(lua, actual, expected, LUA_OPEQ)) {
         return;
     }
     const char *wanted = push_quoted(lua, expected);

@@ -6,6 +6,7 @@
 #include "world/timer.h"
 #include "world/undo.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -20,6 +21,15 @@ typedef struct request {
     const tl_value *args;
 } request;
 
+// The second argument is the function, and the first is for it.
+static int call_and_check(lua_State *lua) {
+    lua_CFunction function = lua_tocfunction(lua, 2);
+    lua_settop(lua, 1);
+    function(lua);
+    tl_script_check_copies(lua);
+    return 0;
+}
+
 // Every use of Lua that can raise goes through here. Returns NULL, or a message that lasts until
 // the next call: the game's failure, or its refusal.
 static const char *protect(tl_game *game, int budgets, lua_CFunction function,
@@ -29,11 +39,13 @@ static const char *protect(tl_game *game, int budgets, lua_CFunction function,
     tl_script_begin_budget(game, budgets);
     game->failure[0] = '\0';
     lua_pushcfunction(lua, tl_script_note_error);
-    lua_pushcfunction(lua, function);
+    lua_pushcfunction(lua, call_and_check);
     lua_pushlightuserdata(lua, (void *)argument);
-    int status = lua_pcall(lua, 1, 0, 1);
+    lua_pushcfunction(lua, function);
+    int status = lua_pcall(lua, 2, 0, 1);
     bool stopped = tl_script_is_stopped(game, status);
     tl_script_forget_loops(game);
+    tl_script_forget_copies(lua);
     if (stopped) {
         return game->failure;
     }
@@ -77,9 +89,11 @@ static int call_command(lua_State *lua) {
     const request *call = lua_touserdata(lua, 1);
     tl_script_push_store(lua, TL_STORE_COMMANDS);
     lua_rawgeti(lua, -1, call->command);
+    lua_pushvalue(lua, -1);
     tl_script_push_player(lua, call->player);
     tl_script_push_arguments(lua, call->command, call->args);
-    lua_call(lua, 2, 0);
+    lua_call(lua, 2, 2);
+    tl_script_reply(lua, call->command);
     return 0;
 }
 
@@ -153,6 +167,7 @@ static void open_api(lua_State *lua) {
     make_weak(lua, TL_STORE_ENTITIES);
     make_weak(lua, TL_STORE_PLAYERS);
     make_weak(lua, TL_STORE_VIEWS);
+    make_weak(lua, TL_STORE_FIELDS);
     lua_newtable(lua);
     tl_script_open_library(lua);
     tl_script_open_types(lua);
@@ -160,6 +175,8 @@ static void open_api(lua_State *lua) {
     tl_script_open_entities(lua);
     tl_script_open_collections(lua);
     tl_script_open_data(lua);
+    tl_script_open_steps(lua);
+    tl_script_open_animations(lua);
     tl_script_open_timers(lua);
     tl_script_open_players(lua);
     tl_script_open_queries(lua);
@@ -306,10 +323,38 @@ static const char *on_migrate(void *context, tl_world *world, tl_entity entity, 
     return protect(context, 1, call_migration, &(migrant){entity, was, values});
 }
 
+static void log_dropped(const tl_game *game, const char *kind, const char *field) {
+    char line[2 * TL_MAX_NAME + 80];
+    int size =
+        field != NULL
+            ? snprintf(line, sizeof line, "dropped the field %s.%s and its values", kind, field)
+            : snprintf(line, sizeof line, "dropped the kind %s and its entities", kind);
+    tl_script_log(game, line, (size_t)size);
+}
+
+// A name that is misspelt in a reload loses state for good, so say what went.
+static void log_losses(const tl_game *heir, const tl_schema *former) {
+    for (int kind = 0; kind < tl_schema_count(former, TL_KIND); kind++) {
+        const tl_shape *was = tl_schema_shape(former, TL_KIND, kind);
+        const tl_shape *is = tl_schema_shape(heir->schema, TL_KIND,
+                                             tl_schema_find(heir->schema, TL_KIND, was->name));
+        if (is == NULL) {
+            log_dropped(heir, was->name, NULL);
+        }
+        for (int field = 0; is != NULL && field < was->field_count; field++) {
+            if (tl_shape_find(is, was->fields[field].name) < 0) {
+                log_dropped(heir, was->name, was->fields[field].name);
+            }
+        }
+    }
+}
+
 static tl_status move_world(tl_game *heir, tl_game *game, tl_error *error) {
     tl_migration migration = {heir->schema, rules_of(heir), on_migrate};
     if (!tl_schema_equal(game->schema, heir->schema)) {
-        return tl_world_migrate(game->world, &migration, error);
+        TL_TRY(tl_world_migrate(game->world, &migration, error));
+        log_losses(heir, game->schema);
+        return TL_OK;
     }
     // Clients need notice nothing. The world points into its own copy, so that is the one to keep.
     TL_TRY(tl_world_set_rules(game->world, &migration.rules, error));

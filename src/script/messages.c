@@ -1,6 +1,8 @@
 // What passes between rules and players: a command's arguments, its refusal, and events.
 #include "script/script.h"
 
+#include "world/undo.h"
+
 #include <string.h>
 
 #define CLASS "arguments"
@@ -20,6 +22,16 @@ void tl_script_push_arguments(lua_State *lua, int command, const tl_value *args)
         lua_setfield(lua, -2, shape->fields[field].name);
     }
     luaL_setmetatable(lua, CLASS);
+}
+
+bool tl_script_is_plain(lua_State *lua, int table) {
+    if (!lua_getmetatable(lua, table)) {
+        return true;
+    }
+    luaL_getmetatable(lua, CLASS);
+    bool plain = lua_rawequal(lua, -1, -2);
+    lua_pop(lua, 2);
+    return plain;
 }
 
 // It raises, so that a rule which forgets to return still stops.
@@ -61,8 +73,14 @@ static int emit(lua_State *lua) {
     tl_script_to_fields(lua, 2, tl_schema_shape(tl_world_schema(world), TL_EVENT, event), NULL,
                         args);
     tl_audience audience = to_audience(lua, 3);
+    bool unheard = audience.plane == TL_ABSENT;
+    audience.plane = unheard ? 0 : audience.plane;
     tl_error error;
-    tl_script_try(lua, tl_world_emit(world, audience, event, args, &error), &error);
+    // Nobody is near a plane that does not exist, but a wrong event is wrong all the same.
+    tl_savepoint savepoint = tl_undo_begin(world);
+    tl_status status = tl_world_emit(world, audience, event, args, &error);
+    (void)tl_undo_end(world, savepoint, unheard ? TL_NOT_FOUND : status);
+    tl_script_try(lua, status, &error);
     return 0;
 }
 

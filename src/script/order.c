@@ -220,8 +220,13 @@ static lua_Integer position_of(lua_State *lua, int keys, int index) {
 
 // A loop sorts the keys at its second call, and keeps them until its last.
 static int next(lua_State *lua) {
-    luaL_checktype(lua, 1, LUA_TTABLE);
     lua_settop(lua, 2);
+    if (lua_isuserdata(lua, 1) && luaL_getmetafield(lua, 1, "__next") != LUA_TNIL) {
+        lua_CFunction own = lua_tocfunction(lua, -1); // only the binding's classes are userdata
+        lua_pop(lua, 1);
+        return own(lua);
+    }
+    luaL_checktype(lua, 1, LUA_TTABLE);
     if (lua_isnil(lua, 2)) {
         return push_least_pair(lua);
     }

@@ -35,9 +35,11 @@ tl_player tl_script_to_player(lua_State *lua, int index, const char *what) {
 static int look_from(lua_State *lua) {
     tl_player self = tl_script_to_player(lua, 1, "the self of player:look_from(place)");
     tl_script_place place = tl_script_to_place(lua, 2);
+    tl_plane plane =
+        place.plane != TL_ABSENT ? place.plane : tl_script_make_plane(lua, place.plane_name);
     tl_error error;
     tl_status status =
-        tl_player_look_from(tl_script_world(lua), self, place.plane, place.x, place.y, &error);
+        tl_player_look_from(tl_script_world(lua), self, plane, place.x, place.y, &error);
     tl_script_try(lua, status, &error);
     return 0;
 }

@@ -3,6 +3,8 @@
 
 #include "base/numbers.h"
 
+#include <string.h>
+
 enum {
     STEPS_PER_QUERY = 50,
     STEPS_PER_ENTITY = 4,
@@ -23,7 +25,12 @@ static tl_filter to_filter(lua_State *lua, tl_script_place place, const char *fu
     return filter;
 }
 
-static int push_found(lua_State *lua, tl_found found) {
+// A plane that has not been made is empty.
+static int push_found(lua_State *lua, tl_filter filter, tl_status status, const tl_found *result,
+                      const tl_error *error) {
+    bool no_plane = filter.plane == TL_ABSENT && status == TL_NOT_FOUND;
+    tl_script_try(lua, no_plane ? TL_OK : status, error);
+    tl_found found = no_plane ? (tl_found){0} : *result;
     tl_script_charge(lua, STEPS_PER_QUERY + (uint64_t)found.count * STEPS_PER_ENTITY);
     lua_createtable(lua, (int)found.count, 0);
     for (uint32_t i = 0; i < found.count; i++) {
@@ -42,8 +49,7 @@ static int all(lua_State *lua) {
     }
     tl_found found;
     tl_error error;
-    tl_script_try(lua, tl_query_all(world, filter, &found, &error), &error);
-    return push_found(lua, found);
+    return push_found(lua, filter, tl_query_all(world, filter, &found, &error), &found, &error);
 }
 
 static int nearby(lua_State *lua) {
@@ -54,8 +60,7 @@ static int nearby(lua_State *lua) {
     tl_found found;
     tl_error error;
     tl_status status = tl_query_radius(world, filter, place.x, place.y, radius, &found, &error);
-    tl_script_try(lua, status, &error);
-    return push_found(lua, found);
+    return push_found(lua, filter, status, &found, &error);
 }
 
 static int nearest(lua_State *lua) {
@@ -70,15 +75,14 @@ static int nearest(lua_State *lua) {
     tl_error error;
     tl_status status =
         tl_query_nearest(world, filter, place.x, place.y, radius, limit, &found, &error);
-    tl_script_try(lua, status, &error);
-    return push_found(lua, found);
+    return push_found(lua, filter, status, &found, &error);
 }
 
 static int in_box(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
     tl_script_place a = tl_script_to_place(lua, 1);
     tl_script_place b = tl_script_to_place(lua, 2);
-    if (a.plane != b.plane) {
+    if (a.plane != b.plane || (a.plane == TL_ABSENT && strcmp(a.plane_name, b.plane_name) != 0)) {
         tl_script_raise(lua, "the corners of a box must be on one plane");
     }
     tl_filter filter = to_filter(lua, a, "tellus.in_box", kind_only);
@@ -87,8 +91,7 @@ static int in_box(lua_State *lua) {
     tl_error error;
     tl_status status = tl_query_box(world, filter, TL_MIN(a.x, b.x), TL_MIN(a.y, b.y),
                                     TL_MAX(a.x, b.x), TL_MAX(a.y, b.y), &found, &error);
-    tl_script_try(lua, status, &error);
-    return push_found(lua, found);
+    return push_found(lua, filter, status, &found, &error);
 }
 
 static int tick(lua_State *lua) {

@@ -6,6 +6,7 @@
 #define TL_SCRIPT_SCRIPT_H
 
 #include "base/error.h"
+#include "base/table.h"
 #include "script/game.h"
 
 #include <tellus/timer.h>
@@ -30,6 +31,8 @@ typedef enum tl_script_store {
     TL_STORE_ENTITIES, // id -> object, for as long as the script holds it
     TL_STORE_PLAYERS,  // likewise
     TL_STORE_VIEWS,    // likewise, by the handle of a table of data
+    TL_STORE_FIELDS,   // likewise, the views of list and map fields
+    TL_STORE_COPIES,   // see copies.c
     TL_STORE_MODULES,  // path -> what the file returned
     TL_STORE_LOOPS,    // table -> its keys in order, while `next` goes through it
     TL_STORE_WATCHES,  // see unsaved.c
@@ -67,6 +70,7 @@ typedef struct tl_watching {
     lua_Integer next;  // from zero
     lua_Integer items; // of that one, compared so far
     uint32_t reported;
+    const char *advice; // what ends a report, if not the advice for a game's rules
 } tl_watching;
 
 struct tl_game {
@@ -83,6 +87,7 @@ struct tl_game {
     tl_budget budget;
     tl_watching watching;
     bool has_loops;
+    uint32_t copies;              // that the running handler has noted
     char failure[TL_MAX_FAILURE]; // the last one
     char first_failure[TL_MAX_FAILURE];
     uint64_t failures;
@@ -143,6 +148,9 @@ const char *tl_script_name(lua_State *lua, int index, const char *what);
 double tl_script_number(lua_State *lua, int index, const char *what);
 int tl_script_count(lua_State *lua, int index, const char *what); // above zero
 
+// A string of any bytes, which is paid for.
+tl_bytes tl_script_bytes(lua_State *lua, int index, const char *what);
+
 // The position of a name in a list that ends with NULL.
 int tl_script_choice(lua_State *lua, int index, const char *what, const char *const *choices);
 int tl_script_shape(lua_State *lua, int index, tl_category category);
@@ -160,6 +168,15 @@ void *tl_script_scratch(lua_State *lua, size_t count, size_t size);
 // Pushes the object that a weak store has for an id, or a new one for the caller to fill in.
 void *tl_script_push_object(lua_State *lua, tl_script_store store, uint64_t id,
                             const char *class_name, size_t size);
+
+// Pushes an integer if the number is whole.
+void tl_script_push_number(lua_State *lua, double number);
+
+// Sets a key of the table on top of the stack.
+void tl_script_set_number(lua_State *lua, const char *key, double number);
+
+// Pushes the method of this name, if there is one.
+bool tl_script_push_method(lua_State *lua, const luaL_Reg *methods, const char *name);
 
 // Registers a metatable that scripts cannot reach.
 void tl_script_add_class(lua_State *lua, const char *name, const luaL_Reg *methods);
@@ -186,6 +203,9 @@ tl_value tl_script_to_value(lua_State *lua, int index, tl_script_slot slot);
 tl_value tl_script_to_item(lua_State *lua, int index, tl_script_slot slot);
 tl_value tl_script_to_key(lua_State *lua, int index, tl_script_slot slot);
 
+// If there is a view of data or of a field at `index`, puts a plain table of what it holds there.
+void tl_script_flatten(lua_State *lua, int index);
+
 // Reads a table into a value for each field, none where it is left out, and leaves what they
 // need on the stack. Any other key is an error unless it is among `others`, which may be NULL.
 void tl_script_to_fields(lua_State *lua, int table, const tl_shape *shape,
@@ -200,7 +220,8 @@ void tl_script_to_field(lua_State *lua, int index, const char *shape, tl_field *
 // ---- entity.c
 
 typedef struct tl_script_place {
-    tl_plane plane;
+    tl_plane plane;         // TL_ABSENT if none has the name
+    const char *plane_name; // if one was given. It lasts while the place stays on the stack
     double x, y;
     tl_entity entity; // if the place was given as one
 } tl_script_place;
@@ -212,13 +233,19 @@ bool tl_script_is_entity(lua_State *lua, int index);
 tl_entity tl_script_living_entity(lua_State *lua, int index); // zero if it was removed
 tl_entity tl_script_to_entity(lua_State *lua, int index, const char *what); // one that exists
 
-// Reads an entity, or a table of x, y and perhaps plane.
+// Reads an entity, or a table of x, y and perhaps plane. This makes no plane.
 tl_script_place tl_script_to_place(lua_State *lua, int index);
+
+tl_plane tl_script_find_plane(lua_State *lua, const char *name); // or TL_ABSENT
+tl_plane tl_script_make_plane(lua_State *lua, const char *name);
 
 // ---- collection.c
 
 // Pushes a live view of a list or map field.
 void tl_script_push_collection(lua_State *lua, tl_entity entity, int field);
+
+// Sets the whole field. A view that was taken before keeps what it held, and cannot be written.
+void tl_script_assign_collection(lua_State *lua, tl_entity entity, int field, int index);
 
 // If there is such a view at `index`, pushes a plain table of what it holds.
 bool tl_script_copy_collection(lua_State *lua, int index);
@@ -234,6 +261,8 @@ tl_data tl_script_require_data(lua_State *lua, tl_data table, const tl_error *er
 // The datum lasts while `index`, and whatever this pushes, stay on the stack. What cannot be
 // stored is refused only when the datum is written.
 tl_datum tl_script_to_datum(lua_State *lua, int index);
+
+// Gives the holder of `table` a new one. As with any that is replaced, the old can only be read.
 void tl_script_assign_data(lua_State *lua, tl_data table, int index);
 
 // As tl_script_try, for a call that copies data, which is paid for whether or not it worked.
@@ -241,6 +270,48 @@ void tl_script_try_copy(lua_State *lua, tl_status status, const tl_error *error)
 
 // If there is a view at `index`, puts a plain table of what it holds in its place.
 void tl_script_flatten_data(lua_State *lua, int index);
+
+// ---- copies.c
+
+// Call it once the value at `source`, which may be 0, has been copied into the world. Copies to one
+// place have the same `destination`, which is zero for a place that is new.
+void tl_script_note_copy(lua_State *lua, int source, uint64_t destination);
+uint64_t tl_script_destination(lua_State *lua, uint64_t holder, int key);
+
+// Both end the notes. The first raises if one of their tables has changed since it was copied.
+void tl_script_check_copies(lua_State *lua);
+void tl_script_forget_copies(lua_State *lua);
+
+// ---- step.c
+
+void tl_script_push_step(lua_State *lua, const tl_step *step);
+void tl_script_push_step_table(lua_State *lua, const tl_step *step); // a plain one
+
+// Reads a step, notation, or a table of pairs.
+void tl_script_to_step(lua_State *lua, int index, tl_step *step);
+
+// The same, and then a table of persistent pairs, as the last arguments of a function. Either may
+// be nil. A point that has only x and y gets this `z`.
+void tl_script_to_update(lua_State *lua, int index, double z, tl_step *step);
+
+// Reads "all", "persistent", "transient" or nothing.
+tl_step_pairs tl_script_to_pairs(lua_State *lua, int index);
+
+// ---- animation.c: the members of an entity that exists
+
+void tl_script_push_animation(lua_State *lua, tl_entity entity);
+void tl_script_push_newest_step(lua_State *lua, tl_entity entity);
+void tl_script_push_progress(lua_State *lua, tl_entity entity);
+void tl_script_assign_animation(lua_State *lua, tl_entity entity, int index);
+int tl_script_entity_animate(lua_State *lua);
+
+// ---- result.c
+
+// The stack ends with a command's handler and the first two values that it returned.
+void tl_script_reply(lua_State *lua, int command);
+
+// Pushes a result as plain tables, in which none is false.
+void tl_script_push_result(lua_State *lua, tl_value result);
 
 // ---- timers.c
 
@@ -261,6 +332,8 @@ void tl_script_open_declarations(lua_State *lua);
 void tl_script_open_entities(lua_State *lua);
 void tl_script_open_collections(lua_State *lua);
 void tl_script_open_data(lua_State *lua);
+void tl_script_open_steps(lua_State *lua);
+void tl_script_open_animations(lua_State *lua);
 void tl_script_open_timers(lua_State *lua);
 void tl_script_open_players(lua_State *lua);
 void tl_script_open_queries(lua_State *lua);
@@ -274,6 +347,9 @@ tl_schema *tl_script_schema(lua_State *lua);
 
 // Pushes the table of arguments that a command's handler gets.
 void tl_script_push_arguments(lua_State *lua, int command, const tl_value *args);
+
+// Whether a table has no metatable of the script's. The arguments of a command are plain.
+bool tl_script_is_plain(lua_State *lua, int table);
 
 // Logs text as one printable line, cut short if it is very long.
 void tl_script_log(const tl_game *game, const char *text, size_t size);

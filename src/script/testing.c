@@ -71,6 +71,7 @@ static int run_case(lua_State *lua) {
     tl_script_open_expecting(lua);
     luaL_setmetatable(lua, "tools");
     lua_call(lua, 1, 0);
+    tl_script_check_copies(lua);
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #include "script/script.h"
 
 #include "base/numbers.h"
+#include "world/world.h"
 
 #include <tellus/tiles.h>
 
@@ -9,21 +10,50 @@
 
 enum {
     TILES_PER_STEP = 8, // of the budget, where tiles are only copied or compared
+    STEPS_PER_GUESS = 10,
     PRINTABLE = '~' - ' ' + 1,
 };
 
 // ---- Arguments
 
 // An index of 0, nil and nothing all mean the main plane.
+static const char *to_plane_name(lua_State *lua, int index) {
+    return index != 0 && !lua_isnoneornil(lua, index) ? tl_script_name(lua, index, "plane")
+                                                      : "main";
+}
+
 static tl_plane to_plane(lua_State *lua, int index) {
-    tl_world *world = tl_script_world(lua);
-    tl_plane plane = 0;
-    tl_error error;
-    if (index != 0 && !lua_isnoneornil(lua, index)) {
-        const char *name = tl_script_name(lua, index, "plane");
-        tl_script_try(lua, tl_world_plane(world, name, &plane, &error), &error);
+    return tl_script_find_plane(lua, to_plane_name(lua, index));
+}
+
+static _Noreturn void raise_no_grid(lua_State *lua, const char *plane) {
+    const tl_world *world = tl_script_world(lua);
+    tl_script_charge(lua, world->planes.count * STEPS_PER_GUESS);
+    const char **gridded = tl_script_scratch(lua, world->planes.count + 1, sizeof *gridded);
+    size_t count = 0;
+    for (tl_plane other = 0; other < world->planes.count; other++) {
+        if (tl_tiles_get_layout(world, other).columns > 0) {
+            gridded[count++] = tl_world_plane_name(world, other);
+        }
+    }
+    tl_script_raise(lua, "the plane \"%s\" has no tile grid%s", plane,
+                    tl_script_suggest(lua, plane, (tl_script_names){.list = gridded}));
+}
+
+static tl_plane to_gridded_plane(lua_State *lua, int index) {
+    tl_plane plane = to_plane(lua, index);
+    if (tl_tiles_get_layout(tl_script_world(lua), plane).columns == 0) {
+        raise_no_grid(lua, to_plane_name(lua, index));
     }
     return plane;
+}
+
+static tl_script_place to_place(lua_State *lua, int index) {
+    tl_script_place place = tl_script_to_place(lua, index);
+    if (place.plane == TL_ABSENT) {
+        raise_no_grid(lua, place.plane_name);
+    }
+    return place;
 }
 
 static tl_point point_of(tl_script_place place) {
@@ -64,17 +94,12 @@ static tl_body to_body(lua_State *lua, int table) {
     return body;
 }
 
-static void set_number(lua_State *lua, const char *key, double number) {
-    lua_pushnumber(lua, number);
-    lua_setfield(lua, -2, key);
-}
-
 // Adds a place to the list on top of the stack.
 static void append_place(lua_State *lua, lua_Integer position, tl_plane plane, tl_point point) {
     tl_script_charge(lua, 16);
     lua_createtable(lua, 0, 3);
-    set_number(lua, "x", point.x);
-    set_number(lua, "y", point.y);
+    tl_script_set_number(lua, "x", point.x);
+    tl_script_set_number(lua, "y", point.y);
     lua_pushstring(lua, tl_world_plane_name(tl_script_world(lua), plane));
     lua_setfield(lua, -2, "plane");
     lua_rawseti(lua, -2, position);
@@ -159,7 +184,8 @@ static int create(lua_State *lua) {
     if (options.size == 0 && tl_script_option(lua, 2, "size") != 0) {
         tl_script_raise(lua, "size must be above 0");
     }
-    tl_plane plane = to_plane(lua, tl_script_option(lua, 2, "plane"));
+    tl_plane plane =
+        tl_script_make_plane(lua, to_plane_name(lua, tl_script_option(lua, 2, "plane")));
     const char *text = to_lines(lua, 1);
     tl_script_charge(lua, PRINTABLE);
     tl_error error;
@@ -169,13 +195,14 @@ static int create(lua_State *lua) {
 
 static int remove_grid(lua_State *lua) {
     tl_error error;
-    tl_script_try(lua, tl_tiles_remove(tl_script_world(lua), to_plane(lua, 1), &error), &error);
+    tl_script_try(lua, tl_tiles_remove(tl_script_world(lua), to_gridded_plane(lua, 1), &error),
+                  &error);
     return 0;
 }
 
 static int set(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
-    tl_script_place place = tl_script_to_place(lua, 1);
+    tl_script_place place = to_place(lua, 1);
     uint8_t tile = to_tile(lua, 2);
     int column = 0;
     int row = 0;
@@ -190,7 +217,7 @@ static int set(lua_State *lua) {
 
 static int get(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
-    tl_script_place place = tl_script_to_place(lua, 1);
+    tl_script_place place = to_place(lua, 1);
     int column = 0;
     int row = 0;
     tl_error error;
@@ -216,21 +243,17 @@ static int layout(lua_State *lua) {
     lua_setfield(lua, -2, "columns");
     lua_pushinteger(lua, grid.rows);
     lua_setfield(lua, -2, "rows");
-    set_number(lua, "x", grid.x);
-    set_number(lua, "y", grid.y);
-    set_number(lua, "size", grid.size);
+    tl_script_set_number(lua, "x", grid.x);
+    tl_script_set_number(lua, "y", grid.y);
+    tl_script_set_number(lua, "size", grid.size);
     return 1;
 }
 
 static int find(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
     uint8_t tile = to_tile(lua, 1);
-    tl_plane plane = to_plane(lua, 2);
+    tl_plane plane = to_gridded_plane(lua, 2);
     tl_tiles_layout grid = tl_tiles_get_layout(world, plane);
-    if (grid.columns == 0) {
-        tl_script_raise(lua, "the plane \"%s\" has no tile grid",
-                        tl_world_plane_name(world, plane));
-    }
     tl_script_charge(lua, (uint64_t)grid.columns * (uint64_t)grid.rows / TILES_PER_STEP);
     lua_newtable(lua);
     lua_Integer count = 0;
@@ -251,7 +274,7 @@ static int find(lua_State *lua) {
 static int slide(lua_State *lua) {
     static const char *const allowed[] = {"radius", "width", "height", NULL};
     tl_world *world = tl_script_world(lua);
-    tl_script_place from = tl_script_to_place(lua, 1);
+    tl_script_place from = to_place(lua, 1);
     tl_point motion;
     motion.x = tl_script_number(lua, 2, "dx");
     motion.y = tl_script_number(lua, 3, "dy");
@@ -285,8 +308,8 @@ static bool on_one_grid(lua_State *lua, tl_script_place from, tl_script_place to
 
 static int sight(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
-    tl_script_place from = tl_script_to_place(lua, 1);
-    tl_script_place to = tl_script_to_place(lua, 2);
+    tl_script_place from = to_place(lua, 1);
+    tl_script_place to = to_place(lua, 2);
     tl_line_of_sight seen = {0};
     tl_error error;
     if (on_one_grid(lua, from, to)) {
@@ -312,8 +335,8 @@ static tl_path_options to_path_options(lua_State *lua, int index) {
 
 static int path(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
-    tl_script_place from = tl_script_to_place(lua, 1);
-    tl_script_place to = tl_script_to_place(lua, 2);
+    tl_script_place from = to_place(lua, 1);
+    tl_script_place to = to_place(lua, 2);
     tl_path_options options = to_path_options(lua, 3);
     tl_path found = {.outcome = TL_PATH_UNREACHABLE};
     tl_error error;

@@ -39,6 +39,7 @@ static int start(lua_State *lua, tl_entity entity, bool repeats) {
     tl_error error;
     tl_timer timer = tl_timer_start(world, &options, &error);
     tl_script_try_copy(lua, timer != 0 ? TL_OK : error.status, &error);
+    tl_script_note_copy(lua, first + 2, 0);
     lua_pushinteger(lua, (lua_Integer)timer);
     return 1;
 }

@@ -167,7 +167,8 @@ void tl_script_watch_variables(lua_State *lua) {
     lua_pushliteral(lua, "");
     add_watch(lua);
     for (int store = 0; store < TL_STORE_COUNT; store++) {
-        if (store != TL_STORE_WATCHES && store != TL_STORE_MODULES && store != TL_STORE_LOOPS) {
+        if (store != TL_STORE_WATCHES && store != TL_STORE_MODULES && store != TL_STORE_LOOPS &&
+            store != TL_STORE_COPIES) {
             add_store(lua, (tl_script_store)store);
         }
     }
@@ -181,11 +182,11 @@ void tl_script_watch_variables(lua_State *lua) {
 
 static void report(lua_State *lua, const char *what) {
     tl_game *game = tl_script_game(lua);
-    const char *line = lua_pushfstring(
-        lua,
-        "a handler changed %s, which is not saved: keep what changes in a field, or in "
-        "tellus.data, entity.data or player.data",
-        what);
+    const char *advice = game->watching.advice != NULL
+                             ? game->watching.advice
+                             : "which is not saved: keep what changes in a field, or in "
+                               "tellus.data, entity.data or player.data";
+    const char *line = lua_pushfstring(lua, "a handler changed %s, %s", what, advice);
     tl_script_log(game, line, strlen(line));
     game->watching.reported++;
 }

@@ -115,6 +115,13 @@ tl_value tl_script_to_key(lua_State *lua, int index, tl_script_slot slot) {
     return to_scalar(lua, index, slot, KEY_OF);
 }
 
+// A table may have been read from a field before one of its entities was removed.
+static tl_value to_item_of_table(lua_State *lua, int index, tl_script_slot slot) {
+    bool removed = slot.type->item->tag == TL_ENTITY && tl_script_is_entity(lua, index) &&
+                   tl_script_living_entity(lua, index) == 0;
+    return removed ? tl_none() : tl_script_to_item(lua, index, slot);
+}
+
 static uint32_t count_pairs(lua_State *lua, int table, tl_script_slot slot) {
     uint32_t count = 0;
     for (lua_pushnil(lua); lua_next(lua, table) != 0; lua_pop(lua, 1)) {
@@ -134,7 +141,7 @@ static tl_value to_list(lua_State *lua, int table, tl_script_slot slot) {
             tl_script_raise(lua, "%s.%s is a list, so its keys must be 1, 2, 3... with no gaps",
                             slot.shape, slot.field);
         }
-        items[i] = tl_script_to_item(lua, lua_gettop(lua), slot);
+        items[i] = to_item_of_table(lua, lua_gettop(lua), slot);
         lua_pop(lua, 1);
     }
     return tl_list(items, count);
@@ -152,21 +159,25 @@ static tl_value to_map(lua_State *lua, int table, tl_script_slot slot) {
         lua_rawget(lua, table);
         tl_value *pair = &pairs[2 * kept];
         pair[0] = tl_script_to_key(lua, lua_gettop(lua) - 1, slot);
-        pair[1] = tl_script_to_item(lua, lua_gettop(lua), slot);
+        pair[1] = to_item_of_table(lua, lua_gettop(lua), slot);
         kept += pair[1].tag != TL_VALUE_NONE; // as when one key is set to no entity
         lua_settop(lua, keys);
     }
     return tl_map(pairs, (uint32_t)kept);
 }
 
+void tl_script_flatten(lua_State *lua, int index) {
+    tl_script_flatten_data(lua, index);
+    if (tl_script_copy_collection(lua, index)) {
+        lua_replace(lua, index);
+    }
+}
+
 tl_value tl_script_to_value(lua_State *lua, int index, tl_script_slot slot) {
     if (slot.type->tag != TL_LIST && slot.type->tag != TL_MAP) {
         return to_scalar(lua, index, slot, "");
     }
-    tl_script_flatten_data(lua, index);
-    if (tl_script_copy_collection(lua, index)) {
-        index = lua_gettop(lua);
-    }
+    tl_script_flatten(lua, index);
     expect(lua, index, LUA_TTABLE, slot, "");
     return slot.type->tag == TL_LIST ? to_list(lua, index, slot) : to_map(lua, index, slot);
 }

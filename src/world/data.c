@@ -349,6 +349,13 @@ typedef struct write_note {
     tl_entry *after;
 } write_note;
 
+// For a table that no entry owns.
+static bool is_held(const tl_world *world, const tl_data_table *table) {
+    uint32_t index = tl_table_get(&world->data.table_of[table->holder.tag], table->holder.id);
+    return index != TL_ABSENT && table_at(world, index) == table &&
+           holder_exists(world, table->holder);
+}
+
 static bool is_in_world(const tl_world *world, const tl_data_table *table) {
     for (; table->place != NULL; table = table_at(world, table->parent)) {
         tl_entry *siblings = table_at(world, table->parent)->entries;
@@ -356,7 +363,7 @@ static bool is_in_world(const tl_world *world, const tl_data_table *table) {
             return false;
         }
     }
-    return holder_exists(world, table->holder);
+    return is_held(world, table);
 }
 
 static tl_status begin_write(const copier *copy, tl_data table) {
@@ -413,15 +420,20 @@ static void keep_assign(tl_world *world, const void *note) {
     free_tree(world, ((const write_note *)note)->before);
 }
 
+static tl_status begin_assign(const copier *copy, tl_data table, tl_datum contents) {
+    TL_TRY(begin_write(copy, table));
+    TL_TRY(check_datum(copy, (uint32_t)table, tl_datum_none(), contents));
+    if (contents.tag != TL_DATUM_NONE && contents.tag < TL_DATUM_TABLE) {
+        return FAIL_AT(copy, (uint32_t)table, tl_datum_none(), TL_INVALID, "expected a table");
+    }
+    return TL_OK;
+}
+
 tl_status tl_data_assign(tl_world *world, tl_data table, tl_datum contents, tl_error *error) {
     static const tl_undo_action assigning = {undo_assign, keep_assign};
     copier copy = {world, 0, error};
     write_note note = {.index = (uint32_t)table};
-    TL_TRY(begin_write(&copy, table));
-    TL_TRY(check_datum(&copy, note.index, tl_datum_none(), contents));
-    if (contents.tag != TL_DATUM_NONE && contents.tag < TL_DATUM_TABLE) {
-        return FAIL_AT(&copy, note.index, tl_datum_none(), TL_INVALID, "expected a table");
-    }
+    TL_TRY(begin_assign(&copy, table, contents));
     if (contents.tag == TL_DATUM_TABLE && contents.table == table) {
         return TL_OK;
     }
@@ -429,6 +441,53 @@ tl_status tl_data_assign(tl_world *world, tl_data table, tl_datum contents, tl_e
     note.before = table_at(world, note.index)->entries;
     table_at(world, note.index)->entries = note.after;
     tl_undo_push(world, &assigning, &note, sizeof note);
+    return TL_OK;
+}
+
+typedef struct replace_note {
+    uint32_t before;
+    uint32_t after;
+} replace_note;
+
+_Static_assert(sizeof(replace_note) <= sizeof(write_note), "begin_write makes room for it");
+
+// The holder has a table already, so this allocates nothing.
+static void hand_to_holder(tl_world *world, uint32_t index) {
+    tl_holder holder = table_at(world, index)->holder;
+    (void)tl_table_set(&world->data.table_of[holder.tag], world->allocator, holder.id, index);
+}
+
+static void undo_replace(tl_world *world, const void *note) {
+    const replace_note *tables = note;
+    hand_to_holder(world, tables->before);
+    free_table(world, tables->after);
+}
+
+static void keep_replace(tl_world *world, const void *note) {
+    free_table(world, ((const replace_note *)note)->before);
+}
+
+tl_status tl_data_replace(tl_world *world, tl_data table, tl_datum contents, tl_error *error) {
+    static const tl_undo_action replacing = {undo_replace, keep_replace};
+    copier copy = {world, 0, error};
+    replace_note note = {.before = (uint32_t)table};
+    TL_TRY(begin_assign(&copy, table, contents));
+    if (contents.tag == TL_DATUM_TABLE && contents.table == table) {
+        return TL_OK;
+    }
+    note.after = add_table(world, (tl_data_table){.holder = table_at(world, note.before)->holder});
+    if (note.after == TL_ABSENT) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_entry *tree = NULL;
+    tl_status status = copy_tree(&copy, note.after, contents, &tree);
+    if (status != TL_OK) {
+        free_table(world, note.after);
+        return status;
+    }
+    table_at(world, note.after)->entries = tree;
+    hand_to_holder(world, note.after);
+    tl_undo_push(world, &replacing, &note, sizeof note);
     return TL_OK;
 }
 
@@ -464,7 +523,7 @@ uint64_t tl_data_hash(const tl_world *world) {
     for (uint32_t index = 0; index < world->data.tables.count; index++) {
         const tl_data_table *table = table_at(world, index);
         bool is_state = table->place == NULL && table->holder.tag != TL_HELD_AS_SEEING; // an index
-        if (is_state && table->entries != NULL && holder_exists(world, table->holder)) {
+        if (is_state && table->entries != NULL && is_held(world, table)) {
             uint64_t holder = tl_hash_word(tl_hash_word(0, table->holder.tag), table->holder.id);
             sum += hash_tree(world, holder, table->entries);
         }

@@ -55,6 +55,9 @@ tl_data tl_data_of(tl_world *world, tl_holder holder, tl_error *error);
 // The same, but zero if the table was never asked for.
 tl_data tl_data_find(const tl_world *world, tl_holder holder);
 
+// As tl_data_assign, but `table`, a holder's own, is replaced by another and keeps what it held.
+tl_status tl_data_replace(tl_world *world, tl_data table, tl_datum contents, tl_error *error);
+
 // Removes a key that a holder's own table has, past undoing.
 void tl_data_erase(tl_world *world, tl_holder holder, tl_datum key);
 

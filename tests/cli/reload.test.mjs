@@ -6,7 +6,8 @@ import { test } from "node:test";
 import { makeGame, played, serve, startBots, YARD } from "./program.mjs";
 
 const saying = (word) => `print("${word}")`;
-const reloadedWith = (word) => new RegExp(`Z ${word}\\n.* reloaded .*main.lua after tick \\d+\\n`);
+const reloadedWith = (word) =>
+  new RegExp(`Z ${word}\\n(.* dropped .*\\n)?.* reloaded .*main.lua after tick \\d+\\n`);
 
 test("SIGHUP reloads, and a script that fails leaves the old one", async (t) => {
   const game = makeGame();

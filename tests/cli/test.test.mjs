@@ -17,6 +17,11 @@ const GAME = `${YARD}
 
 const asCase = (body, i) => `tellus.test("case \\"${i}\\"", function(t) ${body} end)`;
 
+function firstExample(name) {
+  const page = fs.readFileSync(new URL(`../../docs/${name}`, import.meta.url), "utf8");
+  return page.split("```lua\n")[1].split("```")[0];
+}
+
 /** Each body becomes a test, on a line of its own. */
 async function runBodies(bodies) {
   const game = makeGame(GAME, { "tests/é b.lua": `\ufeff${bodies.map(asCase).join("\r\n")}` });
@@ -30,8 +35,7 @@ test("meadow's tests pass, and so does the example in the docs", async () => {
   assert.match(stdout, /^(ok {4}tests\/\w+\.lua: .+\n){5,}\d+ passed\n$/);
   assert.equal(status, 0);
 
-  const page = fs.readFileSync(new URL("../../docs/testing.md", import.meta.url), "utf8");
-  const files = { "tests/docs.lua": page.split("```lua\n")[1].split("```")[0] };
+  const files = { "tests/docs.lua": firstExample("testing.md") };
   const docs = await run(["test", makeGame(fs.readFileSync(`${meadow}/main.lua`), files)]);
   assert.match(docs.stdout, /\n1 passed\n$/);
 });
@@ -49,6 +53,65 @@ test("each case has a fresh world, with time, players and audiences", async () =
   ]);
   assert.deepEqual(report.tests[0], { file: "tests/é b.lua", name: 'case "0"', ok: true });
   assert.deepEqual([report.status, report.passed], [0, 4], JSON.stringify(report));
+});
+
+test("a command's result reaches the test, and one that cannot be sent is named", async () => {
+  const game = `tellus.kind("box", { items = tellus.list(tellus.int(0, 9), 4) })
+    tellus.command("ask", { n = tellus.int(0, 9) }, function(_, args) return answer(args) end)`;
+  const results = [
+    ["nil", "nil"],
+    ["false", "false"],
+    ["args", "{ n = 7 }"],
+    ['{ 1.5, "é", { [0.5] = {}, a = 1 << 53 } }', '{ 1.5, "é", { [0.5] = {}, a = 1 << 53 } }'],
+    ["{ box, box.items, box.data, gone }", "{ box, { 3 }, { a = { 1 } }, false }"],
+    ["nest(16)", "nest(16)"],
+    ['("x"):rep(65520)', '("x"):rep(65520)'],
+  ];
+  const mistakes = [
+    ["{ a = { 1, print } }", " at .a[2]: a function cannot be sent"],
+    ["{ n = 0 / 0 }", " at .n: NaN cannot be sent"],
+    ["math.huge", ": an infinite number"],
+    ["math.maxinteger", ": an integer beyond 2^53"],
+    ['"\\xff"', ": a string must be UTF-8"],
+    ["loop", " at [1]: a table that contains itself"],
+    ["{ [box] = 1 }", ": a key is a number or a string"],
+    ["setmetatable({}, {})", ": a table with a metatable"],
+    ["box.step", ": only numbers, strings"],
+    ["nest(17)", ` at ${"[1]".repeat(16)}: tables nest at most 16 deep`],
+    ['("x"):rep(65521)', ": it is over 65536 bytes"],
+    ['{ ("x"):rep(5000):byte(1, -1) }', ": it is over 65536 bytes"],
+    ['nil, "too far"', ": it is one value: to refuse, call tellus.refuse"],
+  ];
+  const asking = ([given, expected], i) =>
+    asCase(
+      `local box, gone = tellus.spawn("box", { items = { 3 }, data = { a = { 1 } } }), tellus.spawn("box")
+       local loop = {} loop[1] = loop gone:remove()
+       local function nest(n) return n > 0 and { nest(n - 1) } or 0 end
+       function answer(args) return ${given} end
+       t.equal({ t.send(t.join(), "ask", { n = 7 }) }, { true, ${i < results.length ? expected : ""} })`,
+      i,
+    );
+  const files = { "tests/a.lua": [...results, ...mistakes].map(asking).join("\n") };
+  const report = JSON.parse((await run(["test", makeGame(game, files), "--json"])).stdout);
+  assert.equal(report.passed, results.length, JSON.stringify(report));
+  for (const [i, [, words]] of mistakes.entries()) {
+    const { failure } = report.tests[results.length + i];
+    assert.ok(failure.includes(`main.lua:2: the result of 'ask'${words}`), failure);
+  }
+});
+
+test("the example of steps in the docs does what it says", async () => {
+  const body = `local ann = t.join()
+    t.equal({ t.send(ann, "walk", { x = 0, y = 8 }) }, { true, 2 })
+    t.wait(1)
+    t.equal({ ann.avatar.y, ann.avatar.facing, (t.send(ann, "light")) }, { 4, 90, false })
+    t.wait(1)
+    assert(t.send(ann, "light"))
+    assert(t.send(ann, "walk", { x = 1, y = 1 }))
+    t.equal(ann.avatar.step.lit, true)
+    t.equal(ann.avatar.step, ann.avatar.animation:step())`;
+  const game = makeGame(firstExample("steps.md"), { "tests/a.lua": asCase(body) });
+  assert.match((await run(["test", game])).stdout, /\n1 passed\n$/);
 });
 
 test("a failure names its file, its line and its cause, and the rest still run", async () => {
@@ -71,6 +134,8 @@ test("a failure names its file, its line and its cause, and the rest still run",
     ["while true do t.step() end", /ran past the budget/],
     ["t.wait(math.huge)", /may wait 2000 ticks/],
     ["t.wait(-1)", /negative/],
+    ["local a = {} tellus.data.a = a a.x = 1 t.step()", /this line copied a table/],
+    ["local a = {} tellus.data.a = a a.x = 1", /this line copied a table/],
     ['tellus.test("inner", print)', /top level/],
   ];
   const caught = 'pcall(t.send, t.join(), "break")';

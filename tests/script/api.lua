@@ -1,5 +1,8 @@
 -- Cases for the API as a handler sees it. test_script_rules.c runs each as a command.
 
+local checks = require "checks"
+local equal, fails, get, set = checks.equal, checks.fails, checks.get, checks.set
+
 tellus.game { view_radius = 40 }
 
 tellus.kind("hero", {
@@ -27,27 +30,6 @@ local function case(name, body)
     body(tellus.spawn("hero"), player)
     print("passed")
   end)
-end
-
-local function equal(actual, expected)
-  if actual ~= expected or math.type(actual) ~= math.type(expected) then
-    error(("expected %s, got %s"):format(expected, actual), 2)
-  end
-end
-
-local function fails(words, body, ...)
-  local worked, message = pcall(body, ...)
-  if worked or not message:find(words, 1, true) then
-    error(("expected an error with '%s', got: %s"):format(words, message), 2)
-  end
-end
-
-local function set(object, key, value)
-  object[key] = value
-end
-
-local function get(object, key)
-  return object[key]
 end
 
 local function listed(list, ...)
@@ -132,6 +114,22 @@ case("an_entity_is_one_object", function(hero)
   equal(({ [hero] = "found" })[other.friends[1]], "found")
   assert(hero ~= other and hero.id ~= other.id)
   equal(tostring(hero), "hero " .. hero.id)
+end)
+
+case("a_list_with_a_removed_entity_can_be_written_back", function(hero)
+  local tree, other = tellus.spawn("tree"), tellus.spawn("hero")
+  hero.friends, hero.slots = { tree, hero }, { tree, hero }
+  local before = { table.unpack(hero.friends) }
+  tree:remove()
+  other.friends, other.slots = hero.friends, hero.slots
+  listed(other.friends, false, hero)
+  listed({ #other.slots, other.slots[2] }, 1, hero)
+  table.sort(hero.friends, function(a, b) return a and not b end)
+  listed(hero.friends, hero, false)
+  hero.friends = before
+  listed(hero.friends, false, hero)
+  equal(tellus.spawn("hero", { friends = before }).friends[1], false)
+  fails("this tree has been removed", table.insert, hero.friends, tree)
 end)
 
 case("a_removed_entity_reads_as_nothing", function(hero)

@@ -19,14 +19,42 @@ static inline void record_line(void *context, const char *line) {
     require(size >= 0 && (size_t)size < sizeof log->text - used, "the log is full: %s", log->text);
 }
 
+typedef struct source_file {
+    char text[32768];
+} source_file;
+
+static inline const char *read_source(const char *path, source_file *source) {
+    FILE *file = fopen(path, "rb");
+    require(file != NULL, "cannot open %s", path);
+    size_t size = fread(source->text, 1, sizeof source->text - 1, file);
+    bool whole = feof(file) != 0;
+    require(fclose(file) == 0 && whole, "cannot read all of %s", path);
+    source->text[size] = '\0';
+    return source->text;
+}
+
+// A script may require the files beside this one.
+static inline tl_status read_module(void *file, const char *name, tl_bytes *source,
+                                    tl_error *error) {
+    (void)error;
+    char path[256];
+    assert_in_range(snprintf(path, sizeof path, "tests/script/%s", name), 1, sizeof path - 1);
+    const char *text = read_source(path, file);
+    *source = (tl_bytes){(const uint8_t *)text, strlen(text)};
+    return TL_OK;
+}
+
 static inline tl_game *try_game(const char *source, uint64_t seed, transcript *log,
                                 tl_error *error) {
     log->text[0] = '\0';
+    source_file module;
     tl_game_options options = {.name = "test/main.lua",
                                .source = {(const uint8_t *)source, strlen(source)},
                                .seed = seed,
                                .log = record_line,
-                               .context = log};
+                               .context = log,
+                               .read = read_module,
+                               .files = &module};
     return tl_game_create(&options, error);
 }
 
@@ -38,14 +66,8 @@ static inline tl_game *load_game(const char *source, uint64_t seed, transcript *
 }
 
 static inline tl_game *load_file(const char *path, uint64_t seed, transcript *log) {
-    char source[32768];
-    FILE *file = fopen(path, "rb");
-    require(file != NULL, "cannot open %s", path);
-    size_t size = fread(source, 1, sizeof source - 1, file);
-    bool whole = feof(file) != 0;
-    require(fclose(file) == 0 && whole, "cannot read all of %s", path);
-    source[size] = '\0';
-    return load_game(source, seed, log);
+    source_file source;
+    return load_game(read_source(path, &source), seed, log);
 }
 
 // Submits a command, and runs the tick that carries it out.

@@ -1,7 +1,11 @@
 -- Cases for data and timers as a handler sees them. test_script_state.c runs each as a command.
 
+local checks = require "checks"
+local equal, fails, set = checks.equal, checks.fails, checks.set
+
 tellus.kind("hero", {
   log = tellus.list(tellus.int(0, 99), 5),
+  bag = tellus.map(tellus.string(8), tellus.int(0, 9), 4),
   mood = tellus.enum { "calm", "cross" },
 })
 tellus.kind("disk", { data = tellus.int(0, 9), after = tellus.bool() })
@@ -12,23 +16,6 @@ local function case(name, body)
     body(tellus.spawn("hero"), player)
     print("passed")
   end)
-end
-
-local function equal(actual, expected)
-  if actual ~= expected or math.type(actual) ~= math.type(expected) then
-    error(("expected %s, got %s"):format(expected, actual), 2)
-  end
-end
-
-local function fails(words, body, ...)
-  local worked, message = pcall(body, ...)
-  if worked or not message:find(words, 1, true) then
-    error(("expected an error with '%s', got: %s"):format(words, message), 2)
-  end
-end
-
-local function set(object, key, value)
-  object[key] = value
 end
 
 tellus.on("start", function()
@@ -73,8 +60,9 @@ case("views_are_live_and_assignment_copies", function(hero)
   local source = { wolf = 1 }
   hero.data.quests = source
   local quests = hero.data.quests
-  source.wolf = 2
-  equal(quests.wolf, 1)
+  quests.wolf = 2
+  equal(source.wolf, 1)
+  quests.wolf = 1
   hero.data.quests = hero.data.quests or {}
   hero.data.old = quests
   hero.data.quests.wolf = 3
@@ -95,6 +83,53 @@ case("all_data_is_set_at_once", function(hero, player)
   fails("hero.data: expected a table", set, hero, "data", 5)
   fails("hero.data.f: a function", tellus.spawn, "hero", { data = { f = print } })
   equal(tellus.spawn("hero").id, hero.id + 2)
+end)
+
+case("data_and_fields_swap_as_tables_do", function(a, player)
+  local b = tellus.spawn("hero", { log = { 3 }, bag = { gem = 2 }, data = { t = { n = 2 } } })
+  a.log, a.bag, a.data = { 1, 2 }, { ore = 1 }, { t = { n = 1 } }
+  a.data, b.data = b.data, a.data
+  equal(a.data.t.n .. b.data.t.n, "21")
+  a.data.t, b.data.t = b.data.t, a.data.t
+  equal(a.data.t.n .. b.data.t.n, "12")
+  a.data, b.data, player.data = b.data, player.data, a.data
+  equal(("%s %s %s"):format(a.data.t.n, b.data.t, player.data.t.n), "2 nil 1")
+  a.log, b.log, a.bag, b.bag = b.log, a.log, b.bag, a.bag
+  equal(table.concat(a.log) .. " " .. table.concat(b.log), "3 12")
+  equal(("%s %s %s %s"):format(a.bag.gem, a.bag.ore, b.bag.gem, b.bag.ore), "2 nil nil 1")
+  a.log, a.data.log = a.data.log or {}, a.log
+  equal(#a.log .. a.data.log[1], "03")
+end)
+
+case("a_view_keeps_what_was_there_before_an_assignment", function(hero)
+  hero.log, hero.bag, hero.data = { 1, 2 }, { ore = 1, gem = 2 }, { n = 1 }
+  local log, bag, data = hero.log, hero.bag, hero.data
+  hero.log, hero.bag, hero.data = hero.log, hero.bag, hero.data
+  fails("outside", set, hero, "log", { 100 })
+  log[3], bag.ore, data.n = 3, 4, 5
+  equal(hero.log[3] .. hero.bag.ore .. hero.data.n, "345")
+  hero.log, hero.bag, hero.data = {}, {}, nil
+  equal(table.concat(log) .. bag.ore .. next(bag) .. data.n, "1234gem5")
+  fails("hero.log was assigned after this view", set, log, 1, 9)
+  fails("would be lost", table.remove, log)
+  fails("would be lost", table.sort, log)
+  fails("would be lost", set, bag, "ore", 9)
+  fails("hero.data: this table was replaced", set, data, "n", 9)
+  equal(next(hero.log) or next(hero.bag) or next(hero.data), nil)
+end)
+
+case("next_takes_views", function(hero)
+  hero.log, hero.bag, hero.data = { 7, 8 }, { ore = 1, gem = 2 }, { 5, b = 6 }
+  local words = {}
+  for _, view in ipairs { hero.log, hero.bag, hero.data } do
+    for key, value in next, view do
+      words[#words + 1] = key .. "=" .. value
+      if view ~= hero.log then view[key] = nil end
+    end
+  end
+  equal(table.concat(words, " "), "1=7 2=8 gem=2 ore=1 1=5 b=6")
+  equal(next(hero.bag) or next(hero.data), nil)
+  fails("table expected", next, hero)
 end)
 
 case("the_table_library_works_on_views", function(hero)

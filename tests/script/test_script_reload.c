@@ -171,7 +171,8 @@ TEST(the_migration_handler_deals_with_what_does_not_fit) {
     assert_ok(reload(&game, DAIRY("cow.milk = 0 cow.cream = old.milk print(old.mood)"), &error));
     assert_ok(reload(&game, DAIRY("error('no field has changed')"), &error));
     step_twice(game);
-    assert_logged(&log, "a\nAnn\n0 7 4\n");
+    assert_logged(&log, "a\ndropped the field cow.mood and its values\n"
+                        "dropped the kind hen and its entities\nAnn\n0 7 4\n");
     tl_game_destroy(game);
 
     game = start_farm(&log);
@@ -191,7 +192,8 @@ TEST(a_kind_that_goes_takes_its_entities_and_their_timers) {
         reload(&game, "tellus.game { name = 'farm' } tellus.command('other', {}, print)", &error));
     assert_int_equal(tl_world_entity_count(tl_game_world(game)), 0);
     step_twice(game);
-    assert_logged(&log, "");
+    assert_logged(&log, "dropped the kind cow and its entities\n"
+                        "dropped the kind hen and its entities\n");
     tl_game_destroy(game);
 }
 

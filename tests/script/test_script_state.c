@@ -106,6 +106,91 @@ TEST(what_a_script_kept_of_an_undone_spawn_is_not_the_next_entity_with_its_id) {
     tl_game_destroy(game);
 }
 
+// Runs the body as a command, and gives the hash of the world afterwards.
+static uint64_t run_body(const char *body, transcript *log) {
+    char source[1024];
+    int size =
+        snprintf(source, sizeof source,
+                 "tellus.kind('hero', { log = tellus.list(tellus.int(0, 9), 4) })\n"
+                 "tellus.timer('ring', function() end); tellus.event('rang', {})\n"
+                 "tellus.on('start', function() tellus.spawn('hero', { data = { 1 } }) end)\n"
+                 "tellus.command('go', {}, function(player, args)\n"
+                 "  local e, t = tellus.all()[1], {}\n"
+                 "  %s\n"
+                 "end)\n",
+                 body);
+    assert_in_range(size, 1, sizeof source - 1);
+    tl_game *game = load_game(source, 1, log);
+    tl_world *world = tl_game_world(game);
+    run_command(world, tl_player_join(world, "Ann", NULL), 0, NULL);
+    uint64_t hash = tl_world_hash(world);
+    tl_game_destroy(game);
+    return hash;
+}
+
+TEST(a_write_to_a_table_that_was_copied_fails_its_handler) {
+    static const char *const bodies[] = {
+        "e.data.t = t\n t.x = 1",
+        "e.data = t; t[1] = 1",
+        "player.data = { a = { t } }; t.x = false",
+        "t.x = 1; tellus.data.t = t; t.x = 1.0",
+        "t.x = 1; tellus.data.t = t; t.x, t.y = nil, 1",
+        "t.x, t.y = 'a', 'b'; e.data.t = t; t.x, t.y = t.y, t.x",
+        "t.e = e; e.data.t = t; t.e = tellus.spawn('hero')",
+        "e.data.t = t; t.a, t.b = t, t",
+        "e.data.a = t; t.x = 1; e.data.b = t",
+        "e.data.list = {}; table.insert(e.data.list, t); t.x = 1",
+        "e.log = t; t[1] = 1",
+        "tellus.spawn('hero', { log = t }); t[1] = 1",
+        "tellus.spawn('hero', { data = t }); t.x = 1",
+        "e:after(1, 'ring', t); t.x = 1",
+        "e.data.t = t; t.x = 1; for i = 1, 70000 do e.data.u = {} end",
+    };
+    transcript log;
+    uint64_t untouched = run_body("", &log);
+    for (size_t i = 0; i < sizeof bodies / sizeof *bodies; i++) {
+        assert_int_equal(run_body(bodies[i], &log), untouched);
+        require(strstr(log.text, "test/main.lua:6: this line copied a table") == log.text, "%s: %s",
+                bodies[i], log.text);
+    }
+}
+
+TEST(a_table_may_be_copied_again_once_it_has_changed) {
+    transcript log;
+    uint64_t hash = run_body("e.data = { t = { x = 1 } }; e.log = { 2 }", &log);
+    assert_int_equal(run_body("e.data = t; t.t = {}; e.data = t; e.data.t.x = 1\n"
+                              "local l = {}; e.log = l; l[1] = 2; e.log = l",
+                              &log),
+                     hash);
+    assert_logged(&log, "");
+    run_body("for i = 1, 2 do t.n = i; tellus.spawn('hero', { data = t }) end\n"
+             "local u = {}; e.data.u = u; u.x = 1; e.data.u = u; e.data.args = args\n"
+             "for i = 1, 70000 do e.data.v = {} end",
+             &log);
+    assert_logged(&log, "");
+}
+
+TEST(replacing_all_of_a_holders_data_is_undone_or_kept_whole) {
+    transcript log;
+    const char *body = "e.data = { 2 }; e.data[2] = {}; e.data = { e.data }; e:remove(); error()";
+    assert_int_equal(run_body(body, &log), run_body("", &log));
+    assert_int_equal(run_body("e.data = { 2 }; e.data = { 1 }", &log), run_body("", &log));
+    assert_int_equal(run_body("e.data = { 2 }; e:remove()", &log), run_body("e:remove()", &log));
+}
+
+TEST(reading_by_a_planes_name_does_not_make_it) {
+    transcript log;
+    uint64_t hash =
+        run_body("local p = { x = 0, y = 0, plane = 'mian' }\n"
+                 "print(#tellus.nearby(p, 9), #tellus.nearest(p, 9), #tellus.in_box(p, p))\n"
+                 "print(e:distance(p), tellus.tiles.layout('mian'), (pcall(tellus.tiles.get, p)))\n"
+                 "tellus.emit('rang', {}, { near = p })",
+                 &log);
+    assert_logged(&log, "0 0 0\ninf nil false\n");
+    assert_int_equal(hash, run_body("", &log));
+    assert_int_not_equal(hash, run_body("e.plane = 'mian'; e.plane = 'main'", &log));
+}
+
 TEST(a_timer_is_declared_once_and_data_waits_for_the_world) {
     transcript log;
     assert_gives_nothing(
@@ -161,6 +246,10 @@ int main(void) {
         cmocka_unit_test(timers_fire_between_commands_and_the_tick_handler),
         cmocka_unit_test(a_handler_of_any_sort_that_fails_leaves_no_trace),
         cmocka_unit_test(what_a_script_kept_of_an_undone_spawn_is_not_the_next_entity_with_its_id),
+        cmocka_unit_test(a_write_to_a_table_that_was_copied_fails_its_handler),
+        cmocka_unit_test(a_table_may_be_copied_again_once_it_has_changed),
+        cmocka_unit_test(replacing_all_of_a_holders_data_is_undone_or_kept_whole),
+        cmocka_unit_test(reading_by_a_planes_name_does_not_make_it),
         cmocka_unit_test(a_timer_is_declared_once_and_data_waits_for_the_world),
         cmocka_unit_test(copying_data_is_paid_for_from_the_budget),
         cmocka_unit_test(the_first_example_in_the_docs_does_what_it_says),

@@ -1,5 +1,8 @@
 -- Cases for tellus.tiles. test_script_tiles.c runs each as a command.
 
+local checks = require "checks"
+local equal, fails = checks.equal, checks.fails
+
 local tiles = tellus.tiles
 tellus.kind("hero", {})
 
@@ -9,17 +12,6 @@ local function case(name, body)
     body()
     print("passed")
   end)
-end
-
-local function equal(actual, expected)
-  if actual ~= expected then error(("expected %s, got %s"):format(expected, actual), 2) end
-end
-
-local function fails(words, body, ...)
-  local worked, message = pcall(body, ...)
-  if worked or not message:find(words, 1, true) then
-    error(("expected an error with '%s', got: %s"):format(words, message), 2)
-  end
 end
 
 local function at(x, y, plane)
@@ -104,4 +96,12 @@ case("mistakes_are_named", function()
   fails('"void" has no tile grid', tiles.find, ".", "void")
   fails("did you mean 'sight'", function() return tiles.sigth end)
   equal(tiles.layout().columns, 5)
+end)
+
+case("a_misspelt_plane_gets_a_suggestion", function()
+  local words = [[the plane "mian" has no tile grid (did you mean 'main'?)]]
+  fails(words, tiles.get, at(0, 0, "mian"))
+  fails(words, tiles.path, at(0, 0), at(0, 0, "mian"))
+  fails(words, tiles.find, "#", "mian")
+  fails(words, tiles.remove, "mian")
 end)

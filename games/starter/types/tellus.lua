@@ -3,6 +3,7 @@
 
 ---@class tellus
 ---@field data table The world's server-only data. Set its keys; it cannot itself be assigned.
+---@field auto tellus.Auto In an update, a value to be worked out. Only `facing` has a rule.
 tellus = {}
 
 ---- Declarations, which belong at the top level
@@ -28,10 +29,11 @@ function tellus.game(settings) end
 ---@param fields tellus.Fields
 function tellus.kind(name, fields) end
 
----Declares something that a player can ask for. The handler's arguments are already checked.
+---Declares something that a player can ask for. The handler's arguments are already checked,
+---and what it returns is sent to the player as the result.
 ---@param name string
 ---@param fields tellus.Fields
----@param handler fun(player: tellus.Player, args: table<string, any>)
+---@param handler fun(player: tellus.Player, args: table<string, any>): any
 function tellus.command(name, fields, handler) end
 
 ---Declares something that the game can tell players.
@@ -108,6 +110,7 @@ function tellus.string(limit, options) end
 ---@param kind? string Any kind, if left out.
 ---@param options? tellus.ReferenceOptions
 ---@return tellus.Type
+---@overload fun(options: tellus.ReferenceOptions): tellus.Type
 function tellus.entity(kind, options) end
 
 ---@param item tellus.Type No list or map.
@@ -128,6 +131,7 @@ function tellus.map(key, item, limit, options) end
 ---@class tellus.Point
 ---@field x number
 ---@field y number
+---@field z? number
 ---@field plane? string
 
 ---@alias tellus.Place tellus.Entity|tellus.Point
@@ -143,8 +147,16 @@ function tellus.map(key, item, limit, options) end
 ---@field plane string
 ---@field owner tellus.Player?
 ---@field data table Server-only data.
+---@field step tellus.Step Its newest step. Read only.
+---@field progress number How far along that step is, from 0 to 1. Read only.
+---@field animation tellus.Animation Its queue. Assigning nil clears the history.
 ---@field [string] any The fields of its kind.
 local Entity = {}
+
+---Begins a step from where the entity now is, with the last step's persistent pairs.
+---@param update tellus.Update?
+---@param persistent? tellus.Pairs Pairs that later steps keep.
+function Entity:animate(update, persistent) end
 
 ---@return boolean
 function Entity:exists() end
@@ -196,6 +208,172 @@ function Player:look_from(place) end
 ---@param values? table<string, any> Its fields, and x, y, z, facing, plane, owner and data.
 ---@return tellus.Entity
 function tellus.spawn(kind, values) end
+
+---- Steps and animation queues. Neither ever changes: an edit gives another.
+
+---@class tellus.Auto
+---@class tellus.Token
+
+---@alias tellus.Vector number[]|tellus.Point
+---@alias tellus.Sort "all"|"persistent"|"transient"
+
+---@class tellus.Pairs
+---@field xyz? tellus.Vector|tellus.Entity Where the step ends.
+---@field facing? number|"auto"|tellus.Auto
+---@field plane? string
+---@field bp? string Which model to show.
+---@field duration? number Seconds.
+---@field [string] any A boolean, number, string, vector or token.
+
+---A string is notation, such as "action:walk xyz=8,0,0".
+---@alias tellus.Update tellus.Pairs|tellus.Step|string
+
+---@class tellus.Step
+---@field xyz { x: number, y: number, z: number }
+---@field facing number
+---@field plane string
+---@field bp string
+---@field duration number?
+---@field [string] any Its other pairs.
+local Step = {}
+
+---@param pairs? tellus.Update
+---@param persistent? tellus.Pairs
+---@return tellus.Step
+function tellus.step(pairs, persistent) end
+
+---@param encoding string
+---@param sort? tellus.Sort
+---@return tellus.Step
+function tellus.decode_step(encoding, sort) end
+
+---A short symbol, for a step.
+---@param word string
+---@return tellus.Token
+function tellus.token(word) end
+
+---@param key string
+---@return any value
+---@return boolean persistent
+function Step:get(key) end
+
+---@param key string
+---@param value any Nil removes the pair.
+---@return tellus.Step
+---@nodiscard
+function Step:with(key, value) end
+
+---A step in which the pair is persistent, and is added if it was absent.
+---@param key string
+---@return tellus.Step
+---@nodiscard
+function Step:persisting(key) end
+
+---A step with each missing built-in, taken from the other if that has it.
+---@param other? tellus.Update
+---@return tellus.Step
+---@nodiscard
+function Step:with_defaults(other) end
+
+---The update, laid over this step's persistent pairs.
+---@param update tellus.Update?
+---@param persistent? tellus.Pairs
+---@return tellus.Step
+---@nodiscard
+function Step:merged(update, persistent) end
+
+---@param seconds number Since it began.
+---@return number progress From 0 to 1.
+function Step:progress_at(seconds) end
+
+---@param sort? tellus.Sort
+---@return tellus.Pairs
+function Step:to_table(sort) end
+
+---@return string
+function Step:encode() end
+
+---@class tellus.Animation
+---@field limit integer
+---@field count integer
+local Animation = {}
+
+---The blank queue, or the one that was serialised.
+---@param bytes? string
+---@return tellus.Animation
+function tellus.animation(bytes) end
+
+---@param step tellus.Update Stored as given, so it needs every built-in.
+---@return tellus.Animation
+---@nodiscard
+function Animation:added(step) end
+
+---A queue with this step in place of the newest.
+---@param step tellus.Update
+---@return tellus.Animation
+---@nodiscard
+function Animation:replaced(step) end
+
+---@param step? tellus.Update The default step, at the origin, if left out.
+---@return tellus.Animation
+---@nodiscard
+function Animation:cleared(step) end
+
+---@param limit integer 1 to 255.
+---@return tellus.Animation
+---@nodiscard
+function Animation:limited(limit) end
+
+---A queue with one more step: the update, merged with the newest.
+---@param update tellus.Update
+---@param seconds? number Into the newest step; its end, if left out.
+---@return tellus.Animation
+---@nodiscard
+function Animation:animated(update, seconds) end
+
+---@param age? integer The newest is 0.
+---@param sort? tellus.Sort
+---@return tellus.Step?
+function Animation:step(age, sort) end
+
+---@param age? integer
+---@return integer?
+function Animation:hash(age) end
+
+---@param seconds? number Into the newest step; its end, if left out.
+---@return tellus.Point
+function Animation:place(seconds) end
+
+---Compares the limits, the counts and the newest hashes. `==` compares everything.
+---@param other tellus.Animation
+---@return boolean
+function Animation:equal_fast(other) end
+
+---@return string
+function Animation:serialise() end
+
+---@param later tellus.Animation
+---@return string
+function Animation:diff(later) end
+
+---@param diff string
+---@param sink? fun(line: string) Is told of each change.
+---@return tellus.Animation
+---@nodiscard
+function Animation:patched(diff, sink) end
+
+---@class tellus.Playhead
+---@field reached integer? The hash of the last step that it gave.
+local Playhead = {}
+
+---@return tellus.Playhead
+function tellus.playhead() end
+
+---Moves one cue towards the newest step, and gives nil once it is there.
+---@param queue tellus.Animation
+---@return ("play"|"rewind"|"snap")? cue
+---@return tellus.Step step
+function Playhead:next(queue) end
 
 ---- Answers and events
 
@@ -352,7 +530,7 @@ function Test.leave(player) end
 ---@param command string
 ---@param args? table<string, any>
 ---@return boolean ok
----@return string? reason
+---@return any answer The result, or the reason for a refusal.
 function Test.send(player, command, args) end
 
 ---The events that the player has heard since the last call.

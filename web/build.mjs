@@ -14,6 +14,17 @@ const sharedWithWorld = [
   ["act", "animation", "animation_diff", "playhead", "step", "step_delta", "step_text"],
 ].flat();
 
+// Besides those that the glue marks.
+const exported = [
+  ["malloc", "free"],
+  ["persist", "fill_defaults", "merge", "progress", "parse", "print"].map(
+    (verb) => `tl_step_${verb}`,
+  ),
+  ["blank", "release", "clear", "set_limit", "add", "replace", "animate", "step", "print"].map(
+    (verb) => `tl_animation_${verb}`,
+  ),
+].flat();
+
 function sourcesOf(layer) {
   return readdirSync(join(root, "src", layer))
     .filter((file) => file.endsWith(".c") && !file.startsWith("netcode_"))
@@ -28,10 +39,12 @@ function compileClient() {
     // xxhash.h is among the machine's own headers, which must not hide those of wasi-libc.
     ["-Iinclude", "-Isrc", "-idirafter", "/usr/include"],
     // With the stack first in memory, an overflow traps instead of overwriting data.
-    ["-Wl,--stack-first,-z,stack-size=262144,--strip-all,--export=malloc,--export=free"],
+    ["-Wl,--stack-first,-z,stack-size=262144,--strip-all"],
+    exported.map((name) => `-Wl,--export=${name}`),
   ].flat();
   const sources = [
     "web/glue.c",
+    "web/glue_animation.c",
     ...wholeLayers.flatMap(sourcesOf),
     ...sharedWithWorld.map((name) => `src/world/${name}.c`),
   ];

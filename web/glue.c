@@ -1,25 +1,16 @@
-// The C client as a WebAssembly module. Only numbers and pointers cross to web/src/core.ts, which
-// therefore knows the layout of no struct. Ids cross as doubles, since they are below 2^53.
+// The C client for web/src/core.ts. Ids cross as doubles, since they are below 2^53.
+#include "glue.h"
+
 #include <tellus/client.h>
 
 #include <stdlib.h>
 #include <string.h>
 
-#define IMPORT(name) __attribute__((import_module("tellus"), import_name(#name)))
-#define EXPORT(name) __attribute__((export_name(#name)))
-
-// JavaScript builds values on a stack. A list or a record takes its parts off the top.
-IMPORT(pushNone) void tl_js_push_none(void);
-IMPORT(pushBool) void tl_js_push_bool(bool truth);
-IMPORT(pushNumber) void tl_js_push_number(double number);
-IMPORT(pushText) void tl_js_push_text(const char *text, size_t size);
-IMPORT(pushList) void tl_js_push_list(uint32_t count);
-IMPORT(pushRecord) void tl_js_push_record(uint32_t pairs);
-
 // Each takes from the stack what its caller below has pushed.
 IMPORT(ready) void tl_js_ready(void);
 IMPORT(enter) void tl_js_enter(double entity, int kind, bool owned);
-IMPORT(change) void tl_js_change(double entity, bool pose, bool ownership, bool owned);
+IMPORT(change)
+void tl_js_change(double entity, bool pose, bool animation, bool ownership, bool owned);
 IMPORT(leave) void tl_js_leave(double entity);
 IMPORT(event) void tl_js_event(int event);
 IMPORT(answer) void tl_js_answer(double sequence);
@@ -27,11 +18,10 @@ IMPORT(packet) void tl_js_packet(const uint8_t *data, size_t size);
 
 typedef struct session {
     tl_client *client;
-    tl_error error;
     double pose[4];
 } session;
 
-static void push_string(const char *text) {
+void tl_web_push_string(const char *text) {
     if (text == NULL) {
         tl_js_push_none();
     } else {
@@ -39,7 +29,8 @@ static void push_string(const char *text) {
     }
 }
 
-static void push_scalar(tl_value value) {
+// It goes no deeper than TL_MAX_RESULT_DEPTH.
+static void push_value(tl_value value) {
     if (value.tag == TL_VALUE_BOOL) {
         tl_js_push_bool(value.number != 0);
     } else if (value.tag == TL_VALUE_NUMBER) {
@@ -48,36 +39,38 @@ static void push_scalar(tl_value value) {
         tl_js_push_text(value.text, value.count);
     } else if (value.tag == TL_VALUE_ENTITY) {
         tl_js_push_number((double)value.entity);
+    } else if (value.tag == TL_VALUE_LIST) {
+        for (uint32_t i = 0; i < value.count; i++) {
+            push_value(tl_value_item(value, i));
+        }
+        tl_js_push_list(value.count);
+    } else if (value.tag == TL_VALUE_MAP) {
+        for (uint32_t i = 0; i < value.count; i++) {
+            push_value(tl_value_key(value, i));
+            push_value(tl_value_item(value, i));
+        }
+        tl_js_push_record(value.count);
     } else {
         tl_js_push_none();
     }
 }
 
-static void push_value(tl_value value) {
-    if (value.tag == TL_VALUE_LIST) {
-        for (uint32_t i = 0; i < value.count; i++) {
-            push_scalar(tl_value_item(value, i));
-        }
-        tl_js_push_list(value.count);
-    } else if (value.tag == TL_VALUE_MAP) {
-        for (uint32_t i = 0; i < value.count; i++) {
-            push_scalar(tl_value_key(value, i));
-            push_scalar(tl_value_item(value, i));
-        }
-        tl_js_push_record(value.count);
-    } else {
-        push_scalar(value);
-    }
+EXPORT(createError) tl_error *tl_web_create_error(void) {
+    return calloc(1, sizeof(tl_error));
+}
+
+EXPORT(pushError) void tl_web_push_error(const tl_error *error) {
+    tl_web_push_string(error->message);
 }
 
 // ---- From the client to JavaScript
 
 // As [name, [[name, tag, tag of its keys, tag of its items]...]].
 static void push_shape(const tl_shape *shape) {
-    push_string(shape->name);
+    tl_web_push_string(shape->name);
     for (const tl_field *field = shape->fields; field < shape->fields + shape->field_count;
          field++) {
-        push_string(field->name);
+        tl_web_push_string(field->name);
         tl_js_push_number(field->type.tag);
         tl_js_push_number(field->type.key != NULL ? field->type.key->tag : 0);
         tl_js_push_number(field->type.item != NULL ? field->type.item->tag : 0);
@@ -90,7 +83,7 @@ static void push_shape(const tl_shape *shape) {
 static void on_ready(void *context) {
     const tl_schema *schema = tl_client_schema(((session *)context)->client);
     const tl_settings *settings = tl_schema_settings(schema);
-    push_string(settings->name);
+    tl_web_push_string(settings->name);
     tl_js_push_number(settings->tick_rate);
     tl_js_push_number(settings->view_radius);
     for (tl_category category = TL_KIND; category <= TL_EVENT; category++) {
@@ -111,7 +104,7 @@ static void push_fields(const tl_client *client, tl_entity entity, uint64_t fiel
     uint32_t count = 0;
     for (int field = 0; field < shape->field_count; field++) {
         if (fields >> field & 1) {
-            push_string(shape->fields[field].name);
+            tl_web_push_string(shape->fields[field].name);
             push_value(tl_client_get(client, entity, field));
             count++;
         }
@@ -132,7 +125,8 @@ static void on_change(void *context, tl_entity entity, tl_change change) {
     } else {
         push_fields(client, entity, change.fields);
     }
-    tl_js_change((double)entity, change.pose, change.ownership, tl_client_owns(client, entity));
+    tl_js_change((double)entity, change.pose, change.animation, change.ownership,
+                 tl_client_owns(client, entity));
 }
 
 static void on_leave(void *context, tl_entity entity) {
@@ -144,7 +138,7 @@ static void on_event(void *context, int event, const tl_value *args) {
     const tl_schema *schema = tl_client_schema(((session *)context)->client);
     const tl_shape *shape = tl_schema_shape(schema, TL_EVENT, event);
     for (int field = 0; field < shape->field_count; field++) {
-        push_string(shape->fields[field].name);
+        tl_web_push_string(shape->fields[field].name);
         push_value(args[field]);
     }
     tl_js_push_record((uint32_t)shape->field_count);
@@ -152,9 +146,10 @@ static void on_event(void *context, int event, const tl_value *args) {
 }
 
 static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_value result) {
-    (void)result;
     (void)context;
-    push_string(refusal);
+    tl_web_push_string(refusal);
+    push_value(result);
+    tl_js_push_list(2);
     tl_js_answer(sequence);
 }
 
@@ -164,11 +159,7 @@ EXPORT(createSession) session *tl_web_create_session(void) {
     return calloc(1, sizeof(session));
 }
 
-EXPORT(pushError) void tl_web_push_error(const session *self) {
-    push_string(self->error.message);
-}
-
-EXPORT(open) bool tl_web_open(session *self, const char *name, double delay) {
+EXPORT(open) bool tl_web_open(session *self, const char *name, double delay, tl_error *error) {
     tl_client_options options = {.name = name,
                                  .reliable = true,
                                  .delay = delay,
@@ -179,12 +170,13 @@ EXPORT(open) bool tl_web_open(session *self, const char *name, double delay) {
                                                .leave = on_leave,
                                                .event = on_event,
                                                .answer = on_answer}};
-    self->client = tl_client_create(&options, &self->error);
+    self->client = tl_client_create(&options, error);
     return self->client != NULL;
 }
 
-EXPORT(receive) bool tl_web_receive(session *self, const uint8_t *data, size_t size, double now) {
-    return tl_client_receive(self->client, (tl_bytes){data, size}, now, &self->error) == TL_OK;
+EXPORT(receive)
+bool tl_web_receive(session *self, const uint8_t *data, size_t size, double now, tl_error *error) {
+    return tl_client_receive(self->client, (tl_bytes){data, size}, now, error) == TL_OK;
 }
 
 EXPORT(flush) void tl_web_flush(session *self, double now) {
@@ -194,8 +186,8 @@ EXPORT(flush) void tl_web_flush(session *self, double now) {
     }
 }
 
-EXPORT(send) double tl_web_send(session *self, int command, const tl_value *args) {
-    return tl_client_send(self->client, command, args, &self->error);
+EXPORT(send) double tl_web_send(session *self, int command, const tl_value *args, tl_error *error) {
+    return tl_client_send(self->client, command, args, error);
 }
 
 EXPORT(avatar) double tl_web_avatar(const session *self) {
@@ -207,7 +199,7 @@ EXPORT(tick) double tl_web_tick(const session *self) {
 }
 
 EXPORT(pushPlane) void tl_web_push_plane(const session *self) {
-    push_string(tl_client_plane(self->client));
+    tl_web_push_string(tl_client_plane(self->client));
 }
 
 EXPORT(pushStats) void tl_web_push_stats(const session *self) {
@@ -232,9 +224,33 @@ EXPORT(newestPose) const double *tl_web_newest_pose(session *self, double entity
     return spread_pose(self, tl_client_pose(self->client, (tl_entity)entity));
 }
 
-EXPORT(drawnPose) const double *tl_web_drawn_pose(session *self, double entity, double now) {
-    double moment = tl_client_draw_tick(self->client, now);
-    return spread_pose(self, tl_client_pose_at(self->client, (tl_entity)entity, moment));
+EXPORT(drawTick) double tl_web_draw_tick(const session *self, double now) {
+    return tl_client_draw_tick(self->client, now);
+}
+
+EXPORT(poseAt) const double *tl_web_pose_at(session *self, double entity, double tick) {
+    return spread_pose(self, tl_client_pose_at(self->client, (tl_entity)entity, tick));
+}
+
+// Pushes an entity's queue, unless it is the one with this limit, count and newest hash.
+EXPORT(pushOtherQueue)
+bool tl_web_push_other_queue(const session *self, double entity, double tick, int limit, int count,
+                             uint64_t hash) {
+    const tl_animation *queue = tl_client_animation(self->client, (tl_entity)entity, tick, NULL);
+    bool other = tl_animation_limit(queue) != limit || tl_animation_count(queue) != count ||
+                 tl_animation_hash(queue, 0) != hash;
+    if (other) {
+        tl_web_push_queue(queue);
+    }
+    return other;
+}
+
+// The seconds for which the newest step as of a moment has been under way.
+EXPORT(elapsed) double tl_web_elapsed(const session *self, double entity, double tick) {
+    uint64_t began = 0;
+    (void)tl_client_animation(self->client, (tl_entity)entity, tick, &began);
+    double rate = tl_schema_settings(tl_client_schema(self->client))->tick_rate;
+    return tick > (double)began ? (tick - (double)began) / rate : 0;
 }
 
 // ---- Arguments of a command, which JavaScript builds in an array that it then frees

@@ -1,20 +1,25 @@
 -- Meadow: an island where heroes walk about, chop trees, share a chest, visit a cellar and talk.
 --
--- All that changes is in the world: fields, data and timers. The locals here are constants.
+-- All that anything does is a step: a walk, a swing of an axe, a tree's fall. Viewers are sent each
+-- once, and a timer takes up the story when it is over, so there is no tick handler.
+--
+-- All that changes is in the world: fields, steps, data and timers. The locals here are constants.
 
 local TICK_RATE = 20
 local ISLAND = 44 -- the radius within which anything may walk, in metres
 local CLEARING = 5.5 -- the radius around the campfire in which no tree grows
+local FIRESIDE = 1.5 -- and that into which no animal walks
 local HERO_SPEED = 4.5 -- metres a second
 local HERO_BODY = { radius = 0.35 }
 local REACH = 1.3
 local CHEST_REACH = 2 -- for putting and taking
-local SWING_TICKS = 10
+local SWING_SECONDS = 0.5
 local CHOPS_TO_FELL = 3
 local REGROW_SECONDS = 20
 local BAG_LIMIT = 99 -- of each item
 local CHEST_LIMIT = 500
 local QUIET_TICKS = TICK_RATE // 2 -- between two lines of chat
+local THINK_SECONDS = 0.25 -- between two decisions of an animal
 
 local ANIMALS = {
   sheep = { speed = 0.9, roams = 4 },
@@ -37,33 +42,15 @@ local CELLAR = {
 
 tellus.game { name = "meadow", tick_rate = TICK_RATE, view_radius = 26 }
 
-local function coordinate(options)
-  return tellus.fixed(-ISLAND - 1, ISLAND + 1, options)
-end
-
-local SERVER = { visible = "server" }
 local item_type = tellus.enum { "wood", "apple" }
 
 tellus.kind("hero", {
   name = tellus.string(64),
   color = tellus.int(0, 7),
-  doing = tellus.enum { "nothing", "walking", "chopping" },
   bag = tellus.map(item_type, tellus.int(0, BAG_LIMIT), 2, { visible = "owner" }),
-  goal_x = coordinate(SERVER),
-  goal_y = coordinate(SERVER),
-  steering = tellus.bool(SERVER), -- along walls, in the way that it faces
-  errand = tellus.enum({ "none", "chop", "open", "close", "enter" }, SERVER),
-  target = tellus.entity(SERVER), -- of the errand
-  swing_ticks = tellus.int(0, SWING_TICKS, SERVER),
-  quiet_ticks = tellus.int(0, QUIET_TICKS, SERVER),
 })
 
-tellus.kind("animal", {
-  species = tellus.enum { "sheep", "rabbit" },
-  goal_x = coordinate(SERVER),
-  goal_y = coordinate(SERVER),
-  walking = tellus.bool(SERVER),
-})
+tellus.kind("animal", { species = tellus.enum { "sheep", "rabbit" } })
 
 tellus.kind("tree", {
   species = tellus.enum { "oak", "pine", "apple" },
@@ -72,14 +59,12 @@ tellus.kind("tree", {
 
 tellus.kind("campfire", {})
 
-tellus.kind("chest", {
-  open = tellus.bool(),
-  store = tellus.map(item_type, tellus.int(0, CHEST_LIMIT), 2),
-})
+-- Whether it is open is a persistent pair of its steps.
+tellus.kind("chest", { store = tellus.map(item_type, tellus.int(0, CHEST_LIMIT), 2) })
 
 tellus.kind("door", {
   leads = tellus.enum { "down", "up" },
-  other_side = tellus.entity("door", SERVER),
+  other_side = tellus.entity("door", { visible = "server" }),
 })
 
 -- A grid is not sent to clients, so this carries the map to the page. It stands at the corner.
@@ -107,80 +92,103 @@ local function random_point(near, far)
   return distance * math.cos(angle), distance * math.sin(angle)
 end
 
--- A goal in the sea becomes the nearest point of the shore.
-local function set_goal(walker, x, y)
+local function round(number, parts)
+  return math.floor(number * parts + 0.5) / parts
+end
+
+-- Begins a walk in a straight line, and gives its seconds: whole ticks, as a timer's are. A goal in
+-- the sea becomes the nearest point of the shore.
+local function walk(walker, x, y, speed)
   local scale = math.min(1, ISLAND / length(x, y))
-  walker.goal_x, walker.goal_y = x * scale, y * scale
+  x, y = round(x * scale, 100), round(y * scale, 100)
+  local seconds = round(length(x - walker.x, y - walker.y) / speed, TICK_RATE)
+  seconds = math.max(seconds, 1 / TICK_RATE)
+  walker:animate { action = "walk", xyz = { x, y }, facing = "auto", duration = seconds }
+  return seconds
 end
 
-local function face(walker, dx, dy)
-  walker.facing = math.deg(math.atan(dy, dx))
+local function act_on(hero, target, action, seconds)
+  local facing = round(math.deg(math.atan(target.y - hero.y, target.x - hero.x)), 1) % 360
+  hero:animate { action = action, facing = facing, duration = seconds }
 end
-
--- Takes one step towards the goal, and tells whether that was the last.
-local function step(walker, stride)
-  local x, y = walker.x, walker.y
-  local dx, dy = walker.goal_x - x, walker.goal_y - y
-  local distance = length(dx, dy)
-  if distance > 0 then
-    local part = math.min(1, stride / distance)
-    walker.x, walker.y = x + dx * part, y + dy * part
-  end
-  return distance <= stride
-end
-
-local function head_for(walker, x, y)
-  set_goal(walker, x, y)
-  local dx, dy = walker.goal_x - walker.x, walker.goal_y - walker.y
-  if dx ~= 0 or dy ~= 0 then face(walker, dx, dy) end
-end
-
----- Heroes
 
 local function indoors(hero)
   return hero.plane == "cellar"
 end
 
-local function rest(hero)
-  hero.doing, hero.steering, hero.errand, hero.target = "nothing", false, "none", nil
-  hero.data.route = nil
-end
-
--- Heads for the next corner of the route, and tells whether there was one.
-local function take_next_leg(hero)
-  local route = hero.data.route
-  if not route or #route == 0 then return false end
-  head_for(hero, route[1].x, route[1].y)
-  table.remove(route, 1)
-  return true
-end
-
-local function walk_to(hero, x, y)
-  rest(hero)
-  hero.doing = "walking"
-  if not indoors(hero) then return head_for(hero, x, y) end
+-- A route is a list of places, each the end of a straight leg.
+local function route_to(hero, x, y)
   local goal = { x = x, y = y, plane = hero.plane }
+  if not indoors(hero) then return { goal } end
   local route = tellus.tiles.path(hero, goal, { radius = HERO_BODY.radius, smooth = true })
-  if not route then return tellus.refuse("There is no way there.") end
-  hero.data.route = route
-  if not take_next_leg(hero) then rest(hero) end
+  return route or tellus.refuse("There is no way there.")
 end
 
--- Takes one step, and tells whether the walk is over.
-local function advance(hero, stride)
-  if not hero.steering then return step(hero, stride) and not take_next_leg(hero) end
-  local x, y, angle = hero.x, hero.y, math.rad(hero.facing)
-  local dx, dy = stride * math.cos(angle), stride * math.sin(angle)
-  hero.x, hero.y = tellus.tiles.slide(hero, dx, dy, HERO_BODY)
-  return hero.x == x and hero.y == y
+local function route_to_shore(hero, dx, dy)
+  local x, y = hero.x, hero.y
+  local along = x * dx + y * dy
+  local distance = math.sqrt(math.max(0, along * along + ISLAND * ISLAND - x * x - y * y)) - along
+  return { { x = x + dx * distance, y = y + dy * distance } }
 end
 
+-- Slides a stride at a time until a wall stops it. Equal strides make one leg.
+local function route_along_walls(hero, dx, dy)
+  local stride = HERO_SPEED / TICK_RATE
+  local route, at, last_dx, last_dy = {}, hero, 0, 0
+  for _ = 1, 10 * TICK_RATE do
+    local x, y = tellus.tiles.slide(at, dx * stride, dy * stride, HERO_BODY)
+    local moved_x, moved_y = round(x - at.x, 100), round(y - at.y, 100)
+    if moved_x == 0 and moved_y == 0 then break end
+    local straight_on = moved_x == last_dx and moved_y == last_dy
+    at, last_dx, last_dy = { x = x, y = y, plane = hero.plane }, moved_x, moved_y
+    route[straight_on and #route or #route + 1] = at
+  end
+  return route
+end
+
+---- Plans. A hero's is a route, perhaps with an errand at its end, and the timer for what is next.
+
+local ERRANDS = {}
+
+local function drop_plan(hero)
+  tellus.cancel(hero.data.plan and hero.data.plan.timer)
+  hero.data.plan = nil
+end
+
+local function go_on(hero)
+  local plan = hero.data.plan
+  local corner = plan.route[plan.leg]
+  if corner then
+    plan.leg = plan.leg + 1
+    plan.timer = hero:after(walk(hero, corner.x, corner.y, HERO_SPEED), "go_on")
+  elseif plan.errand then
+    ERRANDS[plan.errand](hero, plan.target)
+  else
+    drop_plan(hero)
+  end
+end
+
+tellus.timer("go_on", go_on)
+
+-- Whatever the hero was doing ends where it now is.
+local function follow(hero, route, errand, target)
+  drop_plan(hero)
+  if #route == 0 and hero.progress < 1 then hero:animate { action = "stand" } end
+  hero.data.plan = { route = route, leg = 1, errand = errand, target = target }
+  go_on(hero)
+end
+
+-- A hero goes right up to a door, and stands to the nearer side of anything else.
 local function send_on_errand(hero, errand, target)
   if target.plane ~= hero.plane then return tellus.refuse("There is no way there.") end
-  if hero.errand == errand and hero.target == target then return end
-  walk_to(hero, target.x, target.y)
-  hero.errand, hero.target = errand, target
+  local plan = hero.data.plan
+  if plan and plan.errand == errand and plan.target == target then return end
+  if hero:distance(target) <= REACH then return follow(hero, {}, errand, target) end
+  local side = target.kind == "door" and 0 or hero.x < target.x and -1 or 1
+  follow(hero, route_to(hero, target.x + 0.9 * side, target.y + 0.1), errand, target)
 end
+
+---- Heroes
 
 local function count(items, item)
   return items[item] or 0
@@ -207,50 +215,27 @@ local function why_not_chop(hero, tree)
   end
 end
 
-local function land_chop(hero, tree)
+function ERRANDS.chop(hero, tree)
+  if tree.chops_left == 0 then return drop_plan(hero) end
+  act_on(hero, tree, "chop", SWING_SECONDS)
+  hero.data.plan.timer = hero:after(SWING_SECONDS, "land_chop")
+end
+
+tellus.timer("land_chop", function(hero)
+  local tree = hero.data.plan.target
   local reason = why_not_chop(hero, tree)
   if reason then
     tellus.emit("hint", { text = reason }, { to = hero.owner })
-    return rest(hero)
+    return drop_plan(hero)
   end
   for _, item in ipairs(yield_of(tree)) do
     add(hero.bag, item, 1)
   end
   tree.chops_left = tree.chops_left - 1
-  if tree.chops_left == 0 then
-    tree:after(REGROW_SECONDS, "regrow")
-    rest(hero)
-  end
-end
-
-local function arrive(hero, errand, target)
-  if errand == "chop" then
-    hero.doing, hero.swing_ticks = "chopping", 0
-    return
-  end
-  rest(hero)
-  if errand == "enter" then
-    local exit = target.other_side
-    hero.plane, hero.x, hero.y = exit.plane, exit.x + math.random() - 0.5, exit.y + 1
-  else
-    target.open = errand == "open"
-  end
-end
-
-local function update_hero(hero, dt)
-  if hero.quiet_ticks > 0 then hero.quiet_ticks = hero.quiet_ticks - 1 end
-  local doing, errand, target = hero.doing, hero.errand, hero.target
-  if errand == "chop" and target.chops_left == 0 then
-    rest(hero) -- another hero got there first
-  elseif doing == "chopping" then
-    hero.swing_ticks = (hero.swing_ticks + 1) % SWING_TICKS
-    if hero.swing_ticks == 0 then land_chop(hero, target) end
-  elseif target and hero:distance(target) <= REACH then
-    arrive(hero, errand, target)
-  elseif doing == "walking" and advance(hero, HERO_SPEED * dt) then
-    rest(hero)
-  end
-end
+  tree:animate { action = tree.chops_left > 0 and "shake" or "fall", duration = 0.7 }
+  if tree.chops_left == 0 then tree:after(REGROW_SECONDS, "regrow") end
+  go_on(hero)
+end)
 
 tellus.on("join", function(player)
   local x, y = random_point(1.6, 3.5)
@@ -267,25 +252,19 @@ tellus.on("leave", function(player)
   player.avatar:remove()
 end)
 
-tellus.command("walk", { x = coordinate(), y = coordinate() }, function(player, args)
-  walk_to(player.avatar, args.x, args.y)
+local coordinate = tellus.fixed(-ISLAND - 1, ISLAND + 1)
+
+tellus.command("walk", { x = coordinate, y = coordinate }, function(player, args)
+  follow(player.avatar, route_to(player.avatar, args.x, args.y))
 end)
 
 -- Walks in a direction as far as the shore or a wall, or stops if there is no direction.
 tellus.command("steer", { dx = tellus.int(-1, 1), dy = tellus.int(-1, 1) }, function(player, args)
   local hero = player.avatar
   local size = length(args.dx, args.dy)
-  rest(hero)
-  if size == 0 then return end
-  if indoors(hero) then
-    face(hero, args.dx, args.dy)
-    hero.doing, hero.steering = "walking", true
-    return
-  end
-  local x, y, dx, dy = hero.x, hero.y, args.dx / size, args.dy / size
-  local along = x * dx + y * dy
-  local to_shore = math.sqrt(math.max(0, along * along + ISLAND * ISLAND - x * x - y * y)) - along
-  walk_to(hero, x + dx * to_shore, y + dy * to_shore)
+  if size == 0 then return follow(hero, {}) end
+  local find_route = indoors(hero) and route_along_walls or route_to_shore
+  follow(hero, find_route(hero, args.dx / size, args.dy / size))
 end)
 
 tellus.command("chop", { tree = tellus.entity("tree") }, function(player, args)
@@ -297,8 +276,9 @@ end)
 tellus.command("say", { text = tellus.string(360) }, function(player, args)
   local hero = player.avatar
   if not args.text:find("%S") then return tellus.refuse("There is nothing to say.") end
-  if hero.quiet_ticks > 0 then return tellus.refuse("You are talking too fast.") end
-  hero.quiet_ticks = QUIET_TICKS
+  local now = tellus.tick()
+  if now < (hero.data.quiet_until or 0) then return tellus.refuse("You are talking too fast.") end
+  hero.data.quiet_until = now + QUIET_TICKS
   tellus.emit("said", { hero = hero, name = hero.name, text = args.text }, { near = hero })
 end)
 
@@ -306,6 +286,14 @@ end)
 
 -- Opening and closing are two commands, so that two heroes who both open it leave it open.
 for _, errand in ipairs { "open", "close" } do
+  local open = errand == "open"
+  ERRANDS[errand] = function(hero, chest)
+    drop_plan(hero)
+    act_on(hero, chest, "reach", 0.3)
+    if chest.step.open ~= open then
+      chest:animate({ action = errand, duration = 0.4 }, { open = open })
+    end
+  end
   tellus.command(errand, { chest = tellus.entity("chest") }, function(player, args)
     send_on_errand(player.avatar, errand, args.chest)
   end)
@@ -313,10 +301,10 @@ end
 
 local function check_access(hero, chest)
   if hero:distance(chest) > CHEST_REACH then tellus.refuse("The chest is out of reach.") end
-  if not chest.open then tellus.refuse("The chest is closed.") end
+  if not chest.step.open then tellus.refuse("The chest is closed.") end
 end
 
--- Moves as many as there are and as fit, up to `most`, and refuses if that is none.
+-- Moves as many as there are and as fit, up to `most`, and gives their number or refuses.
 local function transfer(from, to, item, most)
   local held, room = count(from.items, item), to.limit - count(to.items, item)
   if held == 0 then return tellus.refuse(from.name .. " has no " .. PLURALS[item] .. ".") end
@@ -324,6 +312,7 @@ local function transfer(from, to, item, most)
   local amount = math.min(most, held, room)
   add(from.items, item, -amount)
   add(to.items, item, amount)
+  return amount
 end
 
 local function bag_of(hero)
@@ -336,17 +325,25 @@ end
 
 local LOAD = { chest = tellus.entity("chest"), item = item_type, most = tellus.int(1, BAG_LIMIT) }
 
-tellus.command("put", LOAD, function(player, args)
-  check_access(player.avatar, args.chest)
-  transfer(bag_of(player.avatar), store_of(args.chest), args.item, args.most)
-end)
-
-tellus.command("take", LOAD, function(player, args)
-  check_access(player.avatar, args.chest)
-  transfer(store_of(args.chest), bag_of(player.avatar), args.item, args.most)
-end)
+-- The result is how many were moved. The chest stays open through a step that does not say so.
+for _, command in ipairs { "put", "take" } do
+  tellus.command(command, LOAD, function(player, args)
+    local from, to = bag_of(player.avatar), store_of(args.chest)
+    if command == "take" then from, to = to, from end
+    check_access(player.avatar, args.chest)
+    args.chest:animate { action = "rattle", duration = 0.3 }
+    return transfer(from, to, args.item, args.most)
+  end)
+end
 
 ---- The cellar
+
+function ERRANDS.enter(hero, door)
+  local exit = door.other_side
+  local doorstep = { round(exit.x + math.random() - 0.5, 100), exit.y + 1 }
+  drop_plan(hero)
+  hero:animate { action = "appear", plane = exit.plane, xyz = doorstep, duration = 0.3 }
+end
 
 tellus.command("enter", { door = tellus.entity("door") }, function(player, args)
   send_on_errand(player.avatar, "enter", args.door)
@@ -363,37 +360,33 @@ end
 
 ---- Animals
 
-local function run_to(animal, x, y)
-  head_for(animal, x, y)
-  animal.walking = true
+local function roam(animal, dx, dy, speed)
+  local x, y = animal.x, animal.y
+  local nearest = math.max(0, math.min(1, -(x * dx + y * dy) / (dx * dx + dy * dy)))
+  if length(x + dx * nearest, y + dy * nearest) > FIRESIDE then
+    walk(animal, x + dx, y + dy, speed)
+  end
 end
 
-local function make_up_mind(animal, habits)
+tellus.timer("think", function(animal)
+  if animal.progress < 1 then return end
+  local habits = ANIMALS[animal.species]
   local wary = habits.flees_within
   local threat = wary and tellus.nearest(animal, wary, { kind = "hero" })[1]
   if threat then
-    local dx, dy = animal.x - threat.x, animal.y - threat.y
-    local scale = habits.roams / math.max(length(dx, dy), 0.1)
-    run_to(animal, animal.x + dx * scale, animal.y + dy * scale)
-  elseif math.random(4 * TICK_RATE) == 1 then
+    local away = math.atan(animal.y - threat.y, animal.x - threat.x)
+    roam(animal, habits.roams * math.cos(away), habits.roams * math.sin(away), habits.speed)
+  elseif math.random() < THINK_SECONDS / 4 then
     local dx, dy = random_point(1, habits.roams)
-    run_to(animal, animal.x + dx, animal.y + dy)
+    roam(animal, dx, dy, habits.speed)
   end
-end
-
-local function update_animal(animal, dt)
-  local habits = ANIMALS[animal.species]
-  if not animal.walking then
-    make_up_mind(animal, habits)
-  elseif step(animal, habits.speed * dt) then
-    animal.walking = false
-  end
-end
+end)
 
 ---- Trees
 
 tellus.timer("regrow", function(tree)
   tree.chops_left = CHOPS_TO_FELL
+  tree:animate { action = "grow", duration = 1 }
 end)
 
 local function plant(x, y, species)
@@ -406,7 +399,7 @@ end
 
 tellus.on("start", function()
   tellus.spawn("campfire")
-  tellus.spawn("chest", { x = 2.7, y = -1.9 })
+  tellus.spawn("chest", { x = 2.7, y = -1.9 }):animate({}, { open = false })
   dig_cellar(-2.6, -2.1)
   local species = { "oak", "oak", "pine", "pine", "apple" }
   for _ = 1, 320 do
@@ -416,15 +409,7 @@ tellus.on("start", function()
   for number = 1, 60 do
     -- Some start near the campfire, so that there is life in the first view.
     local x, y = random_point(3, number <= 8 and 9 or ISLAND)
-    tellus.spawn("animal", { x = x, y = y, species = number % 2 == 0 and "sheep" or "rabbit" })
-  end
-end)
-
-tellus.on("tick", function(dt)
-  for _, hero in ipairs(tellus.all("hero")) do
-    update_hero(hero, dt)
-  end
-  for _, animal in ipairs(tellus.all("animal")) do
-    update_animal(animal, dt)
+    local sort = number % 2 == 0 and "sheep" or "rabbit"
+    tellus.spawn("animal", { x = x, y = y, species = sort }):every(THINK_SECONDS, "think")
   end
 end)

@@ -10,13 +10,12 @@ export interface Meadow {
     hero: {
       name: string;
       color: number;
-      doing: "nothing" | "walking" | "chopping";
       bag: Items | null;
     };
     animal: { species: "sheep" | "rabbit" };
     tree: { species: "oak" | "pine" | "apple"; chops_left: number };
     campfire: object;
-    chest: { open: boolean; store: Items };
+    chest: { store: Items };
     door: { leads: "down" | "up" };
     room: { rows: string[] };
   };
@@ -31,6 +30,8 @@ export interface Meadow {
     enter: { door: number };
     say: { text: string };
   };
+  /** How many were moved. */
+  results: { put: number; take: number };
   events: {
     hint: { text: string };
     said: { hero: number | null; name: string; text: string };

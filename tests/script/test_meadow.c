@@ -60,10 +60,10 @@ TEST(a_hero_walks_to_its_goal_and_stops_at_the_shore) {
     send(&m, player, "walk", (tl_value[]){tl_number(6), tl_number(0)});
     wait_ticks(&m, 3 * TICK_RATE);
     assert_about(tl_entity_pose(m.world, hero).x, 6);
-    assert_string_equal(get(&m, hero, "doing").text, "nothing");
+    assert_about(tl_animation_destination(tl_entity_animation(m.world, hero, NULL)).pose.x, 6);
 
     send(&m, player, "steer", (tl_value[]){tl_number(1), tl_number(0)});
-    wait_ticks(&m, TICK_RATE);
+    wait_ticks(&m, 1 + TICK_RATE); // the first carries out the command
     assert_near(tl_entity_pose(m.world, hero).x, 6 + 4.5, 0.11);
     wait_ticks(&m, 10 * TICK_RATE);
     assert_about(tl_entity_pose(m.world, hero).x, 44);

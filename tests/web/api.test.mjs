@@ -35,7 +35,7 @@ const cases = {
       return { sent: JSON.stringify(sent), answer, fields, echo: args, changed };
     });
     const rounded = { ...JSON.parse(sent), weight: -1.25, aim: 315 };
-    assert.deepEqual(answer, { ok: true });
+    assert.deepEqual(answer, { ok: true, result: null });
     assert.deepEqual(JSON.parse(fields), { ...rounded, name: "Ann", purse: 5 });
     assert.deepEqual(JSON.parse(echo), rounded);
     assert.deepEqual(changed, Object.keys(rounded).sort());
@@ -118,6 +118,77 @@ const cases = {
     assert.equal(xs.at(-1), 2);
   },
 
+  async "a result keeps its shape, and its entities become ids"(page) {
+    const { result, id } = await page.evaluate(async () => {
+      const ann = await join("Ann");
+      return {
+        result: JSON.stringify(await ann.send("describe", { far: true })),
+        id: ann.avatar.id,
+      };
+    });
+    const rows = [[1.5, "é"], [true], { 7: null }];
+    assert.deepEqual(JSON.parse(result), { ok: true, result: { me: id, rows } });
+  },
+
+  async "each step is cued once, and no sooner than it is drawn"(page) {
+    const seen = await page.evaluate(async () => {
+      const [ann, bob] = [await join("Ann"), await join("Bob", { delay: 0.5 })];
+      const pawn = await until(() => find(bob, "Ann"));
+      const cues = (now) =>
+        [...pawn.cues(now)].map(({ type, step }) => `${type} ${step.pairs.action}`);
+      const first = cues();
+      await ann.send("act", { notation: "action:sit" });
+      await until(() => pawn.step().pairs.action === "sit");
+      first.push(...cues());
+      const before = performance.now();
+      const changes = [];
+      bob.on("change", (entity, change) => entity === pawn && changes.push(change.animation));
+      ann.send("act", { notation: "action:wave hat=red" });
+      ann.send("act", { notation: "action:bow" });
+      await until(() => pawn.newestStep().pairs.action === "bow");
+      const early = [cues(before), pawn.step(before).pairs.action];
+      await until(() => pawn.step().pairs.action === "bow");
+      const played = [cues(), cues(), cues(before)];
+      const queue = pawn.queue();
+      const same = queue === pawn.queue() && queue.equals(pawn.newestQueue());
+      const { hat } = pawn.step().pairs;
+      await ann.send("rethink", { notation: 'action:nod bp="" facing=0 plane=main xyz=0,0,0' });
+      await until(() => pawn.step().pairs.action === "nod");
+      return { first, early, played, same, hat, rewritten: cues(), changed: changes[0] };
+    });
+    assert.deepEqual(seen, {
+      first: ["snap undefined", "play sit"],
+      early: [[], "sit"],
+      played: [["play wave", "play bow"], [], []],
+      same: true,
+      hat: "red",
+      rewritten: ["rewind wave", "play nod"],
+      changed: true,
+    });
+  },
+
+  async "a viewer who arrives in mid-step knows how far along it is"(page) {
+    const seen = await page.evaluate(async () => {
+      const ann = await join("Ann");
+      await ann.send("act", { notation: "action:walk xyz=8,0,0 duration:100" });
+      await until(() => ann.avatar.step().pairs.action === "walk" && ann.avatar.elapsed() > 2);
+      const bob = await join("Bob");
+      const pawn = await until(() => find(bob, "Ann"));
+      const now = performance.now() + 200;
+      const cues = [...pawn.cues(now)].map(({ type, step }) => `${type} ${step.pairs.action}`);
+      const [elapsed, progress, { x }] = [pawn.elapsed(now), pawn.progress(now), pawn.pose(now)];
+      ann.close();
+      await until(() => !find(bob, "Ann"));
+      return { cues, elapsed, progress, x, kept: [pawn.step().pairs.xyz, pawn.progress()] };
+    });
+    assert.deepEqual(seen.cues, ["snap walk"]);
+    assert.ok(seen.elapsed > 1.5 && seen.elapsed < 100, `${seen.elapsed} s`);
+    assert.equal(seen.progress, seen.elapsed / 100);
+    assert.ok(Math.abs(seen.x - 8 * seen.progress) < 0.02, `${seen.x} m at ${seen.progress}`);
+    assert.deepEqual(seen.kept[0], [8, 0, 0]);
+    assert.ok(seen.kept[1] > 0.015 && seen.kept[1] < 1);
+  },
+
   async "events reach their audience alone, from the first tick on"(page) {
     const heard = await page.evaluate(async () => {
       const clients = [await join("Ann"), await join("Bob"), await join("Cy")];
@@ -138,7 +209,7 @@ const cases = {
     assert.deepEqual(answers, [
       { ok: false, reason: "not today" },
       { ok: false, reason: "the game's script failed" },
-      { ok: true },
+      { ok: true, result: null },
     ]);
     assert.equal(stats.commandsAnswered, 3);
     await server.logged(/main\.lua:\d+: pawn has no field 'prse'/);
@@ -168,7 +239,7 @@ const cases = {
     for (const [at, [, , pattern]] of slips.entries()) {
       assert.match(messages[at], pattern);
     }
-    assert.deepEqual(answer, { ok: true });
+    assert.deepEqual(answer, { ok: true, result: null });
   },
 
   async "a connection that cannot be made says why"(page) {

@@ -5,9 +5,13 @@ import { test } from "node:test";
 import { makeGame, serve } from "../cli/program.mjs";
 import { launch, open } from "./browser.mjs";
 
-function firstExample(page, language) {
+function firstExample(page, language, holding = "") {
   const text = fs.readFileSync(new URL(`../../docs/${page}`, import.meta.url), "utf8");
-  return text.split(`\`\`\`${language}\n`)[1].split("```")[0];
+  const examples = text
+    .split(`\`\`\`${language}\n`)
+    .slice(1)
+    .map((rest) => rest.split("```")[0]);
+  return examples.find((example) => example.includes(holding));
 }
 
 test("the examples in the docs make a game that plays", async (t) => {
@@ -30,7 +34,14 @@ test("the examples in the docs make a game that plays", async (t) => {
     const heard = new Promise((resolve) => bob.on("event", resolve));
     return { answer: await bob.send("tag", { other: ann.id }), events: [await heard] };
   });
-  assert.deepEqual(answer, { ok: true });
+  assert.deepEqual(answer, { ok: true, result: null });
   assert.deepEqual(events, [{ name: "tagged", args: { by: "Bob" } }]);
+
+  const logged = page.waitForEvent("console", (message) => message.type() === "log");
+  await page.addScriptTag({
+    type: "module",
+    content: firstExample("web.md", "js", "loadAnimation"),
+  });
+  assert.equal((await logged).text(), "2 true");
   assert.deepEqual(page.errors, []);
 });

@@ -63,7 +63,7 @@ test("meadow", async (t) => {
     await ann.keyboard.down("KeyD");
     await sees(other, "Ann", ({ name }) => drawn(name).x > 3);
     await ann.keyboard.up("KeyD");
-    await sees(other, "Ann", ({ name }) => shown(name).entity.fields.doing === "nothing");
+    await sees(other, "Ann", ({ name }) => shown(name).figure.pairs.action === "stand");
     const { x, y } = await other.evaluate(() => shown("Ann").entity.newestPose());
     assert.equal(y, 1);
     assert.ok(x < 40, "the hero walked on to the shore");
@@ -79,9 +79,21 @@ test("meadow", async (t) => {
       return { x, y };
     });
     await arrives(ann, "Ann", { x: tree.x - 2, y: tree.y });
+    await ann.evaluate(async () => {
+      const { prototype } = (await import("/figures.js")).Figure;
+      const { play } = prototype;
+      window.played = [];
+      prototype.play = function (cue) {
+        if (cue.type === "play") played.push(cue.step.pairs.action);
+        play.call(this, cue);
+      };
+    });
     const { x, y } = await pointOf(ann, tree);
     await ann.mouse.click(x, y);
     await ann.locator("#wood", { hasText: "3" }).waitFor();
+    await ann.waitForFunction(() => played.includes("fall"));
+    const actions = await ann.evaluate(() => played.filter((action) => action !== "walk"));
+    assert.deepEqual(actions.sort(), ["chop", "chop", "chop", "fall", "shake", "shake"]);
     assert.equal(await other.textContent("#wood"), "0");
     assert.equal(await other.evaluate(() => shown("Ann").entity.fields.bag), null);
   });
@@ -122,6 +134,7 @@ test("meadow", async (t) => {
     await annPicks("chest");
     await ann.getByRole("button", { name: "Put wood" }).click({ modifiers: ["Shift"] });
     await ann.locator("#wood", { hasText: "0" }).waitFor();
+    await sees(ann, "Ann", ({ name }) => shown(name).figure.note.text === "−3 wood");
     await other.evaluate(() => client.send("walk", { x: 3, y: -1 }));
     await other.getByRole("button", { name: "Take wood" }).tap();
     await other.locator("#wood", { hasText: "1" }).waitFor();

@@ -29,7 +29,7 @@ async function play(browser, server, name) {
 }
 
 const dig = async (page) =>
-  assert.deepEqual(await page.evaluate(() => client.send("dig")), { ok: true });
+  assert.deepEqual(await page.evaluate(() => client.send("dig")), { ok: true, result: null });
 
 const sees = (page, name, fields) =>
   page.waitForFunction(
@@ -80,7 +80,7 @@ test("an edited rule and an edited schema take effect in two pages, and nothing 
   for (const page of [ann, bob]) {
     await sees(page, "Ann", { coins: 102, digs: 3, gold: undefined });
   }
-  assert.deepEqual(await bob.evaluate(() => client.send("rest")), { ok: true });
+  assert.deepEqual(await bob.evaluate(() => client.send("rest")), { ok: true, result: null });
   await dig(bob);
   await sees(ann, "Bob", { coins: 105, digs: 2 });
   assert.equal(await ann.evaluate(() => client.avatar.fields.name), "Ann");

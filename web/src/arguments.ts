@@ -10,12 +10,12 @@ const ENTITY = 7;
 const LIST = 8;
 const MAP = 9;
 
-function wrongType(what: string, expected: string, value: unknown): TypeError {
+export function wrongType(what: string, expected: string, value: unknown): TypeError {
   const found = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
   return new TypeError(`${what} must be ${expected} (got ${found})`);
 }
 
-function isRecord(value: unknown): value is Record<string, unknown> {
+export function isRecord(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null) {
     return false;
   }

@@ -1,8 +1,10 @@
 // Carries packets between a WebSocket and the C client, and tells the page what they held.
+
 import { toArguments } from "./arguments.ts";
-import { Core, type Fields, type Listener, type Schema, type Shape } from "./core.ts";
+import { Core, type Fields, type Flags, type Listener, type Schema, type Shape } from "./core.ts";
 import { HeldEntity } from "./entity.ts";
-import type { Answer, AnyGame, Client, Handlers, Options } from "./types.ts";
+import type { Queue } from "./queue.ts";
+import type { Answer, AnyGame, Client, Handlers, Options, Result } from "./types.ts";
 
 type AnyHandlers = Handlers<AnyGame>;
 
@@ -25,9 +27,10 @@ function guarded(call: () => void): void {
   }
 }
 
-export class Connection implements Client {
+export class Connection implements Omit<Client, "send"> {
   readonly entities = new Map<number, HeldEntity>();
   readonly #core = new Core();
+  readonly #blank: Queue;
   readonly #unanswered = new Map<number, Promised<Answer>>();
   readonly #handlers: { [Name in keyof AnyHandlers]: AnyHandlers[Name][] } = {
     enter: [],
@@ -50,9 +53,18 @@ export class Connection implements Client {
   #announcedClose: string | null = null;
   #holdingNews = true;
 
+  private constructor(blank: Queue) {
+    this.#blank = blank;
+  }
+
   /** Resolves when the server has sent its schema. */
-  static async open(module: WebAssembly.Module, url: URL, options: Options): Promise<Connection> {
-    const self = new Connection();
+  static async open(
+    module: WebAssembly.Module,
+    blank: Queue,
+    url: URL,
+    options: Options,
+  ): Promise<Connection> {
+    const self = new Connection(blank);
     await self.#core.start(module, self.#listener(), options.name ?? "guest", options.delay ?? 0);
     return new Promise((resolve, reject) => {
       const fail = (error: Error) => reject(new Error(`cannot join ${url}: ${error.message}`));
@@ -204,7 +216,7 @@ export class Connection implements Client {
 
   #enter(id: number, kind: number, owned: boolean, fields: Fields): void {
     const [name] = this.#schema.kinds[kind] as Shape;
-    const entity = new HeldEntity(this.#core, id, name, owned, fields);
+    const entity = new HeldEntity(this.#core, this.#blank, id, name, owned, fields);
     this.entities.set(id, entity);
     this.#news.push(() => {
       this.#announced.add(entity);
@@ -212,12 +224,12 @@ export class Connection implements Client {
     });
   }
 
-  #change(id: number, pose: boolean, ownership: boolean, owned: boolean, changed?: Fields): void {
+  #change(id: number, flags: Flags, owned: boolean, changed?: Fields): void {
     const entity = this.entities.get(id) as HeldEntity;
     entity.owned = owned;
     Object.assign(entity.fields, changed);
     const fields = changed ? Object.keys(changed) : NO_FIELDS;
-    this.#news.push(() => this.#tell("change", entity, { fields, pose, ownership }));
+    this.#news.push(() => this.#tell("change", entity, { fields, ...flags }));
   }
 
   #leave(id: number): void {
@@ -235,8 +247,10 @@ export class Connection implements Client {
     this.#news.push(() => this.#tell("event", { name, args }));
   }
 
-  #answer(sequence: number, reason: string | null): void {
-    this.#unanswered.get(sequence)?.resolve(reason === null ? { ok: true } : { ok: false, reason });
+  #answer(sequence: number, reason: string | null, result: Result): void {
+    this.#unanswered
+      .get(sequence)
+      ?.resolve(reason === null ? { ok: true, result } : { ok: false, reason });
     this.#unanswered.delete(sequence);
   }
 

@@ -1,25 +1,32 @@
 // One instance of the C client, behind the functions of web/glue.c.
-import type { Pose, Scalar, Settings, Stats, Value } from "./types.ts";
 
-type Pointer = number;
+import { allocated, Bridge, encoder, type Pointer } from "./bridge.ts";
+import type { Queue } from "./queue.ts";
+import type { Change, Pose, Result, Scalar, Settings, Stats, Value } from "./types.ts";
+import type { QueueData } from "./workbench.ts";
 
 interface Exports {
-  memory: WebAssembly.Memory;
-  _initialize(): void;
-  malloc(size: number): Pointer;
-  free(block: Pointer): void;
   createSession(): Pointer;
-  open(session: Pointer, name: Pointer, delay: number): number;
-  receive(session: Pointer, data: Pointer, size: number, now: number): number;
+  open(session: Pointer, name: Pointer, delay: number, error: Pointer): number;
+  receive(session: Pointer, data: Pointer, size: number, now: number, error: Pointer): number;
   flush(session: Pointer, now: number): void;
-  send(session: Pointer, command: number, args: Pointer): number;
+  send(session: Pointer, command: number, args: Pointer, error: Pointer): number;
   avatar(session: Pointer): number;
   tick(session: Pointer): number;
-  pushError(session: Pointer): void;
   pushPlane(session: Pointer): void;
   pushStats(session: Pointer): void;
   newestPose(session: Pointer, entity: number): Pointer;
-  drawnPose(session: Pointer, entity: number, now: number): Pointer;
+  drawTick(session: Pointer, now: number): number;
+  poseAt(session: Pointer, entity: number, tick: number): Pointer;
+  pushOtherQueue(
+    session: Pointer,
+    entity: number,
+    tick: number,
+    limit: number,
+    count: number,
+    hash: bigint,
+  ): number;
+  elapsed(session: Pointer, entity: number, tick: number): number;
   createValues(count: number): Pointer;
   setBool(values: Pointer, at: number, truth: boolean): void;
   setNumber(values: Pointer, at: number, number: number): void;
@@ -30,6 +37,7 @@ interface Exports {
 }
 
 export type Fields = Record<string, Value>;
+export type Flags = Omit<Change, "fields">;
 export type MutablePose = { -readonly [Key in keyof Pose]: number };
 
 /** Types are values of tl_type_tag. */
@@ -50,46 +58,30 @@ export type Argument = Scalar | { entity: number } | { list: Argument[] } | { ma
 export interface Listener {
   ready(schema: Schema): void;
   enter(id: number, kind: number, owned: boolean, fields: Fields): void;
-  change(id: number, pose: boolean, ownership: boolean, owned: boolean, fields?: Fields): void;
+  change(id: number, flags: Flags, owned: boolean, fields?: Fields): void;
   leave(id: number): void;
   event(event: number, args: Fields): void;
-  answer(sequence: number, refusal: string | null): void;
+  answer(sequence: number, refusal: string | null, result: Result): void;
   packet(bytes: Uint8Array<ArrayBuffer>): void;
 }
 
-const encoder = new TextEncoder();
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true }); // which means: keep it
-
-// The C library's snprintf links to file functions that it never calls.
-const noSystem = new Proxy(
-  {},
-  {
-    get: (_, name) => () => {
-      throw new Error(`the web client has no ${String(name)}`);
-    },
-  },
-);
-
 export class Core {
+  readonly #bridge = new Bridge<Exports>();
   #c!: Exports;
   #session: Pointer = 0;
-  #doubles = new Float64Array(0);
-  readonly #stack: unknown[] = [];
-  readonly #borrowed: Pointer[] = [];
 
   async start(module: WebAssembly.Module, listener: Listener, name: string, delay: number) {
-    const instance = await WebAssembly.instantiate(module, {
-      tellus: { ...this.#builders(), ...this.#callbacks(listener) },
-      wasi_snapshot_preview1: noSystem,
-    });
-    this.#c = instance.exports as unknown as Exports;
-    this.#c._initialize();
+    this.#c = await this.#bridge.start(module, this.#callbacks(listener));
     this.#session = allocated(this.#c.createSession());
-    this.#call(() => this.#c.open(this.#session, this.#lend(encoder.encode(name)), delay));
+    this.#call((error) =>
+      this.#c.open(this.#session, this.#bridge.lend(encoder.encode(name)), delay, error),
+    );
   }
 
   receive(packet: Uint8Array, seconds: number): void {
-    this.#call(() => this.#c.receive(this.#session, this.#lend(packet), packet.length, seconds));
+    this.#call((error) =>
+      this.#c.receive(this.#session, this.#bridge.lend(packet), packet.length, seconds, error),
+    );
   }
 
   flush(seconds: number): void {
@@ -98,7 +90,9 @@ export class Core {
 
   /** Returns the command's sequence number. */
   send(command: number, args: Argument[]): number {
-    return this.#call(() => this.#c.send(this.#session, command, this.#lendValues(args)));
+    return this.#call((error) =>
+      this.#c.send(this.#session, command, this.#lendValues(args), error),
+    );
   }
 
   avatar(): number {
@@ -125,56 +119,44 @@ export class Core {
     this.#readPose(this.#c.newestPose(this.#session, entity), pose);
   }
 
-  drawnPose(entity: number, seconds: number, pose: MutablePose): void {
-    this.#readPose(this.#c.drawnPose(this.#session, entity, seconds), pose);
+  drawTick(seconds: number): number {
+    return this.#c.drawTick(this.#session, seconds);
+  }
+
+  poseAt(entity: number, tick: number, pose: MutablePose): void {
+    this.#readPose(this.#c.poseAt(this.#session, entity, tick), pose);
+  }
+
+  /** An entity's queue as of a tick, or null if that is the one already `known`. */
+  otherQueue(entity: number, tick: number, known: Queue): QueueData | null {
+    const { limit, hashes } = known;
+    const newest = hashes[0] as bigint;
+    const other = this.#c.pushOtherQueue(this.#session, entity, tick, limit, hashes.length, newest);
+    return other !== 0 ? this.#pop() : null;
+  }
+
+  elapsed(entity: number, tick: number): number {
+    return this.#c.elapsed(this.#session, entity, tick);
   }
 
   #readPose(pointer: Pointer, pose: MutablePose): void {
-    // A view empties when the memory grows.
-    if (this.#doubles.length === 0) {
-      this.#doubles = new Float64Array(this.#c.memory.buffer);
-    }
+    const doubles = this.#bridge.doubles;
     const at = pointer >>> 3;
-    pose.x = this.#doubles[at] as number;
-    pose.y = this.#doubles[at + 1] as number;
-    pose.z = this.#doubles[at + 2] as number;
-    pose.facing = this.#doubles[at + 3] as number;
+    pose.x = doubles[at] as number;
+    pose.y = doubles[at + 1] as number;
+    pose.z = doubles[at + 2] as number;
+    pose.facing = doubles[at + 3] as number;
   }
 
-  /** Makes a call that gives zero on failure, then frees what was lent to it. */
-  #call(call: () => number): number {
-    try {
-      const result = call();
-      if (result === 0) {
-        this.#c.pushError(this.#session);
-        throw new Error(this.#pop());
-      }
-      return result;
-    } finally {
-      for (const block of this.#borrowed.splice(0)) {
-        this.#c.free(block);
-      }
-    }
-  }
-
-  #bytes(pointer: Pointer, size: number): Uint8Array<ArrayBuffer> {
-    return new Uint8Array(this.#c.memory.buffer, pointer >>> 0, size);
-  }
-
-  /** Copies bytes into the module's memory, with a zero after them. */
-  #lend(bytes: Uint8Array): Pointer {
-    const block = allocated(this.#c.malloc(bytes.length + 1));
-    this.#borrowed.push(block);
-    this.#bytes(block, bytes.length + 1)
-      .fill(0, bytes.length)
-      .set(bytes);
-    return block;
+  /** Makes a call that gives zero on failure. */
+  #call(call: (error: Pointer) => number): number {
+    const bridge = this.#bridge;
+    return bridge.scope(() => bridge.made(call(bridge.error)));
   }
 
   #lendValues(args: Argument[]): Pointer {
     const c = this.#c;
-    const values = allocated(c.createValues(args.length));
-    this.#borrowed.push(values);
+    const values = this.#bridge.own(allocated(c.createValues(args.length)));
     for (const [at, value] of args.entries()) {
       if (value === null) {
         continue;
@@ -185,7 +167,7 @@ export class Core {
         c.setNumber(values, at, value);
       } else if (typeof value === "string") {
         const text = encoder.encode(value);
-        c.setText(values, at, this.#lend(text), text.length);
+        c.setText(values, at, this.#bridge.lend(text), text.length);
       } else if ("entity" in value) {
         c.setEntity(values, at, value.entity);
       } else if ("list" in value) {
@@ -198,29 +180,7 @@ export class Core {
   }
 
   #pop<T>(): T {
-    return this.#stack.pop() as T;
-  }
-
-  #builders() {
-    const stack = this.#stack;
-    const take = (count: number) => stack.splice(stack.length - count);
-    return {
-      pushNone: () => stack.push(null),
-      pushBool: (truth: number) => stack.push(truth !== 0),
-      pushNumber: (number: number) => stack.push(number),
-      pushText: (text: Pointer, size: number) =>
-        stack.push(decoder.decode(this.#bytes(text, size))),
-      pushList: (count: number) => stack.push(take(count)),
-      pushRecord: (pairs: number) => {
-        // Players may choose keys, and with no prototype "__proto__" is a key like any other.
-        const record: Record<string, unknown> = Object.create(null);
-        const parts = take(2 * pairs);
-        for (let at = 0; at < parts.length; at += 2) {
-          record[String(parts[at])] = parts[at + 1];
-        }
-        stack.push(record);
-      },
-    };
+    return this.#bridge.pop();
   }
 
   #callbacks(listener: Listener) {
@@ -232,19 +192,15 @@ export class Core {
       },
       enter: (id: number, kind: number, owned: number) =>
         listener.enter(id, kind, owned !== 0, this.#pop()),
-      change: (id: number, pose: number, ownership: number, owned: number) =>
-        listener.change(id, pose !== 0, ownership !== 0, owned !== 0, this.#pop() ?? undefined),
+      change: (id: number, pose: number, animation: number, ownership: number, owned: number) => {
+        const flags = { pose: pose !== 0, animation: animation !== 0, ownership: ownership !== 0 };
+        listener.change(id, flags, owned !== 0, this.#pop() ?? undefined);
+      },
       leave: (id: number) => listener.leave(id),
       event: (event: number) => listener.event(event, this.#pop()),
-      answer: (sequence: number) => listener.answer(sequence, this.#pop()),
-      packet: (data: Pointer, size: number) => listener.packet(this.#bytes(data, size)),
+      answer: (sequence: number) =>
+        listener.answer(sequence, ...this.#pop<[string | null, Result]>()),
+      packet: (data: Pointer, size: number) => listener.packet(this.#bridge.bytes(data, size)),
     };
   }
-}
-
-function allocated(block: Pointer): Pointer {
-  if (block === 0) {
-    throw new Error("out of memory");
-  }
-  return block;
 }

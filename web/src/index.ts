@@ -1,10 +1,15 @@
 // The web client of Tellus.
+import { type Animation, createAnimation } from "./animation.ts";
 import { Connection } from "./connection.ts";
 import type { AnyGame, Client, Game, Options } from "./types.ts";
+import { Workbench } from "./workbench.ts";
 
+export type { Cue, Place, Playhead, Queue } from "./queue.ts";
+export type { Pairs, Sort, Step, StepInput, StepType, StepValue, Vector } from "./step.ts";
 export type * from "./types.ts";
+export type { Animation };
 
-let compiled: WebAssembly.Module | undefined;
+let loading: Promise<{ module: WebAssembly.Module; animation: Animation }> | undefined;
 
 async function compile(): Promise<WebAssembly.Module> {
   const url = new URL("tellus.wasm", import.meta.url);
@@ -13,6 +18,22 @@ async function compile(): Promise<WebAssembly.Module> {
     throw new Error(`cannot load ${url}: HTTP status ${response.status}`);
   }
   return WebAssembly.compile(await response.arrayBuffer());
+}
+
+/** Loads the module once, unless that fails. */
+function load() {
+  loading ??= compile()
+    .then(async (module) => ({ module, animation: createAnimation(await Workbench.open(module)) }))
+    .catch((error) => {
+      loading = undefined;
+      throw error;
+    });
+  return loading;
+}
+
+/** Gives the means to make steps, queues and playheads. It needs no connection. */
+export async function loadAnimation(): Promise<Animation> {
+  return (await load()).animation;
 }
 
 function socketUrl(address: string | URL): URL {
@@ -49,8 +70,8 @@ export async function connect<G extends Game = AnyGame>(
     throw new TypeError('connect takes a URL first, as in connect("/ws", { name })');
   }
   checkOptions(options);
-  compiled ??= await compile();
-  const client: Client = await Connection.open(compiled, socketUrl(url), options);
+  const { module, animation } = await load();
+  const client = await Connection.open(module, animation.blank, socketUrl(url), options);
   // That the server's schema matches G is the caller's promise.
   return client as unknown as Client<G>;
 }

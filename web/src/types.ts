@@ -1,4 +1,6 @@
 // The public types of the web client. docs/web.md describes how they are used.
+import type { Cue, Queue } from "./queue.ts";
+import type { Step } from "./step.ts";
 
 /** A reference is its entity's id, or null. */
 export type Scalar = boolean | number | string | null;
@@ -6,11 +8,17 @@ export type Scalar = boolean | number | string | null;
 /** A list is an array, and a map is an object with no prototype. */
 export type Value = Scalar | readonly Scalar[] | { readonly [key: string]: Scalar };
 
+/** What a command's handler returned. Its lists and maps may hold others. */
+export type Result = Scalar | readonly Result[] | { readonly [key: string]: Result };
+
 /** What a game declares, by name. Pass your own to `connect` to have its names checked. */
 export interface Game {
   kinds: Record<string, object>;
   commands: Record<string, object>;
   events: Record<string, object>;
+
+  /** Of those commands that have one. */
+  results?: Record<string, unknown>;
 }
 
 export interface AnyGame {
@@ -42,8 +50,28 @@ export interface Entity<Kind = string, Fields = Record<string, Value>> {
    */
   pose(now?: number): Pose;
 
-  /** The last pose that the server sent, with no interpolation. */
+  /** The last pose that the server sent, or how far along its step the server is thought to be. */
   newestPose(): Pose;
+
+  /** The animation queue at the moment that `pose` draws, and that queue's newest step. */
+  queue(now?: number): Queue;
+  step(now?: number): Step;
+
+  /** The last queue that the server sent, and its newest step. */
+  newestQueue(): Queue;
+  newestStep(): Step;
+
+  /** Seconds since `step(now)` began, even if that was before the entity came into view. */
+  elapsed(now?: number): number;
+
+  /** How much of `step(now)` is done, from 0 to 1. */
+  progress(now?: number): number;
+
+  /**
+   * Moves the entity's playhead towards `step(now)`, and so yields each cue once. The first is a
+   * snap. Leaving the loop early keeps the rest for the next call.
+   */
+  cues(now?: number): Iterable<Cue>;
 }
 
 /** Any entity of a game. Testing its `kind` narrows its `fields`. */
@@ -60,6 +88,7 @@ export interface Change {
   /** The names of the fields that have new values. */
   readonly fields: readonly string[];
   readonly pose: boolean;
+  readonly animation: boolean;
   readonly ownership: boolean;
 }
 
@@ -71,7 +100,12 @@ export interface Handlers<G extends Game> {
   close: (reason: string) => void;
 }
 
-export type Answer = { readonly ok: true } | { readonly ok: false; readonly reason: string };
+export type ResultOf<G extends Game, Name> = Name extends keyof G["results"]
+  ? G["results"][Name]
+  : Result;
+
+export type Answer<R = Result> =
+  { readonly ok: true; readonly result: R } | { readonly ok: false; readonly reason: string };
 
 export interface Settings {
   readonly name: string;
@@ -119,7 +153,7 @@ export interface Client<G extends Game = AnyGame> {
   send<Name extends keyof G["commands"] & string>(
     command: Name,
     args?: G["commands"][Name],
-  ): Promise<Answer>;
+  ): Promise<Answer<ResultOf<G, Name>>>;
 
   close(): void;
 }

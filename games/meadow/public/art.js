@@ -335,6 +335,7 @@ export const art = {
   apple: paint(106, 248, 34, appleTree),
   pine: paint(88, 286, 30, pine),
   stump: paint(40, 38, 16, stump),
+  chip: paint(8, 4, 4, (brush) => brush.box("#ecd09a", -7, -3, 14, 6, 2)),
   heroes: TUNICS.map((tunic, look) => paint(32, 116, 2, (brush) => hero(brush, tunic, look))),
   axe: paint(24, 54, 14, axe),
   leg: paint(8, 6, 28, (brush) => brush.line("#4d3f38", 10, [0, 0], [0, 20])),

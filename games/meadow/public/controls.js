@@ -8,6 +8,7 @@ import { element, showChest, showHint } from "./panels.js";
 const KEY_RANGE = 6; // metres
 const CHEST_REACH = 2; // as in main.lua
 const BAG_LIMIT = 99;
+const CHEST_CHECK_MS = 100;
 
 // By position on the keyboard, so that other layouts work too.
 const DIRECTIONS = {
@@ -17,10 +18,11 @@ const DIRECTIONS = {
   down: ["KeyS", "ArrowDown"],
 };
 
-/** @param {Promise<Answer>} sent */
-function report(sent) {
+/** Shows why a command failed, or else passes on its result.
+ * @type {<Result>(sent: Promise<Answer<Result>>, done?: (result: Result) => void) => void} */
+function report(sent, done) {
   sent.then(
-    (answer) => answer.ok || showHint(answer.reason),
+    (answer) => (answer.ok ? done?.(answer.result) : showHint(answer.reason)),
     (error) => showHint(error.message),
   );
 }
@@ -46,7 +48,7 @@ function findNearest(client, range, wanted) {
  * @param {MeadowClient} client */
 function chestAtHand(client) {
   const found = findNearest(client, CHEST_REACH, ({ kind }) => kind === "chest");
-  return found?.kind === "chest" && found.fields.open ? found : null;
+  return found?.kind === "chest" && found.newestStep().pairs.open ? found : null;
 }
 
 /** Sends the hero to do what one does with a thing.
@@ -155,26 +157,27 @@ function listenToChat(client) {
   });
 }
 
-/** @type {(client: MeadowClient, signal: AbortSignal) => void} */
-function listenToChest(client, signal) {
-  /** @param {Thing} entity */
-  function refresh(entity) {
-    if (entity.kind === "chest" || entity.owned) {
-      showChest(chestAtHand(client));
-    }
-  }
-  client.on("enter", refresh);
-  client.on("change", refresh);
-  client.on("leave", refresh);
+/** @type {(client: MeadowClient, scene: Scene, signal: AbortSignal) => void} */
+function listenToChest(client, scene, signal) {
+  const refresh = () => showChest(chestAtHand(client));
+  client.on("change", ({ kind }) => kind === "chest" && refresh());
+  // No news comes of a hero who walks into reach or out of it.
+  const timer = setInterval(refresh, CHEST_CHECK_MS);
+  signal.addEventListener("abort", () => clearInterval(timer));
 
   for (const button of element("chest").querySelectorAll("button")) {
     const command = button.name === "put" ? "put" : "take";
     const item = /** @type {Item} */ (button.value);
+    /** @param {number} moved */
+    const note = (moved) => {
+      const plural = item === "apple" && moved > 1 ? "s" : "";
+      scene.showNote(`${command === "put" ? "−" : "+"}${moved} ${item}${plural}`);
+    };
     /** @param {MouseEvent} event */
     const press = (event) => {
       const chest = chestAtHand(client)?.id;
       if (chest !== undefined) {
-        report(client.send(command, { chest, item, most: event.shiftKey ? BAG_LIMIT : 1 }));
+        report(client.send(command, { chest, item, most: event.shiftKey ? BAG_LIMIT : 1 }), note);
       }
     };
     button.addEventListener("click", press, { signal });
@@ -189,6 +192,6 @@ export function listen(client, scene) {
   client.on("close", () => connected.abort());
   listenToPointer(client, scene, connected.signal);
   listenToKeys(client, scene, connected.signal);
-  listenToChest(client, connected.signal);
+  listenToChest(client, scene, connected.signal);
   listenToChat(client);
 }

@@ -1,12 +1,12 @@
 // How each kind of entity looks and moves. A figure's origin is where its entity stands.
-/** @import { Pose } from "/tellus/tellus.js" */
-/** @import { Animal, Chest, Door, Hero, Thing, Tree } from "../types.ts" */
+/** @import { Cue, Pairs, Pose } from "/tellus/tellus.js" */
+/** @import { Animal, Door, Hero, Thing, Tree } from "../types.ts" */
 import { Container, Graphics, Sprite, Text } from "/tellus/pixi.js";
 import { art } from "./art.js";
 
 const FONT = "system-ui, sans-serif";
-const SWING_MS = 500;
 const SPEECH_MS = 6000;
+const NOTE_MS = 1400;
 
 export class Figure extends Container {
   /**
@@ -16,6 +16,25 @@ export class Figure extends Container {
   overhead = null;
   /** Added to its y to decide what it is drawn in front of. */
   depth = 0;
+  /**
+   * Of the step that it is playing.
+   * @type {Pairs}
+   */
+  pairs = {};
+  progress = 1;
+
+  /** Takes up a step. Its progress comes from the entity, so a snap can land in mid-step.
+   * @param {Cue} cue */
+  play({ step }) {
+    this.pairs = step.pairs;
+    this.progress = 0;
+  }
+
+  /** How far along it is in an action, or 1 if it is not doing that.
+   * @param {string} action */
+  through(action) {
+    return this.pairs.action === action ? this.progress : 1;
+  }
 
   /** @type {(now: number, pose: Pose) => void} */
   animate(_now, _pose) {}
@@ -68,32 +87,57 @@ class Walker extends Figure {
   }
 }
 
+/** Up slowly and down fast, so that it lands as the step ends.
+ * @param {number} swung from 0 to 1 */
+function axeAngle(swung) {
+  const [rest, raised, landed] = [0.55, -0.45, 1.6];
+  if (swung === 1) {
+    return rest;
+  }
+  return swung < 0.7
+    ? rest + ((raised - rest) * swung) / 0.7
+    : raised + (landed - raised) * Math.min(1, (swung - 0.7) / 0.22);
+}
+
+/** @type {(fill: string, y: number) => Text} */
+function label(fill, y) {
+  return new Text({
+    anchor: { x: 0.5, y: 1 },
+    y,
+    style: {
+      fontFamily: FONT,
+      fontSize: 26,
+      fontWeight: "bold",
+      fill,
+      stroke: { color: "#24391f", width: 6, join: "round" },
+    },
+  });
+}
+
 export class HeroFigure extends Walker {
-  axe = new Sprite({ texture: art.axe, x: 18, y: -42 });
+  axe = new Sprite({ texture: art.axe, x: 21, y: -40 });
   /** @type {Container | null} */
   speech = null;
   speechEnds = 0;
-  swingBegan = 0;
+  note = label("#fffdf5", -150);
+  noted = Number.NEGATIVE_INFINITY;
 
   /** @param {Hero} hero */
   constructor(hero) {
     super(art.heroes[hero.fields.color] ?? art.sheep, [-8, 8], 1);
     this.hero = hero;
-    this.body.addChildAt(this.axe, 0);
-    const name = new Text({
-      text: oneLine(hero.fields.name),
-      anchor: { x: 0.5, y: 1 },
-      y: -118,
-      style: {
-        fontFamily: FONT,
-        fontSize: 26,
-        fontWeight: "bold",
-        fill: hero.owned ? "#ffe08a" : "#ffffff",
-        stroke: { color: "#24391f", width: 6, join: "round" },
-      },
-    });
+    this.body.addChild(this.axe);
+    const name = label(hero.owned ? "#ffe08a" : "#ffffff", -118);
+    name.text = oneLine(hero.fields.name);
     this.overhead = new Container({ zIndex: hero.owned ? 1 : 0 });
-    this.overhead.addChild(name);
+    this.overhead.addChild(name, this.note);
+  }
+
+  /** Lets a few words rise from its head.
+   * @param {string} words */
+  showNote(words) {
+    this.note.text = words;
+    this.noted = performance.now();
   }
 
   /** @param {string} words */
@@ -130,14 +174,15 @@ export class HeroFigure extends Walker {
   /** @type {Figure["animate"]} */
   animate(now, pose) {
     this.walk(pose, 0.8, 6);
-    if (this.hero.fields.doing === "chopping") {
-      // Up slowly, and down fast.
-      const phase = ((now - this.swingBegan) % SWING_MS) / SWING_MS;
-      this.axe.rotation = phase < 0.75 ? 1.5 - 2.8 * phase : 8.4 * phase - 6.9;
-    } else {
-      this.swingBegan = now;
-      this.axe.rotation = 0.55;
-    }
+    this.axe.rotation = axeAngle(this.through("chop"));
+    this.body.rotation = 0.3 * this.body.scale.x * Math.sin(Math.PI * this.through("reach"));
+    // A change of plane shows at once, which is before the playhead has reached its step.
+    const due = this.hero.newestStep().pairs.action === "appear" && this.pairs.action !== "appear";
+    this.alpha = due ? 0 : this.through("appear");
+    const risen = Math.min(1, (now - this.noted) / NOTE_MS);
+    this.note.visible = risen < 1;
+    this.note.alpha = 1 - risen ** 3;
+    this.note.y = -150 - 50 * risen;
     if (this.speech !== null && now > this.speechEnds) {
       this.hush();
     }
@@ -161,44 +206,59 @@ class AnimalFigure extends Walker {
 
 export class TreeFigure extends Figure {
   stump = new Sprite(art.stump);
-  changed = Number.NEGATIVE_INFINITY;
-  regrown = false;
+  /** @type {Sprite[]} */
+  chips = [];
 
   /** @param {Tree} tree */
   constructor(tree) {
     super();
-    this.tree = tree;
-    this.chopsLeft = tree.fields.chops_left;
     this.crown = new Sprite(art[tree.fields.species]);
     // From its position, which unlike its id is the same for every player.
     this.size = 1 + 0.14 * Math.sin(tree.newestPose().x * 37);
     this.addChild(this.stump, this.crown);
   }
 
+  get felled() {
+    return this.pairs.action === "fall";
+  }
+
+  /** @type {Figure["play"]} */
+  play(cue) {
+    super.play(cue);
+    if (this.chips.length === 0 && cue.type === "play") {
+      this.chips = Array.from({ length: 7 }, () => this.addChild(new Sprite(art.chip)));
+    }
+  }
+
   /** Whether a point, relative to the tree, is on its trunk or crown.
    * @type {(x: number, y: number) => boolean} */
   covers(x, y) {
     const onTrunk = Math.abs(x) < 35 && y < 20 && y > -100;
-    return this.chopsLeft > 0 && (onTrunk || Math.hypot(x, y + 150 * this.size) < 85 * this.size);
+    return !this.felled && (onTrunk || Math.hypot(x, y + 150 * this.size) < 85 * this.size);
   }
 
   /** @type {Figure["animate"]} */
   animate(now, pose) {
-    const chopsLeft = this.tree.fields.chops_left;
-    if (chopsLeft !== this.chopsLeft) {
-      this.regrown = chopsLeft > this.chopsLeft;
-      this.chopsLeft = chopsLeft;
-      this.changed = now;
-    }
-    const done = Math.min(1, (now - this.changed) / 600);
-    const falling = chopsLeft === 0 ? done * done : 0;
-    const shaking = this.regrown ? 0 : 0.07 * (1 - done) * Math.sin(done * 22);
-    this.stump.visible = chopsLeft === 0;
-    this.crown.visible = falling < 1;
-    this.crown.alpha = 1 - falling;
-    this.crown.rotation = shaking + 1.2 * falling;
-    this.crown.scale.set(this.size * (this.regrown ? 1 - 0.8 * (1 - done) ** 3 : 1));
+    const shaken = this.through("shake");
+    const fallen = this.felled ? this.progress ** 2 : 0;
+    this.stump.visible = this.felled;
+    this.crown.visible = fallen < 1;
+    this.crown.alpha = 1 - fallen ** 3;
+    this.crown.rotation = 0.07 * (1 - shaken) * Math.sin(shaken * 22) + 1.4 * fallen;
+    this.crown.scale.set(this.size * (1 - 0.8 * (1 - this.through("grow")) ** 3));
+    this.scatterChips(Math.min(shaken, this.through("fall")));
     this.crown.skew.x = 0.015 * Math.sin(now / 900 + pose.x / 3);
+  }
+
+  /** @param {number} flown from 0 to 1 */
+  scatterChips(flown) {
+    for (const [number, chip] of this.chips.entries()) {
+      const lift = 190 + 70 * Math.sin(number * 2.4);
+      chip.visible = flown < 1;
+      chip.alpha = 1 - flown ** 4;
+      chip.position.set((number - 3) * 26 * flown, -45 - lift * flown + (lift + 55) * flown ** 2);
+      chip.rotation = number + 9 * flown;
+    }
   }
 }
 
@@ -223,20 +283,23 @@ class CampfireFigure extends Figure {
 class ChestFigure extends Figure {
   box = new Sprite(art.closedChest);
 
-  /** @param {Chest} chest */
-  constructor(chest) {
+  constructor() {
     super();
-    this.chest = chest;
     this.addChild(this.box);
   }
 
   /** @type {Figure["covers"]} */
   covers(x, y) {
-    return Math.abs(x) < 56 && y < 16 && y > (this.chest.fields.open ? -110 : -80);
+    return Math.abs(x) < 56 && y < 16 && y > (this.pairs.open ? -110 : -80);
   }
 
   animate() {
-    this.box.texture = this.chest.fields.open ? art.openChest : art.closedChest;
+    const swung = Math.min(this.through("open"), this.through("close"));
+    const bounce = (1 - swung) * Math.sin(swung * 3 * Math.PI);
+    const rattled = this.through("rattle");
+    this.box.texture = this.pairs.open ? art.openChest : art.closedChest;
+    this.box.scale.set(1 - 0.1 * bounce, 1 + 0.2 * bounce);
+    this.box.rotation = 0.08 * (1 - rattled) * Math.sin(rattled * 4 * Math.PI);
   }
 }
 
@@ -274,7 +337,7 @@ export function createFigure(entity) {
     case "campfire":
       return new CampfireFigure();
     case "chest":
-      return new ChestFigure(entity);
+      return new ChestFigure();
     case "door":
       return new DoorFigure(entity);
   }

@@ -111,6 +111,12 @@ export class Scene {
         Math.abs(pose.x - eyeX) < width / 2 / zoom + TALLEST &&
         Math.abs(pose.y - eyeY) < height / 2 / zoom + TALLEST;
       figure.overhead?.position.copyFrom(figure.position);
+      for (const cue of entity.cues(now)) {
+        figure.play(cue);
+      }
+      if (figure.progress < 1) {
+        figure.progress = entity.progress(now);
+      }
       figure.animate(now, pose);
       if (figure instanceof TreeFigure) {
         figure.alpha = figure.covers(eyeX * METRE - figure.x, eyeY * METRE - figure.y) ? 0.6 : 1;
@@ -143,6 +149,15 @@ export class Scene {
   mark({ x, y }) {
     this.marker.position.set(x * METRE, y * METRE);
     this.marked = performance.now();
+  }
+
+  /** Shows a few words over the player's own hero.
+   * @param {string} words */
+  showNote(words) {
+    const figure = this.shown.get(this.client.avatar?.id ?? 0)?.figure;
+    if (figure instanceof HeroFigure) {
+      figure.showNote(words);
+    }
   }
 
   /** @type {(hero: number, words: string) => void} */

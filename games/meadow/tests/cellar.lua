@@ -27,7 +27,7 @@ tellus.test("a hero walks round the cellar's walls, and back up with its bag", f
   hero.bag = { apple = 2 }
   assert(t.send(ann, "walk", { x = 8.5, y = 1.5 }))
   walk_on_floor(t, hero, 60)
-  t.equal({ hero.x, hero.y, hero.doing }, { 8.5, 1.5, "nothing" })
+  t.equal({ hero.x, hero.y, hero.progress }, { 8.5, 1.5, 1 })
   t.equal({ t.send(ann, "walk", { x = 7.5, y = 1.5 }) }, NO_WAY)
   t.equal({ t.send(ann, "walk", { x = -20, y = 3 }) }, NO_WAY)
   assert(t.send(ann, "enter", { door = door_that_leads("up") }))
@@ -41,7 +41,15 @@ tellus.test("a wall stops a hero who is steered at it", function(t)
   assert(t.send(ann, "steer", { dx = 1, dy = 0 }))
   t.wait(2)
   t.near(ann.avatar.x, 7 - 0.35, 0.02)
-  t.equal(ann.avatar.doing, "nothing")
+  t.equal(ann.avatar.progress, 1)
+end)
+
+tellus.test("a hero who is steered aslant at a wall slides along it", function(t)
+  local ann = join_below(t, "Ann")
+  ann.avatar.x, ann.avatar.y = 3.5, 5.5
+  assert(t.send(ann, "steer", { dx = 1, dy = 1 }))
+  walk_on_floor(t, ann.avatar, 40)
+  t.near(ann.avatar:distance { x = 7 - 0.35, y = 7 - 0.35, plane = "cellar" }, 0, 0.03)
 end)
 
 tellus.test("no mix of walking and steering leads into a wall", function(t)

@@ -16,13 +16,14 @@ tellus.test("a hero walks to the chest, which stays open until it is closed", fu
   local chest = tellus.all("chest")[1]
   ann.avatar.x, ann.avatar.bag = -5, { wood = 2 }
   assert(t.send(ann, "open", { chest = chest }))
-  t.equal(chest.open, false)
+  t.equal(chest.step.open, false)
   t.equal({ move(t, ann, "put", "wood", 1) }, { false, "The chest is out of reach." })
   t.wait(3)
   assert(move(t, ann, "put", "wood", 1))
+  t.equal(chest.step.action, "rattle")
   t.leave(ann)
   t.wait(30)
-  t.equal({ chest.open, chest.store }, { true, { wood = 1 } })
+  t.equal({ chest.step.open, chest.store }, { true, { wood = 1 } })
   assert(t.send(bob, "close", { chest = chest }))
   t.wait(2)
   t.equal({ move(t, bob, "take", "wood", 1) }, { false, "The chest is closed." })
@@ -34,10 +35,10 @@ tellus.test("only what fits is moved, and what is full or empty refuses", functi
   t.equal({ move(t, ann, "put", "apple", 1) }, { false, "Your bag has no apples." })
   t.equal({ move(t, ann, "take", "wood", 1) }, { false, "The chest has no wood." })
   ann.avatar.bag, chest.store = { wood = 5 }, { wood = 498 }
-  assert(move(t, ann, "put", "wood", 5))
+  t.equal({ move(t, ann, "put", "wood", 5) }, { true, 2 })
   t.equal({ move(t, ann, "put", "wood", 1) }, { false, "The chest has no room for more wood." })
   t.equal({ ann.avatar.bag.wood, chest.store.wood }, { 3, 500 })
-  assert(move(t, ann, "take", "wood", 99))
+  t.equal({ move(t, ann, "take", "wood", 99) }, { true, 96 })
   t.equal({ move(t, ann, "take", "wood", 1) }, { false, "Your bag has no room for more wood." })
   t.equal({ ann.avatar.bag.wood, chest.store.wood }, { 99, 404 })
 end)
@@ -67,7 +68,7 @@ tellus.test("a hero whose bag fills stops chopping, and is told why", function(t
   ann.avatar.bag = { wood = 98 }
   assert(t.send(ann, "chop", { tree = tree }))
   t.wait(2)
-  t.equal({ ann.avatar.bag.wood, tree.chops_left, ann.avatar.doing }, { 99, 2, "nothing" })
+  t.equal({ ann.avatar.bag.wood, tree.chops_left, ann.avatar.progress }, { 99, 2, 1 })
   t.equal(t.events(ann), { { name = "hint", args = { text = full } } })
   t.equal({ t.send(ann, "chop", { tree = tree }) }, { false, full })
 end)

@@ -79,6 +79,19 @@ tellus.command("scatter", { plane = tellus.string(9) }, function(player, args)
   end
 end)
 
+tellus.command("act", { notation = tellus.string(200) }, function(player, args)
+  player.avatar:animate(args.notation)
+end)
+
+tellus.command("rethink", { notation = tellus.string(200) }, function(player, args)
+  player.avatar.animation = player.avatar.animation:replaced(args.notation)
+end)
+
+tellus.command("describe", { far = tellus.bool() }, function(player, args)
+  local pebble = tellus.spawn("pebble", { x = args.far and 99 or 0 })
+  return { me = player.avatar, rows = { { 1.5, "é" }, { true }, { [7] = pebble } } }
+end)
+
 tellus.command("deny", {}, function()
   return tellus.refuse("not today")
 end)

@@ -1,8 +1,8 @@
 # Builds games/starter into the program, for `tellus new`. The files are named one by one, so that
 # nothing left in that folder by a run or an editor goes along.
 set(starter_folder ${PROJECT_SOURCE_DIR}/games/starter)
-set(starter_names main.lua public/index.html public/main.js tests/coins.lua types/tellus.lua
-                  .luarc.json)
+set(starter_names main.lua bot.lua public/index.html public/main.js tests/coins.lua
+                  types/tellus.lua .luarc.json)
 list(TRANSFORM starter_names PREPEND ${starter_folder}/ OUTPUT_VARIABLE starter_files)
 
 add_custom_command(

@@ -48,5 +48,7 @@ endforeach()
 add_executable(embed examples/embed.c)
 target_link_libraries(embed PRIVATE tellus_sync tellus_client)
 add_test(NAME example_embed COMMAND embed)
-set_tests_properties(example_embed PROPERTIES PASS_REGULAR_EXPRESSION "x = 2.5, after 10 steps"
-                                              FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")
+set_tests_properties(
+  example_embed
+  PROPERTIES PASS_REGULAR_EXPRESSION "1 is refused.*2 has 6 legs.*At 2.5, 0.5 lies a gem of 87 carats"
+             FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")

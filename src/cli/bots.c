@@ -1,8 +1,10 @@
 // tellus bots: plays a running game with many real clients, and reports what they saw.
 #include "base/numbers.h"
 #include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/playing.h"
+#include "host/neighbour.h"
 #include "host/swarm.h"
+#include "host/tcp.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,7 +15,22 @@ enum {
     MAX_RATE = 100,
 };
 
-static void print_json(const tl_swarm_report *report) {
+typedef struct session {
+    tl_swarm_options swarm;
+    tl_game_choices game; // its path is NULL if no script is known
+    bool invent;
+    bool json;
+
+    tl_told_folder told;
+    tl_log log;
+    tl_troupe troupe;
+    tl_swarm_report report;
+    uint64_t failures; // of the script
+    uint32_t kept;     // variables that it changed
+} session;
+
+static void print_json(const session *self) {
+    const tl_swarm_report *report = &self->report;
     printf("{\"connected\":%" PRIu32 ",\"dropped\":%" PRIu32 ",\"seconds\":%.2f", report->connected,
            report->dropped, report->seconds);
     printf(",\"commands_sent\":%" PRIu64 ",\"commands_acked\":%" PRIu64
@@ -21,12 +38,17 @@ static void print_json(const tl_swarm_report *report) {
            report->commands_sent, report->commands_acked, report->commands_refused);
     printf(",\"digests_checked\":%" PRIu64 ",\"mismatches\":%" PRIu64, report->digests_checked,
            report->mismatches);
+    printf(",\"scripted\":%s,\"script_failures\":%" PRIu64,
+           self->troupe.script != NULL ? "true" : "false", self->failures);
     printf(",\"bytes_per_client_s\":%.1f}\n", report->bytes_per_client_s);
 }
 
-static void print_table(const tl_swarm_report *report) {
+static void print_table(const session *self) {
+    const tl_swarm_report *report = &self->report;
     printf("bots      %" PRIu32 " connected, %" PRIu32 " dropped, in %.1f s of play\n",
            report->connected, report->dropped, report->seconds);
+    printf("played    %s\n",
+           self->troupe.script != NULL ? "by the game's " TL_BOT_SCRIPT : "with invented commands");
     printf("commands  %" PRIu64 " sent, %" PRIu64 " acknowledged, of which %" PRIu64 " refused\n",
            report->commands_sent, report->commands_acked, report->commands_refused);
     printf("digests   %" PRIu64 " checked, %" PRIu64 " mismatches\n", report->digests_checked,
@@ -38,7 +60,9 @@ static void print_table(const tl_swarm_report *report) {
     }
 }
 
-static int judge(const tl_usage *usage, const tl_swarm_report *report, uint32_t count) {
+static int judge(const tl_usage *usage, const session *self) {
+    const tl_swarm_report *report = &self->report;
+    uint32_t count = self->swarm.count;
     fflush(stdout); // the verdict comes after the figures; main looks for a failed write
     if (report->connected < count) {
         return tl_command_failure(usage, "%" PRIu32 " of %" PRIu32 " bots connected: %s",
@@ -56,43 +80,74 @@ static int judge(const tl_usage *usage, const tl_swarm_report *report, uint32_t 
         return tl_command_failure(usage, "the server left %" PRIu64 " commands unanswered",
                                   report->commands_sent - report->commands_acked);
     }
+    if (self->failures > 0 || self->kept > 0) {
+        return tl_command_failure(usage,
+                                  "turns of " TL_BOT_SCRIPT " that failed: %" PRIu64
+                                  "; variables that it changed: %" PRIu32,
+                                  self->failures, self->kept);
+    }
     return TL_EXIT_OK;
 }
 
-static int play(const tl_usage *usage, const tl_swarm_options *swarm, bool json) {
-    tl_swarm_report report;
+// A folder that the server tells of need not be here, as when its port is forwarded.
+static tl_status find_script(session *self, tl_error *error) {
+    if (self->game.path != NULL && !tl_has_bot_script(self->game.path)) {
+        return TL_FAIL(error, TL_NOT_FOUND, "there is no " TL_BOT_SCRIPT " in %s", self->game.path);
+    }
+    if (self->game.path == NULL && !self->invent && self->swarm.rate > 0) {
+        self->told = tl_ask_for_folder(&self->swarm.address);
+        self->game.path = self->told.path[0] != '\0' ? self->told.path : NULL;
+    }
+    return self->game.path != NULL
+               ? tl_load_bot_script(&self->game, &self->log, &self->troupe.script, error)
+               : TL_OK;
+}
+
+static int play(const tl_usage *usage, session *self) {
     tl_error error;
-    if (tl_swarm_run(swarm, &report, &error) != TL_OK) {
+    self->swarm.address = self->swarm.url.address;
+    if (tl_tcp_probe(&self->swarm.address, &error) != TL_OK || find_script(self, &error) != TL_OK ||
+        tl_swarm_run(&self->swarm, &self->report, &error) != TL_OK) {
         return tl_command_failure(usage, "%s", error.message);
     }
-    if (json) {
-        print_json(&report);
-    } else {
-        print_table(&report);
+    if (self->troupe.script != NULL) {
+        self->failures = tl_bot_script_failures(self->troupe.script);
+        self->kept = tl_bot_script_find_state(self->troupe.script);
     }
-    return judge(usage, &report, swarm->count);
+    if (self->json) {
+        print_json(self);
+    } else {
+        print_table(self);
+    }
+    return judge(usage, self);
 }
 
 int tl_cli_bots(int argc, char **argv) {
-    tl_swarm_options swarm = {.rate = 2, .seed = 1};
+    session self = {
+        .swarm = {.troupe = &self.troupe, .rate = 2},
+        .log = {.stream = stderr, .unrationed = true},
+        .troupe.seed = 1,
+    };
     const char *url = NULL;
     uint64_t count = 0;
-    bool json = false;
     const tl_option options[] = {
         {"URL", NULL, "The server: http://HOST:PORT, ws://HOST:PORT/ws or HOST:PORT", .text = &url},
         {"--count", "N", "How many bots", .required = true, .whole = &count, .min = 1,
          .max = MAX_BOTS},
         {"--seconds", "S", "How long they play once all have joined", .required = true,
-         .number = &swarm.seconds, .max = MAX_SECONDS},
-        {"--rate", "R", "Commands a second from each bot (2); 0 only watches",
-         .number = &swarm.rate, .max = MAX_RATE},
-        {"--seed", "N", "Seeds their choices (1)", .whole = &swarm.seed},
-        {"--json", NULL, "Print the figures as one JSON object", .flag = &json},
+         .number = &self.swarm.seconds, .max = MAX_SECONDS},
+        {"--rate", "R", "Turns a second for each bot (2); 0 only watches",
+         .number = &self.swarm.rate, .max = MAX_RATE},
+        {"--game", "DIR", "The folder with bot.lua; a server on loopback tells its own",
+         .text = &self.game.path},
+        {"--invent", NULL, "Invent commands even if there is a bot.lua", .flag = &self.invent},
+        {"--seed", "N", "Seeds their choices (1)", .whole = &self.troupe.seed},
+        {"--json", NULL, "Print the figures as one JSON object", .flag = &self.json},
     };
     const tl_usage usage = {
         .command = "bots",
-        .summary = "Joins a running game with real WebSocket clients, which send valid random\n"
-                   "commands and check their replicas against the server's digests.",
+        .summary = "Joins a running game with real WebSocket clients, which follow its bot.lua\n"
+                   "or invent commands, and check their replicas against the server's digests.",
         .example = "tellus bots http://127.0.0.1:7777 --count 200 --seconds 10",
         .options = options,
         .option_count = TL_COUNT_OF(options),
@@ -102,9 +157,14 @@ int tl_cli_bots(int argc, char **argv) {
         return status;
     }
     tl_error error;
-    if (tl_url_parse(&swarm.url, url, &error) != TL_OK) {
+    if (tl_url_parse(&self.swarm.url, url, &error) != TL_OK) {
         return tl_usage_error(&usage, "cannot use the URL '%s': %s", url, error.message);
     }
-    swarm.count = (uint32_t)count;
-    return play(&usage, &swarm, json);
+    if (self.invent && self.game.path != NULL) {
+        return tl_usage_error(&usage, "give --game or --invent, not both");
+    }
+    self.swarm.count = (uint32_t)count;
+    status = play(&usage, &self);
+    tl_troupe_free(&self.troupe);
+    return status;
 }

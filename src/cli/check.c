@@ -5,7 +5,8 @@
 
 #include <inttypes.h>
 
-static const tl_play trial = {.ticks = 200, .bots = 4, .bots_leave = true};
+// Invented commands reach mistakes that a bot script, which plays as intended, does not.
+static const tl_play trial = {.ticks = 200, .bots = 4, .inventors = 2, .bots_leave = true};
 
 int tl_cli_check(int argc, char **argv) {
     tl_game_choices choices = {.seed = 1};

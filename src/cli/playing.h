@@ -1,11 +1,11 @@
-// What serve, run and check share: loading the game in a folder, and playing it with no sockets.
+// What subcommands share: loading the scripts in a game's folder, and playing with no sockets.
 #ifndef TL_CLI_PLAYING_H
 #define TL_CLI_PLAYING_H
 
 #include "cli/options.h"
 #include "host/folder.h"
 #include "host/log.h"
-#include "script/game.h"
+#include "script/bot.h"
 
 typedef struct tl_game_choices {
     const char *path;
@@ -28,19 +28,24 @@ typedef struct tl_game_choices {
 tl_game *tl_load_game(tl_game_folder *folder, const tl_game_choices *choices, tl_log *log,
                       tl_error *error);
 
+// Leaves `*script` NULL if the game has no bot.lua. The log must outlive the script.
+tl_status tl_load_bot_script(const tl_game_choices *choices, tl_log *log, tl_bot_script **script,
+                             tl_error *error);
+
 typedef struct tl_outcome {
     uint64_t tick;
     uint64_t hash;
     uint32_t entities;
     uint64_t commands;
-    uint64_t failures; // of handlers
-    uint32_t unsaved;  // variables that handlers changed
+    uint64_t failures; // of handlers, and of the bot script
+    uint32_t unsaved;  // variables that either changed
 } tl_outcome;
 
 typedef struct tl_play {
     uint64_t ticks;
     uint64_t bots;
-    bool bots_leave; // before the end
+    uint32_t inventors; // of those, how many ignore the bot script
+    bool bots_leave;    // before the end
 } tl_play;
 
 // Loads the game and runs it at full speed, logging to standard error.

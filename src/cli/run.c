@@ -22,13 +22,15 @@ static void print_text(const tl_outcome *outcome) {
 int tl_cli_run(int argc, char **argv) {
     tl_game_choices choices = {.seed = 1};
     tl_play play = {0};
+    bool invent = false;
     bool json = false;
     const tl_option options[] = {
         {"GAME", NULL, "A folder with main.lua", .text = &choices.path},
         {"--ticks", "N", "How many ticks to run", .required = true, .whole = &play.ticks,
          .max = UINT32_MAX},
-        {"--bots", "N", "Players that send made-up commands (0)", .whole = &play.bots,
-         .max = 100000},
+        {"--bots", "N", "Players that follow bot.lua, or else invent commands (0)",
+         .whole = &play.bots, .max = 100000},
+        {"--invent", NULL, "Invent commands even if there is a bot.lua", .flag = &invent},
         TL_GAME_OPTIONS(choices),
         {"--json", NULL, "Print one JSON object", .flag = &json},
     };
@@ -43,6 +45,7 @@ int tl_cli_run(int argc, char **argv) {
     if (!tl_options_parse(&usage, argc, argv, &status)) {
         return status;
     }
+    play.inventors = invent ? UINT32_MAX : 0;
     tl_outcome outcome;
     tl_error error;
     if (tl_play_game(&choices, play, &outcome, &error) != TL_OK) {

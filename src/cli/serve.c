@@ -93,7 +93,8 @@ static bool serve_world(serving *self, tl_world *world, tl_error *error) {
     tl_host_options options = {
         .world = world,
         .listener = self->listener,
-        .site = {self->folder.public_folder, self->web_folder, &self->log},
+        .site = {self->folder.public_folder, self->web_folder, &self->log,
+                 tl_folder_to_tell(&self->address, self->game.path)},
         .world_log = &self->script_log,
         .stats = self->stats,
         .reload = on_reload,

@@ -23,6 +23,11 @@ static tl_status join(char joined[PATH_MAX], const char *folder, const char *nam
 }
 
 tl_status tl_game_folder_open(tl_game_folder *folder, const char *path, tl_error *error) {
+    return tl_game_folder_open_script(folder, path, "main.lua", error);
+}
+
+tl_status tl_game_folder_open_script(tl_game_folder *folder, const char *path, const char *script,
+                                     tl_error *error) {
     struct stat facts;
     if (stat(path, &facts) != 0) {
         return TL_FAIL(error, TL_NOT_FOUND, "there is no game at %s: %s", path, strerror(errno));
@@ -33,7 +38,7 @@ tl_status tl_game_folder_open(tl_game_folder *folder, const char *path, tl_error
     }
     folder->path = path;
     folder->module = NULL;
-    TL_TRY(join(folder->script_path, path, "main.lua", error));
+    TL_TRY(join(folder->script_path, path, script, error));
     TL_TRY(join(folder->public_folder, path, "public", error));
     folder->script =
         tl_file_read(folder->script_path, TL_MAX_SCRIPT_FILE, &folder->script_size, error);

@@ -24,6 +24,10 @@ typedef struct tl_game_folder {
 tl_status tl_game_folder_open(tl_game_folder *folder, const char *path, tl_error *error);
 void tl_game_folder_close(tl_game_folder *folder);
 
+// As tl_game_folder_open, with another script in the place of main.lua.
+tl_status tl_game_folder_open_script(tl_game_folder *folder, const char *path, const char *script,
+                                     tl_error *error);
+
 // Reads another script, which must lie inside the folder. `source` lasts until the next call.
 tl_status tl_game_folder_read(tl_game_folder *folder, const char *name, tl_bytes *source,
                               tl_error *error);

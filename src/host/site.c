@@ -157,6 +157,10 @@ tl_response tl_site_answer(const tl_site *site, const tl_request *request) {
         return say(request, "426 Upgrade Required", "Upgrade: websocket\r\n",
                    "This is the game's WebSocket.\n");
     }
+    const char *game = site->for_bots.path;
+    if (strcmp(path, TL_BOTS_PATH) == 0 && game[0] != '\0' && tl_has_bot_script(game)) {
+        return say(request, "200 OK", "", game);
+    }
     if (strncmp(path, WEB_PREFIX "/", strlen(WEB_PREFIX "/")) == 0) {
         return find_file(site, request, site->web_folder, path + strlen(WEB_PREFIX));
     }

@@ -3,11 +3,13 @@
 #define TL_HOST_SITE_H
 
 #include "host/log.h"
+#include "host/neighbour.h"
 
 typedef struct tl_site {
     const char *public_folder; // the game's, at /
     const char *web_folder;    // the browser client's, at /tellus/
     tl_log *log;
+    tl_told_folder for_bots;
 } tl_site;
 
 typedef enum tl_method {

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "host/inventor.h"
 #include "host/loop.h"
 #include "host/schedule.h"
 
@@ -30,14 +29,13 @@ typedef struct swarm_bot {
     bool open;
     bool joined;
     double since; // when it was dialled, and then when it joined
-    double next_command;
+    double next_turn;
     uint32_t unanswered;
 } swarm_bot;
 
 typedef struct swarm {
     const tl_swarm_options *options;
     tl_swarm_report *report;
-    tl_address address; // numeric
     tl_loop loop;
     uint64_t origin;
     swarm_bot *bots;
@@ -48,7 +46,6 @@ typedef struct swarm {
     double phase_start;
     double last_answer;
     double seconds_connected; // summed over the bots
-    tl_invention invention;
 } swarm;
 
 static double clock_of(const swarm *self) {
@@ -140,7 +137,7 @@ static void dial(swarm *self, double now) {
     uint32_t number = self->dialled++;
     swarm_bot *bot = &self->bots[number];
     *bot = (swarm_bot){.swarm = self, .since = now};
-    bot->random.state = tl_hash_word(self->options->seed, number);
+    bot->random.state = tl_hash_word(self->options->troupe->seed, number);
     self->joining++;
 
     char name[16];
@@ -154,7 +151,7 @@ static void dial(swarm *self, double now) {
     tl_error error;
     bot->client = tl_client_create(&options, &error);
     if (bot->client != NULL) {
-        bot->socket = tl_sockets_dial(self->loop.sockets, &self->address,
+        bot->socket = tl_sockets_dial(self->loop.sockets, &self->options->address,
                                       tl_address_format(&url->address).text, url->path, &error);
     }
     if (bot->socket == NULL) {
@@ -165,19 +162,19 @@ static void dial(swarm *self, double now) {
 }
 
 // A bot that is not answered slows down, as a person would.
-static void send_command(swarm *self, swarm_bot *bot) {
-    tl_invention *invention = &self->invention;
-    if (bot->unanswered >= TL_MAX_WAITING_COMMANDS ||
-        !tl_invent_command(bot->client, &bot->random, invention)) {
+static void take_turn(swarm *self, swarm_bot *bot, double now) {
+    if (bot->unanswered >= TL_MAX_WAITING_COMMANDS) {
         return;
     }
+    tl_remote_player player = {bot->client, .room = TL_MAX_WAITING_COMMANDS - bot->unanswered};
     tl_error error;
-    if (tl_client_send(bot->client, invention->command, invention->args, &error) == 0) {
+    tl_status status = tl_troupe_play_remote(self->options->troupe, (uint32_t)(bot - self->bots),
+                                             &player, &bot->random, now, &error);
+    bot->unanswered += player.sent;
+    self->report->commands_sent += player.sent;
+    if (status != TL_OK) {
         tl_socket_close(bot->socket, TL_CLOSE_DROPPED, error.message);
-        return;
     }
-    bot->unanswered++;
-    self->report->commands_sent++;
 }
 
 static void move_bot(swarm *self, swarm_bot *bot, double now) {
@@ -185,10 +182,10 @@ static void move_bot(swarm *self, swarm_bot *bot, double now) {
         tl_socket_close(bot->socket, TL_CLOSE_DROPPED, "the server sent no schema in 10 s");
     }
     if (self->phase == PLAYING && self->options->rate > 0) {
-        bot->next_command = TL_MAX(bot->next_command, now - 1); // no burst after a stall
-        while (bot->open && bot->next_command <= now) {
-            bot->next_command += 1 / self->options->rate;
-            send_command(self, bot);
+        bot->next_turn = TL_MAX(bot->next_turn, now - 1); // no burst after a stall
+        while (bot->open && bot->next_turn <= now) {
+            bot->next_turn += 1 / self->options->rate;
+            take_turn(self, bot, now);
         }
     }
     flush(bot, now);
@@ -200,7 +197,7 @@ static void start_playing(swarm *self, double now) {
     self->phase_start = now;
     for (uint32_t i = 0; i < self->dialled && self->options->rate > 0; i++) {
         swarm_bot *bot = &self->bots[i];
-        bot->next_command = now + tl_random_unit(&bot->random) / self->options->rate;
+        bot->next_turn = now + tl_random_unit(&bot->random) / self->options->rate;
     }
 }
 
@@ -289,9 +286,6 @@ static void sum_up(swarm *self) {
 }
 
 static tl_status play(swarm *self, tl_error *error) {
-    self->address = self->options->url.address;
-    TL_TRY(tl_tcp_probe(&self->address, error));
-
     self->loop = (tl_loop){.context = self, .alarm = on_beat, .interrupted = on_interrupted};
     tl_sockets_options sockets = {
         .max_message = TL_MAX_SERVER_PACKET,

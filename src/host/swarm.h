@@ -1,15 +1,18 @@
-// Many bots on one event loop, each a real client on a WebSocket of its own.
+// Many bots on one event loop, each a real client on a WebSocket of its own. This connects them
+// and says when each has a turn; what they do with it is the troupe's affair.
 #ifndef TL_HOST_SWARM_H
 #define TL_HOST_SWARM_H
 
 #include "host/address.h"
+#include "host/troupe.h"
 
 typedef struct tl_swarm_options {
     tl_url url;
+    tl_address address; // the URL's, as tl_tcp_probe leaves it
+    tl_troupe *troupe;
     uint32_t count;
     double seconds; // of play, from when the last bot has joined
-    double rate;    // commands a second from each
-    uint64_t seed;
+    double rate;    // turns a second for each
 } tl_swarm_options;
 
 typedef struct tl_swarm_report {

@@ -13,7 +13,7 @@ async function play(game, ...options) {
 
 test("the seed decides the hash, in any process", async () => {
   const [first, again, other] = await Promise.all(
-    [1, 1, 2].map((seed) => play(meadow, "--ticks=200", "--bots=5", `--seed=${seed}`)),
+    [1, 1, 2].map((seed) => play(meadow, "--ticks=200", "--bots=5", "--invent", `--seed=${seed}`)),
   );
   assert.deepEqual(first, again);
   assert.match(first.hash, /^[0-9a-f]{16}$/);

@@ -104,7 +104,7 @@ static int set_up(void **state) {
 
     rig.log.stream = open_memstream(&rig.logged, &rig.logged_size);
     fflush(rig.log.stream);
-    rig.site = (tl_site){rig.folder, rig.folder, &rig.log};
+    rig.site = (tl_site){rig.folder, rig.folder, .log = &rig.log};
     assert_int_equal(uv_loop_init(&rig.loop), 0);
     tl_sockets_options options = {&rig.site, MAX_MESSAGE, NULL, on_opened, on_received, on_closed};
     rig.sockets = tl_sockets_create(&rig.loop, &options, NULL);

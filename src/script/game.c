@@ -378,6 +378,9 @@ static tl_status take_over(tl_game *heir, tl_game *game, tl_error *error) {
 tl_status tl_game_reload(tl_game **game, const tl_game_options *options, tl_error *error) {
     tl_game *running = *game;
     tl_game_options chosen = with_defaults(options);
+    if (chosen.source.size == 0) { // a valid script, which would remove every entity
+        return TL_FAIL(error, TL_INVALID, "%s is empty: save it again", chosen.name);
+    }
     chosen.budget = (uint32_t)running->budget.steps;
     chosen.megabytes = (uint32_t)(running->budget.memory_limit >> 20);
     chosen.clock = running->budget.clock;

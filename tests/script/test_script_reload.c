@@ -58,6 +58,7 @@ TEST(a_script_that_is_refused_changes_nothing) {
     tl_game *game = start_farm(&log);
     uint64_t hash = tl_world_hash(tl_game_world(game));
     assert_fails(TL_INVALID, "test/main.lua:2:", reload(&game, "\nif then", &error));
+    assert_fails(TL_INVALID, "test/main.lua is empty", reload(&game, "", &error));
     assert_fails(TL_INVALID, "oops", reload(&game, FARM("new") "error('oops')", &error));
     assert_fails(TL_INVALID, "no world yet",
                  reload(&game, FARM("new") "tellus.spawn('cow')", &error));
@@ -185,7 +186,7 @@ TEST(a_kind_that_goes_takes_its_entities_and_their_timers) {
     transcript log;
     tl_game *game = start_farm(&log);
     assert_fails(TL_REFUSED, "name cannot change from \"farm\" to \"game\"",
-                 reload(&game, "", &error));
+                 reload(&game, "-- no settings", &error));
     assert_fails(TL_REFUSED, "tick_rate cannot change from 20 to 30",
                  reload(&game, "tellus.game { name = 'farm', tick_rate = 30 }", &error));
     assert_ok(

@@ -291,7 +291,13 @@ static bool starts_with(tl_bytes source, const char *prefix) {
 }
 
 static void push_chunk(lua_State *lua, const char *chunk_name, const void *text, size_t size) {
-    if (luaL_loadbufferx(lua, text, size, chunk_name, "t") != LUA_OK) {
+    int status = luaL_loadbufferx(lua, text, size, chunk_name, "t");
+    // Lua shows a character that it cannot print as the number of its first byte.
+    if (status == LUA_ERRSYNTAX && strstr(lua_tostring(lua, -1), " near '<\\") != NULL) {
+        lua_pushliteral(lua, ": code must be plain ASCII, with no curly quote or no-break space");
+        lua_concat(lua, 2);
+    }
+    if (status != LUA_OK) {
         lua_error(lua);
     }
 }
@@ -303,6 +309,9 @@ void tl_script_compile(lua_State *lua, const char *name, tl_bytes source) {
         tl_script_raise(lua, "%s: the file is UTF-16: save it as UTF-8", name);
     } else if (starts_with(source, LUA_SIGNATURE)) {
         tl_script_raise(lua, "%s: the file is bytecode: give the source", name);
+    } else if (starts_with(source, "\x1B")) { // which Lua would take for bytecode, naming no file
+        tl_script_raise(lua, "%s:1: the file starts with a terminal's escape code: remove it",
+                        name);
     }
     luaL_checkstack(lua, LUA_MINSTACK, NULL);
     const char *chunk_name = lua_pushfstring(lua, "@%s", name);

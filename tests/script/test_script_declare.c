@@ -139,6 +139,10 @@ TEST(a_script_is_read_as_editors_save_it) {
                          try_game("\xEF\xBB\xBF\r\n\r\nerror('third')\r\n", 1, &log, &error));
     assert_gives_nothing(TL_INVALID, "save it as UTF-8", try_game("\xFF\xFEp", 1, &log, &error));
     assert_gives_nothing(TL_INVALID, "bytecode", try_game("\x1BLuaT", 1, &log, &error));
+    assert_gives_nothing(TL_INVALID, ":1: the file starts with a terminal's escape code",
+                         try_game("\x1B[32m-- green", 1, &log, &error));
+    assert_gives_nothing(TL_INVALID, "no curly quote or no-break space",
+                         try_game("\xC2\xA0print(1)", 1, &log, &error));
 }
 
 TEST(print_logs_one_printable_line) {

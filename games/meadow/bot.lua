@@ -74,6 +74,7 @@ end
 
 local PASTIMES = { chop, chop, chop, stroll, stroll, fetch_apple, use_door }
 
+---@param bot tellus.Bot
 return function(bot)
   local hero = bot.avatar
   if math.random(TURNS_BETWEEN_LINES) == 1 then

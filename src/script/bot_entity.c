@@ -77,7 +77,7 @@ static void push_step_value(lua_State *lua, tl_step_value value) {
     if (value.type == TL_STEP_BOOL) {
         lua_pushboolean(lua, value.truth);
     } else if (value.type == TL_STEP_NUMBER) {
-        lua_pushnumber(lua, value.number);
+        tl_script_push_number(lua, value.number);
     } else if (value.type == TL_STEP_VECTOR) {
         lua_createtable(lua, 0, 3);
         for (int axis = 0; axis < 3; axis++) {

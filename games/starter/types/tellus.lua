@@ -553,3 +553,53 @@ function Test.equal(actual, expected) end
 ---@param expected number
 ---@param tolerance number
 function Test.near(actual, expected, tolerance) end
+
+---- Bots, whose turns are calls of the function that bot.lua returns
+
+---An entity as a bot's player is told of it. Read only, and good for one turn.
+---@class tellus.Seen
+---@field id integer Lasts while it is in view.
+---@field kind string
+---@field x number
+---@field y number
+---@field z number
+---@field facing number
+---@field mine boolean Whether the bot's player owns it.
+---@field step table<string, any> The pairs of its newest step.
+---@field progress number How far along that step is, from 0 to 1.
+---@field [string] any The fields of its kind.
+local Seen = {}
+
+---@param place tellus.Seen|tellus.Point
+---@return number
+function Seen:distance(place) end
+
+---@class tellus.Bot
+---@field avatar tellus.Seen?
+---@field number integer From 1.
+---@field plane string? The plane that it sees.
+---@field time number The world's age in seconds.
+local Bot = {}
+
+---The entities in view, nearest first, without the avatar.
+---@param kind? string
+---@param radius? number
+---@return tellus.Seen[]
+function Bot.nearby(kind, radius) end
+
+---@param kind? string
+---@param test? fun(entity: tellus.Seen): any
+---@return tellus.Seen?
+function Bot.nearest(kind, test) end
+
+---Sends a command, at most 8 in a turn. The bot is not told the answer.
+---@param command string
+---@param args? table<string, any>
+function Bot.send(command, args) end
+
+---One of the choices, picked at random and kept for that long.
+---@generic Choice
+---@param seconds number
+---@param choices Choice[]
+---@return Choice
+function Bot.whim(seconds, choices) end

@@ -6,9 +6,7 @@ import { test } from "node:test";
 import { makeFolder, run, serve } from "../cli/program.mjs";
 import { launch, open } from "./browser.mjs";
 
-async function followTutorial() {
-  const game = path.join(makeFolder({}), "pièces d'or");
-  assert.equal((await run(["new", game])).status, 0);
+function followTutorial(game) {
   const text = fs.readFileSync(new URL("../../docs/tutorial.md", import.meta.url), "utf8");
   const blocks = [...text.matchAll(/```\w+\n(.*?)```/gs)].map((match) => match[1]);
   assert.equal(blocks.length, 4);
@@ -18,7 +16,6 @@ async function followTutorial() {
   const script = fs.readFileSync(`${game}/public/main.js`, "utf8");
   const drawn = script.replace("pen.restore();", `${drawing}pen.restore();`);
   fs.writeFileSync(`${game}/public/main.js`, drawn + keys);
-  return game;
 }
 
 /** Waits until the page fills a disc whose colour matches, and gives its place on the screen. */
@@ -41,11 +38,14 @@ async function findDisc(page, pattern) {
 }
 
 test("the tutorial's game passes its tests and plays", { timeout: 120_000 }, async (t) => {
-  const game = await followTutorial();
+  const game = path.join(makeFolder({}), "pièces d'or");
+  assert.equal((await run(["new", game])).status, 0);
+  const server = await serve(t, game, ["--watch"]);
+  followTutorial(game);
+  await server.logged(/Z reloaded /);
   assert.match((await run(["test", game])).stdout, /\n5 passed\n$/);
   assert.equal((await run(["check", game])).status, 0);
 
-  const server = await serve(t, game);
   const browser = await launch(t);
   const ann = await open(browser, `${server.url}?name=<b>Ann`);
   const bob = await open(browser, `${server.url}?name=Bob`);

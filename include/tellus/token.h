@@ -15,7 +15,7 @@ enum {
     TL_MAX_TOKEN_LIFETIME = 24 * 60 * 60, // seconds
 };
 
-// Ids from here up belong to the guests whom a server names itself.
+// Accounts from here up belong to the guests whom a server names itself.
 #define TL_FIRST_GUEST (UINT64_C(1) << 63)
 
 // The secret that a backend shares with its servers.
@@ -29,7 +29,7 @@ typedef struct tl_token {
 } tl_token;
 
 typedef struct tl_token_options {
-    uint64_t player;  // required: 1 to TL_FIRST_GUEST - 1
+    uint64_t account; // required: who the player is, for good; 1 to TL_FIRST_GUEST - 1
     const char *name; // required: UTF-8
 
     // Required: where the server is, in the order to try, as "192.0.2.1:7777,[2001:db8::1]:7777".

@@ -10,6 +10,7 @@ enum {
 
 int tl_cli_new(int argc, char **argv);
 int tl_cli_serve(int argc, char **argv);
+int tl_cli_token(int argc, char **argv);
 int tl_cli_run(int argc, char **argv);
 int tl_cli_check(int argc, char **argv);
 int tl_cli_test(int argc, char **argv);

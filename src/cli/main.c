@@ -15,7 +15,8 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"new", "Start a game, in a new folder", tl_cli_new},
-    {"serve", "Run a game, and serve it to browsers", tl_cli_serve},
+    {"serve", "Run a game, and serve it to players", tl_cli_serve},
+    {"token", "Issue a token that lets a player in", tl_cli_token},
     {"run", "Play a game at full speed, with no sockets", tl_cli_run},
     {"check", "Load a game, and try it for mistakes", tl_cli_check},
     {"test", "Run a game's own tests", tl_cli_test},

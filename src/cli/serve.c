@@ -1,27 +1,27 @@
-// tellus serve: runs a game, and serves its page and its WebSocket on one port.
+// tellus serve: runs a game, and serves its page, its WebSocket and UDP on one port.
 #include "base/numbers.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/playing.h"
-#include "host/host.h"
+#include "cli/serve_options.h"
+#include "host/key.h"
 #include "host/tcp.h"
+#include "host/udp.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
-typedef struct serving {
-    tl_game_choices game;
-    tl_address address;
-    bool stats;
-    bool watch;
+enum {
+    PORT_ATTEMPTS = 20 // to find one that is free for both TCP and UDP
+};
 
+typedef struct serving {
+    tl_serve_options asked;
     tl_game *running;
     tl_watcher watcher;
     tl_game_folder folder;
     char web_folder[PATH_MAX];
-    int listener;
     tl_log log;
     tl_log script_log; // rationed apart, so that bad clients cannot crowd out a script's errors
 } serving;
@@ -52,7 +52,9 @@ static tl_status announce(const serving *self, const tl_world *world, tl_error *
     char name[TL_MAX_NAME + 1];
     snprintf(name, sizeof name, "%s", tl_schema_settings(tl_world_schema(world))->name);
     tl_text_make_printable(name);
-    printf("Serving %s at http://%s/\n", name, tl_address_format(&self->address).text);
+    printf("Serving %s at %s://%s/\n", name,
+           self->asked.host.certificate != NULL ? "https" : "http",
+           tl_address_format(&self->asked.address).text);
     if (fflush(stdout) != 0) {
         return TL_FAIL(error, TL_SYSTEM, "cannot write to standard output: %s", strerror(errno));
     }
@@ -65,7 +67,7 @@ static tl_status read_module(void *folder, const char *path, tl_bytes *source, t
 
 static tl_status reload_game(serving *self, tl_error *error) {
     tl_game_folder folder;
-    TL_TRY(tl_game_folder_open(&folder, self->game.path, error));
+    TL_TRY(tl_game_folder_open(&folder, self->asked.game.path, error));
     tl_game_options options = {
         .name = folder.script_path,
         .source = {folder.script, folder.script_size},
@@ -90,17 +92,18 @@ static void on_reload(void *context) {
 }
 
 static bool serve_world(serving *self, tl_world *world, tl_error *error) {
-    tl_host_options options = {
-        .world = world,
-        .listener = self->listener,
-        .site = {self->folder.public_folder, self->web_folder, &self->log,
-                 tl_folder_to_tell(&self->address, self->game.path)},
-        .world_log = &self->script_log,
-        .stats = self->stats,
-        .reload = on_reload,
-        .context = self,
-        .watcher = self->watch ? &self->watcher : NULL,
-    };
+    tl_host_options options = self->asked.host;
+    options.world = world;
+    options.site.public_folder = self->folder.public_folder;
+    options.site.web_folder = self->web_folder;
+    options.site.log = &self->log;
+    if (options.proxies.count == 0) { // or else the whole world is on loopback
+        options.site.for_bots = tl_folder_to_tell(&self->asked.address, self->asked.game.path);
+    }
+    options.world_log = &self->script_log;
+    options.reload = on_reload;
+    options.context = self;
+    options.watcher = self->asked.watch ? &self->watcher : NULL;
     tl_host *host = tl_host_create(&options, error);
     if (host == NULL) {
         return false;
@@ -115,7 +118,7 @@ static bool serve_world(serving *self, tl_world *world, tl_error *error) {
 }
 
 static bool serve_game(serving *self, tl_error *error) {
-    self->running = tl_load_game(&self->folder, &self->game, &self->script_log, error);
+    self->running = tl_load_game(&self->folder, &self->asked.game, &self->script_log, error);
     bool served = self->running != NULL && serve_world(self, tl_game_world(self->running), error);
     if (served) {
         tl_game_find_unsaved(self->running);
@@ -126,56 +129,65 @@ static bool serve_game(serving *self, tl_error *error) {
     return served;
 }
 
+// `address` becomes the numeric one that both are bound to.
+static tl_status take_port(tl_host_options *host, tl_address *address, tl_error *error) {
+    tl_address wanted = *address;
+    for (int attempt = 1;; attempt++) {
+        *address = wanted;
+        host->listener = tl_tcp_listen(address, error);
+        if (host->listener < 0) {
+            return TL_SYSTEM;
+        }
+        host->udp = tl_udp_bind(address, error);
+        if (host->udp >= 0) {
+            break;
+        }
+        close(host->listener);
+        if (wanted.port != 0 || error->status != TL_FULL || attempt == PORT_ATTEMPTS) {
+            return TL_SYSTEM;
+        }
+    }
+    for (uint32_t i = 0; i < host->addresses.count; i++) {
+        tl_endpoint *given = &host->addresses.items[i];
+        given->port = given->port != 0 ? given->port : address->port;
+    }
+    return TL_OK;
+}
+
+static tl_status find_key(tl_serve_options *asked, tl_error *error) {
+    return asked->key_path != NULL ? tl_key_read_or_create(&asked->host.key, asked->key_path, error)
+                                   : tl_key_generate(&asked->host.key, error);
+}
+
 // The port is taken before the script runs, so that a busy one is all that is reported.
 static bool serve(serving *self, tl_error *error) {
-    if (self->watch) {
-        self->watcher = tl_watcher_start(self->game.path);
+    tl_serve_options *asked = &self->asked;
+    if (asked->watch) {
+        self->watcher = tl_watcher_start(asked->game.path);
     }
     if (tl_find_web_folder(self->web_folder, error) != TL_OK ||
-        tl_game_folder_open(&self->folder, self->game.path, error) != TL_OK) {
+        tl_game_folder_open(&self->folder, asked->game.path, error) != TL_OK) {
         return false;
     }
     bool served = false;
-    self->listener = tl_tcp_listen(&self->address, error);
-    if (self->listener >= 0) {
-        served = serve_game(self, error);
-        close(self->listener);
+    if (take_port(&asked->host, &asked->address, error) == TL_OK) {
+        served = find_key(asked, error) == TL_OK && serve_game(self, error);
+        close(asked->host.listener);
+        close(asked->host.udp);
     }
     tl_game_folder_close(&self->folder);
     return served;
 }
 
 int tl_cli_serve(int argc, char **argv) {
-    serving self = {.game.seed = 1, .log.stream = stderr, .script_log.stream = stderr};
-    const char *host = "127.0.0.1";
-    uint64_t port = 7777;
-    const tl_option options[] = {
-        {"GAME", NULL, "A folder with main.lua and public/", .text = &self.game.path},
-        {"--host", "H", "The address to listen on (127.0.0.1); 0.0.0.0 or :: for all",
-         .text = &host},
-        {"--port", "N", "The port (7777); 0 picks a free one", .whole = &port, .max = UINT16_MAX},
-        TL_GAME_OPTIONS(self.game),
-        {"--watch", NULL, "Reload the rules when a .lua file changes, as SIGHUP does",
-         .flag = &self.watch},
-        {"--stats", NULL, "Log the players, the traffic and the costliest fields every 5 s",
-         .flag = &self.stats},
-    };
-    const tl_usage usage = {
-        .command = "serve",
-        .summary = "Runs a game, and serves its page and its WebSocket until it is interrupted.",
-        .example = "tellus serve games/meadow --port 8080",
-        .options = options,
-        .option_count = TL_COUNT_OF(options),
-    };
+    serving self = {.log.stream = stderr, .script_log.stream = stderr};
     int status = TL_EXIT_OK;
-    if (!tl_options_parse(&usage, argc, argv, &status)) {
+    if (!tl_serve_options_parse(&self.asked, argc, argv, &status)) {
         return status;
     }
-    if (!tl_address_set_host(&self.address, host, strlen(host))) {
-        return tl_usage_error(&usage, "--host must be a host name or an address, not '%s'", host);
-    }
-    self.address.port = (uint16_t)port;
-
     tl_error error;
-    return serve(&self, &error) ? TL_EXIT_OK : tl_command_failure(&usage, "%s", error.message);
+    if (!serve(&self, &error)) {
+        return tl_command_failure(&(tl_usage){.command = "serve"}, "%s", error.message);
+    }
+    return TL_EXIT_OK;
 }

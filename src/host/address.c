@@ -1,6 +1,7 @@
 #include "host/address.h"
 
 #include "base/error.h"
+#include "link/netcode_issue.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -42,6 +43,21 @@ bool tl_address_set_host(tl_address *address, const char *text, size_t size) {
     memcpy(address->host, text, size);
     address->host[size] = '\0';
     return strspn(address->host, UNRESERVED) == size || is_ipv6(address->host);
+}
+
+tl_endpoint tl_address_endpoint(const tl_address *address) {
+    tl_endpoint endpoint = {0};
+    (void)tl_endpoint_parse_host(&endpoint, address->host, strcspn(address->host, "%"));
+    endpoint.port = address->port;
+    return endpoint;
+}
+
+tl_address tl_address_of(const tl_endpoint *endpoint) {
+    tl_address address = {.port = endpoint->port};
+    const uint8_t *ipv4 = tl_endpoint_ipv4(endpoint);
+    (void)inet_ntop(ipv4 != NULL ? AF_INET : AF_INET6, ipv4 != NULL ? ipv4 : endpoint->host,
+                    address.host, sizeof address.host);
+    return address;
 }
 
 static bool starts_with(const char *text, const char *prefix) {

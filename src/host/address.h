@@ -2,9 +2,10 @@
 #ifndef TL_HOST_ADDRESS_H
 #define TL_HOST_ADDRESS_H
 
-#include <tellus/base.h>
+#include "link/netcode_token.h"
 
 #define TL_WEBSOCKET_PATH "/ws"
+#define TL_JOIN_PATH "/join"
 
 typedef struct tl_address {
     char host[256]; // a name or a numeric address, with no brackets
@@ -20,6 +21,10 @@ tl_address_text tl_address_format(const tl_address *address);
 
 // False if the text is no name or numeric address. IPv6 may come with brackets or without.
 bool tl_address_set_host(tl_address *address, const char *text, size_t size);
+
+// Between text and numbers. A name comes out as the address that is all zero.
+tl_endpoint tl_address_endpoint(const tl_address *address);
+tl_address tl_address_of(const tl_endpoint *endpoint);
 
 // A server's WebSocket.
 typedef struct tl_url {

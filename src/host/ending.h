@@ -16,6 +16,7 @@ typedef enum tl_close_code {
     TL_CLOSE_LOST = 1006, // there was no close frame
     TL_CLOSE_DROPPED = 1008,
     TL_CLOSE_TOO_LARGE = 1009,
+    TL_CLOSE_TRY_AGAIN = 1013,
 } tl_close_code;
 
 typedef struct tl_ending {

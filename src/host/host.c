@@ -1,22 +1,27 @@
 #include "host/host.h"
 
 #include "base/memory.h"
+#include "host/connections.h"
 #include "host/listener.h"
 #include "host/loop.h"
 #include "host/schedule.h"
 #include "host/stats.h"
 
 #include <inttypes.h>
+#include <sodium.h>
+#include <time.h>
 
 enum {
-    PACKET_SIZE = 16 * 1024,
-    STATS_SECONDS = 5,
+    STATS_SECONDS = 5
 };
 
 struct tl_host {
     tl_host_options options;
     tl_log *log;
     tl_server *server;
+    tl_gate gate;
+    tl_guests guests;
+    tl_connections connections;
     tl_loop loop;
     tl_listener listener;
     tl_schedule schedule;
@@ -24,48 +29,12 @@ struct tl_host {
     uint64_t seconds;
 };
 
-// A socket's tag is its connection.
-static void on_opened(void *context, tl_socket *socket) {
-    tl_host *host = context;
-    tl_connection_options options = {.user = socket, .reliable = true, .packet_size = PACKET_SIZE};
-    tl_error error;
-    tl_socket_set_tag(socket, tl_server_accept(host->server, &options, &error));
-    if (tl_socket_tag(socket) == 0) {
-        tl_socket_close(socket, TL_CLOSE_DROPPED, error.message);
-    }
-}
-
-static void on_received(void *context, tl_socket *socket, tl_bytes packet) {
-    tl_host *host = context;
-    tl_error error;
-    if (tl_server_receive(host->server, tl_socket_tag(socket), packet, &error) != TL_OK) {
-        tl_socket_close(socket, TL_CLOSE_DROPPED, error.message);
-    }
-}
-
-static void on_closed(void *context, tl_socket *socket, tl_ending ending) {
-    tl_host *host = context;
-    if (!ending.by_peer && ending.code != TL_CLOSE_GOING_AWAY) {
-        tl_log_line(host->log, "dropped %s: %s", tl_socket_peer(socket), ending.reason);
-    }
-    if (tl_socket_tag(socket) != 0) {
-        tl_server_disconnect(host->server, tl_socket_tag(socket));
-    }
-}
-
 static void tick(tl_host *host) {
     tl_error error;
     if (tl_server_tick(host->server, &error) != TL_OK) {
         tl_log_line(host->log, "a tick failed: %s", error.message);
     }
-    tl_output output;
-    while (tl_server_next_output(host->server, &output)) {
-        if (output.dropped != NULL) {
-            tl_socket_close(output.user, TL_CLOSE_DROPPED, output.dropped);
-        } else {
-            tl_socket_send(output.user, output.packet);
-        }
-    }
+    tl_connections_send(&host->connections);
 }
 
 // One tick at a time, so that acknowledgements and commands are read while catching up.
@@ -81,18 +50,11 @@ static void on_alarm(void *context) {
     tl_loop_set_alarm(&host->loop, tl_schedule_wait(&host->schedule, uv_hrtime()));
 }
 
-static size_t count_players(const tl_host *host) {
-    size_t players = 0;
-    const tl_socket *socket = NULL;
-    while ((socket = tl_sockets_next(host->loop.sockets, socket)) != NULL) {
-        players += tl_server_player(host->server, tl_socket_tag(socket)) != 0;
-    }
-    return players;
-}
-
 static void on_second(void *context) {
     tl_host *host = context;
     tl_listener_wake(&host->listener);
+    tl_gate_set_time(&host->gate, (uint64_t)time(NULL));
+    tl_guests_sweep(&host->guests);
     tl_log_replenish(host->log);
     tl_log_replenish(host->options.world_log);
     if (host->schedule.skipped > host->skips_logged) {
@@ -102,13 +64,15 @@ static void on_second(void *context) {
     }
     host->seconds++;
     if (host->options.stats && host->seconds % STATS_SECONDS == 0) {
-        tl_stats_log(host->log, host->server, host->options.world, count_players(host));
+        tl_stats_log(host->log, host->server, host->options.world,
+                     tl_connections_count_players(&host->connections));
     }
 }
 
 static void on_interrupted(void *context) {
     tl_host *host = context;
     tl_listener_rest(&host->listener);
+    tl_connections_stop(&host->connections);
     tl_loop_finish(&host->loop, TL_CLOSE_GOING_AWAY, "the server is stopping");
 }
 
@@ -126,14 +90,17 @@ static tl_status open_loop(tl_host *host, tl_error *error) {
         .interrupted = on_interrupted,
         .hung_up = on_hung_up,
     };
+    const tl_host_options *options = &host->options;
     tl_sockets_options sockets = {
-        .site = &host->options.site,
-        .max_message = TL_MAX_CLIENT_PACKET,
-        .context = host,
-        .opened = on_opened,
-        .received = on_received,
-        .closed = on_closed,
+        .site = &options->site,
+        .max_message = options->limits.message,
+        .max_half_open = options->limits.half_open,
+        .max_half_open_per_address = options->limits.half_open_per_address,
+        .proxies = options->proxies,
+        .certificate = options->certificate,
+        .private_key = options->private_key,
     };
+    tl_connections_listen(&host->connections, &sockets);
     TL_TRY(tl_loop_open(&host->loop, &sockets, error));
 
     host->listener = (tl_listener){
@@ -141,12 +108,42 @@ static tl_status open_loop(tl_host *host, tl_error *error) {
         .log = host->log,
         .file_limit = file_limit,
     };
-    tl_status status =
-        tl_listener_start(&host->listener, &host->loop.uv, host->options.listener, error);
-    if (status != TL_OK) {
+    uv_loop_t *loop = &host->loop.uv;
+    if (tl_connections_start(&host->connections, loop, options->udp, error) != TL_OK ||
+        tl_listener_start(&host->listener, loop, options->listener, error) != TL_OK) {
+        tl_connections_stop(&host->connections);
         tl_loop_close(&host->loop, NULL);
+        return TL_SYSTEM;
     }
-    return status;
+    return TL_OK;
+}
+
+static tl_status open_gate(tl_host *host, tl_error *error) {
+    tl_host_options *options = &host->options;
+    TL_TRY(tl_netcode_start(error));
+    host->gate = (tl_gate){
+        .key = options->key,
+        .addresses = options->addresses,
+        .max_tokens = TL_DEFAULT_MAX_TOKENS,
+    };
+    randombytes_buf(&host->gate.issuer, sizeof host->gate.issuer);
+    host->gate.issuer |= 1; // zero marks a backend's tokens
+    tl_gate_set_time(&host->gate, (uint64_t)time(NULL));
+    host->guests = (tl_guests){
+        .gate = &host->gate,
+        .max_joins = options->limits.joins,
+        .max_joins_per_address = options->limits.joins_per_address,
+    };
+    options->site.guests = options->guests ? &host->guests : NULL;
+    return TL_OK;
+}
+
+static void free_host(tl_host *host) {
+    tl_connections_free(&host->connections);
+    tl_guests_free(&host->guests);
+    tl_gate_free(&host->gate);
+    tl_server_destroy(host->server);
+    tl_free(NULL, host);
 }
 
 tl_host *tl_host_create(const tl_host_options *options, tl_error *error) {
@@ -157,10 +154,18 @@ tl_host *tl_host_create(const tl_host_options *options, tl_error *error) {
     }
     host->options = *options;
     host->log = options->site.log;
-    host->server = tl_server_create(options->world, NULL, error);
-    if (host->server == NULL || open_loop(host, error) != TL_OK) {
-        tl_server_destroy(host->server);
-        tl_free(NULL, host);
+    host->server = tl_server_create(options->world, &options->server, error);
+    host->connections = (tl_connections){
+        .server = host->server,
+        .gate = &host->gate,
+        .log = host->log,
+        .max_connections = options->server.max_connections,
+        .max_half_open = options->limits.half_open,
+        .conditions = options->conditions,
+    };
+    if (host->server == NULL || open_gate(host, error) != TL_OK ||
+        open_loop(host, error) != TL_OK) {
+        free_host(host);
         return NULL;
     }
     return host;
@@ -170,9 +175,9 @@ void tl_host_destroy(tl_host *host) {
     if (host == NULL) {
         return;
     }
+    tl_connections_stop(&host->connections);
     tl_loop_close(&host->loop, (uv_handle_t *)&host->listener.poll);
-    tl_server_destroy(host->server);
-    tl_free(NULL, host);
+    free_host(host);
 }
 
 void tl_host_run(tl_host *host) {

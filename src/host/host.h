@@ -1,21 +1,43 @@
-// A world served in real time: ticks on the clock, and a connection for each WebSocket.
+// A world served in real time: ticks on the clock, and players over WebSocket and UDP.
 #ifndef TL_HOST_HOST_H
 #define TL_HOST_HOST_H
 
 #include "host/site.h"
 #include "host/watcher.h"
 
-#include <tellus/world.h>
+#include <tellus/netsim.h>
+#include <tellus/server.h>
 
 typedef struct tl_host tl_host;
+
+// None may be zero.
+typedef struct tl_host_limits {
+    uint32_t joins; // of guests, in a minute
+    uint32_t joins_per_address;
+    uint32_t half_open; // over TCP, and as many again over UDP
+    uint32_t half_open_per_address;
+    uint32_t message; // bytes, over a WebSocket
+} tl_host_limits;
 
 // All that is named here stays the caller's, and must outlive the host.
 typedef struct tl_host_options {
     tl_world *world;
-    int listener; // from tl_tcp_listen
-    tl_site site;
+    int listener;      // from tl_tcp_listen
+    int udp;           // from tl_udp_bind
+    tl_site site;      // but for its guests
     tl_log *world_log; // replenished along with the site's
     bool stats;
+
+    tl_key key;             // of tokens
+    bool guests;            // whether the site gives tokens to whoever asks
+    tl_endpoints addresses; // at which players reach it, if not those that it has itself
+    tl_endpoints proxies;   // as in tl_sockets_options
+    const char *certificate;
+    const char *private_key;
+
+    tl_server_options server; // max_connections must be given
+    tl_host_limits limits;
+    tl_conditions conditions; // to simulate, each way
 
     // Called between two ticks, on SIGHUP and when the watcher, which may be NULL, sees a change.
     void (*reload)(void *context);

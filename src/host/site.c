@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "host/address.h"
 #include "host/files.h"
+#include "host/origin.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -13,6 +14,9 @@
 
 #define WEB_PREFIX "/tellus"
 #define PLAIN_TEXT "text/plain; charset=utf-8"
+
+// It is the server that turns pages away, and no cookie is involved, so any page may read why.
+#define ANY_PAGE "Access-Control-Allow-Origin: *\r\n"
 
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
@@ -114,8 +118,7 @@ static tl_response send_file(const tl_request *request, const char *type, int fi
     if (known || request->method == TL_METHOD_HEAD || facts->st_size == 0) {
         close(file);
     } else {
-        response.file = file;
-        response.unread = (uint64_t)facts->st_size;
+        response.download = (tl_download){file, (uint64_t)facts->st_size};
     }
     return response;
 }
@@ -141,9 +144,90 @@ static tl_response find_file(const tl_site *site, const tl_request *request, con
     return say(request, "500 Internal Server Error", "", "The file cannot be read.\n");
 }
 
+bool tl_site_allows_origin(const tl_site *site, const tl_request *request) {
+    return tl_origins_allow(site->origins, request->origin, request->host);
+}
+
+static void log_refusal(const tl_site *site, const tl_request *request, const char *reason) {
+    tl_address from = tl_address_of(&request->from);
+    tl_log_line(site->log, "refused %s: %s", tl_address_format(&from).text, reason);
+}
+
+static tl_response refuse_origin(const tl_site *site, const tl_request *request) {
+    tl_error why;
+    tl_error_set(&why, TL_REFUSED, "a page may play only if --origins lists it, unlike %s",
+                 request->origin);
+    log_refusal(site, request, why.message);
+    return say(request, "403 Forbidden", ANY_PAGE, "this server takes no players from that page\n");
+}
+
+static tl_response issue_token(const tl_site *site, const tl_request *request) {
+    tl_token token;
+    tl_error error;
+    tl_status status = tl_guests_join(site->guests, request->body, &request->from,
+                                      &request->arrived_at, &token, &error);
+    if (status == TL_OK) {
+        tl_response response = begin("200 OK");
+        add(&response, ANY_PAGE);
+        end_head(&response, "application/octet-stream", sizeof token.bytes);
+        memcpy(response.text + response.text_size, token.bytes, sizeof token.bytes);
+        response.text_size += sizeof token.bytes;
+        return response;
+    }
+    log_refusal(site, request, error.message);
+    char line[sizeof error.message + 1];
+    snprintf(line, sizeof line, "%s\n", error.message);
+    if (status == TL_INVALID) {
+        return say(request, "400 Bad Request", ANY_PAGE, line);
+    }
+    char headers[128];
+    snprintf(headers, sizeof headers, ANY_PAGE "Retry-After: %" PRIu32 "\r\n",
+             tl_guests_seconds_to_wait(site->guests));
+    return say(request, status == TL_FULL ? "429 Too Many Requests" : "503 Service Unavailable",
+               headers, line);
+}
+
+static bool is_join(const tl_request *request) {
+    return request->path != NULL && strcmp(request->path, TL_JOIN_PATH) == 0;
+}
+
+bool tl_site_needs_body(const tl_request *request) {
+    return is_join(request) && request->method == TL_METHOD_POST && request->length > 0 &&
+           request->length <= TL_MAX_JOIN;
+}
+
+// A client may show these reasons after words of its own, so they are not sentences.
+static tl_response join(const tl_site *site, const tl_request *request) {
+    if (request->method == TL_METHOD_OPTIONS) {
+        return say(request, "200 OK", ANY_PAGE "Access-Control-Allow-Headers: Content-Type\r\n",
+                   "");
+    }
+    if (request->method != TL_METHOD_POST) {
+        return say(request, "405 Method Not Allowed", ANY_PAGE "Allow: POST, OPTIONS\r\n",
+                   "a join is a POST\n");
+    }
+    if (!tl_site_allows_origin(site, request)) {
+        return refuse_origin(site, request);
+    }
+    if (site->guests == NULL) {
+        return say(request, "403 Forbidden", ANY_PAGE, "this server takes no guests\n");
+    }
+    if (request->length < 0) {
+        return say(request, "411 Length Required", ANY_PAGE, "a join needs a Content-Length\n");
+    }
+    if (request->length > TL_MAX_JOIN) {
+        return say(request, "413 Content Too Large", ANY_PAGE,
+                   "a join holds only a credential and a name\n");
+    }
+    return issue_token(site, request);
+}
+
 tl_response tl_site_answer(const tl_site *site, const tl_request *request) {
     const char *path = request->path;
-    if (request->method == TL_METHOD_OTHER) {
+    if (is_join(request)) {
+        return join(site, request);
+    }
+    if (request->method != TL_METHOD_GET && request->method != TL_METHOD_HEAD) {
         return say(request, "405 Method Not Allowed", "Allow: GET, HEAD\r\n",
                    "Only GET and HEAD are served.\n");
     }
@@ -154,6 +238,9 @@ tl_response tl_site_answer(const tl_site *site, const tl_request *request) {
         return say(request, "200 OK", "", "ok\n");
     }
     if (strcmp(path, TL_WEBSOCKET_PATH) == 0) {
+        if (!tl_site_allows_origin(site, request)) {
+            return refuse_origin(site, request);
+        }
         return say(request, "426 Upgrade Required", "Upgrade: websocket\r\n",
                    "This is the game's WebSocket.\n");
     }
@@ -167,26 +254,23 @@ tl_response tl_site_answer(const tl_site *site, const tl_request *request) {
     return find_file(site, request, site->public_folder, path);
 }
 
-size_t tl_response_read(tl_response *response, uint8_t *buffer, size_t capacity) {
-    size_t size = response->text_size;
-    memcpy(buffer, response->text, size);
-    response->text_size = 0;
-    if (response->unread == 0) {
-        return size;
+size_t tl_download_read(tl_download *download, uint8_t *buffer, size_t capacity) {
+    if (download->unread == 0) {
+        return 0;
     }
-    size_t wanted = (size_t)TL_MIN((uint64_t)(capacity - size), response->unread);
-    ssize_t got = read(response->file, buffer + size, wanted);
-    if (got <= 0 || (uint64_t)got == response->unread) {
-        tl_response_end(response);
+    size_t wanted = (size_t)TL_MIN((uint64_t)capacity, download->unread);
+    ssize_t got = read(download->file, buffer, wanted);
+    if (got <= 0 || (uint64_t)got == download->unread) {
+        tl_download_end(download);
     } else {
-        response->unread -= (uint64_t)got;
+        download->unread -= (uint64_t)got;
     }
-    return got > 0 ? size + (size_t)got : size;
+    return got > 0 ? (size_t)got : 0;
 }
 
-void tl_response_end(tl_response *response) {
-    if (response->unread > 0) {
-        close(response->file);
-        response->unread = 0;
+void tl_download_end(tl_download *download) {
+    if (download->unread > 0) {
+        close(download->file);
+        download->unread = 0;
     }
 }

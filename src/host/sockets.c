@@ -2,13 +2,15 @@
 
 #include "base/memory.h"
 #include "host/backlog.h"
+#include "host/headers.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <libwebsockets.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    MAX_HEADERS = 16 * 1024, // localhost gathers the cookies of every project
     FILE_CHUNK = 64 * 1024,
 
     // Bytes a second of any sort. The server's own, lower limit sees only whole messages.
@@ -20,7 +22,8 @@ enum {
 #define WRITE_CLOSE ((enum lws_write_protocol)4)
 
 typedef enum socket_state {
-    REQUESTING, // accepted; then RESPONDING or UPGRADING
+    REQUESTING, // accepted; then one of the next three
+    POSTING,    // then RESPONDING
     RESPONDING,
     UPGRADING, // then OPEN
     DIALLING,  // likewise
@@ -36,10 +39,13 @@ struct tl_socket {
     socket_state state;
     int idle; // sweeps since the state began, or the peer last gave a sign of life
     bool dialled;
+    bool half_open;
     uint64_t input_at_sweep;
-    TL_ARRAY(uint8_t) pieces; // of a message that is still arriving
+    TL_ARRAY(uint8_t) pieces; // of a message or a body that is still arriving
     tl_backlog backlog;
-    tl_response response;
+    tl_download download;
+    tl_endpoint remote; // the other end, which may be a proxy
+    tl_endpoint client;
     tl_address_text peer;
 };
 
@@ -49,6 +55,7 @@ struct tl_sockets {
     struct lws_context *context;
     struct lws_vhost *vhost;
     lws_dll2_owner_t all;
+    tl_tally half_open;
     TL_ARRAY(uint8_t) frame; // what is being written, after LWS_PRE bytes for its header
 };
 
@@ -66,7 +73,7 @@ static void end(tl_socket *socket, tl_ending ending) {
     }
     enter(socket, CLOSING);
     tl_backlog_clear(&socket->backlog);
-    tl_response_end(&socket->response);
+    tl_download_end(&socket->download);
     if (was == OPEN || was == DIALLING) {
         options->closed(options->context, socket, ending);
     } else if (!ending.by_peer && ending.reason[0] != '\0') {
@@ -110,25 +117,37 @@ void tl_socket_send(tl_socket *socket, tl_bytes message) {
     } else if (tl_backlog_push(&socket->backlog, message, &error) == TL_OK) {
         lws_callback_on_writable(socket->wsi);
     } else {
+        tl_backlog_clear(&socket->backlog);
         tl_socket_close(socket, TL_CLOSE_DROPPED, error.message);
     }
 }
 
+// Once a socket is closing, the last of its backlog is its close frame.
 static void send_backlog(tl_socket *socket) {
-    while (socket->backlog.first != NULL && !lws_partial_buffered(socket->wsi)) {
-        write_frame(socket, tl_backlog_first(&socket->backlog), LWS_WRITE_BINARY);
-        if (socket->state == OPEN) {
-            tl_backlog_pop(&socket->backlog);
+    tl_backlog *backlog = &socket->backlog;
+    while (backlog->first != NULL && !lws_partial_buffered(socket->wsi)) {
+        bool closes = socket->state == CLOSING && backlog->first == backlog->last;
+        write_frame(socket, tl_backlog_first(backlog), closes ? WRITE_CLOSE : LWS_WRITE_BINARY);
+        if (backlog->first != NULL) {
+            tl_backlog_pop(backlog);
         }
     }
 }
 
 void tl_socket_close(tl_socket *socket, tl_close_code code, const char *reason) {
-    if (socket->state == OPEN) {
-        tl_ending ending = {code, reason, false};
-        uint8_t room[TL_MAX_CLOSE_PAYLOAD];
-        tl_bytes payload = tl_ending_write(ending, room);
-        end(socket, ending);
+    if (socket->state != OPEN) {
+        return;
+    }
+    tl_ending ending = {code, reason, false};
+    uint8_t room[TL_MAX_CLOSE_PAYLOAD];
+    tl_bytes payload = tl_ending_write(ending, room);
+    tl_backlog waiting = socket->backlog;
+    socket->backlog = (tl_backlog){0};
+    end(socket, ending);
+    if (waiting.first != NULL && tl_backlog_push(&waiting, payload, NULL) == TL_OK) {
+        socket->backlog = waiting;
+    } else {
+        tl_backlog_clear(&waiting);
         write_frame(socket, payload, WRITE_CLOSE);
     }
 }
@@ -136,7 +155,22 @@ void tl_socket_close(tl_socket *socket, tl_close_code code, const char *reason) 
 static void open_socket(tl_socket *socket) {
     const tl_sockets_options *options = &socket->sockets->options;
     enter(socket, OPEN);
-    options->opened(options->context, socket);
+    if (options->opened != NULL) {
+        options->opened(options->context, socket);
+    }
+}
+
+void tl_socket_trust(tl_socket *socket) {
+    if (socket->half_open) {
+        socket->half_open = false;
+        tl_tally_remove(&socket->sockets->half_open, &socket->remote);
+    }
+}
+
+static void notice_life(tl_socket *socket) {
+    if (socket->state == OPEN && !socket->half_open) {
+        socket->idle = 0;
+    }
 }
 
 static void gather(tl_socket *socket, tl_bytes piece) {
@@ -151,12 +185,13 @@ static void gather(tl_socket *socket, tl_bytes piece) {
 static void receive(tl_socket *socket, tl_bytes piece) {
     const tl_sockets_options *options = &socket->sockets->options;
     size_t promised = socket->pieces.count + piece.size + lws_remaining_packet_payload(socket->wsi);
-    socket->idle = 0;
+    size_t limit = socket->half_open ? TL_TOKEN_SIZE : options->max_message;
+    notice_life(socket);
     if (!lws_frame_is_binary(socket->wsi)) {
         tl_socket_close(socket, TL_CLOSE_NOT_BINARY, "a text message, where only binary is spoken");
-    } else if (promised > options->max_message) {
+    } else if (promised > limit) {
         char reason[64];
-        snprintf(reason, sizeof reason, "a message of more than %zu bytes", options->max_message);
+        snprintf(reason, sizeof reason, "a message of more than %zu bytes", limit);
         tl_socket_close(socket, TL_CLOSE_TOO_LARGE, reason);
     } else if (!lws_is_final_fragment(socket->wsi)) {
         gather(socket, piece);
@@ -181,17 +216,22 @@ static bool take_close_frame(tl_socket *socket, tl_bytes payload) {
     return first;
 }
 
-// The system counts the end of the input as a byte.
+static bool is_secure(const tl_socket *socket) {
+    return socket->sockets->options.certificate != NULL;
+}
+
+// The system counts the end of the input as a byte. Under TLS even a silent peer sends some.
 static bool has_spoken(const tl_socket *socket) {
-    return tl_tcp_bytes_received(lws_get_socket_fd(socket->wsi)) > 1;
+    return !is_secure(socket) && tl_tcp_bytes_received(lws_get_socket_fd(socket->wsi)) > 1;
 }
 
 // The library does not say why it hangs up. If the peer is still there, it could not be parsed.
 // A bad request is answered first, so its sender may have gone: there, any input is the sign.
+// Under TLS there is no telling, since a peer says that it is leaving before it leaves.
 static void notice_hanging_up(tl_socket *socket, const char *complaint) {
     int descriptor = lws_get_socket_fd(socket->wsi);
     bool requested = socket->state == REQUESTING && has_spoken(socket);
-    if (requested || tl_tcp_peek(descriptor) != TL_TCP_ENDED) {
+    if (requested || (!is_secure(socket) && tl_tcp_peek(descriptor) != TL_TCP_ENDED)) {
         end(socket, (tl_ending){TL_CLOSE_BAD_FRAME, complaint, false});
     }
     lose(socket);
@@ -199,10 +239,11 @@ static void notice_hanging_up(tl_socket *socket, const char *complaint) {
 
 // ---- HTTP
 
-// Returns whether there is more to send.
-static bool respond(tl_socket *socket) {
+// Sends `text` and the next part of the download. Returns whether there may be more.
+static bool respond(tl_socket *socket, const char *text, size_t size) {
     uint8_t *chunk = socket->sockets->frame.items + LWS_PRE;
-    size_t size = tl_response_read(&socket->response, chunk, FILE_CHUNK);
+    memcpy(chunk, text, size);
+    size += tl_download_read(&socket->download, chunk + size, FILE_CHUNK - size);
     socket->idle = 0;
     if (size == 0 || lws_write(socket->wsi, chunk, size, LWS_WRITE_HTTP) < 0) {
         lose(socket);
@@ -212,31 +253,53 @@ static bool respond(tl_socket *socket) {
     return true;
 }
 
-static bool take_request(tl_socket *socket, const char *path, size_t path_size) {
-    char known_tag[256];
-    if (lws_hdr_copy(socket->wsi, known_tag, sizeof known_tag, WSI_TOKEN_HTTP_IF_NONE_MATCH) <= 0) {
-        known_tag[0] = '\0';
+static bool is_proxy(const tl_sockets *sockets, tl_endpoint remote) {
+    remote.port = 0;
+    return tl_endpoints_have(&sockets->options.proxies, &remote);
+}
+
+static tl_request read_request(tl_socket *socket, const char *path) {
+    tl_endpoint client;
+    if (is_proxy(socket->sockets, socket->remote) &&
+        tl_headers_read_forwarded(socket->wsi, &client)) {
+        client.port = socket->remote.port;
+        socket->client = client;
+        tl_address address = tl_address_of(&client);
+        socket->peer = tl_address_format(&address);
     }
-    tl_request request = {.path = strlen(path) == path_size ? path : NULL, .known_tag = known_tag};
-    if (lws_hdr_total_length(socket->wsi, WSI_TOKEN_GET_URI) > 0) {
-        request.method = TL_METHOD_GET;
-    } else if (lws_hdr_total_length(socket->wsi, WSI_TOKEN_HEAD_URI) > 0) {
-        request.method = TL_METHOD_HEAD;
+    tl_request request = {
+        .path = path,
+        .body = {socket->pieces.items, socket->pieces.count},
+        .from = socket->client,
+        .arrived_at = tl_socket_local(socket),
+    };
+    tl_headers_read(socket->wsi, &request);
+    return request;
+}
+
+static bool take_request(tl_socket *socket, const char *path) {
+    tl_request request = read_request(socket, path);
+    if (socket->state == REQUESTING && tl_site_needs_body(&request)) {
+        socket->state = POSTING;
+        return true;
     }
     lws_set_timeout(socket->wsi, NO_PENDING_TIMEOUT, 0);
     enter(socket, RESPONDING);
-    socket->response = tl_site_answer(socket->sockets->options.site, &request);
-    return respond(socket);
+    tl_response response = tl_site_answer(socket->sockets->options.site, &request);
+    socket->download = response.download;
+    return respond(socket, response.text, response.text_size);
 }
 
 static void consider_upgrade(tl_socket *socket, char *protocol) {
     char path[sizeof TL_WEBSOCKET_PATH + 1];
+    tl_request request = read_request(socket, NULL);
     if (strcasecmp(protocol, "websocket") == 0 &&
         lws_hdr_copy(socket->wsi, path, sizeof path, WSI_TOKEN_GET_URI) > 0 &&
-        strcmp(path, TL_WEBSOCKET_PATH) == 0) {
+        strcmp(path, TL_WEBSOCKET_PATH) == 0 &&
+        tl_site_allows_origin(socket->sockets->options.site, &request)) {
         socket->state = UPGRADING;
     } else {
-        // The only way to have the library treat an offer of HTTP/2 as a plain request.
+        // The only way to have the library treat it as a plain request.
         protocol[0] = '\0';
     }
 }
@@ -249,6 +312,8 @@ static tl_socket *create_socket(tl_sockets *sockets, socket_state state, const t
         socket->sockets = sockets;
         socket->state = state;
         socket->dialled = state == DIALLING;
+        socket->remote = tl_address_endpoint(peer);
+        socket->client = socket->remote;
         socket->peer = tl_address_format(peer);
     }
     return socket;
@@ -266,8 +331,10 @@ static void destroy_socket(tl_socket *socket) {
         end(socket, (tl_ending){TL_CLOSE_BAD_FRAME, "a malformed WebSocket handshake", false});
     }
     lose(socket);
+    tl_socket_trust(socket); // it is no longer counted
     lws_set_opaque_user_data(socket->wsi, NULL);
     lws_dll2_remove(&socket->link);
+    tl_backlog_clear(&socket->backlog);
     tl_free(NULL, socket->pieces.items);
     tl_free(NULL, socket);
 }
@@ -276,9 +343,17 @@ static void destroy_socket(tl_socket *socket) {
 static bool handle(tl_socket *socket, enum lws_callback_reasons event, void *in, size_t size) {
     switch (event) {
     case LWS_CALLBACK_HTTP:
-        return socket->state == REQUESTING && take_request(socket, in, size);
+        return socket->state == REQUESTING && take_request(socket, strlen(in) == size ? in : NULL);
+    case LWS_CALLBACK_HTTP_BODY:
+        if (socket->state == POSTING) {
+            gather(socket, (tl_bytes){in, size});
+        }
+        break;
+    case LWS_CALLBACK_HTTP_BODY_COMPLETION:
+        // Bytes beyond the body would have the library say this for ever.
+        return socket->state == POSTING && take_request(socket, TL_JOIN_PATH);
     case LWS_CALLBACK_HTTP_WRITEABLE:
-        return socket->state == RESPONDING && respond(socket);
+        return socket->state == RESPONDING && respond(socket, "", 0);
     case LWS_CALLBACK_CLOSED_HTTP:
         if (socket->state == REQUESTING) {
             notice_hanging_up(socket, "a malformed or oversized request");
@@ -299,7 +374,7 @@ static bool handle(tl_socket *socket, enum lws_callback_reasons event, void *in,
         break;
     case LWS_CALLBACK_RECEIVE_PONG:
     case LWS_CALLBACK_CLIENT_RECEIVE_PONG:
-        socket->idle = socket->state == OPEN ? 0 : socket->idle;
+        notice_life(socket);
         break;
     case LWS_CALLBACK_SERVER_WRITEABLE:
     case LWS_CALLBACK_CLIENT_WRITEABLE:
@@ -338,8 +413,10 @@ static void sweep_open(tl_socket *socket) {
     socket->input_at_sweep = tl_tcp_bytes_received(lws_get_socket_fd(socket->wsi));
     if (!socket->dialled && socket->input_at_sweep > before + MAX_INPUT_RATE) {
         tl_socket_close(socket, TL_CLOSE_DROPPED, "a flood of WebSocket frames");
+    } else if (socket->half_open && socket->idle >= TL_REQUEST_TIMEOUT) {
+        tl_socket_close(socket, TL_CLOSE_TRY_AGAIN, "no token came in time");
     } else if (socket->idle >= TL_SILENCE_TIMEOUT) {
-        tl_socket_close(socket, TL_CLOSE_DROPPED, "no answer to pings for a minute");
+        tl_socket_close(socket, TL_CLOSE_TRY_AGAIN, "no answer to pings for a minute");
     } else if (socket->idle % TL_PING_INTERVAL == 0) {
         // The library does not report the answer to an empty ping.
         write_frame(socket, (tl_bytes){(const uint8_t *)"?", 1}, LWS_WRITE_PING);
@@ -372,17 +449,38 @@ void tl_sockets_sweep(tl_sockets *sockets) {
     }
 }
 
+static tl_status count_half_open(tl_socket *socket, tl_error *error) {
+    tl_sockets *sockets = socket->sockets;
+    uint32_t most = sockets->options.max_half_open;
+    uint32_t most_each = sockets->options.max_half_open_per_address;
+    if (most != 0 && sockets->half_open.total >= most) {
+        return TL_FAIL(error, TL_FULL, "%" PRIu32 " connections are half open", most);
+    }
+    if (most_each != 0 && tl_tally_of(&sockets->half_open, &socket->remote) >= most_each &&
+        !is_proxy(sockets, socket->remote)) {
+        return TL_FAIL(error, TL_FULL, "%" PRIu32 " connections from one address are half open",
+                       most_each);
+    }
+    socket->half_open = tl_tally_add(&sockets->half_open, &socket->remote);
+    return socket->half_open ? TL_OK : TL_OUT_OF_MEMORY(error);
+}
+
 tl_status tl_sockets_adopt(tl_sockets *sockets, int descriptor, const tl_address *peer,
                            tl_error *error) {
     tl_socket *socket = create_socket(sockets, REQUESTING, peer);
-    if (socket == NULL) {
+    tl_status status = socket != NULL ? count_half_open(socket, error) : TL_OUT_OF_MEMORY(error);
+    if (status != TL_OK) {
         close(descriptor);
-        return TL_OUT_OF_MEMORY(error);
+        tl_free(NULL, socket);
+        return status;
     }
     struct lws *wsi = lws_adopt_socket_vhost(sockets->vhost, descriptor);
     if (wsi == NULL) {
+        tl_tally_remove(&sockets->half_open, &socket->remote);
         tl_free(NULL, socket);
-        return TL_FAIL(error, TL_SYSTEM, "out of memory or open files");
+        const char *why = sockets->options.certificate != NULL ? "the TLS handshake failed"
+                                                               : "out of memory or open files";
+        return TL_FAIL(error, TL_SYSTEM, "%s", why);
     }
     attach(socket, wsi);
     return TL_OK;
@@ -423,7 +521,15 @@ static const struct lws_protocols protocols[] = {
     {0},
 };
 
-static bool start_library(tl_sockets *sockets) {
+static tl_status check_readable(const char *path, tl_error *error) {
+    if (access(path, R_OK) != 0) {
+        return TL_FAIL(error, TL_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
+    }
+    return TL_OK;
+}
+
+static tl_status start_library(tl_sockets *sockets, tl_error *error) {
+    const tl_sockets_options *options = &sockets->options;
     void *loops[] = {sockets->loop};
     struct lws_context_creation_info info = {
         .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS,
@@ -431,7 +537,7 @@ static bool start_library(tl_sockets *sockets) {
         .pcontext = &sockets->context,
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = protocols,
-        .max_http_header_data = MAX_HEADERS,
+        .max_http_header_data = TL_MAX_HEADERS,
         .timeout_secs = TL_SILENCE_TIMEOUT,
         .timeout_secs_ah_idle = TL_SILENCE_TIMEOUT,
         .retry_and_idle_policy = &no_pings,
@@ -439,10 +545,29 @@ static bool start_library(tl_sockets *sockets) {
         .gid = -1,
         .uid = -1,
     };
+    if (options->certificate != NULL) {
+        TL_TRY(check_readable(options->certificate, error));
+        TL_TRY(check_readable(options->private_key, error));
+        info.options |= LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT;
+        info.ssl_cert_filepath = options->certificate;
+        info.ssl_private_key_filepath = options->private_key;
+        info.ssl_private_key_password = ""; // or it would ask at the terminal
+        info.alpn = "http/1.1";
+    }
     lws_set_log_level(0, NULL);
     sockets->context = lws_create_context(&info);
     sockets->vhost = sockets->context != NULL ? lws_create_vhost(sockets->context, &info) : NULL;
-    return sockets->vhost != NULL;
+    if (sockets->vhost != NULL) {
+        return TL_OK;
+    }
+    if (sockets->context != NULL && options->certificate != NULL) {
+        return TL_FAIL(error, TL_INVALID,
+                       "TLS needs a certificate and its key, in PEM with no passphrase, "
+                       "which %s and %s are not",
+                       options->certificate, options->private_key);
+    }
+    return TL_FAIL(error, TL_SYSTEM,
+                   "libwebsockets did not start; is libwebsockets-evlib-uv installed?");
 }
 
 tl_sockets *tl_sockets_create(uv_loop_t *loop, const tl_sockets_options *options, tl_error *error) {
@@ -454,10 +579,8 @@ tl_sockets *tl_sockets_create(uv_loop_t *loop, const tl_sockets_options *options
     }
     sockets->options = *options;
     sockets->loop = loop;
-    if (!start_library(sockets)) {
+    if (tl_netcode_start(error) != TL_OK || start_library(sockets, error) != TL_OK) {
         tl_sockets_destroy(sockets);
-        tl_error_set(error, TL_SYSTEM,
-                     "libwebsockets did not start; is libwebsockets-evlib-uv installed?");
         return NULL;
     }
     return sockets;
@@ -476,6 +599,7 @@ void tl_sockets_destroy(tl_sockets *sockets) {
         uv_run(sockets->loop, UV_RUN_DEFAULT);
         lws_context_destroy(sockets->context);
     }
+    tl_tally_clear(&sockets->half_open);
     tl_free(NULL, sockets->frame.items);
     tl_free(NULL, sockets);
 }
@@ -502,4 +626,8 @@ uint64_t tl_socket_tag(const tl_socket *socket) {
 
 const char *tl_socket_peer(const tl_socket *socket) {
     return socket->peer.text;
+}
+
+tl_endpoint tl_socket_local(const tl_socket *socket) {
+    return tl_tcp_local(lws_get_socket_fd(socket->wsi));
 }

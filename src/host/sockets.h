@@ -1,4 +1,4 @@
-// HTTP and WebSocket connections on a libuv loop. No other file knows of libwebsockets.
+// HTTP and WebSocket connections on a libuv loop. Only this and headers.c know of libwebsockets.
 #ifndef TL_HOST_SOCKETS_H
 #define TL_HOST_SOCKETS_H
 
@@ -10,7 +10,7 @@
 
 // In seconds.
 enum {
-    TL_REQUEST_TIMEOUT = 10, // to send a whole request
+    TL_REQUEST_TIMEOUT = 10, // to send a whole request, and then again a token
     TL_PING_INTERVAL = 20,   // of silence; a browser answers even for a tab that is hidden
     TL_SILENCE_TIMEOUT = 60, // with no answer to pings, or no more of a file taken
     TL_CLOSE_TIMEOUT = 5,    // to answer a close frame
@@ -24,12 +24,20 @@ typedef struct tl_sockets_options {
     size_t max_message;  // bytes from a peer
 
     void *context;
-    void (*opened)(void *context, tl_socket *socket);
+    void (*opened)(void *context, tl_socket *socket); // may be NULL
     void (*received)(void *context, tl_socket *socket, tl_bytes message);
 
     // Once for each socket that was opened or dialled, whoever ends it, and even from within
     // tl_socket_send or tl_socket_close. The socket must be forgotten before the loop runs on.
     void (*closed)(void *context, tl_socket *socket, tl_ending ending);
+
+    // For accepted connections. One is half open until tl_socket_trust, or for as long as it is
+    // HTTP; a limit of zero is none.
+    uint32_t max_half_open;
+    uint32_t max_half_open_per_address; // a proxy is exempt
+    tl_endpoints proxies;               // whose X-Forwarded-For is believed; with ports of zero
+    const char *certificate;            // the paths of two PEM files, or NULL for no TLS
+    const char *private_key;
 } tl_sockets_options;
 
 tl_sockets *tl_sockets_create(uv_loop_t *loop, const tl_sockets_options *options, tl_error *error);
@@ -37,7 +45,7 @@ tl_sockets *tl_sockets_create(uv_loop_t *loop, const tl_sockets_options *options
 // Breaks every connection, and runs the loop until it is empty: close its other handles first.
 void tl_sockets_destroy(tl_sockets *sockets);
 
-// Takes over an accepted connection, even on failure.
+// Takes over an accepted connection, even on failure. TL_FULL: too many are half open.
 tl_status tl_sockets_adopt(tl_sockets *sockets, int descriptor, const tl_address *peer,
                            tl_error *error);
 
@@ -59,9 +67,14 @@ void tl_socket_set_tag(tl_socket *socket, uint64_t tag);
 uint64_t tl_socket_tag(const tl_socket *socket);
 
 const char *tl_socket_peer(const tl_socket *socket); // "127.0.0.1:50000"
+tl_endpoint tl_socket_local(const tl_socket *socket);
+
+// Until this call, an accepted WebSocket has TL_REQUEST_TIMEOUT, and no room for more than a token.
+void tl_socket_trust(tl_socket *socket);
 
 // Sends one binary message, at once if the system has room. A peer that lets more than
-// TL_MAX_BACKLOG wait is dropped. These two do nothing to a socket that is not open.
+// TL_MAX_BACKLOG wait is dropped. A close comes after whatever waits. These two do nothing to a
+// socket that is not open.
 void tl_socket_send(tl_socket *socket, tl_bytes message);
 void tl_socket_close(tl_socket *socket, tl_close_code code, const char *reason);
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "host/joining.h"
 #include "host/loop.h"
 #include "host/schedule.h"
 
@@ -24,6 +25,8 @@ typedef enum swarm_phase {
 typedef struct swarm_bot {
     struct swarm *swarm;
     tl_client *client;
+    tl_joining *joining; // until it has a token
+    tl_token token;
     tl_socket *socket; // NULL before it is dialled, and once it has ended
     tl_random random;
     bool open;
@@ -95,6 +98,7 @@ static swarm_bot *bot_of(void *context, const tl_socket *socket) {
 static void on_opened(void *context, tl_socket *socket) {
     swarm_bot *bot = bot_of(context, socket);
     bot->open = true;
+    tl_socket_send(socket, (tl_bytes){bot->token.bytes, sizeof bot->token.bytes});
     flush(bot, clock_of(context));
 }
 
@@ -133,6 +137,33 @@ static void on_closed(void *context, tl_socket *socket, tl_ending ending) {
     bot->open = false;
 }
 
+static void on_token(void *context, const tl_token *token, const char *reason) {
+    swarm_bot *bot = context;
+    swarm *self = bot->swarm;
+    bot->joining = NULL;
+    if (token == NULL) {
+        fail_to_join(self, reason);
+        return;
+    }
+    bot->token = *token;
+    const tl_url *url = &self->options->url;
+    tl_error error;
+    bot->socket = tl_sockets_dial(self->loop.sockets, &self->options->address,
+                                  tl_address_format(&url->address).text, url->path, &error);
+    if (bot->socket == NULL) {
+        fail_to_join(self, error.message);
+    } else {
+        tl_socket_set_tag(bot->socket, (uint64_t)(bot - self->bots));
+    }
+}
+
+static void give_up_on_token(swarm_bot *bot, const char *reason) {
+    if (bot->joining != NULL) {
+        tl_joining_cancel(bot->joining);
+        on_token(bot, NULL, reason);
+    }
+}
+
 static void dial(swarm *self, double now) {
     uint32_t number = self->dialled++;
     swarm_bot *bot = &self->bots[number];
@@ -147,17 +178,20 @@ static void dial(swarm *self, double now) {
         .callbacks = {.context = bot, .ready = on_ready, .answer = on_answer},
         .reliable = true,
     };
-    const tl_url *url = &self->options->url;
+    tl_joining_options joining = {
+        .url = &self->options->url,
+        .address = &self->options->address,
+        .name = name,
+        .done = on_token,
+        .context = bot,
+    };
     tl_error error;
     bot->client = tl_client_create(&options, &error);
     if (bot->client != NULL) {
-        bot->socket = tl_sockets_dial(self->loop.sockets, &self->options->address,
-                                      tl_address_format(&url->address).text, url->path, &error);
+        bot->joining = tl_joining_start(&self->loop.uv, &joining, &error);
     }
-    if (bot->socket == NULL) {
+    if (bot->joining == NULL) {
         fail_to_join(self, error.message);
-    } else {
-        tl_socket_set_tag(bot->socket, number);
     }
 }
 
@@ -217,6 +251,9 @@ static bool awaits_answers(const swarm *self) {
 }
 
 static void finish(swarm *self) {
+    for (uint32_t i = 0; i < self->dialled; i++) {
+        give_up_on_token(&self->bots[i], "interrupted");
+    }
     tl_loop_finish(&self->loop, TL_CLOSE_NORMAL, "");
 }
 
@@ -252,6 +289,8 @@ static void on_beat(void *context) {
     for (uint32_t i = 0; i < self->dialled; i++) {
         if (self->bots[i].open) {
             move_bot(self, &self->bots[i], now);
+        } else if (now - self->bots[i].since > PATIENCE) {
+            give_up_on_token(&self->bots[i], "the server sent no token in 10 s");
         }
     }
     advance(self, now);

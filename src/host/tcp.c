@@ -148,6 +148,12 @@ int tl_tcp_accept(int listener, tl_address *peer) {
     return descriptor;
 }
 
+tl_endpoint tl_tcp_local(int descriptor) {
+    tl_address address = {0};
+    (void)describe(descriptor, true, &address); // only a connection that is gone has none
+    return tl_address_endpoint(&address);
+}
+
 // Returns zero, or the errno with which the connection failed.
 static int await_connection(int descriptor) {
     struct pollfd writable = {.fd = descriptor, .events = POLLOUT};

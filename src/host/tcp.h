@@ -13,6 +13,9 @@ int tl_tcp_listen(tl_address *address, tl_error *error);
 // Returns the next connection, tuned for small prompt messages, or -1 with errno set.
 int tl_tcp_accept(int listener, tl_address *peer);
 
+// The address that a connection was made to.
+tl_endpoint tl_tcp_local(int descriptor);
+
 // Blocks until one of the host's addresses takes a connection, and makes `address` that one.
 tl_status tl_tcp_probe(tl_address *address, tl_error *error);
 

@@ -57,7 +57,7 @@ void tl_netcode_seal_claim(const tl_key *key, const tl_netcode_claim *claim, uin
     memcpy(whole.request.nonce, nonce, TL_NETCODE_NONCE_SIZE);
     uint8_t *sealed = whole.request.sealed;
     uint8_t *at = sealed;
-    tl_put_number(&at, claim->identity.player, 8);
+    tl_put_number(&at, claim->identity.account, 8);
     tl_netcode_put_terms(&at, &claim->terms);
     tl_netcode_put_user_data(&at, claim);
 
@@ -88,7 +88,7 @@ tl_status tl_netcode_open_claim(const tl_key *key, const tl_netcode_request *req
         return TL_FAIL(error, TL_MALFORMED, "the token was not made with this server's key");
     }
     const uint8_t *at = plain;
-    claim->identity.player = tl_take_number(&at, 8);
+    claim->identity.account = tl_take_number(&at, 8);
     if (!tl_netcode_take_terms(&at, &claim->terms)) {
         return TL_FAIL(error, TL_INVALID, "the token's addresses are malformed");
     }

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct tl_identity {
-    uint64_t player;
+    uint64_t account;
     char name[TL_MAX_TOKEN_NAME + 1];
 } tl_identity;
 

@@ -42,14 +42,14 @@ static bool names_us(const tl_gate *gate, const tl_endpoints *named,
 // addresses and show it at another.
 static tl_status check_claim(const tl_gate *gate, const tl_netcode_claim *claim,
                              const tl_endpoint *arrived_at, tl_error *error) {
-    uint64_t player = claim->identity.player;
+    uint64_t account = claim->identity.account;
     if (claim->issuer != 0) {
         return claim->issuer == gate->issuer
                    ? TL_OK
                    : TL_FAIL(error, TL_REFUSED, "the token is from another server, or another run");
     }
-    if (player == 0 || player >= TL_FIRST_GUEST) {
-        return TL_FAIL(error, TL_REFUSED, "the token's player is not from 1 to 2^63 - 1");
+    if (account == 0 || account >= TL_FIRST_GUEST) {
+        return TL_FAIL(error, TL_REFUSED, "the token's account is not from 1 to 2^63 - 1");
     }
     if (!names_us(gate, &claim->terms.servers, arrived_at)) {
         return TL_FAIL(error, TL_REFUSED, "the token names no address of this server");

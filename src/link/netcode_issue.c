@@ -90,10 +90,11 @@ tl_status tl_key_parse(tl_key *key, tl_bytes text, tl_error *error) {
 static tl_status check_options(const tl_token_options *options, tl_error *error) {
     if (options == NULL || options->name == NULL || options->addresses == NULL ||
         options->now == 0) {
-        return TL_FAIL(error, TL_INVALID, "a token needs a player, a name, addresses and the time");
+        return TL_FAIL(error, TL_INVALID,
+                       "a token needs an account, a name, addresses and the time");
     }
-    if (options->player == 0 || options->player >= TL_FIRST_GUEST) {
-        return TL_FAIL(error, TL_RANGE, "a player's id is 1 to 2^63 - 1; those above are guests'");
+    if (options->account == 0 || options->account >= TL_FIRST_GUEST) {
+        return TL_FAIL(error, TL_RANGE, "an account is 1 to 2^63 - 1; those above are guests'");
     }
     if (options->lifetime > TL_MAX_TOKEN_LIFETIME || options->timeout > TL_MAX_TOKEN_LIFETIME ||
         options->now > INT64_MAX) {
@@ -106,7 +107,7 @@ static tl_status check_options(const tl_token_options *options, tl_error *error)
 tl_status tl_token_issue(const tl_key *key, const tl_token_options *options, tl_token *token,
                          tl_error *error) {
     TL_TRY(check_options(options, error));
-    tl_netcode_claim claim = {.identity.player = options->player};
+    tl_netcode_claim claim = {.identity.account = options->account};
     TL_TRY(tl_identity_set_name(&claim.identity, options->name, strlen(options->name), error));
     TL_TRY(tl_endpoints_parse(&claim.terms.servers, options->addresses, -1, error));
     TL_TRY(tl_netcode_start(error));

@@ -186,7 +186,7 @@ static void write_challenge(tl_netcode_server *server, const tl_netcode_claim *c
     uint8_t *at = challenge;
     tl_put_number(&at, sequence, 8);
     uint8_t *token = at;
-    tl_put_number(&at, claim->identity.player, 8);
+    tl_put_number(&at, claim->identity.account, 8);
     tl_netcode_put_user_data(&at, claim);
 
     uint8_t nonce[TL_NETCODE_SEQUENCE_NONCE_SIZE];

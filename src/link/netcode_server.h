@@ -1,4 +1,4 @@
-// The server's side of the netcode 1.02 standard; docs/identity.md lists where it departs from it.
+// The server's side of the netcode 1.02 standard; docs/netcode.md lists where it departs from it.
 // The socket and the clock are the caller's: `now` is in seconds, from any origin, and never falls.
 #ifndef TL_LINK_NETCODE_SERVER_H
 #define TL_LINK_NETCODE_SERVER_H

@@ -2,7 +2,7 @@
 //
 //   token     version 13  protocol 8  created 8  expires 8  nonce 24  sealed 1024  terms  zeros
 //   request   0  version 13  protocol 8  expires 8  nonce 24  sealed 1024
-//   sealed    player 8  terms  user data 256  zeros  tag 16; under the key of the backend
+//   sealed    account 8  terms  user data 256  zeros  tag 16; under the key of the backend
 //   terms     timeout 4  count 4  addresses  client's key 32  server's key 32
 //   address   1  four bytes  port 2;  or 2  eight groups of 2  port 2
 //

@@ -3,7 +3,16 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import net from "node:net";
 import { test } from "node:test";
-import { BINARY, CLOSE, frame, frames, mockServer, openWebSocket, TEXT } from "./peer.mjs";
+import {
+  BINARY,
+  CLOSE,
+  frame,
+  frames,
+  guestToken,
+  mockServer,
+  openWebSocket,
+  TEXT,
+} from "./peer.mjs";
 import { assertComplaint, makeGame, meadow, played, run, serve, startBots } from "./program.mjs";
 
 test("200 bots play meadow for 10 s with no mismatch, and --stats reports them", async (t) => {
@@ -102,12 +111,13 @@ test("a server that is not Tellus gets one line", async (t) => {
     socket.resume().end(frame(first, payload, { masked: false }));
   const cases = [
     [undefined, /no WebSocket at that URL/],
+    [undefined, /the answer to the join is no token/, () => "<p>Welcome</p>"],
     [answer(BINARY, "x"), /malformed/],
     [answer(TEXT, "hello"), /a text message/],
     [answer(CLOSE, Buffer.from("\x03\xf0go\naway", "latin1")), /go\?away/],
   ];
-  for (const [handle, reason] of cases) {
-    const result = await startBots(await mockServer(t, handle), 3, 60).done;
+  for (const [handle, reason, join] of cases) {
+    const result = await startBots(await mockServer(t, handle, join), 3, 60).done;
     assertComplaint(result, 1, new RegExp(`0 of 3 bots connected: .*${reason.source}`));
     assert.equal(JSON.parse(result.stdout).connected, 0);
   }
@@ -142,14 +152,15 @@ test("a replica that differs from the server's is reported", async (t) => {
         for _, sign in ipairs(tellus.all("sign")) do sign.x = math.random(9) end
       end)`),
   );
-  const liar = await mockServer(t, async (bot) => {
-    const upstream = await openWebSocket(server.port);
+  const lie = async (bot) => {
+    const upstream = await openWebSocket(server.port, null);
     bot.pipe(upstream);
     for await (const { first, payload } of frames(upstream)) {
       bot.write(frame(first, replaceBits(payload, "the truth", "a big lie"), { masked: false }));
     }
     bot.end();
-  });
+  };
+  const liar = await mockServer(t, lie, () => guestToken(server.port));
   const result = await startBots(liar, 1, 2.5).done;
   assertComplaint(result, 1, /digests did not match/);
   assert.ok(JSON.parse(result.stdout).mismatches > 0);

@@ -1,6 +1,6 @@
 // Bare HTTP and WebSocket peers on loopback, free to break the rules.
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import http from "node:http";
 import net from "node:net";
@@ -41,6 +41,18 @@ export function request(port, target, { method = "GET", headers = "", host } = {
   return exchange(port, `${method} ${target} HTTP/1.1\r\nHost: test\r\n${headers}\r\n`, host);
 }
 
+export function post(port, target, body, { headers = "", host } = {}) {
+  const length = `Content-Length: ${Buffer.byteLength(body)}\r\n`;
+  const head = `POST ${target} HTTP/1.1\r\nHost: test\r\n${length}${headers}\r\n`;
+  return exchange(port, Buffer.concat([Buffer.from(head), Buffer.from(body)]), host);
+}
+
+export async function guestToken(port, { credential = randomUUID(), name = "Ann", host } = {}) {
+  const { status, body } = await post(port, "/join", `${credential}\n${name}`, { host });
+  assert.equal(status, 200, String(body));
+  return body;
+}
+
 /** A client's frame has a mask, which here is all zero. */
 export function frame(first, payload, { size = payload.length, masked = true } = {}) {
   const length = Buffer.alloc(8);
@@ -75,11 +87,18 @@ export async function* frames(socket) {
 }
 
 /** Gives a socket from which nothing but the handshake has been read. */
-export async function openWebSocket(port) {
-  const socket = await connect(port);
-  socket.write(`GET /ws HTTP/1.1\r\nHost: test\r\n${UPGRADE}\r\n`);
+export async function upgrade(socket, { target = "/ws", host = "test", headers = "" } = {}) {
+  socket.write(`GET ${target} HTTP/1.1\r\nHost: ${host}\r\n${UPGRADE}${headers}\r\n`);
   await once(socket, "readable");
   assert.match(String(socket.read()), /^HTTP\/1.1 101 .*\r\n\r\n$/s);
+  return socket;
+}
+
+/** Likewise, with a token sent: by default a new guest's, and with `null` none. */
+export async function openWebSocket(port, token) {
+  const shown = token === undefined ? await guestToken(port) : token;
+  const socket = await upgrade(await connect(port));
+  if (shown !== null) socket.write(frame(BINARY, shown));
   return socket;
 }
 
@@ -95,9 +114,14 @@ export async function readToClose(socket) {
   assert.fail("the connection ended with no close frame");
 }
 
-/** A server that hands each WebSocket to `handle`, or with no `handle` has none. Gives its URL. */
-export async function mockServer(t, handle) {
-  const server = http.createServer((_, response) => response.writeHead(404).end());
+/**
+ * A server that hands each WebSocket to `handle`, or with no `handle` has none. A join gets what
+ * `join` gives, which by default has the size of a token. Gives its URL.
+ */
+export async function mockServer(t, handle, join = () => Buffer.alloc(2048)) {
+  const server = http.createServer(async ({ url }, response) =>
+    url === "/join" ? response.end(await join()) : response.writeHead(404).end(),
+  );
   if (handle) {
     server.on("upgrade", ({ headers }, socket) => {
       const accept = createHash("sha1")
@@ -120,9 +144,10 @@ export async function mockServer(t, handle) {
 export async function captureGreeting(t) {
   let greeting;
   const url = await mockServer(t, async (socket) => {
+    let count = 0;
     for await (const { payload } of frames(socket)) {
       greeting = payload;
-      break;
+      if (++count === 2) break; // the first is the token
     }
   });
   await startBots(url, 1, 0).done;

@@ -133,7 +133,7 @@ test("it raises its limit on open files", async (t) => {
 test("at the limit on open files it refuses with a reason, and recovers", async (t) => {
   const server = await serveFromShell(t, "ulimit -n 128");
   const held = [];
-  for (let i = 0; i < 64; i++) held.push(await openWebSocket(server.port));
+  for (let i = 0; i < 64; i++) held.push(await openWebSocket(server.port, null));
   assert.equal((await request(server.port, "/")).status, 0);
   await server.logged(/refused .*open files allows only 64 connections/);
 

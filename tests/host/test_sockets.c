@@ -37,6 +37,7 @@ static struct {
     char folder[32];
     char big_file[48];
     int peer;
+    bool distrustful;
 
     tl_socket *socket;
     int messages;
@@ -57,6 +58,9 @@ static struct {
 static void on_opened(void *context, tl_socket *socket) {
     (void)context;
     rig.socket = socket;
+    if (!rig.distrustful) {
+        tl_socket_trust(socket);
+    }
 }
 
 static void on_received(void *context, tl_socket *socket, tl_bytes message) {
@@ -106,7 +110,8 @@ static int set_up(void **state) {
     fflush(rig.log.stream);
     rig.site = (tl_site){rig.folder, rig.folder, .log = &rig.log};
     assert_int_equal(uv_loop_init(&rig.loop), 0);
-    tl_sockets_options options = {&rig.site, MAX_MESSAGE, NULL, on_opened, on_received, on_closed};
+    tl_sockets_options options = {&rig.site, MAX_MESSAGE, NULL,
+                                  on_opened, on_received, .closed = on_closed};
     rig.sockets = tl_sockets_create(&rig.loop, &options, NULL);
     assert_non_null(rig.sockets);
     connect_peer();
@@ -263,6 +268,44 @@ TEST(a_peer_that_only_answers_pings_stays_for_ten_minutes) {
     assert_int_equal(rig.endings, 0);
 }
 
+TEST(a_body_that_trickles_in_is_timed_from_the_start_of_its_request) {
+    const char *head = "POST /join HTTP/1.1\r\nContent-Length: 100\r\n\r\n";
+    peer_write(head, strlen(head));
+    for (int i = 0; i < TL_REQUEST_TIMEOUT - 1; i++) {
+        peer_write("a", 1);
+        sweep(1);
+    }
+    assert_gone_after(1);
+    assert_non_null(strstr(rig.logged, "the request timed out"));
+}
+
+TEST(a_peer_that_is_not_trusted_cannot_talk_its_way_past_the_timeout) {
+    rig.distrustful = true;
+    upgrade();
+    for (int i = 0; i < TL_REQUEST_TIMEOUT; i++) {
+        assert_int_equal(rig.endings, 0);
+        send_frame(PONG, "?", 1);
+        settle();
+        sweep(1);
+    }
+    assert_string_equal(rig.reason, "no token came in time");
+}
+
+TEST(a_close_comes_after_whatever_waits) {
+    upgrade();
+    static uint8_t message[16384];
+    for (int i = 0; i < 100; i++) {
+        message[0] = (uint8_t)i;
+        tl_socket_send(rig.socket, (tl_bytes){message, sizeof message});
+    }
+    tl_socket_close(rig.socket, TL_CLOSE_DROPPED, "");
+    for (int i = 0; i < 100; i++) {
+        assert_int_equal(read_frame(BINARY, message), sizeof message);
+        assert_int_equal(message[0], i);
+    }
+    assert_int_equal(read_frame(CLOSE, message), 2);
+}
+
 TEST(a_dead_peer_is_dropped_and_then_cut) {
     upgrade();
     sweep(TL_SILENCE_TIMEOUT - 1);
@@ -379,6 +422,9 @@ int main(void) {
         FIXTURE_TEST(a_download_that_is_not_read_is_cut),
         FIXTURE_TEST(a_slow_download_lasts_as_long_as_it_needs),
         FIXTURE_TEST(a_peer_that_only_answers_pings_stays_for_ten_minutes),
+        FIXTURE_TEST(a_body_that_trickles_in_is_timed_from_the_start_of_its_request),
+        FIXTURE_TEST(a_peer_that_is_not_trusted_cannot_talk_its_way_past_the_timeout),
+        FIXTURE_TEST(a_close_comes_after_whatever_waits),
         FIXTURE_TEST(a_dead_peer_is_dropped_and_then_cut),
         FIXTURE_TEST(what_waits_for_a_peer_that_never_reads_is_bounded),
         FIXTURE_TEST(a_peer_that_falls_behind_gets_every_message_in_order),

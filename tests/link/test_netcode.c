@@ -230,7 +230,7 @@ TEST(an_issued_token_connects_its_player_and_payloads_cross) {
     assert_fails(TL_REFUSED, "connecting", tl_netcode_client_send(&self->client, full, 0, &error));
     exchange(self);
     assert_int_equal(exchange(self), TL_NETCODE_CONNECTED);
-    assert_int_equal(self->identity.player, 42);
+    assert_int_equal(self->identity.account, 42);
     assert_string_equal(self->identity.name, "Zoë");
 
     tl_bytes over = {large, sizeof large};
@@ -257,7 +257,7 @@ TEST(bad_options_and_keys_are_refused_with_their_fault) {
         tl_status status;
         const char *words;
     } cases[] = {
-        {{0, "a", "[::1]:1", 1, 0, 0}, TL_RANGE, "id is 1 to"},
+        {{0, "a", "[::1]:1", 1, 0, 0}, TL_RANGE, "account is 1 to"},
         {{TL_FIRST_GUEST, "a", "[::1]:1", 1, 0, 0}, TL_RANGE, "guests"},
         {{1, "", "[::1]:1", 1, 0, 0}, TL_INVALID, "name"},
         {{1, "\xFF", "[::1]:1", 1, 0, 0}, TL_INVALID, "UTF-8"},

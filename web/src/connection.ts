@@ -3,6 +3,7 @@
 import { toArguments } from "./arguments.ts";
 import { Core, type Fields, type Flags, type Listener, type Schema, type Shape } from "./core.ts";
 import { HeldEntity } from "./entity.ts";
+import { join, newCredential } from "./join.ts";
 import type { Queue } from "./queue.ts";
 import type { Answer, AnyGame, Client, Handlers, Options, Result } from "./types.ts";
 
@@ -65,11 +66,14 @@ export class Connection implements Omit<Client, "send"> {
     options: Options,
   ): Promise<Connection> {
     const self = new Connection(blank);
-    await self.#core.start(module, self.#listener(), options.name ?? "guest", options.delay ?? 0);
+    const name = options.name ?? "guest";
+    await self.#core.start(module, self.#listener(), name, options.delay ?? 0);
     return new Promise((resolve, reject) => {
       const fail = (error: Error) => reject(new Error(`cannot join ${url}: ${error.message}`));
       self.#opening = { resolve, reject: fail };
-      self.#attach(new WebSocket(url));
+      join(url, newCredential(), name)
+        .then((token) => self.#attach(new WebSocket(url), token))
+        .catch(fail);
     });
   }
 
@@ -132,12 +136,13 @@ export class Connection implements Omit<Client, "send"> {
     this.#end("closed by the page");
   }
 
-  #attach(socket: WebSocket): void {
+  #attach(socket: WebSocket, token: ArrayBuffer): void {
     let reason = "the server cannot be reached";
     this.#socket = socket;
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
       reason = "the connection was lost";
+      socket.send(token);
       this.#timer = setInterval(() => this.#flush(), FLUSH_INTERVAL_MS);
       this.#flush();
     };

@@ -1,0 +1,146 @@
+#include "cli/serve_options.h"
+
+#include "base/numbers.h"
+#include "cli/commands.h"
+#include "cli/conditions.h"
+#include "host/origin.h"
+#include "link/netcode_issue.h"
+
+#include <string.h>
+
+// The options that need more than storing.
+typedef struct choices {
+    const char *host;
+    uint64_t port;
+    const char *addresses;
+    const char *proxies;
+    bool no_guests;
+    tl_link_choices link;
+
+    uint64_t connections;
+    uint64_t joins;
+    uint64_t joins_per_address;
+    uint64_t half_open;
+    uint64_t half_open_per_address;
+    uint64_t message;
+    uint64_t packet_rate;
+    uint64_t byte_rate;
+} choices;
+
+static const choices defaults = {
+    .host = "127.0.0.1",
+    .port = 7777,
+    .connections = 16384,
+    .joins = 100000,
+    .joins_per_address = 20000,
+    .half_open = 16384,
+    .half_open_per_address = 4096,
+    .message = TL_MAX_CLIENT_PACKET,
+};
+
+static void take_limits(tl_host_options *host, const choices *chosen) {
+    host->server = (tl_server_options){
+        .max_connections = (uint32_t)chosen->connections,
+        .packets_per_second = (uint32_t)chosen->packet_rate,
+        .bytes_per_second = (uint32_t)chosen->byte_rate,
+    };
+    host->limits = (tl_host_limits){
+        .joins = (uint32_t)chosen->joins,
+        .joins_per_address = (uint32_t)chosen->joins_per_address,
+        .half_open = (uint32_t)chosen->half_open,
+        .half_open_per_address = (uint32_t)chosen->half_open_per_address,
+        .message = (uint32_t)chosen->message,
+    };
+}
+
+static int take_choices(tl_serve_options *asked, const choices *chosen, const tl_usage *usage) {
+    tl_host_options *host = &asked->host;
+    tl_error error;
+    if (!tl_address_set_host(&asked->address, chosen->host, strlen(chosen->host))) {
+        return tl_usage_error(usage, "--host must be a host name or an address, not '%s'",
+                              chosen->host);
+    }
+    if (chosen->addresses != NULL &&
+        tl_endpoints_parse(&host->addresses, chosen->addresses, 0, &error) != TL_OK) {
+        return tl_usage_error(usage, "--address: %s", error.message);
+    }
+    if (chosen->proxies != NULL &&
+        tl_endpoints_parse(&host->proxies, chosen->proxies, 0, &error) != TL_OK) {
+        return tl_usage_error(usage, "--proxy: %s", error.message);
+    }
+    if (host->site.origins != NULL && tl_origins_check(host->site.origins, &error) != TL_OK) {
+        return tl_usage_error(usage, "--origins: %s", error.message);
+    }
+    if ((host->certificate == NULL) != (host->private_key == NULL)) {
+        return tl_usage_error(usage, "--cert and --key go together; tokens have --token-key");
+    }
+    if (chosen->no_guests && asked->key_path == NULL) {
+        return tl_usage_error(usage, "with --no-guests and no --token-key, nobody could play");
+    }
+    for (uint32_t i = 0; i < host->proxies.count; i++) {
+        host->proxies.items[i].port = 0; // a proxy connects from any
+    }
+    asked->address.port = (uint16_t)chosen->port;
+    host->guests = !chosen->no_guests;
+    host->conditions = tl_link_conditions(&chosen->link);
+    take_limits(host, chosen);
+    return TL_EXIT_OK;
+}
+
+#define LIMIT(member) .whole = &chosen.member, .min = 1, .max = 100000000
+
+bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int *status) {
+    *asked = (tl_serve_options){.game.seed = 1};
+    tl_host_options *host = &asked->host;
+    choices chosen = defaults;
+    const tl_option options[] = {
+        {"GAME", NULL, "A folder with main.lua and public/", .text = &asked->game.path},
+        {"--host", "H", "The address to listen on (127.0.0.1); 0.0.0.0 or :: for all",
+         .text = &chosen.host},
+        {"--port", "N", "The port, for TCP and UDP (7777); 0 picks a free one",
+         .whole = &chosen.port, .max = UINT16_MAX},
+        TL_GAME_OPTIONS(asked->game),
+        {"--watch", NULL, "Reload the rules when a .lua file changes, as SIGHUP does",
+         .flag = &asked->watch},
+        {"--stats", NULL, "Log the players, the traffic and the costliest fields every 5 s",
+         .flag = &host->stats},
+
+        {"--token-key", "FILE", "The key for tokens, made if it is missing (a new one each run)",
+         .text = &asked->key_path},
+        {"--no-guests", NULL, "Take only the tokens of a backend", .flag = &chosen.no_guests},
+        {"--address", "LIST", "Where players reach it, if behind NAT or a proxy: 192.0.2.1:7777",
+         .text = &chosen.addresses},
+        {"--origins", "LIST", "Other sites whose pages may play: https://example.com, or *",
+         .text = &host->site.origins},
+        {"--cert", "FILE", "Speak TLS, with this chain of certificates",
+         .text = &host->certificate},
+        {"--key", "FILE", "The certificate's private key", .text = &host->private_key},
+        {"--proxy", "LIST", "Believe X-Forwarded-For from these addresses",
+         .text = &chosen.proxies},
+
+        {"--max-connections", "N", "Players at once (16384)", .whole = &chosen.connections,
+         .min = 1, .max = 1000000},
+        {"--max-joins", "N", "Guests' tokens a minute (100000)", LIMIT(joins)},
+        {"--max-joins-each", "N", "Likewise, for one address (20000)", LIMIT(joins_per_address)},
+        {"--max-half-open", "N", "Requests and handshakes at once (16384)", LIMIT(half_open)},
+        {"--max-half-open-each", "N", "Likewise, for one address (4096)",
+         LIMIT(half_open_per_address)},
+        {"--max-message", "BYTES", "The largest message from a player (163840)",
+         .whole = &chosen.message, .min = TL_TOKEN_SIZE, .max = TL_MAX_CLIENT_PACKET},
+        {"--max-packet-rate", "N", "Packets a second from a player (1000)", LIMIT(packet_rate)},
+        {"--max-byte-rate", "N", "Bytes a second from a player (262144)", LIMIT(byte_rate)},
+        TL_LINK_OPTIONS(chosen.link),
+    };
+    const tl_usage usage = {
+        .command = "serve",
+        .summary = "Runs a game, and serves its page, WebSocket and UDP until it is interrupted.",
+        .example = "tellus serve games/meadow --port 8080",
+        .options = options,
+        .option_count = TL_COUNT_OF(options),
+    };
+    if (!tl_options_parse(&usage, argc, argv, status)) {
+        return false;
+    }
+    *status = take_choices(asked, &chosen, &usage);
+    return *status == TL_EXIT_OK;
+}

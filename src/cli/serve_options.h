@@ -1,0 +1,20 @@
+// What the command line asks of tellus serve.
+#ifndef TL_CLI_SERVE_OPTIONS_H
+#define TL_CLI_SERVE_OPTIONS_H
+
+#include "cli/playing.h"
+#include "host/address.h"
+#include "host/host.h"
+
+typedef struct tl_serve_options {
+    tl_game_choices game;
+    tl_address address;
+    bool watch;
+    const char *key_path; // or NULL
+    tl_host_options host; // the settings alone; an address that was given no port has zero
+} tl_serve_options;
+
+// As tl_options_parse.
+bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int *status);
+
+#endif

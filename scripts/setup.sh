@@ -33,6 +33,10 @@ has_wasi_libc() {
     has clang && echo '#include <string.h>' | clang --target=wasm32-wasi -E - >/dev/null 2>&1
 }
 
+has_nginx() {
+    has nginx || [ -x /usr/sbin/nginx ]
+}
+
 has_font() {
     has fc-list && fc-list | grep -q DejaVu
 }
@@ -93,6 +97,8 @@ needs_of() {
         need build-essential has c++
         need libcmocka-dev has_library cmocka
         need chromium has chromium
+        need nginx-light has_nginx
+        need openssl has openssl
         need fontconfig has fc-list
         need fonts-dejavu-core has_font
         need_npm_packages . playwright-core

@@ -140,8 +140,8 @@ export async function mockServer(t, handle, join = () => Buffer.alloc(2048)) {
   return `http://127.0.0.1:${server.address().port}/`;
 }
 
-/** The first packet of a real client, as a frame, so that no test need copy the protocol. */
-export async function captureGreeting(t) {
+/** The first packet of a real client, so that no test need copy the protocol. */
+export async function captureHello(t) {
   let greeting;
   const url = await mockServer(t, async (socket) => {
     let count = 0;
@@ -151,5 +151,16 @@ export async function captureGreeting(t) {
     }
   });
   await startBots(url, 1, 0).done;
-  return frame(BINARY, greeting);
+  return greeting;
+}
+
+/** The same, as a frame. */
+export const captureGreeting = async (t) => frame(BINARY, await captureHello(t));
+
+/** Greets on an open WebSocket, and gives the first frame of the answer. It then hangs up. */
+export async function greet(socket, greeting) {
+  socket.write(greeting);
+  for await (const { first, payload } of frames(socket)) {
+    return first === CLOSE ? `${payload.readUInt16BE()} ${payload.subarray(2)}` : "welcome";
+  }
 }

@@ -38,6 +38,16 @@ export const YARD = `
   end)
 `;
 
+/** The yard, with a line in the log for each player who comes or goes. */
+export const PORCH = YARD.replace("player.avatar = ", 'print("joined " .. player.name) $&').replace(
+  "player.avatar:remove()",
+  'print("left " .. player.name) $&',
+);
+
+export const hasIPv6 = Object.values(os.networkInterfaces())
+  .flat()
+  .some(({ address }) => address === "::1");
+
 export function makeGame(script = YARD, files = {}) {
   return makeFolder({ "main.lua": script, "public/index.html": "<p>Yard</p>", ...files });
 }
@@ -93,7 +103,7 @@ export const run = (args, options) => start(args, options).done;
 /** Waits for a server to say where it is. It is stopped when the test `t` ends. */
 export async function listening(t, server) {
   t.after(() => server.stop());
-  [, server.url] = await server.until(() => server.stdout.match(/ (http:\S+)\n/));
+  [, server.url] = await server.until(() => server.stdout.match(/ (https?:\S+)\n/));
   server.port = Number(new URL(server.url).port);
   return server;
 }

@@ -1,13 +1,13 @@
 // Starting and stopping `tellus serve`.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect, openWebSocket, readToClose, request } from "./peer.mjs";
 import {
   assertComplaint,
+  hasIPv6,
   listening,
   makeFolder,
   makeGame,
@@ -17,10 +17,6 @@ import {
   start,
   YARD,
 } from "./program.mjs";
-
-const hasIPv6 = Object.values(os.networkInterfaces())
-  .flat()
-  .some(({ address }) => address === "::1");
 
 function serveFromShell(t, prelude) {
   const script = `${prelude}; exec "$0" serve "$1" --port 0`;

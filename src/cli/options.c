@@ -13,7 +13,9 @@
 
 enum {
     MAX_MESSAGE = 1024,
-    HELP_COLUMN = 18,
+    MAX_SPELLING = 64,
+    HELP_COLUMN = 18,  // or further, if an option needs it
+    MAX_SYNOPSIS = 12, // options; of more, the first line shows only what is required
 };
 
 typedef struct parser {
@@ -51,27 +53,31 @@ static bool is_operand(const tl_option *option) {
 }
 
 // Writes "--port N", "--stats" or "GAME", and returns its width.
-static int print_spelling(const tl_option *option) {
-    if (option->value == NULL) {
-        return printf("%s", option->name);
-    }
-    return printf("%s %s", option->name, option->value);
+static int spell(const tl_option *option, char text[MAX_SPELLING]) {
+    bool bare = option->value == NULL;
+    return snprintf(text, MAX_SPELLING, "%s%s%s", option->name, bare ? "" : " ",
+                    bare ? "" : option->value);
 }
 
 static void print_help(const tl_usage *usage) {
     const tl_option *end = usage->options + usage->option_count;
+    bool brief = usage->option_count > MAX_SYNOPSIS;
+    int column = HELP_COLUMN;
+    char spelling[MAX_SPELLING];
     printf("Usage: tellus %s", usage->command);
     for (const tl_option *option = usage->options; option != end; option++) {
-        bool needed = option->required || is_operand(option);
-        printf("%s", needed ? " " : " [");
-        print_spelling(option);
-        printf("%s", needed ? "" : "]");
+        int width = spell(option, spelling);
+        column = TL_MAX(column, width + 2);
+        if (option->required || is_operand(option)) {
+            printf(" %s", spelling);
+        } else if (!brief) {
+            printf(" [%s]", spelling);
+        }
     }
-    printf("\n\n%s\n\n", usage->summary);
+    printf("%s\n\n%s\n\n", brief ? " [OPTIONS]" : "", usage->summary);
     for (const tl_option *option = usage->options; option != end; option++) {
-        printf("  ");
-        int width = print_spelling(option);
-        printf("%*s%s\n", TL_MAX(HELP_COLUMN - width, 2), "", option->help);
+        spell(option, spelling);
+        printf("  %-*s%s\n", column, spelling, option->help);
     }
     printf("\nExample:\n  %s\n", usage->example);
 }

@@ -96,6 +96,7 @@ static tl_status open_loop(tl_host *host, tl_error *error) {
         .max_message = options->limits.message,
         .max_half_open = options->limits.half_open,
         .max_half_open_per_address = options->limits.half_open_per_address,
+        .input_rate = 4 * (uint64_t)options->server.bytes_per_second, // above its greatest burst
         .proxies = options->proxies,
         .certificate = options->certificate,
         .private_key = options->private_key,

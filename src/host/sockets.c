@@ -1,6 +1,7 @@
 #include "host/sockets.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "host/backlog.h"
 #include "host/headers.h"
 
@@ -12,9 +13,7 @@
 
 enum {
     FILE_CHUNK = 64 * 1024,
-
-    // Bytes a second of any sort. The server's own, lower limit sees only whole messages.
-    MAX_INPUT_RATE = 1024 * 1024,
+    DEFAULT_INPUT_RATE = 1024 * 1024,
 };
 
 // The library's private name for a close frame. Its public way, lws_close_reason, loses the frame
@@ -409,9 +408,10 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons event, void *sess
 }
 
 static void sweep_open(tl_socket *socket) {
+    uint64_t allowed = TL_MAX(socket->sockets->options.input_rate, (uint64_t)DEFAULT_INPUT_RATE);
     uint64_t before = socket->input_at_sweep;
     socket->input_at_sweep = tl_tcp_bytes_received(lws_get_socket_fd(socket->wsi));
-    if (!socket->dialled && socket->input_at_sweep > before + MAX_INPUT_RATE) {
+    if (!socket->dialled && socket->input_at_sweep > before + allowed) {
         tl_socket_close(socket, TL_CLOSE_DROPPED, "a flood of WebSocket frames");
     } else if (socket->half_open && socket->idle >= TL_REQUEST_TIMEOUT) {
         tl_socket_close(socket, TL_CLOSE_TRY_AGAIN, "no token came in time");

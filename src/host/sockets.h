@@ -35,8 +35,9 @@ typedef struct tl_sockets_options {
     // HTTP; a limit of zero is none.
     uint32_t max_half_open;
     uint32_t max_half_open_per_address; // a proxy is exempt
-    tl_endpoints proxies;               // whose X-Forwarded-For is believed; with ports of zero
-    const char *certificate;            // the paths of two PEM files, or NULL for no TLS
+    uint64_t input_rate;     // bytes a second of frames of any sort; never less than 1 MiB
+    tl_endpoints proxies;    // whose X-Forwarded-For is believed; with ports of zero
+    const char *certificate; // the paths of two PEM files, or NULL for no TLS
     const char *private_key;
 } tl_sockets_options;
 

@@ -118,6 +118,7 @@ test("a WebSocket needs a token that is genuine, fresh and for this server", asy
   const late = server.issue({ lifetime: 0 });
   await sleep(2100);
   assert.match(await greet(await openWebSocket(server.port, late), greeting), /has expired/);
+  await server.logged(/has expired/);
   assert.equal(server.stderr.match(/joined/g).length, 1);
   assert.equal(server.stderr.match(/refused/g).length, cases.length + 1);
 });

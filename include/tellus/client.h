@@ -27,9 +27,9 @@ typedef struct tl_change {
 typedef struct tl_client_callbacks {
     void *context;
 
-    // The schema has arrived. When the world migrates, every entity leaves and this is called
-    // again: the old schema is then gone, and the numbers of shapes and fields must be looked up
-    // afresh.
+    // The schema has arrived. When the world migrates, or a session cannot be resumed, every entity
+    // leaves and this is called again: the old schema is then gone, and the numbers of shapes and
+    // fields must be looked up afresh.
     void (*ready)(void *context);
 
     void (*enter)(void *context, tl_entity entity);
@@ -57,18 +57,29 @@ tl_client *tl_client_create(const tl_client_options *options, tl_error *error);
 void tl_client_destroy(tl_client *client);
 
 // Takes one packet from the server. Repeats and late arrivals are ignored. After a failure the
-// client is of no more use, and every later packet gives the same error.
+// connection is of no more use, and every later packet gives the same error. TL_REFUSED: the
+// server has ended it, for the reason given.
 tl_status tl_client_receive(tl_client *client, tl_bytes packet, double now, tl_error *error);
+
+// Starts over on a new transport, after the last was lost or ended. If the server still has the
+// session, it goes on as if nothing had happened. If not, each unanswered command is answered with
+// what became of it, and none is sent again. It fails, with the reason, if trying again is of no
+// use: the player was kicked, say, or has logged in elsewhere.
+tl_status tl_client_reconnect(tl_client *client, tl_error *error);
+
+// Whether the server has answered over the present transport, and not ended the connection since.
+bool tl_client_is_connected(const tl_client *client);
 
 // Gives the next packet for the server, valid until the next call, or false if there is none.
 // Call it until false after creating, receiving or sending, and at least ten times a second.
 // It paces itself, so that the server never takes it for a flood.
 bool tl_client_next_packet(tl_client *client, double now, tl_bytes *packet);
 
-// Queues a command, with a value for each of its fields. Returns its sequence number, or zero.
+// Queues a command, with a value for each of its fields, even between transports. Returns its
+// sequence number, or zero.
 uint32_t tl_client_send(tl_client *client, int command, const tl_value *args, tl_error *error);
 
-const tl_schema *tl_client_schema(const tl_client *client); // NULL until ready
+const tl_schema *tl_client_schema(const tl_client *client); // NULL while it is not ready
 uint64_t tl_client_tick(const tl_client *client);           // of the newest packet
 const char *tl_client_plane(const tl_client *client);       // "" while the player sees nothing
 tl_entity tl_client_avatar(const tl_client *client);        // zero unless it is held
@@ -113,6 +124,8 @@ typedef struct tl_client_stats {
     uint64_t commands_answered;
     uint64_t digests_checked;
     uint64_t mismatches;
+    uint64_t sessions;    // begun
+    uint64_t resumptions; // of those
 } tl_client_stats;
 
 tl_client_stats tl_client_get_stats(const tl_client *client);

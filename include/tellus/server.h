@@ -9,19 +9,31 @@
 TL_BEGIN_API
 
 enum {
-    TL_MAX_CLIENT_PACKET = 160 * 1024,  // bytes; room for the largest command
-    TL_MAX_SERVER_PACKET = 1100 * 1024, // bytes; room for the largest schema
-    TL_MAX_VIEW = 1 << 20,              // entities that one client can hold
+    TL_MAX_CLIENT_PACKET = 64 * 1024,  // bytes
+    TL_MAX_SERVER_PACKET = 320 * 1024, // bytes, over a reliable transport; room for any entity
+    TL_MAX_COMMAND = 160 * 1024,       // bytes; room for any that a schema allows
+    TL_MAX_VIEW = 1 << 20,             // entities that one client can hold
 };
 
 typedef struct tl_server tl_server;
 typedef uint64_t tl_connection; // zero is none; never reused
 
 typedef struct tl_server_options {
-    uint32_t max_connections;    // 16,384
-    uint32_t packets_per_second; // from one client, in bursts of twice this; 1,000
-    uint32_t bytes_per_second;   // likewise; 256 KiB
-    bool portable;               // use no vector instructions; the bytes sent are the same
+    uint32_t max_connections; // suspended ones included; 16,384
+
+    // From one client, in bursts of twice this. One that sends more packets or bytes is dropped,
+    // and commands beyond their rate are refused.
+    uint32_t packets_per_second;  // 1,000
+    uint32_t bytes_per_second;    // 256 KiB
+    uint32_t commands_per_second; // 1,000
+    uint32_t max_command;         // bytes; at most, and by default, TL_MAX_COMMAND
+
+    // Bytes a second to one client. Between these, its budget follows what its link can carry.
+    uint32_t min_budget; // 4 KiB, or the most if that is less
+    uint32_t max_budget; // 2 MiB, or the least if that is more
+
+    uint32_t linger; // seconds for which a suspended session can be resumed; 30
+    bool portable;   // use no vector instructions; the bytes sent are the same
 } tl_server_options;
 
 // A world has at most one server, and must outlive it. Memory comes from the world's allocator.
@@ -37,11 +49,16 @@ typedef struct tl_connection_options {
     // baseline as soon as it is sent. The client must be told the same.
     bool reliable;
 
-    // Frames are cut into packets of this many bytes, 64 to 65,536; 1,200. Only a single entity or
-    // message that is larger makes a larger packet.
+    // Frames are cut into packets of this many bytes, 64 to 65,536; 1,200. No packet is larger,
+    // except that a reliable transport is trusted with a large entity in one piece.
     uint32_t packet_size;
 
     bool whole_view; // send all that is seen on every tick; for debugging and comparison
+
+    // Whom the caller knows the client to be; see tl_player_log_in. A second login ends the first.
+    // With no account the player is new, and cannot resume.
+    uint64_t account;
+    const char *name; // in place of the one that the client gives
 } tl_connection_options;
 
 // Returns a new connection, or zero. Its player joins on the tick after its greeting arrives; with
@@ -49,13 +66,17 @@ typedef struct tl_connection_options {
 tl_connection tl_server_accept(tl_server *server, const tl_connection_options *options,
                                tl_error *error);
 
-// Takes one packet from a client. If it is malformed, too large or one of a flood, the connection
-// is ended as by tl_server_disconnect, and the error says why.
+// Takes one packet from a client. If it is malformed, too large or one of a flood, the error says
+// so, and the server drops the connection.
 tl_status tl_server_receive(tl_server *server, tl_connection connection, tl_bytes packet,
                             tl_error *error);
 
 // Ends a connection, if it is not ended. Its player leaves on the next tick.
 void tl_server_disconnect(tl_server *server, tl_connection connection);
+
+// Ends a connection whose transport was lost. Its player stays, and its events are kept, for as
+// long as the options let its client resume the session over a new connection.
+void tl_server_suspend(tl_server *server, tl_connection connection);
 
 // The connection's player: zero until it has joined, and once the connection has ended.
 tl_player tl_server_player(const tl_server *server, tl_connection connection);
@@ -72,7 +93,8 @@ typedef struct tl_output {
 } tl_output;
 
 // Takes the next output of the last tick, valid until the next tick. False when there is none.
-// Outputs of a connection that the caller has since ended are skipped.
+// Outputs of a connection that the caller has since ended are skipped. Just before `dropped` comes
+// a packet that tells the client why.
 bool tl_server_next_output(tl_server *server, tl_output *output);
 
 // Bytes and packets a second to all clients, over the last 5 seconds of ticks.

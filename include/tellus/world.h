@@ -11,7 +11,9 @@ TL_BEGIN_API
 enum {
     TL_MAX_ENTITIES = 1 << 26,
     TL_MAX_PLANES = 65536,
-    TL_MAX_PLAYER_NAME = 64,      // bytes
+    TL_MAX_PLAYER_NAME = 64, // bytes
+    TL_MAX_REASON = 127,     // bytes, for a kick or a ban
+    TL_MAX_PRIORITY = 4,
     TL_MAX_WAITING_COMMANDS = 64, // of one player
     TL_MAX_EVENTS = 1 << 20,      // in one tick
     TL_MAX_RESULT_SIZE = 65536,   // bytes, where a value counts as 16 and its text
@@ -19,7 +21,7 @@ enum {
 };
 
 typedef struct tl_world tl_world;
-typedef uint64_t tl_player; // zero is nobody; never reused
+typedef uint64_t tl_player; // zero is nobody; never given to another
 typedef uint32_t tl_plane;  // zero is the plane "main"
 
 typedef struct tl_timer_call tl_timer_call; // see timer.h
@@ -123,6 +125,11 @@ tl_status tl_entity_set_plane(tl_world *world, tl_entity entity, tl_plane plane,
 tl_player tl_entity_owner(const tl_world *world, tl_entity entity);
 tl_status tl_entity_set_owner(tl_world *world, tl_entity entity, tl_player owner, tl_error *error);
 
+// When a viewer's link cannot carry all its news, each step of priority makes an entity's go twice
+// as often. It is from -TL_MAX_PRIORITY to TL_MAX_PRIORITY, and at first zero.
+int tl_entity_priority(const tl_world *world, tl_entity entity);
+tl_status tl_entity_set_priority(tl_world *world, tl_entity entity, int priority, tl_error *error);
+
 // Setting none restores the initial value. A reference keeps its id when its target is removed.
 tl_value tl_entity_get(const tl_world *world, tl_entity entity, int field);
 tl_status tl_entity_set(tl_world *world, tl_entity entity, int field, tl_value value,
@@ -186,10 +193,25 @@ tl_status tl_query_nearest(tl_world *world, tl_filter filter, double x, double y
 // Adds a player and runs the join rule. Returns the player, or zero.
 tl_player tl_player_join(tl_world *world, const char *name, tl_error *error);
 
-// Runs the leave rule, then forgets the player and its waiting commands. Its entities stay.
+// Likewise for the holder of an account, which is any number but zero. It is the same player each
+// time, with its data, avatar and rules of showing. TL_REFUSED: it is present, or banned.
+tl_player tl_player_log_in(tl_world *world, uint64_t account, const char *name, tl_error *error);
+
+// Runs the leave rule, and forgets the player's waiting commands. One with no account is forgotten
+// too. Its entities stay.
 tl_status tl_player_leave(tl_world *world, tl_player player, tl_error *error);
 
+// Makes a player leave at the end of the tick, and tells its client why and not to come back by
+// itself. The reason is UTF-8 of at most TL_MAX_REASON bytes, or NULL.
+tl_status tl_player_kick(tl_world *world, tl_player player, const char *reason, tl_error *error);
+
+// Kicks a player if it is present, and refuses its account for some seconds of ticks, which may be
+// INFINITY. Zero seconds lifts a ban, and kicks no one.
+tl_status tl_player_ban(tl_world *world, tl_player player, double seconds, const char *reason,
+                        tl_error *error);
+
 const char *tl_player_name(const tl_world *world, tl_player player); // NULL if not present
+uint64_t tl_player_account(const tl_world *world, tl_player player); // zero if it has none
 
 // Queues a command, with a value for each of its fields. `sequence` must exceed the player's last
 // (TL_STALE). TL_FULL: too many are waiting, and this one should be submitted again later.

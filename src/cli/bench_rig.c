@@ -233,8 +233,9 @@ tl_rig *tl_rig_create(tl_world *world, uint32_t viewers, const tl_rig_options *o
     rig->viewers = all;
     rig->viewer_count = viewers;
     rig->tick_seconds = 1.0 / tl_schema_settings(tl_world_schema(world))->tick_rate;
-    rig->server =
-        tl_server_create(world, &(tl_server_options){.portable = options->portable}, error);
+    // What is measured is the cost of telling everything, so no budget may hold any of it back.
+    tl_server_options server = {.min_budget = UINT32_MAX, .portable = options->portable};
+    rig->server = tl_server_create(world, &server, error);
     if (rig->server == NULL || !connect_viewers(rig, error)) {
         tl_rig_destroy(rig);
         return NULL;

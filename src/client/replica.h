@@ -77,6 +77,9 @@ void tl_replica_free(tl_replica *replica);
 tl_status tl_replica_read(tl_replica *replica, tl_reader *reader, const tl_header *header,
                           bool *has_digest, uint64_t *digest, tl_error *error);
 
+// Applies an entity that came by itself, and adds its tiding to the list.
+tl_status tl_replica_read_freight(tl_replica *replica, tl_reader *reader, tl_error *error);
+
 // Makes sure that a slot exists. False when memory runs out.
 bool tl_replica_reach(tl_replica *replica, uint32_t slot);
 void tl_replica_empty(tl_replica *replica, uint32_t slot, uint64_t tick);

@@ -312,3 +312,21 @@ tl_status tl_replica_read(tl_replica *replica, tl_reader *reader, const tl_heade
         TL_TRY(read_section(&d, page, number));
     }
 }
+
+tl_status tl_replica_read_freight(tl_replica *replica, tl_reader *reader, tl_error *error) {
+    tl_header header = {.tick = tl_read_count(reader, UINT64_MAX)};
+    decoder d = {.replica = replica, .reader = reader, .header = &header, .error = error};
+    uint32_t slot = tl_read_slot(reader);
+    tl_op op = tl_read_op(reader);
+    if (!tl_expect(reader, slot != TL_NO_SLOT && op != TL_OP_LEAVE && op != TL_OP_SKIP)) {
+        return malformed(&d, "freight is damaged");
+    }
+    if (!tl_replica_reach(replica, slot) ||
+        !TL_RESERVE(&replica->pool.allocator, &replica->tidings, replica->tidings.count + 1)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    begin_slot(&d, slot / TL_PAGE_SLOTS, slot % TL_PAGE_SLOTS);
+    TL_TRY(read_entity(&d, op));
+    (void)end_slot(&d);
+    return tl_expect_end(reader) ? TL_OK : malformed(&d, "freight is damaged");
+}

@@ -1,154 +1,296 @@
 #include "link/channel.h"
 
 enum {
-    NUMBER_BITS = 16,
-    WINDOW_MESSAGES = 4096, // unacknowledged; far below what the numbers can tell apart
-    WINDOW_BYTES = 32 * 1024,
+    OFFSET_BITS = 24,
+    WINDOW = 64 * 1024, // bytes unacknowledged; far below what offsets can tell apart
+    MAX_RUNS = 64,      // that a receiver keeps track of
+    LONG_SIZE = 255,
+
+    // At their longest, with the flag that ends their list.
+    RUN_BITS = 1 + 2 * 37 + 1,
+    FRAGMENT_HEAD_BITS = 1 + OFFSET_BITS + 33 + 7 + 1,
 };
 
+#define FIRST_ROUND_TRIP 0.15
+#define LONGEST_ROUND_TRIP 2.0
+#define LONG_AGO (-1e300)
+
 void tl_channel_free(tl_channel *channel) {
-    tl_free(channel->allocator, channel->queue.items);
+    tl_free(channel->allocator, channel->out.bytes.items);
+    tl_free(channel->allocator, channel->in.bytes.items);
+    tl_free(channel->allocator, channel->flying.items);
+    tl_free(channel->allocator, channel->early.items);
 }
 
-bool tl_channel_post(tl_channel *channel, tl_bytes message) {
-    size_t backlog = tl_channel_backlog(channel);
-    if (channel->oldest > 0 && channel->oldest >= backlog) {
-        memmove(channel->queue.items, channel->queue.items + channel->oldest, backlog);
-        channel->queue.count = backlog;
-        channel->cursor -= channel->oldest;
-        channel->oldest = 0;
+static uint8_t *at(const tl_stream *stream, uint64_t position) {
+    return stream->bytes.items + (position - stream->base);
+}
+
+// Makes a stream hold a run, and may forget what lies before it.
+static bool cover(const tl_channel *channel, tl_stream *stream, tl_run run) {
+    size_t done = (size_t)(run.start - stream->base);
+    if (done > 0 && done >= stream->bytes.count - done) {
+        stream->bytes.count -= done;
+        memmove(stream->bytes.items, stream->bytes.items + done, stream->bytes.count);
+        stream->base = run.start;
     }
+    return TL_EXTEND(channel->allocator, &stream->bytes, (size_t)(run.end - stream->base));
+}
+
+// ---- Sending
+
+bool tl_channel_post(tl_channel *channel, tl_bytes message) {
     uint32_t size = (uint32_t)message.size;
-    size_t start = channel->queue.count;
-    if (!TL_EXTEND(channel->allocator, &channel->queue, start + sizeof size + size)) {
+    uint32_t head = size < LONG_SIZE ? size : size << 8 | LONG_SIZE;
+    size_t head_size = size < LONG_SIZE ? 1 : sizeof head;
+    uint64_t end = channel->posted + head_size + size;
+    if (!cover(channel, &channel->out, (tl_run){channel->acknowledged, end})) {
         return false;
     }
-    memcpy(channel->queue.items + start, &size, sizeof size);
-    memcpy(channel->queue.items + start + sizeof size, message.data, size);
-    channel->queued++;
+    memcpy(at(&channel->out, channel->posted), &head, head_size);
+    memcpy(at(&channel->out, end - size), message.data, size);
+    channel->posted = end;
     return true;
 }
 
-// Gives the message at `*place` in the queue, and steps past it.
-static tl_bytes step_over(const tl_channel *channel, size_t *place) {
-    uint32_t size = 0;
-    memcpy(&size, channel->queue.items + *place, sizeof size);
-    *place += sizeof size + size;
-    return (tl_bytes){channel->queue.items + *place - size, size};
+static double round_trip(const tl_channel *channel) {
+    return channel->round_trip > 0 ? channel->round_trip : FIRST_ROUND_TRIP;
 }
 
-static void go_back(tl_channel *channel) {
-    channel->sent = channel->acknowledged;
-    channel->cursor = channel->oldest;
+static bool is_overdue(const tl_channel *channel, const tl_fragment *fragment) {
+    double waited = channel->now - fragment->sent_at;
+    return waited < 0 || waited >= 1.125 * round_trip(channel) + channel->least_patience;
 }
 
-static void acknowledge(tl_channel *channel, uint64_t count) {
-    for (; channel->acknowledged < count; channel->acknowledged++) {
-        step_over(channel, &channel->oldest);
-        channel->progressed = true;
+// What has not been sent yet, and may be.
+static tl_run unsent(const tl_channel *channel, uint64_t limit) {
+    uint64_t end = TL_MIN(channel->posted, limit);
+    end = channel->sure ? end : TL_MIN(end, channel->acknowledged + WINDOW);
+    return (tl_run){channel->sent, TL_MAX(end, channel->sent)};
+}
+
+static bool has_fragment(const tl_channel *channel, uint64_t limit) {
+    bool found = unsent(channel, limit).end > channel->sent;
+    for (size_t i = 0; !found && i < channel->flying.count; i++) {
+        const tl_fragment *fragment = &channel->flying.items[i];
+        found = fragment->run.start < limit && is_overdue(channel, fragment);
     }
-    if (channel->sent < channel->acknowledged) {
-        go_back(channel);
-    }
-}
-
-static bool can_send(const tl_channel *channel, uint64_t limit) {
-    return channel->sent < TL_MIN(channel->queued, limit) &&
-           channel->sent - channel->acknowledged < WINDOW_MESSAGES &&
-           channel->cursor - channel->oldest < WINDOW_BYTES;
+    return found;
 }
 
 bool tl_channel_poll(tl_channel *channel, double now, uint64_t limit) {
-    if (channel->progressed || channel->sent == channel->acknowledged) {
-        channel->waiting_since = now;
-        channel->progressed = false;
-    } else if (now - channel->waiting_since >= channel->patience) {
-        channel->waiting_since = now;
-        go_back(channel);
-    }
-    return can_send(channel, limit);
+    channel->now = now;
+    return has_fragment(channel, limit);
 }
 
-static bool next_fits(const tl_channel *channel, const tl_writer *writer, size_t end_bit) {
-    size_t place = channel->cursor;
-    size_t size = step_over(channel, &place).size;
-    return writer->bits + 8 * size + 2 * (size_t)tl_bit_width(size + 1) + 8 <= end_bit;
+// Returns as much of the run as fitted, which may be nothing.
+static tl_run write_fragment(const tl_channel *channel, tl_writer *writer, size_t end_bit,
+                             tl_run run) {
+    size_t room = (end_bit - TL_MIN(end_bit, writer->bits + FRAGMENT_HEAD_BITS)) / 8;
+    size_t size = (size_t)TL_MIN(run.end - run.start, (uint64_t)room);
+    if (size > 0) {
+        tl_write_flag(writer, true);
+        tl_write(writer, tl_low_bits(run.start, OFFSET_BITS), OFFSET_BITS);
+        tl_write_count(writer, size - 1);
+        tl_write_padding(writer);
+        tl_write_bits(writer, at(&channel->out, run.start), 8 * size);
+    }
+    return (tl_run){run.start, run.start + size};
+}
+
+// There is room in the list for one fragment to be split, and only the last to be written can be.
+static void write_overdue(tl_channel *channel, tl_writer *writer, size_t end_bit, uint64_t limit) {
+    for (size_t i = 0; i < channel->flying.count; i++) {
+        tl_fragment *fragment = &channel->flying.items[i];
+        if (fragment->run.start >= limit || !is_overdue(channel, fragment)) {
+            continue;
+        }
+        tl_run run = write_fragment(channel, writer, end_bit, fragment->run);
+        if (run.end == run.start) {
+            return;
+        }
+        bool split = run.end < fragment->run.end;
+        if (split) {
+            memmove(fragment + 1, fragment, (channel->flying.count++ - i) * sizeof *fragment);
+            fragment[1].run.start = run.end;
+        }
+        *fragment = (tl_fragment){run, channel->now, .repeated = true};
+
+        // A round trip that has grown would never be measured, since all would be sent twice.
+        if (i == 0) {
+            channel->round_trip = TL_MIN(1.1 * round_trip(channel), LONGEST_ROUND_TRIP);
+        }
+        if (split) {
+            return;
+        }
+    }
+}
+
+static void write_ack(const tl_channel *channel, tl_writer *writer, size_t end_bit) {
+    tl_write(writer, tl_low_bits(channel->received, OFFSET_BITS), OFFSET_BITS);
+    end_bit -= (end_bit - writer->bits) / 2;
+    uint64_t reached = channel->received;
+    for (size_t i = 0;
+         tl_write_flag(writer, i < channel->early.count && writer->bits + RUN_BITS <= end_bit);
+         i++) {
+        tl_run run = channel->early.items[i];
+        tl_write_count(writer, run.start - reached - 1);
+        tl_write_count(writer, run.end - run.start - 1);
+        reached = run.end;
+    }
 }
 
 bool tl_channel_write(tl_channel *channel, tl_writer *writer, size_t end_bit, uint64_t limit) {
-    bool sending = can_send(channel, limit);
-    if (!tl_write_flag(writer, sending || channel->owes_ack)) {
+    if (!tl_write_flag(writer, channel->owes_ack || has_fragment(channel, limit))) {
         return false;
     }
+    if (!channel->sure &&
+        !TL_RESERVE(channel->allocator, &channel->flying, channel->flying.count + 2)) {
+        writer->failed = true;
+        return true;
+    }
     if (tl_write_flag(writer, channel->owes_ack)) {
-        tl_write(writer, tl_low_bits(channel->taken, NUMBER_BITS), NUMBER_BITS);
+        write_ack(channel, writer, end_bit);
         channel->owes_ack = false;
     }
-    if (tl_write_flag(writer, sending)) {
-        tl_write(writer, tl_low_bits(channel->sent, NUMBER_BITS), NUMBER_BITS);
+    write_overdue(channel, writer, end_bit, limit);
+    tl_run run = write_fragment(channel, writer, end_bit, unsent(channel, limit));
+    if (run.end > run.start && !channel->sure) {
+        channel->flying.items[channel->flying.count++] = (tl_fragment){run, channel->now, false};
     }
-    while (sending) {
-        tl_bytes message = step_over(channel, &channel->cursor);
-        tl_write_count(writer, message.size);
-        tl_write_padding(writer);
-        tl_write_bits(writer, message.data, 8 * message.size);
-        channel->sent++;
-        sending = can_send(channel, limit) && next_fits(channel, writer, end_bit);
-        tl_write_flag(writer, sending);
-    }
-    channel->ever_sent = TL_MAX(channel->ever_sent, channel->sent);
-    if (channel->patience == 0) {
-        acknowledge(channel, channel->sent);
-    }
+    channel->sent = run.end;
+    tl_write_flag(writer, false);
     return true;
 }
 
-static tl_bytes read_message(tl_delivery *delivery) {
-    tl_reader *reader = &delivery->reader;
-    size_t size = (size_t)tl_read_count(reader, reader->bytes.size);
-    tl_read(reader, (int)(tl_reader_left(reader) % 8));
-    tl_bytes message = {0};
-    if (tl_expect(reader, size <= tl_reader_left(reader) / 8)) {
-        message = (tl_bytes){reader->bytes.data + reader->bits / 8, size};
-        reader->bits += 8 * size;
+// Forgets the fragments that lie within a run.
+static void land(tl_channel *channel, tl_run run) {
+    size_t kept = 0;
+    for (size_t i = 0; i < channel->flying.count; i++) {
+        tl_fragment fragment = channel->flying.items[i];
+        if (fragment.run.start < run.start || fragment.run.end > run.end) {
+            fragment.run.start = TL_MAX(fragment.run.start, channel->acknowledged);
+            channel->flying.items[kept++] = fragment;
+        } else if (!fragment.repeated) {
+            double taken = TL_MIN(TL_MAX(channel->now - fragment.sent_at, 0), LONGEST_ROUND_TRIP);
+            channel->round_trip = round_trip(channel) + (taken - round_trip(channel)) / 4;
+        }
     }
-    delivery->more = tl_read_flag(reader);
-    delivery->number++;
-    return message;
+    channel->flying.count = kept;
 }
 
-tl_delivery tl_channel_read(tl_channel *channel, tl_reader *reader) {
+// One that is out of date says nothing.
+static void read_ack(tl_channel *channel, tl_reader *reader) {
+    uint64_t ahead = tl_low_bits(tl_read(reader, OFFSET_BITS) - channel->acknowledged, OFFSET_BITS);
+    bool current = !reader->failed && ahead <= channel->sent - channel->acknowledged;
+    channel->acknowledged += current ? ahead : 0;
+    tl_run run = {0, channel->acknowledged};
+    for (int runs = 0; tl_expect(reader, runs <= MAX_RUNS); runs++) {
+        if (current) {
+            land(channel, run);
+        }
+        if (!tl_read_flag(reader)) {
+            return;
+        }
+        run.start = run.end + tl_read_count(reader, TL_BIT(OFFSET_BITS)) + 1;
+        run.end = run.start + tl_read_count(reader, TL_BIT(OFFSET_BITS)) + 1;
+    }
+}
+
+bool tl_channel_resume(tl_channel *channel, uint64_t received) {
+    if (received < channel->acknowledged || received > channel->sent) {
+        return false;
+    }
+    for (size_t i = 0; i < channel->flying.count; i++) {
+        channel->flying.items[i].sent_at = LONG_AGO;
+        channel->flying.items[i].repeated = true;
+    }
+    channel->acknowledged = received;
+    channel->sent = channel->sure ? received : channel->sent;
+    land(channel, (tl_run){0, received});
+    return true;
+}
+
+// ---- Receiving
+
+// Notes a run, joined with those that it touches. There is room in the list for one more.
+static void note_run(tl_channel *channel, tl_run run) {
+    tl_run *runs = channel->early.items;
+    size_t first = 0;
+    while (first < channel->early.count && runs[first].end < run.start) {
+        first++;
+    }
+    size_t after = first;
+    for (; after < channel->early.count && runs[after].start <= run.end; after++) {
+        run = (tl_run){TL_MIN(run.start, runs[after].start), TL_MAX(run.end, runs[after].end)};
+    }
+    size_t listed = run.start > channel->received;
+    size_t rest = channel->early.count - after;
+    memmove(runs + first + listed, runs + after, rest * sizeof *runs);
+    channel->early.count = first + listed + rest;
+    if (listed > 0) {
+        runs[first] = run;
+    } else {
+        channel->received = run.end;
+    }
+}
+
+// What there is no room for is ignored, and so comes again. False when memory runs out.
+static bool take_fragment(tl_channel *channel, uint64_t offset, tl_bytes bytes) {
+    uint64_t beyond = tl_low_bits(offset + bytes.size - channel->received, OFFSET_BITS);
+    uint64_t end = channel->received + beyond;
+    size_t size = (size_t)TL_MIN(beyond, (uint64_t)bytes.size);
+    if (size == 0 || beyond > size + WINDOW ||
+        end - channel->taken > channel->most + 2 * (uint64_t)WINDOW ||
+        (beyond > size && channel->early.count == MAX_RUNS)) {
+        return true;
+    }
+    if (!cover(channel, &channel->in, (tl_run){channel->taken, end}) ||
+        !TL_RESERVE(channel->allocator, &channel->early, channel->early.count + 1)) {
+        return false;
+    }
+    memcpy(at(&channel->in, end - size), bytes.data + bytes.size - size, size);
+    note_run(channel, (tl_run){end - size, end});
+    return true;
+}
+
+bool tl_channel_read(tl_channel *channel, tl_reader *reader) {
     if (!tl_read_flag(reader)) {
-        return (tl_delivery){0};
+        return true;
     }
     if (tl_read_flag(reader)) {
-        uint16_t ahead = (uint16_t)(tl_read(reader, NUMBER_BITS) - channel->acknowledged);
-        if (!reader->failed && ahead <= channel->ever_sent - channel->acknowledged) {
-            acknowledge(channel, channel->acknowledged + ahead);
+        read_ack(channel, reader);
+    }
+    bool room = true;
+    while (room && tl_read_flag(reader)) {
+        uint64_t offset = tl_read(reader, OFFSET_BITS);
+        size_t size = (size_t)tl_read_count(reader, reader->bytes.size) + 1;
+        tl_read(reader, (int)(tl_reader_left(reader) % 8));
+        if (tl_expect(reader, size <= tl_reader_left(reader) / 8)) {
+            tl_bytes bytes = {reader->bytes.data + reader->bits / 8, size};
+            reader->bits += 8 * size;
+            room = take_fragment(channel, offset, bytes);
+            channel->owes_ack = true;
         }
     }
-    if (!tl_read_flag(reader)) {
-        return (tl_delivery){0};
-    }
-    uint16_t first = (uint16_t)tl_read(reader, NUMBER_BITS);
-    tl_delivery delivery = {*reader, first, true};
-    tl_delivery skipped = delivery;
-    while (skipped.more) {
-        read_message(&skipped);
-    }
-    *reader = skipped.reader;
-    channel->owes_ack = true;
-    delivery.more = !reader->failed;
-    return delivery;
+    return room;
 }
 
-bool tl_channel_peek(const tl_channel *channel, tl_delivery *delivery, tl_bytes *message) {
-    while (delivery->more) {
-        bool expected = delivery->number == (uint16_t)channel->taken;
-        *message = read_message(delivery);
-        if (expected) {
-            return true;
-        }
+tl_status tl_channel_peek(const tl_channel *channel, tl_bytes *message) {
+    if (channel->received == channel->taken) {
+        return TL_NOT_FOUND;
     }
-    return false;
+    tl_reader reader = {
+        .bytes = {at(&channel->in, channel->taken), (size_t)(channel->received - channel->taken)}};
+    size_t size = (size_t)tl_read(&reader, 8);
+    size = size == LONG_SIZE ? (size_t)tl_read(&reader, 24) : size;
+    *message = (tl_bytes){reader.bytes.data + reader.bits / 8, size};
+    if (size > channel->most) {
+        return TL_RANGE;
+    }
+    return !reader.failed && size <= tl_reader_left(&reader) / 8 ? TL_OK : TL_NOT_FOUND;
+}
+
+void tl_channel_take(tl_channel *channel, tl_bytes message) {
+    channel->taken += (uint64_t)(message.data + message.size - at(&channel->in, channel->taken));
 }

@@ -1,35 +1,56 @@
 // Reliable, ordered messages in both directions, riding in packets that may be lost.
 //
-//   flag "any"  [flag [16: next message expected]
-//                flag [16: number of the first message,  each: size, padding, bytes, flag "more"]]
+// Each direction is a stream of bytes, in which a message is its size (8 bits, or 255 and then 24)
+// and its bytes. A packet carries any fragments of the stream, so a message may be of any size.
 //
-// The receiver takes only the message that it expects next. The sender goes back to the oldest
-// unacknowledged message when it has waited too long.
+//   channel    flag "any"  [flag [ack]  each: flag "more", fragment]
+//   ack        24: bytes received with no gap,  each run beyond: flag "more", count: gap, count:
+//   size fragment   24: offset,  count: size,  padding,  bytes
+//
+// Sizes and gaps are written less one. A fragment is sent again if its ack is overdue.
 #ifndef TL_LINK_CHANNEL_H
 #define TL_LINK_CHANNEL_H
 
 #include "base/memory.h"
 #include "wire/bits.h"
 
-// Set the first two members, and leave the rest zero.
+typedef struct tl_run {
+    uint64_t start;
+    uint64_t end;
+} tl_run;
+
+typedef struct tl_fragment {
+    tl_run run;
+    double sent_at;
+    bool repeated;
+} tl_fragment;
+
+// The bytes of a stream from `base` on.
+typedef struct tl_stream {
+    TL_ARRAY(uint8_t) bytes;
+    uint64_t base;
+} tl_stream;
+
+// Set the first four members, and leave the rest zero. Positions are offsets in a stream.
 typedef struct tl_channel {
     const tl_allocator *allocator;
-    double patience; // seconds before sending again; 0 if what is sent is sure to be taken
+    bool sure;             // what is sent arrives, unless the transport ends
+    double least_patience; // seconds, beyond a round trip, before sending again
+    size_t most;           // bytes in a message from the other end
 
-    TL_ARRAY(uint8_t) queue; // each message is a 32-bit size and its bytes
-    size_t oldest;           // where in the queue the first unacknowledged message is
-    size_t cursor;           // and the next to send
-
-    // Counts of messages.
-    uint64_t queued;
-    uint64_t sent;
-    uint64_t ever_sent;
     uint64_t acknowledged;
-    uint64_t taken;
-
-    double waiting_since;
-    bool progressed; // an acknowledgement has come since the clock was last seen
+    uint64_t sent;
+    uint64_t posted;
     bool owes_ack;
+    TL_ARRAY(tl_fragment) flying; // in order; none if it is sure
+    tl_stream out;
+    double now;
+    double round_trip;
+
+    uint64_t taken;
+    uint64_t received;
+    TL_ARRAY(tl_run) early; // beyond a gap, in order
+    tl_stream in;
 } tl_channel;
 
 void tl_channel_free(tl_channel *channel);
@@ -38,31 +59,30 @@ void tl_channel_free(tl_channel *channel);
 bool tl_channel_post(tl_channel *channel, tl_bytes message);
 
 static inline size_t tl_channel_backlog(const tl_channel *channel) {
-    return channel->queue.count - channel->oldest;
+    return (size_t)(channel->posted - channel->acknowledged);
 }
 
-// Whether there is a message to send now, among the first `limit` of the channel's life.
+// How much the other end will have by the time that it reads what is sent next.
+static inline uint64_t tl_channel_assured(const tl_channel *channel) {
+    return channel->sure ? channel->sent : channel->acknowledged;
+}
+
+// Whether there is something to send now, short of the position `limit`.
 bool tl_channel_poll(tl_channel *channel, double now, uint64_t limit);
 
-// Writes any acknowledgement that is owed, and messages until the writer would pass `end_bit`,
-// but at least one. Returns whether it wrote either.
+// Writes any ack that is owed, and fragments up to `end_bit`, which must leave 24 bytes. Returns
+// whether it wrote either. If memory runs out, the writer fails.
 bool tl_channel_write(tl_channel *channel, tl_writer *writer, size_t end_bit, uint64_t limit);
 
-// The messages of one packet.
-typedef struct tl_delivery {
-    tl_reader reader;
-    uint16_t number;
-    bool more;
-} tl_delivery;
+// Takes in an ack and fragments. False when memory runs out; the reader fails if they are damaged.
+bool tl_channel_read(tl_channel *channel, tl_reader *reader);
 
-// Takes the acknowledgement and steps over the messages, which are for tl_channel_peek.
-tl_delivery tl_channel_read(tl_channel *channel, tl_reader *reader);
+// Goes on over a new transport, given how much the other end has received. False if it cannot have.
+bool tl_channel_resume(tl_channel *channel, uint64_t received);
 
-// Gives the next message in order, if the delivery has it. Unless it is then taken, it comes again.
-bool tl_channel_peek(const tl_channel *channel, tl_delivery *delivery, tl_bytes *message);
-
-static inline void tl_channel_take(tl_channel *channel) {
-    channel->taken++;
-}
+// Gives the next message, which lasts until the next read. Unless it is taken, it comes again.
+// TL_NOT_FOUND: it has not all arrived. TL_RANGE: it is over the limit, and has only its size.
+tl_status tl_channel_peek(const tl_channel *channel, tl_bytes *message);
+void tl_channel_take(tl_channel *channel, tl_bytes message);
 
 #endif

@@ -87,12 +87,22 @@ void tl_flight_read_ack(tl_flight *flight, tl_reader *reader) {
     }
 }
 
-void tl_flight_settle(tl_flight *flight, tl_fate_callback *settle, void *context) {
+void tl_flight_settle(tl_flight *flight, uint64_t tick, tl_fate_callback *settle, void *context) {
     if (flight->answered == 0) {
         return;
     }
     tl_sent *packets = flight->unanswered.items;
+    tl_tally *tally = &flight->tally;
+
+    // Only the newest packet is sure to have been acknowledged as soon as it arrived.
+    uint64_t trip = tick - packets[flight->answered - 1].tick;
+    tally->quickest = tally->latest != 0 ? TL_MIN(tally->quickest, trip) : trip;
+    tally->latest = tick;
     for (size_t i = 0; i < flight->answered; i++) {
+        bool arrived = packets[i].arrived || flight->reliable;
+        tally->arrived += arrived;
+        tally->lost += !arrived;
+        tally->bytes += arrived ? packets[i].size : 0;
         flight->bytes -= packets[i].size;
         flight->news -= !packets[i].probe;
         if (!flight->reliable) {
@@ -103,6 +113,18 @@ void tl_flight_settle(tl_flight *flight, tl_fate_callback *settle, void *context
     flight->unanswered.count -= flight->answered;
     memmove(packets, packets + flight->answered, flight->unanswered.count * sizeof *packets);
     flight->answered = 0;
+}
+
+void tl_flight_resume(tl_flight *flight, tl_fate_callback *settle, void *context) {
+    for (size_t i = 0; !flight->reliable && i < flight->unanswered.count; i++) {
+        settle(context, flight->unanswered.items[i].number, false);
+    }
+    flight->unanswered.count = 0;
+    flight->bytes = 0;
+    flight->news = 0;
+    flight->answered = 0;
+    flight->settled = (tl_sent){0};
+    flight->tally = (tl_tally){0};
 }
 
 static bool has(const tl_receipts *receipts, uint64_t number) {

@@ -16,6 +16,11 @@
 enum {
     TL_WINDOW_PACKETS = 128, // a client with this much unacknowledged is sent no more
     TL_WINDOW_BYTES = 256 * 1024,
+
+    // Over a reliable transport a client waits for this much before it acknowledges.
+    TL_LAZY_PACKETS = 8,
+    TL_LAZY_BYTES = 32 * 1024,
+
     TL_RECEIPTS = 256, // packets that a client remembers
 };
 
@@ -36,22 +41,35 @@ typedef struct tl_sent {
     bool arrived;
 } tl_sent;
 
-// Set the first two members, and leave the rest zero.
+// What has been settled since the tally was last cleared. Times are in ticks.
+typedef struct tl_tally {
+    uint32_t arrived;
+    uint32_t lost;
+    size_t bytes;      // that arrived
+    uint64_t quickest; // round trip
+    uint64_t latest;   // when
+} tl_tally;
+
+// Set the first three members, and leave the rest zero.
 typedef struct tl_flight {
     const tl_allocator *allocator;
     bool reliable;
+    double window; // bytes, if the link holds less than the most that there may be
     TL_ARRAY(tl_sent) unanswered;
     size_t bytes;    // in those
     size_t news;     // how many of those are no probes
     size_t answered; // how many of those, from the first, have a fate that is not yet settled
     tl_sent last;    // sent
     tl_sent settled; // the newest that is known to have arrived
+    tl_tally tally;
 } tl_flight;
 
 void tl_flight_free(tl_flight *flight);
 
 static inline bool tl_flight_is_open(const tl_flight *flight) {
-    return flight->unanswered.count < TL_WINDOW_PACKETS && flight->bytes < TL_WINDOW_BYTES;
+    size_t packets = flight->unanswered.count;
+    return packets < TL_WINDOW_PACKETS && flight->bytes < TL_WINDOW_BYTES &&
+           (packets < 2 * (size_t)TL_LAZY_PACKETS || (double)flight->bytes < flight->window);
 }
 
 // Writes the header of the next packet, which need not be sent after all.
@@ -66,7 +84,10 @@ void tl_flight_read_ack(tl_flight *flight, tl_reader *reader);
 typedef void tl_fate_callback(void *context, uint64_t number, bool arrived);
 
 // Reports the fates noted so far, in order, unless the transport is reliable. Opens the window.
-void tl_flight_settle(tl_flight *flight, tl_fate_callback *settle, void *context);
+void tl_flight_settle(tl_flight *flight, uint64_t tick, tl_fate_callback *settle, void *context);
+
+// For a new transport: gives up whatever is unanswered as lost, and relies on no earlier packet.
+void tl_flight_resume(tl_flight *flight, tl_fate_callback *settle, void *context);
 
 // ---- The client's end. All zero is its start.
 

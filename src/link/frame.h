@@ -3,6 +3,8 @@
 //   from a client   flag [ack]  channel
 //   from a server   header  channel  sections  [digest]  padding
 //
+// greeting.h has the packets that come before and after these.
+//
 // A viewer's entities lie in numbered slots, 64 to a page, and a section brings one page up to
 // date:
 //
@@ -26,10 +28,10 @@
 #include "wire/motion.h"
 
 enum {
-    TL_PROTOCOL_VERSION = 1,
     TL_PAGE_SLOTS = 64,
     TL_MAX_PAGES = 1 << 14,
     TL_DIGEST_BITS = 32,
+    TL_MAX_SERVER_MESSAGE = 1 << 20,
     TL_COMMAND_WINDOW = 64, // commands that a client sends before it waits for answers
 };
 
@@ -38,7 +40,6 @@ enum {
 // A message begins with its type, as a count.
 typedef enum tl_client_message {
     TL_SAY_COMMAND, // number,  if it has references: the client's tick,  row
-    TL_SAY_HELLO,   // version,  sized name
     TL_SAY_MISMATCH,
     TL_SAY_RENEWED, // it has taken a later welcome, and its commands from here on follow that
 } tl_client_message;
@@ -48,7 +49,8 @@ typedef enum tl_server_message {
                     // those before it were carried out, and have no result
     TL_SAY_EVENT,   // number,  if it has references: the tick,  row
     TL_SAY_STATUS,  // the tick,  the avatar's slot,  sized name of the plane
-    TL_SAY_WELCOME, // version,  packets and bytes a second that are a flood,  schema
+    TL_SAY_FREIGHT, // the tick,  slot,  op and what that needs: an entity too large for a packet
+    TL_SAY_WELCOME, // packets and bytes a second that are a flood,  bytes in a command,  schema
 } tl_server_message;
 
 typedef enum tl_op {

@@ -1,4 +1,4 @@
-// One viewer's frame: what it is due, cut into packets in the outbox. See link/frame.h.
+// One viewer's frame: what it is due and its budget allows, cut into packets in the outbox.
 #include "sync/server.h"
 
 #include "base/error.h"
@@ -6,211 +6,109 @@
 enum {
     DIGEST_ROOM = 40,      // bits left free in every packet, so that a digest always fits
     PROBES_PER_SECOND = 5, // to a client whose last packets may have been lost
+    LEAST_CREDIT = 64,     // bytes; with less, a frame would be mostly header
 };
 
 typedef struct frame {
-    tl_server *server;
-    tl_viewer *viewer;
-    tl_writer *out;
+    tl_desk desk;
     uint64_t tick;
+    uint64_t message_limit; // in the channel
+    double floor;           // of the credit, below which no further packet is begun
 
     // The packet in hand.
-    tl_header header;
-    tl_sections sections;
     size_t start_bit;
-    size_t end_bit;
     bool has_news;
-    uint64_t overflow; // the slot at which the last section was given up, or 0
 } frame;
+
+typedef enum outcome {
+    OUT_OF_MEMORY,
+    CUT_SHORT, // by the window or the budget, and no packet is in hand
+    ALL_WRITTEN,
+} outcome;
 
 // ---- Packets
 
 static void begin_packet(frame *f) {
-    f->start_bit = f->out->bits;
-    f->end_bit = f->start_bit + 8 * (size_t)f->viewer->options.packet_size - DIGEST_ROOM;
-    f->header = tl_flight_write_header(&f->viewer->flight, f->out, f->tick);
-    f->sections = (tl_sections){.settled = f->header.settled, .basis = f->header.settled};
-    f->has_news = false;
+    tl_desk *desk = &f->desk;
+    f->start_bit = desk->out->bits;
+    desk->end_bit = f->start_bit + 8 * (size_t)desk->viewer->options.packet_size - DIGEST_ROOM;
+    desk->header = tl_flight_write_header(&desk->viewer->flight, desk->out, f->tick);
+    desk->sections = (tl_sections){.settled = desk->header.settled, .basis = desk->header.settled};
+    f->has_news =
+        tl_channel_write(&desk->viewer->channel, desk->out, desk->end_bit, f->message_limit);
 }
 
-static void begin_packet_with_messages(frame *f) {
-    begin_packet(f);
-    f->has_news = tl_channel_write(&f->viewer->channel, f->out, f->end_bit, UINT64_MAX);
+// Puts what was written from `start_bit` on in the outbox. False when memory runs out.
+static bool hand_over(const frame *f, size_t start_bit) {
+    tl_writer *out = f->desk.out;
+    tl_write_padding(out);
+    tl_parcel parcel = {f->desk.viewer, {start_bit / 8, (out->bits - start_bit) / 8}};
+    f->desk.viewer->budget.credit -= (double)parcel.letter.size;
+    return !out->failed && TL_PUSH(f->desk.server->allocator, &f->desk.server->parcels, parcel);
 }
 
-static void discard_packet(frame *f) {
-    tl_writer_rewind(f->out, f->start_bit);
-}
-
-// False when memory runs out.
 static bool send_packet(frame *f) {
-    tl_write_padding(f->out);
-    tl_parcel parcel = {f->viewer, {f->start_bit / 8, (f->out->bits - f->start_bit) / 8}};
-    tl_sent sent = {f->header.number, f->tick, (uint32_t)parcel.letter.size, .probe = !f->has_news};
-    if (f->out->failed || !tl_flight_send(&f->viewer->flight, sent) ||
-        !TL_PUSH(f->server->allocator, &f->server->parcels, parcel)) {
+    tl_viewer *viewer = f->desk.viewer;
+    size_t size = (f->desk.out->bits - f->start_bit + 7) / 8;
+    tl_sent sent = {f->desk.header.number, f->tick, (uint32_t)size, .probe = !f->has_news};
+    if (!tl_flight_send(&viewer->flight, sent) || !hand_over(f, f->start_bit)) {
         return false;
     }
-    if (f->viewer->options.reliable) {
-        tl_knowledge_settle(f->viewer->knowledge, sent.number, true);
+    if (viewer->options.reliable) {
+        tl_knowledge_settle(viewer->knowledge, sent.number, true);
     }
     return true;
 }
 
+static outcome next_packet(frame *f) {
+    const tl_viewer *viewer = f->desk.viewer;
+    if (!send_packet(f)) {
+        return OUT_OF_MEMORY;
+    }
+    if (!tl_flight_is_open(&viewer->flight) || viewer->budget.credit < f->floor) {
+        return CUT_SHORT;
+    }
+    begin_packet(f);
+    return ALL_WRITTEN;
+}
+
+// The credit that will be left once the packet in hand is sent.
+static double credit_left(const frame *f) {
+    return f->desk.viewer->budget.credit - (double)(f->desk.out->bits - f->start_bit) / 8;
+}
+
 // The loss of the last packets shows only when a later one is acknowledged.
 static bool needs_probe(const frame *f) {
-    const tl_flight *flight = &f->viewer->flight;
-    int rate = f->server->world->schema->settings.tick_rate;
+    const tl_flight *flight = &f->desk.viewer->flight;
+    int rate = tl_server_tick_rate(f->desk.server);
     bool waiting = flight->news > 0 || !tl_flight_is_open(flight);
     return !flight->reliable && waiting &&
            f->tick - flight->last.tick >= (uint64_t)TL_MAX(rate / PROBES_PER_SECOND, 1);
 }
 
-// ---- Entities
-
-static bool is_single(uint64_t slots) {
-    return (slots & (slots - 1)) == 0;
-}
-
-static void write_references(frame *f, const tl_page *page, uint64_t bit) {
-    tl_bytes references = tl_page_value(page, bit);
-    tl_write_bits(f->out, references.data, 8 * references.size);
-}
-
-static void write_whole(frame *f, const tl_page *page, uint64_t bit) {
-    uint32_t record = page->slots->tag[bit];
-    tl_write_op(f->out, TL_OP_WHOLE);
-    tl_codes_write_whole(&f->server->codes, f->out, record);
-    if (tl_write_flag(f->out, (page->owned & TL_BIT(bit)) != 0)) {
-        const tl_shown *shown = &f->server->history.shown.items[record];
-        const tl_part *part = &tl_world_plan(f->server->world, shown->kind)->parts[TL_PART_PRIVATE];
-        tl_row_write(f->out, part, shown->rows[TL_TRACK_PRIVATE], NULL);
-    }
-    write_references(f, page, bit);
-}
-
-// False, with nothing written, if a baseline is no longer kept.
-static bool write_update(frame *f, const tl_page *page, uint64_t bit) {
-    static const tl_track order[] = {TL_TRACK_MOTION, TL_TRACK_PUBLIC, TL_TRACK_PRIVATE};
-    int tracks = page->owned & TL_BIT(bit) ? 3 : 2;
-    uint32_t record = page->slots->tag[bit];
-    uint64_t known = f->viewer->first_tick + tl_page_known(page, bit);
-    tl_baseline baselines[TL_TRACKS];
-    for (int i = 0; i < tracks; i++) {
-        baselines[i] = tl_history_baseline(&f->server->history, record, order[i], known);
-    }
-    const tl_shown *shown = &f->server->history.shown.items[record];
-    baselines[0].changed &= !shown->led;
-    for (int i = 0; i < tracks; i++) {
-        if (baselines[i].changed && baselines[i].age == 0) {
-            return false;
+// A reliable transport's packets counted as arrived when they were sent, so a slot may have passed
+// to another entity without the client's knowing. It keeps only those that cannot have.
+static bool send_admission(const frame *f) {
+    tl_viewer *viewer = f->desk.viewer;
+    tl_admission *admission = &viewer->admission;
+    const tl_knowledge *knowledge = viewer->knowledge;
+    size_t start_bit = f->desk.out->bits;
+    admission->pages = admission->sifts ? (uint32_t)knowledge->pages.count : 0;
+    tl_write_admission(f->desk.out, admission);
+    for (uint32_t i = 0; i < admission->pages; i++) {
+        const tl_page *page = &knowledge->pages.items[i];
+        uint64_t kept = 0;
+        TL_EACH_BIT (bit, tl_page_held(page)) {
+            uint64_t born = viewer->first_tick + page->slots->at[bit].born;
+            kept |= (uint64_t)(born < viewer->greeting.tick) << bit;
         }
+        tl_write_64(f->desk.out, kept);
     }
-    bool steps = baselines[1].changed && baselines[1].act != shown->act;
-    tl_write_op(f->out, steps ? TL_OP_STEP : TL_OP_UPDATE);
-    for (int i = 0; i < tracks; i++) {
-        if (tl_write_flag(f->out, baselines[i].changed)) {
-            tl_codes_write_change(&f->server->codes, f->out, record, order[i], baselines[i]);
-        }
-    }
-    if ((page->refers & TL_BIT(bit)) && tl_write_flag(f->out, (page->altered & TL_BIT(bit)) != 0)) {
-        write_references(f, page, bit);
-    }
-    return true;
+    viewer->owes_admission = false;
+    return hand_over(f, start_bit);
 }
 
-// Returns those of the slots that it leaves moving. Unless only one is being sent, it stops at the
-// first that overflows the packet, and notes it.
-static uint64_t write_exceptions(frame *f, const tl_page *page, uint64_t exceptions,
-                                 uint64_t sending) {
-    uint64_t moving = 0;
-    tl_write_exceptions(f->out, exceptions);
-    TL_EACH_BIT (bit, exceptions) {
-        if (!(sending & TL_BIT(bit))) {
-            tl_write_op(f->out, TL_OP_SKIP);
-        } else if (page->gone & TL_BIT(bit)) {
-            tl_write_op(f->out, TL_OP_LEAVE);
-        } else {
-            if ((page->fresh & TL_BIT(bit)) || !write_update(f, page, bit)) {
-                write_whole(f, page, bit);
-            }
-            const tl_shown *shown = &f->server->history.shown.items[page->slots->tag[bit]];
-            moving |= (uint64_t)tl_motion_is_moving(&shown->tracker.motion) << bit;
-        }
-        if (f->out->bits > f->end_bit && !is_single(sending)) {
-            f->overflow = TL_BIT(bit);
-            break;
-        }
-    }
-    return moving;
-}
-
-// The hot loop. Looks up the briefs of some slots, and returns those that have one.
-static uint64_t find_briefs(frame *f, const tl_page *page, uint64_t slots, int age,
-                            tl_brief briefs[TL_PAGE_SLOTS], size_t *count) {
-    const tl_history *history = &f->server->history;
-    const uint32_t *records = page->slots->tag;
-    TL_EACH_BIT (bit, slots & page->owned) {
-        if (history->shown.items[records[bit]].origins[TL_TRACK_PRIVATE].tick + (uint64_t)age >
-            f->tick) {
-            slots &= ~TL_BIT(bit);
-        }
-    }
-    const tl_brief *newest = history->briefs.items;
-    size_t found = 0;
-    TL_EACH_BIT (bit, slots) {
-        tl_brief brief =
-            age == 1 ? newest[records[bit]] : tl_codes_brief(&f->server->codes, records[bit], age);
-        if (brief != 0) {
-            briefs[found++] = brief;
-        } else {
-            slots &= ~TL_BIT(bit);
-        }
-    }
-    *count = found;
-    return slots;
-}
-
-static void write_briefs(tl_writer *out, const tl_brief *briefs, size_t count) {
-    uint64_t word = 0;
-    int bits = 0;
-    for (size_t i = 0; i < count; i++) {
-        int length = (uint8_t)briefs[i];
-        if (bits + length > TL_WORD_BITS) {
-            tl_write(out, word, bits);
-            word = 0;
-            bits = 0;
-        }
-        word |= briefs[i] >> 8 << bits;
-        bits += length;
-    }
-    tl_write(out, word, bits);
-}
-
-// ---- Sections
-
-static tl_mention write_section(frame *f, uint32_t number, uint64_t sending) {
-    const tl_page *page = &f->viewer->knowledge->pages.items[number];
-    uint32_t stamp = tl_viewer_stamp(f->viewer, f->tick);
-    uint32_t age = stamp - page->stamp;
-    uint64_t roster = age <= TL_MOTION_MAX_AGE && f->header.settled != 0 ? page->roster : 0;
-
-    // With no roster, any packet that gives none will do, and the last one named is the cheapest.
-    uint64_t basis = page->message;
-    if (roster == 0) {
-        bool gives_none = f->sections.basis + (page->roster == 0) > page->message;
-        basis = gives_none ? f->sections.basis : 0;
-    }
-    tl_write_section_lead(f->out, &f->sections, number, basis);
-
-    tl_brief briefs[TL_PAGE_SLOTS];
-    size_t count = 0;
-    uint64_t plain = sending & roster & ~(page->fresh | page->gone | page->altered);
-    uint64_t steady = find_briefs(f, page, plain, (int)age, briefs, &count);
-    uint64_t moving = write_exceptions(f, page, (sending | roster) & ~steady, sending);
-    write_briefs(f->out, briefs, count);
-    return (tl_mention){f->header.number, sending, steady | moving, number, stamp};
-}
+// ---- Pages
 
 // Fewer slots to try: those before the overflow, or else half; but at least one.
 static uint64_t fewer(uint64_t slots, uint64_t overflow) {
@@ -223,74 +121,55 @@ static uint64_t fewer(uint64_t slots, uint64_t overflow) {
     return slots;
 }
 
-// Writes as much of a page as belongs in the packet in hand. A page is split only if it does not
-// fit in a packet of its own. False when memory runs out.
-static bool write_page(frame *f, uint32_t number) {
-    size_t start_bit = f->out->bits;
-    tl_sections sections = f->sections;
-    for (uint64_t sending = f->viewer->knowledge->pages.items[number].due;;
-         sending = fewer(sending, f->overflow)) {
-        f->overflow = 0;
-        tl_mention mention = write_section(f, number, sending);
-        if (f->out->bits <= f->end_bit || (is_single(sending) && !f->has_news)) {
+// Each slot of a roster that is not sent costs a skip, and each that is saves several times that.
+static bool roster_pays(const tl_page *page, uint64_t sending) {
+    uint64_t skipped = page->roster & ~sending;
+    return skipped == 0 ||
+           __builtin_popcountll(skipped) <= 2 * __builtin_popcountll(page->roster & sending) + 2;
+}
+
+// Writes as much of some slots as belongs in the packet in hand. They are split only if they do not
+// fit in a packet of their own. False when memory runs out.
+static bool write_page(frame *f, uint32_t number, uint64_t sending) {
+    tl_desk *desk = &f->desk;
+    tl_viewer *viewer = desk->viewer;
+    size_t start_bit = desk->out->bits;
+    tl_sections sections = desk->sections;
+    for (;; sending = fewer(sending, desk->overflow)) {
+        bool last_chance = tl_is_single(sending) && !f->has_news;
+        bool with_roster = roster_pays(&viewer->knowledge->pages.items[number], sending);
+        desk->overflow = 0;
+        tl_mention mention = tl_section_write(desk, number, sending, with_roster);
+        if (desk->out->bits <= desk->end_bit || (last_chance && viewer->options.reliable)) {
             f->has_news = true;
-            return tl_knowledge_send(f->viewer->knowledge, mention);
+            tl_priority_spend(viewer, number, sending);
+            return tl_knowledge_send(viewer->knowledge, mention);
         }
-        tl_writer_rewind(f->out, start_bit);
-        f->sections = sections;
+        tl_writer_rewind(desk->out, start_bit);
+        desk->sections = sections;
         if (f->has_news) {
             return true;
         }
-    }
-}
-
-typedef enum outcome {
-    OUT_OF_MEMORY,
-    WINDOW_CLOSED, // and no packet is in hand
-    ALL_WRITTEN,
-} outcome;
-
-static outcome next_packet(frame *f) {
-    if (!send_packet(f)) {
-        return OUT_OF_MEMORY;
-    }
-    if (!tl_flight_is_open(&f->viewer->flight)) {
-        return WINDOW_CLOSED;
-    }
-    begin_packet_with_messages(f);
-    return ALL_WRITTEN;
-}
-
-// What each due slot needs lies far from what the last one did, so all is asked for at once.
-static void fetch_due(const frame *f) {
-    const tl_knowledge *knowledge = f->viewer->knowledge;
-    for (size_t i = 0; i < knowledge->pages.count; i++) {
-        const tl_page *page = &knowledge->pages.items[i];
-        TL_EACH_BIT (bit, page->due & ~page->roster & ~page->gone) {
-            tl_prefetch_line(&page->slots->at[bit]);
-            tl_prefetch(&f->server->history.shown.items[page->slots->tag[bit]], sizeof(tl_shown));
-        }
-        TL_EACH_BIT (bit, page->due & page->roster) {
-            tl_prefetch_line(&f->server->history.briefs.items[page->slots->tag[bit]]);
+        if (last_chance) {
+            uint32_t slot = number * TL_PAGE_SLOTS + (uint32_t)__builtin_ctzll(sending);
+            return tl_freight_set_aside(desk->server, viewer, slot);
         }
     }
 }
 
-static outcome write_pages(frame *f) {
-    fetch_due(f);
-    tl_knowledge *knowledge = f->viewer->knowledge;
+static outcome write_pages(frame *f, const uint64_t *chosen) {
+    tl_knowledge *knowledge = f->desk.viewer->knowledge;
     uint32_t count = (uint32_t)knowledge->pages.count;
     for (uint32_t i = 0, number = knowledge->first_owed; i < count; i++, number++) {
         number = number < count ? number : 0;
-        tl_page *page = &knowledge->pages.items[number];
-        if (f->viewer->options.whole_view) {
-            tl_knowledge_renew(page, tl_page_held(page));
-        }
-        while (page->due != 0) {
-            if (!write_page(f, number)) {
+        const tl_page *page = &knowledge->pages.items[number];
+        uint64_t wanted = chosen != NULL ? chosen[number] : UINT64_MAX;
+        while ((wanted &= tl_page_sendable(page)) != 0) {
+            if (!write_page(f, number, wanted)) {
                 return OUT_OF_MEMORY;
             }
-            outcome result = page->due != 0 ? next_packet(f) : ALL_WRITTEN;
+            bool full = f->has_news && (wanted & tl_page_sendable(page)) != 0;
+            outcome result = full ? next_packet(f) : ALL_WRITTEN;
             if (result != ALL_WRITTEN) {
                 knowledge->first_owed = i > 0 ? number : number + 1;
                 return result;
@@ -301,19 +180,46 @@ static outcome write_pages(frame *f) {
     return ALL_WRITTEN;
 }
 
+// State has the credit that messages left, and at least half as much as they took. All that is due
+// is far cheaper in one frame than in two, so for that it may borrow from the next tick.
+static outcome write_state(frame *f, double taken_by_messages, bool *whole) {
+    tl_viewer *viewer = f->desk.viewer;
+    for (size_t i = 0; viewer->options.whole_view && i < viewer->knowledge->pages.count; i++) {
+        tl_page *page = &viewer->knowledge->pages.items[i];
+        tl_knowledge_renew(page, tl_page_held(page));
+    }
+    double before = credit_left(f);
+    double share = TL_MAX(before, taken_by_messages / 2);
+    double loan = 2 * viewer->budget.rate / tl_server_tick_rate(f->desk.server);
+    tl_choice choice;
+    if (!tl_priority_choose(f->desk.server, viewer, share, TL_MAX(share, loan), &choice)) {
+        return OUT_OF_MEMORY;
+    }
+    if (choice.slots == NULL) {
+        tl_section_fetch(&f->desk);
+    }
+    outcome result = write_pages(f, choice.slots);
+    double after = result == ALL_WRITTEN ? credit_left(f) : viewer->budget.credit;
+    tl_priority_learn(viewer, &choice, (size_t)(before - after));
+    *whole = !choice.partial && viewer->freight.count == 0;
+    viewer->budget.limited |= choice.partial;
+    return result;
+}
+
 // ---- The digest
 
 static uint64_t personal_digest(const frame *f, const tl_page *page, uint64_t bit) {
-    const tl_shown *shown = &f->server->history.shown.items[page->slots->tag[bit]];
-    const tl_part *part = &tl_world_plan(f->server->world, shown->kind)->parts[TL_PART_PRIVATE];
+    const tl_shown *shown = &f->desk.server->history.shown.items[page->slots->tag[bit]];
+    const tl_part *part =
+        &tl_world_plan(f->desk.server->world, shown->kind)->parts[TL_PART_PRIVATE];
     bool owned = (page->owned & TL_BIT(bit)) != 0;
     uint64_t private_hash = owned ? tl_row_hash(part, shown->rows[TL_TRACK_PRIVATE]) : 0;
     return tl_digest_personal(owned, private_hash, tl_page_value(page, bit));
 }
 
 static void write_digest(frame *f) {
-    const tl_knowledge *knowledge = f->viewer->knowledge;
-    const uint32_t *digests = f->server->history.digests.items;
+    const tl_knowledge *knowledge = f->desk.viewer->knowledge;
+    const uint32_t *digests = f->desk.server->history.digests.items;
     uint64_t digest = 0;
     for (uint32_t i = 0; i < knowledge->pages.count; i++) {
         const tl_page *page = &knowledge->pages.items[i];
@@ -327,62 +233,78 @@ static void write_digest(frame *f) {
                                personal ? personal_digest(f, page, bit) : 0);
         }
     }
-    tl_write_digest(f->out, digest);
-    f->viewer->next_digest = f->tick + (uint64_t)f->server->world->schema->settings.tick_rate;
-    f->viewer->may_mismatch = true;
+    tl_write_digest(f->desk.out, digest);
+    f->desk.viewer->next_digest = f->tick + (uint64_t)tl_server_tick_rate(f->desk.server);
+    f->desk.viewer->may_mismatch = true;
 }
 
 // ---- The frame
 
-static bool write_frame(frame *f) {
-    tl_viewer *viewer = f->viewer;
-    double now = tl_history_time(&f->server->history);
-    (void)tl_channel_poll(&viewer->channel, now, UINT64_MAX);
-    begin_packet_with_messages(f);
+static outcome write_messages(frame *f) {
+    tl_channel *channel = &f->desk.viewer->channel;
+    double now = tl_history_time(&f->desk.server->history);
+    f->message_limit = UINT64_MAX;
+    (void)tl_channel_poll(channel, now, UINT64_MAX);
+    begin_packet(f);
     outcome result = ALL_WRITTEN;
-    while (result == ALL_WRITTEN && tl_channel_poll(&viewer->channel, now, UINT64_MAX)) {
+    while (result == ALL_WRITTEN && credit_left(f) > 0 &&
+           tl_channel_poll(channel, now, UINT64_MAX)) {
         result = next_packet(f);
     }
+    f->message_limit = 0;
+    return result;
+}
+
+static outcome write_frame(frame *f) {
+    tl_viewer *viewer = f->desk.viewer;
+    double credit = viewer->budget.credit;
+    outcome result = write_messages(f);
 
     // Sections mean nothing to a client that does not have the schema, its first message.
     // It reads them before a packet's messages, so those of a later schema start a new packet.
-    bool welcomed = viewer->channel.acknowledged >= TL_MAX(viewer->renewed_by, 1U);
-    if (result == ALL_WRITTEN && welcomed && viewer->renewed_by != 0) {
-        viewer->renewed_by = 0;
+    bool welcomed = tl_channel_assured(&viewer->channel) >= viewer->welcome_end;
+    if (result == ALL_WRITTEN && welcomed && viewer->renewing) {
+        viewer->renewing = false;
         result = f->has_news ? next_packet(f) : result;
     }
+    bool whole = false;
     if (result == ALL_WRITTEN && welcomed) {
-        result = write_pages(f);
+        result = write_state(f, credit - credit_left(f), &whole);
     }
     if (result != ALL_WRITTEN) {
-        return result == WINDOW_CLOSED;
+        return result;
     }
-    bool digest_due = welcomed && f->tick >= viewer->next_digest;
+    bool digest_due = whole && f->tick >= viewer->next_digest;
     if (digest_due) {
         write_digest(f);
     }
     if (f->has_news || digest_due || needs_probe(f)) {
-        return send_packet(f);
+        return send_packet(f) ? ALL_WRITTEN : OUT_OF_MEMORY;
     }
-    discard_packet(f);
-    return true;
+    tl_writer_rewind(f->desk.out, f->start_bit);
+    return ALL_WRITTEN;
 }
 
 tl_status tl_frame_write(tl_server *server, tl_viewer *viewer, tl_error *error) {
-    frame f = {
-        .server = server, .viewer = viewer, .out = &server->outbox, .tick = server->history.tick};
-    bool written = true;
-    if (tl_flight_is_open(&viewer->flight)) {
+    if (viewer->suspended) {
+        return TL_OK;
+    }
+    tl_budget *budget = &viewer->budget;
+    frame f = {.desk = {server, viewer, &server->outbox}, .tick = server->history.tick};
+    f.floor = -tl_budget_burst(budget, tl_server_tick_rate(server)) - viewer->options.packet_size;
+    bool written = !viewer->owes_admission || send_admission(&f);
+    if (written && tl_flight_is_open(&viewer->flight) && budget->credit >= LEAST_CREDIT) {
         TL_TRY(tl_references_update(server, viewer, error));
-        written = write_frame(&f);
-    } else if (needs_probe(&f)) {
+        TL_TRY(tl_freight_run(server, viewer, error));
+        written = write_frame(&f) != OUT_OF_MEMORY;
+    } else if (written && needs_probe(&f)) {
         begin_packet(&f);
-        tl_write_flag(f.out, false); // no channel
         written = send_packet(&f);
     }
-    if (!written || f.out->failed) {
-        tl_write_padding(f.out);
-        f.out->failed = false;
+    budget->limited |= budget->credit < LEAST_CREDIT;
+    if (!written || server->outbox.failed) {
+        tl_write_padding(&server->outbox);
+        server->outbox.failed = false;
         return TL_OUT_OF_MEMORY(error);
     }
     return TL_OK;

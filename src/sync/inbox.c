@@ -2,44 +2,53 @@
 #include "sync/server.h"
 
 #include "base/error.h"
-#include "base/text.h"
 
 _Static_assert((int)TL_COMMAND_WINDOW <= (int)TL_MAX_WAITING_COMMANDS,
                "a client that keeps to its window is never stalled");
 
+static void refill(double *left, uint32_t rate, double seconds) {
+    *left = TL_MIN(*left + seconds * rate, 2.0 * rate);
+}
+
 static tl_status spend_allowance(const tl_server *server, tl_viewer *viewer, size_t size,
                                  tl_error *error) {
+    const tl_server_options *limits = &server->options;
     tl_allowance *left = &viewer->allowance;
-    double packets = server->options.packets_per_second;
-    double bytes = server->options.bytes_per_second;
-    double seconds =
-        (double)(server->world->tick - left->tick) / server->world->schema->settings.tick_rate;
-    left->packets = TL_MIN(left->packets + seconds * packets, 2 * packets) - 1;
-    left->bytes = TL_MIN(left->bytes + seconds * bytes, 2 * bytes) - (double)size;
+    double seconds = (double)(server->world->tick - left->tick) / tl_server_tick_rate(server);
+    refill(&left->packets, limits->packets_per_second, seconds);
+    refill(&left->bytes, limits->bytes_per_second, seconds);
+    refill(&left->commands, limits->commands_per_second, seconds);
+    left->packets--;
+    left->bytes -= (double)size;
     left->tick = server->world->tick;
     if (left->packets < 0) {
-        return TL_FAIL(error, TL_REFUSED, "flooding: over %.0f packets a second", packets);
+        return TL_FAIL(error, TL_REFUSED, "flooding: over %u packets a second",
+                       limits->packets_per_second);
     }
     if (left->bytes < 0) {
-        return TL_FAIL(error, TL_REFUSED, "flooding: over %.0f bytes a second", bytes);
+        return TL_FAIL(error, TL_REFUSED, "flooding: over %u bytes a second",
+                       limits->bytes_per_second);
     }
     return TL_OK;
 }
 
-static tl_status take_hello(tl_viewer *viewer, tl_reader *reader, tl_error *error) {
-    uint64_t version = tl_read_count(reader, UINT32_MAX);
-    if (!reader->failed && version != TL_PROTOCOL_VERSION) {
-        return TL_FAIL(error, TL_REFUSED, "the client speaks protocol %u, and this server %d",
-                       (unsigned)version, TL_PROTOCOL_VERSION);
+// A client greets until it is admitted, so any but the first may mean that its admission was lost.
+static tl_status take_greeting(tl_viewer *viewer, tl_reader *reader, tl_error *error) {
+    tl_greeting greeting;
+    TL_TRY(tl_read_greeting(reader, &greeting, error));
+    if (viewer->stage != TL_STAGE_ACCEPTED) {
+        viewer->owes_admission |= !viewer->options.reliable;
+        return TL_OK;
     }
-    size_t size = (size_t)tl_read_count(reader, TL_MAX_PLAYER_NAME);
-    tl_read_bytes(reader, viewer->name, size);
-    if (!tl_expect_end(reader) || !tl_text_is_valid(viewer->name, size)) {
-        return TL_FAIL(error, TL_MALFORMED, "malformed greeting");
+    if (viewer->named) {
+        memcpy(greeting.name, viewer->greeting.name, sizeof greeting.name);
     }
+    viewer->greeting = greeting;
     viewer->stage = TL_STAGE_GREETED;
     return TL_OK;
 }
+
+// ---- Messages
 
 // A slot means the entity that had it on the tick that the client had reached. If that one is out
 // of view now, or the slot has passed to another, it means none.
@@ -63,14 +72,14 @@ static tl_entity read_slot(void *context, tl_reader *reader) {
 }
 
 // It is not read, but takes its turn in the queue, so that its refusal comes in order.
-static tl_status take_outdated_command(tl_world *world, tl_viewer *viewer, tl_error *error) {
-    tl_command outdated = {viewer->player, TL_OUTDATED_COMMAND, viewer->last_command + 1, {0}};
-    TL_TRY(tl_queue_submit(world->queue, &outdated, error));
+static tl_status refuse_unread(tl_world *world, tl_viewer *viewer, uint16_t why, tl_error *error) {
+    tl_command unread = {viewer->player, why, viewer->last_command + 1, {0}};
+    TL_TRY(tl_queue_submit(world->queue, &unread, error));
     viewer->last_command++;
     return TL_OK;
 }
 
-// TL_FULL leaves the command to be sent again.
+// TL_FULL leaves the command in the channel.
 static tl_status take_command(tl_server *server, tl_viewer *viewer, tl_reader *reader,
                               tl_error *error) {
     tl_world *world = server->world;
@@ -78,7 +87,10 @@ static tl_status take_command(tl_server *server, tl_viewer *viewer, tl_reader *r
         return TL_FAIL(error, TL_REFUSED, "the connection has used up its command numbers");
     }
     if (viewer->welcomes_unconfirmed > 0) {
-        return take_outdated_command(world, viewer, error);
+        return refuse_unread(world, viewer, TL_OUTDATED_COMMAND, error);
+    }
+    if (viewer->allowance.commands < 1) {
+        return refuse_unread(world, viewer, TL_HASTY_COMMAND, error);
     }
     int command = (int)tl_read_count(reader, TL_MAX_SHAPES);
     const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command);
@@ -101,6 +113,7 @@ static tl_status take_command(tl_server *server, tl_viewer *viewer, tl_reader *r
         tl_error_prefix(error, "malformed command \"%s\"", plan->shape.name);
     }
     viewer->last_command += status == TL_OK;
+    viewer->allowance.commands -= status == TL_OK;
     return status;
 }
 
@@ -108,13 +121,10 @@ static tl_status take_message(tl_server *server, tl_viewer *viewer, tl_bytes mes
                               tl_error *error) {
     tl_reader reader = {.bytes = message};
     uint64_t type = tl_read_count(&reader, TL_SAY_RENEWED);
-    if (type == TL_SAY_HELLO && viewer->stage == TL_STAGE_ACCEPTED) {
-        return take_hello(viewer, &reader, error);
-    }
-    if (type == TL_SAY_COMMAND && viewer->stage == TL_STAGE_PLAYING && !reader.failed) {
+    if (type == TL_SAY_COMMAND && !reader.failed) {
         return take_command(server, viewer, &reader, error);
     }
-    if (type == TL_SAY_MISMATCH && viewer->stage == TL_STAGE_PLAYING && tl_expect_end(&reader)) {
+    if (type == TL_SAY_MISMATCH && tl_expect_end(&reader)) {
         // Once for each digest, or a client could make the server do this without end.
         if (viewer->may_mismatch) {
             tl_knowledge_doubt(viewer->knowledge);
@@ -129,6 +139,26 @@ static tl_status take_message(tl_server *server, tl_viewer *viewer, tl_bytes mes
     return TL_FAIL(error, TL_MALFORMED, "malformed message: unknown, or out of turn");
 }
 
+tl_status tl_inbox_take_messages(tl_server *server, tl_viewer *viewer, tl_error *error) {
+    tl_bytes message = {0};
+    tl_status found = TL_OK;
+    while ((found = tl_channel_peek(&viewer->channel, &message)) == TL_OK) {
+        tl_status status = take_message(server, viewer, message, error);
+        viewer->stalled = status == TL_FULL;
+        if (status != TL_OK) {
+            return viewer->stalled ? TL_OK : status;
+        }
+        tl_channel_take(&viewer->channel, message);
+    }
+    if (found == TL_RANGE) {
+        return TL_FAIL(error, TL_RANGE, "too large: a command of %zu bytes is over the limit of %u",
+                       message.size, server->options.max_command);
+    }
+    return TL_OK;
+}
+
+// ---- Packets
+
 static tl_status take_packet(tl_server *server, tl_viewer *viewer, tl_bytes packet,
                              tl_error *error) {
     if (packet.size > TL_MAX_CLIENT_PACKET) {
@@ -137,22 +167,22 @@ static tl_status take_packet(tl_server *server, tl_viewer *viewer, tl_bytes pack
     }
     TL_TRY(spend_allowance(server, viewer, packet.size, error));
     tl_reader reader = {.bytes = packet};
-    bool has_ack = tl_read_flag(&reader);
-    if (has_ack) {
+    tl_packet_type type = tl_read_packet_type(&reader);
+    if (type == TL_PACKET_GREETING) {
+        return take_greeting(viewer, &reader, error);
+    }
+    tl_expect(&reader, type == TL_PACKET_ORDINARY && viewer->stage == TL_STAGE_PLAYING);
+    if (tl_read_flag(&reader)) {
         tl_flight_read_ack(&viewer->flight, &reader);
     }
-    tl_delivery delivery = tl_channel_read(&viewer->channel, &reader);
-    if (!tl_expect_end(&reader) || (!has_ack && !delivery.more)) {
+    viewer->channel.now = tl_history_time(&server->history) + 1.0 / tl_server_tick_rate(server);
+    if (!tl_channel_read(&viewer->channel, &reader)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    if (!tl_expect_end(&reader)) {
         return TL_FAIL(error, TL_MALFORMED, "malformed packet of %zu bytes", packet.size);
     }
-    for (tl_bytes message; tl_channel_peek(&viewer->channel, &delivery, &message);) {
-        tl_status status = take_message(server, viewer, message, error);
-        if (status != TL_OK) {
-            return status == TL_FULL ? TL_OK : status;
-        }
-        tl_channel_take(&viewer->channel);
-    }
-    return TL_OK;
+    return tl_inbox_take_messages(server, viewer, error);
 }
 
 tl_status tl_server_receive(tl_server *server, tl_connection connection, tl_bytes packet,
@@ -164,7 +194,7 @@ tl_status tl_server_receive(tl_server *server, tl_connection connection, tl_byte
     tl_status status = take_packet(server, viewer, packet, &viewer->reason);
     if (status != TL_OK) {
         tl_error_set(error, status, "%s", viewer->reason.message);
-        tl_server_disconnect(server, connection);
     }
+    tl_server_judge(server, viewer, status);
     return status;
 }

@@ -177,6 +177,20 @@ bool tl_knowledge_send(tl_knowledge *knowledge, tl_mention mention) {
     return true;
 }
 
+void tl_knowledge_ship(tl_page *page, uint64_t bit) {
+    page->due &= ~TL_BIT(bit);
+    page->fresh &= ~TL_BIT(bit);
+    page->altered &= ~TL_BIT(bit);
+    page->exposed |= TL_BIT(bit);
+}
+
+void tl_knowledge_land(tl_page *page, uint64_t bit, uint32_t stamp) {
+    page->slots->at[bit].known = stamp;
+
+    // The roster's stamp is out of date for this slot, so it cannot go with the others.
+    page->altered |= page->roster & tl_page_held(page) & TL_BIT(bit);
+}
+
 // Of the slots that are waiting, those for which the oldest message in flight is not outdated.
 static uint64_t count_down(tl_page *page, int which, uint64_t waiting) {
     uint64_t current = waiting;
@@ -196,10 +210,12 @@ static void settle_mention(tl_knowledge *knowledge, const tl_mention *mention, b
     page->in_flight--;
     if (!arrived) {
         page->due |= mention->slots & page->used;
+        page->lost |= mention->slots;
         return;
     }
     TL_EACH_BIT (bit, (page->roster | mention->slots) & ~mention->roster) {
-        page->slots->at[bit].known = mention->slots & TL_BIT(bit) ? mention->stamp : page->stamp;
+        page->slots->at[bit].known =
+            mention->slots & TL_BIT(bit) ? mention->stamp : tl_page_known(page, bit);
     }
     page->roster = mention->roster;
     page->message = mention->message;

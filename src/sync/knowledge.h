@@ -35,6 +35,7 @@ typedef struct tl_page {
     uint64_t gone;    // the viewer is not known to have let go
     uint64_t used;
     uint64_t exposed; // the viewer may have heard of the slot
+    uint64_t lost;    // a message about it was lost; the caller clears this
 
     // Of the newest acknowledged message about this page. The roster is those of its slots that
     // the caller expected to send again; they share its stamp.
@@ -52,7 +53,9 @@ typedef struct tl_page {
     uint64_t refers;
     uint64_t recheck;
 
-    uint64_t parting; // the caller's too: gone on this very tick
+    // The caller's too.
+    uint64_t parting; // gone on this very tick
+    uint64_t freight; // too large for a packet, and left out of them
 } tl_page;
 
 typedef struct tl_mention {
@@ -94,7 +97,8 @@ static inline uint64_t tl_page_held(const tl_page *page) {
 
 // The stamp as of which the viewer is known to hold a slot that is not fresh.
 static inline uint32_t tl_page_known(const tl_page *page, uint64_t bit) {
-    return page->roster & TL_BIT(bit) ? page->stamp : page->slots->at[bit].known;
+    uint32_t known = page->slots->at[bit].known;
+    return page->roster & TL_BIT(bit) ? TL_MAX(page->stamp, known) : known;
 }
 
 static inline tl_bytes tl_page_value(const tl_page *page, uint64_t bit) {
@@ -126,10 +130,20 @@ void tl_knowledge_doubt(tl_knowledge *knowledge);
 // out.
 bool tl_knowledge_send(tl_knowledge *knowledge, tl_mention mention);
 
+// A held slot can also be told by a way that is sure but slow. It must be in no message from when
+// it is shipped until it has landed, by when every earlier message must be settled.
+void tl_knowledge_ship(tl_page *page, uint64_t bit);
+void tl_knowledge_land(tl_page *page, uint64_t bit, uint32_t stamp);
+
 // Fetches the slots that settling is likely to read.
 void tl_knowledge_prefetch(const tl_knowledge *knowledge);
 
 // Settles a message; any before it that are unsettled were lost.
 void tl_knowledge_settle(tl_knowledge *knowledge, uint64_t message, bool arrived);
+
+// The same, in the shape of a tl_fate_callback.
+static inline void tl_knowledge_take_fate(void *knowledge, uint64_t message, bool arrived) {
+    tl_knowledge_settle(knowledge, message, arrived);
+}
 
 #endif

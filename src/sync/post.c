@@ -17,30 +17,33 @@ static tl_writer *begin_message(tl_server *server, tl_server_message type) {
     return &server->message;
 }
 
-static tl_status post_written(const tl_server *server, tl_viewer *viewer, const tl_writer *writer,
-                              tl_error *error) {
-    tl_bytes message = tl_writer_bytes(writer);
+tl_status tl_post_written(const tl_server *server, tl_viewer *viewer, const tl_writer *message,
+                          tl_error *error) {
+    tl_bytes bytes = tl_writer_bytes(message);
     const tl_flight *flight = &viewer->flight;
-    uint64_t patience = (uint64_t)server->world->schema->settings.tick_rate * SILENT_SECONDS;
-    bool silent = flight->unanswered.count > 0 &&
-                  server->world->tick - flight->unanswered.items[0].tick > patience;
+    uint64_t patience = (uint64_t)tl_server_tick_rate(server) * SILENT_SECONDS;
+    bool silent =
+        viewer->suspended || (flight->unanswered.count > 0 &&
+                              server->world->tick - flight->unanswered.items[0].tick > patience);
     size_t most = silent ? MAX_SILENT_BACKLOG : MAX_BACKLOG;
-    if (tl_channel_backlog(&viewer->channel) + message.size > most) {
+    if (tl_channel_backlog(&viewer->channel) + bytes.size > most) {
         return TL_FAIL(error, TL_FULL, "too far behind: over %zu bytes of messages are waiting",
                        most);
     }
-    if (writer->failed || !tl_channel_post(&viewer->channel, message)) {
+    if (message->failed || !tl_channel_post(&viewer->channel, bytes)) {
         return TL_OUT_OF_MEMORY(error);
     }
     return TL_OK;
 }
 
 static tl_status post(const tl_server *server, tl_viewer *viewer, tl_error *error) {
-    return post_written(server, viewer, &server->message, error);
+    return tl_post_written(server, viewer, &server->message, error);
 }
 
 tl_status tl_post_welcome(tl_server *server, tl_viewer *viewer, tl_error *error) {
-    return post_written(server, viewer, &server->welcome, error);
+    TL_TRY(tl_post_written(server, viewer, &server->welcome, error));
+    viewer->welcome_end = viewer->channel.posted;
+    return TL_OK;
 }
 
 // A slot cannot pass to another entity within a tick, so one that is still held needs no search.

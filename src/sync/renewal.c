@@ -3,21 +3,18 @@
 
 #include "base/error.h"
 
-enum {
-    MAX_WELCOME = 1 << 20
-};
-
 tl_status tl_server_write_welcome(const tl_server *server, tl_writer *welcome, tl_error *error) {
     tl_write_count(welcome, TL_SAY_WELCOME);
-    tl_write_count(welcome, TL_PROTOCOL_VERSION);
     tl_write_count(welcome, server->options.packets_per_second);
     tl_write_count(welcome, server->options.bytes_per_second);
+    tl_write_count(welcome, server->options.max_command);
     tl_schema_write(welcome, server->world->schema);
     if (welcome->failed) {
         return TL_OUT_OF_MEMORY(error);
     }
-    if (welcome->bits / 8 >= MAX_WELCOME) {
-        return TL_FAIL(error, TL_FULL, "the schema takes over %d bytes to send", MAX_WELCOME);
+    if (welcome->bits / 8 >= TL_MAX_SERVER_MESSAGE) {
+        return TL_FAIL(error, TL_FULL, "the schema takes over %d bytes to send",
+                       TL_MAX_SERVER_MESSAGE);
     }
     return TL_OK;
 }
@@ -29,9 +26,12 @@ static tl_status renew_viewer(tl_server *server, tl_viewer *viewer, tl_error *er
     tl_knowledge_free(knowledge);
     *knowledge = blank;
     viewer->watches.count = 0;
+    viewer->urgencies.count = 0;
+    viewer->freight.count = 0;
+    viewer->shipped = 0;
     viewer->avatar_slot = TL_NO_SLOT;
     TL_TRY(tl_post_welcome(server, viewer, error));
-    viewer->renewed_by = viewer->channel.queued;
+    viewer->renewing = true;
     viewer->welcomes_unconfirmed++;
     return TL_OK;
 }

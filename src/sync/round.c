@@ -42,7 +42,7 @@ void tl_round_plan(tl_server *server) {
 static void fetch_ahead(const tl_server *server, const tl_visit *visit, size_t left) {
     const tl_world *world = server->world;
     if (left > 4) {
-        tl_prefetch(visit[4].viewer, offsetof(tl_viewer, name));
+        tl_prefetch(visit[4].viewer, offsetof(tl_viewer, channel.out));
     }
     if (left > 3) {
         const tl_viewer *viewer = visit[3].viewer;

@@ -1,18 +1,23 @@
 // A server from the inside. A tick passes through its files in this order:
 //
 //   inbox.c     packets from clients: acknowledgements, greetings, commands
-//   server.c    leaves, joins and the world's step
+//   session.c   leaves, joins and resumptions
+//   server.c    the world's step
 //   history.c   what changed, once for all viewers
 //   showings.c  which entities are not seen by distance alone, likewise
-//   round.c     each viewer in turn, for the three below
+//   round.c     each viewer in turn, for those below
 //   interest.c  who sees it
 //   post.c      events and answers, into each viewer's channel
-//   frame.c     packets, from what each viewer is due and the shared codes
+//   freight.c   entities too large for a packet, likewise
+//   priority.c  what goes first, when the budget is short
+//   frame.c     packets, of messages and sections
+//   section.c   a page of slots, from the shared codes
 #ifndef TL_SYNC_SERVER_H
 #define TL_SYNC_SERVER_H
 
+#include "link/budget.h"
 #include "link/channel.h"
-#include "link/flight.h"
+#include "link/greeting.h"
 #include "sync/codes.h"
 #include "sync/knowledge.h"
 
@@ -22,7 +27,8 @@ typedef enum tl_stage {
     TL_STAGE_ACCEPTED,
     TL_STAGE_GREETED,
     TL_STAGE_PLAYING,
-    TL_STAGE_DROPPED, // by the server, and the caller has yet to hear of it
+    TL_STAGE_DROPPED, // by the server, and the client has yet to be sent the reason
+    TL_STAGE_PARTED,  // and the caller has yet to hear of it
     TL_STAGE_ENDED,
 } tl_stage;
 
@@ -42,8 +48,22 @@ typedef struct tl_seating {
 typedef struct tl_allowance {
     double packets;
     double bytes;
+    double commands;
     uint64_t tick;
 } tl_allowance;
+
+// How pressing a slot's news is.
+typedef struct tl_urgency {
+    float built_up;
+    float spent; // on the last sending, and to be had back if that is lost
+} tl_urgency;
+
+// A slot that waits to go as freight, or is on its way.
+typedef struct tl_shipment {
+    uint32_t slot;
+    uint32_t stamp;
+    uint64_t end; // of its message in the channel
+} tl_shipment;
 
 typedef struct tl_viewer {
     tl_connection id;
@@ -70,17 +90,35 @@ typedef struct tl_viewer {
     uint32_t avatar_slot;
     uint32_t plane;
 
-    tl_flight flight;
-    tl_channel channel;
-    uint64_t renewed_by;           // sections wait until the client has this many messages; or 0
-    uint32_t welcomes_unconfirmed; // while there are any, its commands are of an earlier schema
+    // The link.
+    bool suspended; // it has no transport
+    bool owes_admission;
+    bool stalled;         // the world had no room for a command that waits in the channel
+    bool renewing;        // sections of a later schema have yet to start
+    bool may_mismatch;    // it has been sent a digest since its view was last sent afresh
+    uint64_t welcome_end; // in the channel; sections wait until the client has that much
     uint64_t next_digest;
-    bool may_mismatch; // it has been sent a digest since its view was last sent afresh
-    uint32_t last_command;
-    tl_allowance allowance;
+    tl_flight flight;
+    tl_budget budget;
 
-    char name[TL_MAX_PLAYER_NAME + 1];
+    // Bytes that a unit of news has cost, in frames that held it all and in those that did not.
+    float costs[2];
+    uint32_t ticks_short;           // on end
+    TL_ARRAY(tl_urgency) urgencies; // by slot; empty unless it is short
+    TL_ARRAY(tl_shipment) freight;  // in order
+    size_t shipped;                 // of those
+    tl_channel channel;
+
+    // What most ticks do not read.
+    tl_allowance allowance;
+    uint32_t welcomes_unconfirmed; // while there are any, its commands are of an earlier schema
+    uint32_t last_command;
+    uint64_t suspended_at;
+    bool named; // by the caller
+    tl_greeting greeting;
+    tl_admission admission;
     tl_error reason; // for which it was dropped
+    uint8_t farewell[TL_MAX_FAREWELL];
 } tl_viewer;
 
 // An entity that has taken a seat within a viewer's sight.
@@ -146,6 +184,8 @@ struct tl_server {
     tl_indices watch_of; // by chunk: one more than the watch of the viewer in hand, or 0
     tl_indices departures;
     TL_ARRAY(tl_arrival) arrivals;
+    TL_ARRAY(uint64_t) ranking;
+    TL_ARRAY(uint64_t) chosen; // by page
     tl_writer message;
 };
 
@@ -153,12 +193,24 @@ static inline uint32_t tl_viewer_stamp(const tl_viewer *viewer, uint64_t tick) {
     return (uint32_t)(tick - viewer->first_tick);
 }
 
-// Each gives NULL unless the viewer is still being served.
+static inline int tl_server_tick_rate(const tl_server *server) {
+    return server->world->schema->settings.tick_rate;
+}
+
+// Each gives NULL unless the viewer is still being served; the first, over that connection.
 tl_viewer *tl_server_viewer(const tl_server *server, tl_connection connection);
 tl_viewer *tl_server_viewer_of(const tl_server *server, tl_player player);
 
 // Drops the viewer unless `status` is TL_OK; `viewer->reason` must then have been filled in.
 void tl_server_judge(tl_server *server, tl_viewer *viewer, tl_status status);
+
+// Sessions: what comes before the world's step, and what comes after it.
+void tl_sessions_turn_over(tl_server *server);
+void tl_sessions_dismiss(tl_server *server);
+void tl_sessions_free(tl_server *server);
+
+// Takes the messages that wait in a viewer's channel.
+tl_status tl_inbox_take_messages(tl_server *server, tl_viewer *viewer, tl_error *error);
 
 // A round runs a step for each player, and drops those for whom it fails. It must have been planned
 // on this tick, after the leaves.
@@ -195,6 +247,53 @@ tl_status tl_post_welcome(tl_server *server, tl_viewer *viewer, tl_error *error)
 tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error);
 bool tl_post_names_entities(const tl_server *server); // or may, in this tick's mail
 tl_status tl_post_mail(tl_server *server, tl_error *error);
+
+tl_status tl_post_written(const tl_server *server, tl_viewer *viewer, const tl_writer *message,
+                          tl_error *error);
+
+// Freight. A slot is set aside when it proves too large, and shipped on a later tick in its turn.
+// False when memory runs out.
+bool tl_freight_set_aside(const tl_server *server, tl_viewer *viewer, uint32_t slot);
+tl_status tl_freight_run(tl_server *server, tl_viewer *viewer, tl_error *error);
+
+// Priority. What is due is reckoned in units, each about an entity's update.
+typedef struct tl_choice {
+    const uint64_t *slots; // by page; NULL for all that is due
+    uint64_t units;
+    bool partial;
+} tl_choice;
+
+// Chooses about as much as `bytes` will carry, or all if `stretch` will. False when memory runs
+// out.
+bool tl_priority_choose(tl_server *server, tl_viewer *viewer, double bytes, double stretch,
+                        tl_choice *choice);
+void tl_priority_spend(tl_viewer *viewer, uint32_t page, uint64_t slots); // once they are sent
+void tl_priority_learn(tl_viewer *viewer, const tl_choice *choice, size_t bytes);
+
+static inline bool tl_is_single(uint64_t slots) {
+    return (slots & (slots - 1)) == 0;
+}
+
+static inline uint64_t tl_page_sendable(const tl_page *page) {
+    return page->due & ~page->freight;
+}
+
+// Where one viewer's sections are being written. The first three members are enough for an entity.
+typedef struct tl_desk {
+    tl_server *server;
+    tl_viewer *viewer;
+    tl_writer *out;
+    tl_header header;
+    tl_sections sections;
+    size_t end_bit;
+    uint64_t overflow; // the slot at which the last section was given up, or 0
+} tl_desk;
+
+void tl_section_fetch(const tl_desk *desk); // what the due slots will need
+void tl_section_write_entity(tl_desk *desk, const tl_page *page, uint64_t bit);
+
+// Tells some slots of a page. With several, it may stop at the first that overflows the packet.
+tl_mention tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bool with_roster);
 
 tl_status tl_frame_write(tl_server *server, tl_viewer *viewer, tl_error *error);
 

@@ -302,6 +302,38 @@ tl_status tl_entity_set_owner(tl_world *world, tl_entity entity, tl_player owner
     return TL_OK;
 }
 
+typedef struct priority_note {
+    tl_entity entity;
+    int8_t priority;
+} priority_note;
+
+static void undo_priority(tl_world *world, const void *note) {
+    const priority_note *was = note;
+    tl_world_record(world, was->entity)->priority = was->priority;
+}
+
+int tl_entity_priority(const tl_world *world, tl_entity entity) {
+    const tl_record *record = tl_world_record(world, entity);
+    return record != NULL ? record->priority : 0;
+}
+
+tl_status tl_entity_set_priority(tl_world *world, tl_entity entity, int priority, tl_error *error) {
+    static const tl_undo_action ranking = {undo_priority, NULL};
+    tl_record *record = NULL;
+    TL_TRY(require(world, entity, &record, error));
+    if (priority < -TL_MAX_PRIORITY || priority > TL_MAX_PRIORITY) {
+        return TL_FAIL(error, TL_RANGE, "a priority is from %d to %d, not %d", -TL_MAX_PRIORITY,
+                       TL_MAX_PRIORITY, priority);
+    }
+    priority_note note = {entity, record->priority};
+    if (!tl_undo_reserve(world, sizeof note)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_undo_push(world, &ranking, &note, sizeof note);
+    record->priority = (int8_t)priority;
+    return TL_OK;
+}
+
 // ---- Fields
 
 static tl_status check_reference(const tl_world *world, const tl_type *type, tl_value value,

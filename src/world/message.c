@@ -61,6 +61,12 @@ static tl_status run_command(tl_world *world, const tl_command *command, tl_erro
     if (command->number == TL_OUTDATED_COMMAND) {
         return TL_FAIL(refusal, TL_REFUSED, "the game changed while the command was on its way");
     }
+    if (command->number == TL_HASTY_COMMAND) {
+        return TL_FAIL(refusal, TL_REFUSED, "too many commands: over the server's limit a second");
+    }
+    if (world->has_kicks && tl_world_member(world, command->entity)->kicked) {
+        return TL_FAIL(refusal, TL_REFUSED, "the player has been kicked");
+    }
     const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command->number);
     const tl_part *part = &plan->parts[TL_PART_MESSAGE];
     tl_reader reader = {.bytes = command->payload};
@@ -91,6 +97,12 @@ static bool seal(tl_world *world, size_t start, tl_letter *letter) {
     return written;
 }
 
+static void enter_in_ledger(tl_member *member, const tl_answer *answer) {
+    tl_ledger *ledger = &member->ledger;
+    *ledger =
+        (tl_ledger){member->session, ledger->refused << 1 | answer->refused, answer->sequence};
+}
+
 tl_status tl_world_run_commands(tl_world *world, tl_error *error) {
     // Room for the answers comes first, so that no command runs and goes unanswered.
     uint64_t pending = tl_queue_get_stats(world->queue).pending;
@@ -115,6 +127,7 @@ tl_status tl_world_run_commands(tl_world *world, tl_error *error) {
             tl_write_bits(&world->mail, (uint8_t *)refusal.message, 8 * strlen(refusal.message));
             (void)seal(world, start, &answer.said); // with no memory, it goes without its reason
         }
+        enter_in_ledger(tl_world_member(world, answer.player), &answer);
         world->answers.items[world->answers.count++] = answer;
     }
     return TL_OK;

@@ -91,12 +91,13 @@ void tl_world_destroy(tl_world *world) {
     tl_directory_free(&world->record_of, world->allocator);
     tl_table_free(&world->plane_of, world->allocator);
     tl_table_free(&world->member_of, world->allocator);
+    tl_table_free(&world->account_of, world->allocator);
     tl_writer_free(&world->mail);
     tl_writer_free(&world->payload);
-    void *arrays[] = {world->records.items,   world->planes.items,  world->members.items,
-                      world->changed.items,   world->events.items,  world->answers.items,
-                      world->chunks.items,    world->matches.items, world->found.items,
-                      world->undo.words.items};
+    void *arrays[] = {world->records.items,    world->planes.items,   world->members.items,
+                      world->changed.items,    world->events.items,   world->answers.items,
+                      world->chunks.items,     world->matches.items,  world->found.items,
+                      world->undo.words.items, world->accounts.items, world->dismissed.items};
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(world->allocator, arrays[i]);
     }
@@ -130,6 +131,7 @@ void tl_world_clear_changes(tl_world *world) {
     world->changed.count = 0;
     world->events.count = 0;
     world->answers.count = 0;
+    world->dismissed.count = 0;
     tl_writer_clear(&world->mail);
 }
 
@@ -166,6 +168,7 @@ tl_status tl_world_advance(tl_world *world, tl_error *error) {
         world->rules.tick(world->rules.context, world);
         tl_world_end_rule(world, savepoint);
     }
+    tl_world_dismiss(world);
     return status != TL_OK ? status : moved;
 }
 
@@ -284,7 +287,8 @@ static uint64_t hash_words(uint64_t hash, const uint64_t *words, size_t count) {
 }
 
 static uint64_t hash_record(const tl_world *world, const tl_record *record) {
-    uint64_t words[] = {record->id, record->kind, record->owner, record->plane};
+    uint64_t words[] = {record->id, record->kind | (uint32_t)(uint8_t)record->priority << 16,
+                        record->owner, record->plane};
     uint64_t hash = hash_words(0, words, TL_COUNT_OF(words));
     hash = tl_hash_bytes(hash, record->pose, sizeof record->pose);
     const tl_act *act = tl_cast_act(&world->cast, record->id);
@@ -307,6 +311,10 @@ static uint64_t hash_member(const tl_member *member) {
                         (uint32_t)member->lookout.x,
                         (uint32_t)member->lookout.y};
     uint64_t hash = hash_words(0, words, TL_COUNT_OF(words));
+    if (member->account != 0) {
+        uint64_t standing[] = {member->account, member->kicked, member->banned_until};
+        hash = hash_words(hash, standing, TL_COUNT_OF(standing));
+    }
     return tl_hash_bytes(hash, member->name, strlen(member->name));
 }
 
@@ -319,6 +327,10 @@ uint64_t tl_world_hash(const tl_world *world) {
     uint64_t players = 0;
     for (size_t i = 0; i < world->members.count; i++) {
         players += hash_member(&world->members.items[i]);
+    }
+    for (size_t i = 0; i < world->accounts.count; i++) {
+        const tl_member *member = &world->accounts.items[i];
+        players += tl_world_member(world, member->id) == NULL ? ~hash_member(member) : 0;
     }
     uint64_t words[] = {world->tick,        world->random.state,
                         world->last_entity, world->last_player,

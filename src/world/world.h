@@ -23,8 +23,10 @@ enum {
     TL_CHANGED_ACT = 1 << TL_PART_PUBLIC,     // which travels with the public fields
 };
 
+// The numbers of commands that wait only to be refused in their turn.
 enum {
-    TL_OUTDATED_COMMAND = UINT16_MAX // the number of one that was made for an earlier schema
+    TL_HASTY_COMMAND = UINT16_MAX - 1, // it was sent too soon after others
+    TL_OUTDATED_COMMAND,               // it was made for an earlier schema
 };
 
 // An entity keeps its record, and so its index, for life. Then the record is reused.
@@ -37,6 +39,7 @@ typedef struct tl_record {
     uint32_t row; // in its kind's store; or the next spare record
     uint16_t kind;
     uint8_t changes;
+    int8_t priority;
 } tl_record;
 
 // The fields of one kind, column by column.
@@ -57,6 +60,13 @@ typedef struct tl_spot {
     int32_t x, y;
 } tl_spot;
 
+// How far the commands of one session have been carried out, for a client that lost its answers.
+typedef struct tl_ledger {
+    uint64_t session;
+    uint64_t refused; // bit n: the command n before the last
+    uint32_t last;
+} tl_ledger;
+
 typedef struct tl_member {
     tl_player id;
     tl_entity avatar;
@@ -64,6 +74,15 @@ typedef struct tl_member {
     bool has_lookout;
     tl_spot lookout;
     char name[TL_MAX_PLAYER_NAME + 1];
+
+    uint64_t account;
+    bool kicked; // since it last joined
+    uint64_t banned_until;
+    char reason[TL_MAX_REASON + 1]; // for either
+
+    // A server's. No rule can read them, so they are no part of the hash.
+    uint64_t session; // the latest
+    tl_ledger ledger; // of the latest in which a command ran
 } tl_member;
 
 typedef struct tl_plane_name {
@@ -129,7 +148,10 @@ struct tl_world {
 
     tl_player last_player;
     TL_ARRAY(tl_member) members;
-    tl_table member_of; // by id
+    tl_table member_of;           // by id
+    TL_ARRAY(tl_member) accounts; // by ascending id, each as it last left
+    tl_table account_of;
+    bool has_kicks; // or had, before a rule was undone
     tl_queue *queue;
     uint32_t commands_per_tick;
 
@@ -141,6 +163,7 @@ struct tl_world {
     tl_indices changed; // records; there is always room for all of them
     TL_ARRAY(tl_emitted) events;
     TL_ARRAY(tl_answer) answers;
+    TL_ARRAY(tl_member) dismissed; // players who were kicked, as they left
     tl_writer mail;
 
     // Scratch.
@@ -236,6 +259,15 @@ void tl_store_release_row(tl_world *world, int kind, const tl_cell *cells);
 tl_member *tl_world_member(const tl_world *world, tl_player player);
 tl_status tl_world_require_member(const tl_world *world, tl_player player, tl_member **member,
                                   tl_error *error);
+
+// An account's player, present or not; or NULL if it has never logged in.
+tl_member *tl_world_account(const tl_world *world, uint64_t account);
+
+// Fails with what a player is told who has been kicked or banned.
+tl_status tl_member_refuse(const tl_world *world, const tl_member *member, tl_error *error);
+
+// Makes those who have been kicked leave.
+void tl_world_dismiss(tl_world *world);
 
 // Where a player sees from, or false if it sees nothing.
 bool tl_member_eye(const tl_world *world, const tl_member *member, tl_spot *eye);

@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { BINARY, captureGreeting, frame, openWebSocket, readToClose, TEXT } from "./peer.mjs";
 import { makeGame, played, serve, startBots, YARD } from "./program.mjs";
 
-const MAX_MESSAGE = 160 * 1024;
+const MAX_MESSAGE = 64 * 1024;
 const WINDOW_PACKETS = 128;
 const WINDOW_BYTES = 256 * 1024;
 const PACKET_SIZE = 16 * 1024;
@@ -36,9 +36,9 @@ test("a bad client is dropped, and both it and the log are told why", async (t) 
     [[frame(BINARY, "no greeting at all")], 1008, /malformed/],
     [[frame(BINARY, "")], 1008, /malformed/],
     [[greeting, frame(BINARY, Buffer.alloc(100, 0xff))], 1008, /malformed/],
-    [[frame(BINARY, Buffer.alloc(MAX_MESSAGE + 1))], 1009, /more than 163840 bytes/],
-    [[frame(BINARY, "a", { size: 2 ** 40 })], 1009, /more than 163840 bytes/],
-    [[frame(0x02, half), frame(0x00, half), frame(0x80, "a")], 1009, /more than 163840 bytes/],
+    [[frame(BINARY, Buffer.alloc(MAX_MESSAGE + 1))], 1009, /more than 65536 bytes/],
+    [[frame(BINARY, "a", { size: 2 ** 40 })], 1009, /more than 65536 bytes/],
+    [[frame(0x02, half), frame(0x00, half), frame(0x80, "a")], 1009, /more than 65536 bytes/],
     [Array(10_000).fill(greeting), 1008, /flood/],
   ];
   await besideBots(server, async () => {
@@ -122,7 +122,7 @@ test("200 clients that greet and never read cost a bounded amount, and others pl
     for (const { code, reason, messages } of await Promise.all(deaf.map(readToClose))) {
       assert.equal(code, 1008);
       assert.match(reason, /too far behind/);
-      assert.equal(messages.length, WINDOW_PACKETS);
+      assert.equal(messages.length, WINDOW_PACKETS + 2); // with the admission and the farewell
       assert.ok(Buffer.concat(messages).length <= WINDOW_BYTES + PACKET_SIZE);
     }
   });

@@ -152,7 +152,14 @@ static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_
         return;
     }
     assert_int_equal(sequence, ++peer->commands_answered);
-    if (peer->counts_sent == peer->commands_sent) {
+    if (peer->counts_sent == peer->commands_sent && tl_client_schema(peer->client) == NULL) {
+        bool ran = sequence <= peer->last_count;
+        peer->counts_given_up += !ran;
+        assert_string_equal(peer->refusal,
+                            !ran ? "the connection was lost, and the command did not run"
+                            : sequence % 5 == 0 ? "refused; the reason was lost with the connection"
+                                                : "");
+    } else if (peer->counts_sent == peer->commands_sent) {
         assert_true(sequence <= peer->last_count);
         assert_string_equal(peer->refusal, sequence % 5 == 0 ? "not fives" : "");
         bool replied =

@@ -1,6 +1,7 @@
 #include "rig.h"
 
 #include "base/error.h"
+#include "link/greeting.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +24,10 @@ static void on_join(void *context, tl_world *world, tl_player player) {
     test_peer *peer = peer_of(context, player);
     if (peer != NULL && peer->player == 0) {
         peer->player = player;
+    }
+    if (peer != NULL && peer->player == player && peer->joins++ > 0) {
+        peer->hits_heard = peer->hits_due.count;
+        return;
     }
     if (peer == NULL || !peer->options.eyeless) {
         assert_ok(tl_player_look_from(world, player, 0, 0, 0, &error));
@@ -67,6 +72,9 @@ test_rig *rig_create(const rig_options *options) {
     rig_options chosen = options != NULL ? *options : (rig_options){0};
     chosen.settings.view_radius += chosen.settings.view_radius == 0 ? 50 : 0;
     chosen.settings.view_margin += chosen.settings.view_margin == 0 ? 1 : 0;
+    if (chosen.server.min_budget == 0 && chosen.server.max_budget == 0) {
+        chosen.server.min_budget = UINT32_MAX;
+    }
     test_rig *rig = calloc(1, sizeof *rig);
     require(rig != NULL && TL_PUSH(NULL, &rig->entities, 0), "out of memory");
     rig->random.state = chosen.seed;
@@ -109,6 +117,23 @@ void rig_destroy(test_rig *rig) {
     free(rig);
 }
 
+static void open_transport(test_peer *peer) {
+    tl_connection_options options = {.user = peer,
+                                     .reliable = peer->options.reliable,
+                                     .packet_size = peer->options.packet_size,
+                                     .whole_view = peer->options.whole_view,
+                                     .account = peer->options.account};
+    peer->connection = tl_server_accept(peer->rig->server, &options, &peer->dropped);
+}
+
+static void lay_links(test_peer *peer) {
+    tl_netsim_destroy(peer->up);
+    tl_netsim_destroy(peer->down);
+    peer->up = tl_netsim_create(tl_random_next(&peer->rig->random), NULL, NULL);
+    peer->down = tl_netsim_create(tl_random_next(&peer->rig->random), NULL, NULL);
+    peer_set_link(peer, peer->options.link, peer->options.link);
+}
+
 test_peer *rig_connect(test_rig *rig, const peer_options *options) {
     test_peer *peer = calloc(1, sizeof *peer);
     require(peer != NULL && TL_PUSH(NULL, &rig->peers, peer), "out of memory");
@@ -116,9 +141,7 @@ test_peer *rig_connect(test_rig *rig, const peer_options *options) {
     peer->options = options != NULL ? *options : (peer_options){0};
     peer->eye.radius = rig->settings->view_radius;
     (void)snprintf(peer->name, sizeof peer->name, "peer%zu", rig->peers.count);
-    peer->up = tl_netsim_create(tl_random_next(&rig->random), NULL, NULL);
-    peer->down = tl_netsim_create(tl_random_next(&rig->random), NULL, NULL);
-    peer_set_link(peer, peer->options.link, peer->options.link);
+    lay_links(peer);
 
     tl_client_options client = {.name = peer->name,
                                 .callbacks = mirror_callbacks(peer),
@@ -128,9 +151,7 @@ test_peer *rig_connect(test_rig *rig, const peer_options *options) {
                                 .allocator = heap_allocator(&peer->heap)};
     peer->client = tl_client_create(&client, NULL);
     assert_non_null(peer->client);
-    tl_connection_options connection = {peer, peer->options.reliable, peer->options.packet_size,
-                                        peer->options.whole_view};
-    peer->connection = tl_server_accept(rig->server, &connection, &peer->dropped);
+    open_transport(peer);
     return peer;
 }
 
@@ -172,8 +193,9 @@ static void run_client(test_peer *peer) {
 
 static void run_clients(test_rig *rig) {
     for (size_t i = 0; i < rig->peers.count; i++) {
-        if (!rig->peers.items[i]->paused && peer_is_connected(rig->peers.items[i])) {
-            run_client(rig->peers.items[i]);
+        test_peer *peer = rig->peers.items[i];
+        if (!peer->paused && !peer->cut && peer_is_connected(peer)) {
+            run_client(peer);
         }
     }
 }
@@ -199,15 +221,27 @@ static void note_hits_due(test_peer *peer) {
     }
 }
 
+// A farewell skips the link, so that tests see what the client makes of it.
 static void take_output(tl_output output) {
     test_peer *peer = output.user;
-    assert_int_equal(output.connection, peer->connection);
-    assert_int_equal(peer->dropped.status, TL_OK);
-    if (output.dropped != NULL) {
-        tl_error_set(&peer->dropped, TL_REFUSED, "%s", output.dropped);
+    if (peer->cut || output.connection != peer->connection) {
+        assert_true(output.connection <= peer->connection);
         return;
     }
-    assert_in_range(output.packet.size, 1, TL_MAX_SERVER_PACKET);
+    if (output.dropped != NULL) {
+        assert_int_not_equal(peer->farewell.status, TL_OK);
+        if (peer->dropped.status == TL_OK) {
+            tl_error_set(&peer->dropped, TL_REFUSED, "%s", output.dropped);
+        }
+        return;
+    }
+    size_t most = peer->options.packet_size != 0 ? peer->options.packet_size : 1200;
+    assert_in_range(output.packet.size, 1, peer->options.reliable ? TL_MAX_SERVER_PACKET : most);
+    if (tl_read_packet_type(&(tl_reader){.bytes = output.packet}) == TL_PACKET_FAREWELL) {
+        tl_client_receive(peer->client, output.packet, peer->rig->now, &peer->farewell);
+        return;
+    }
+    assert_int_equal(peer->dropped.status, TL_OK);
     peer->packets++;
     peer->bytes += output.packet.size;
     peer->largest_packet = TL_MAX(peer->largest_packet, output.packet.size);
@@ -224,7 +258,7 @@ static void run_server(test_rig *rig) {
     bool ticked = tl_world_tick(rig->world) != tick;
     for (size_t i = 0; ticked && i < rig->peers.count; i++) {
         test_peer *peer = rig->peers.items[i];
-        if (peer->player != 0 && is_checked(peer)) {
+        if (tl_player_name(rig->world, peer->player) != NULL && is_checked(peer)) {
             oracle_record(peer);
             note_hits_due(peer);
         }
@@ -248,10 +282,14 @@ void rig_run(test_rig *rig, int steps) {
 static const char *unsettled(const test_peer *peer) {
     require(peer->failed.status == TL_OK || peer->tamper != NULL || peer->heap.refusals > 0,
             "%s failed: %s", peer->name, peer->failed.message);
-    if (!is_checked(peer) || peer->paused) {
+    if (!is_checked(peer) || peer->paused || peer->cut) {
         return NULL;
     }
-    if (peer->commands_answered != peer->commands_sent || peer->counts_run != peer->counts_sent) {
+    if (!tl_client_is_connected(peer->client) || tl_client_schema(peer->client) == NULL) {
+        return "it is not ready";
+    }
+    if (peer->commands_answered != peer->commands_sent ||
+        peer->counts_run + peer->counts_given_up != peer->counts_sent) {
         return "a command has not been run and answered";
     }
     return peer->hits_heard != peer->hits_due.count ? "a hit is unheard" : oracle_difference(peer);
@@ -319,6 +357,23 @@ void peer_look(test_peer *peer, test_eye eye) {
 void peer_disconnect(test_peer *peer) {
     tl_server_disconnect(peer->rig->server, peer->connection);
     tl_error_set(&peer->dropped, TL_REFUSED, "the test ended it");
+}
+
+void peer_cut(test_peer *peer, bool server_knows) {
+    if (server_knows) {
+        tl_server_suspend(peer->rig->server, peer->connection);
+    }
+    peer->cut = true;
+    lay_links(peer);
+}
+
+void peer_reconnect(test_peer *peer) {
+    assert_ok(tl_client_reconnect(peer->client, &error));
+    peer->cut = false;
+    peer->dropped = (tl_error){0};
+    peer->farewell = (tl_error){0};
+    lay_links(peer);
+    open_transport(peer);
 }
 
 uint32_t peer_send(test_peer *peer, int command, const tl_value *args) {

@@ -32,6 +32,7 @@ typedef struct peer_options {
     bool whole_view;
     bool blind;
     double delay;
+    uint64_t account;
     bool eyeless; // else the player looks from the origin
 } peer_options;
 
@@ -60,8 +61,11 @@ struct test_peer {
     // Puts a packet on a link, in place of the rig. Nothing is then expected of this peer.
     void (*tamper)(test_peer *peer, tl_netsim *link, tl_bytes packet);
 
-    tl_error dropped; // why the server ended the connection
-    tl_error failed;  // why the client gave up
+    bool cut; // it has no transport
+
+    tl_error dropped;  // why the server ended the connection
+    tl_error farewell; // and why the client heard that it did
+    tl_error failed;   // why the client gave up
 
     // What the server has sent.
     size_t packets;
@@ -71,6 +75,8 @@ struct test_peer {
 
     size_t enters, changes, leaves;
     uint32_t counts_sent, counts_run, last_count;
+    uint32_t counts_given_up; // when a session could not be resumed
+    uint32_t joins;
     uint32_t commands_sent, commands_run, commands_answered;
     char refusal[256];           // in the last answer
     TL_ARRAY(uint32_t) hits_due; // their numbers
@@ -84,8 +90,8 @@ struct test_peer {
 
 typedef struct rig_options {
     uint64_t seed;
-    tl_settings settings; // but the view's radius is 50 m and its margin 1, unless given
-    tl_server_options server;
+    tl_settings settings;     // but the view's radius is 50 m and its margin 1, unless given
+    tl_server_options server; // but budgets are boundless, unless either bound is given
     uint64_t first_tick;
     double start_time;
 } rig_options;
@@ -142,10 +148,15 @@ void rig_hit(test_rig *rig, tl_audience audience, tl_entity victim);
 void peer_set_link(test_peer *peer, tl_conditions down, tl_conditions up);
 void peer_look(test_peer *peer, test_eye eye);
 void peer_disconnect(test_peer *peer);
+
+// Loses the transport, with all that is on its way. The server may be left to find that out.
+void peer_cut(test_peer *peer, bool server_knows);
+void peer_reconnect(test_peer *peer);
 bool peer_is_connected(const test_peer *peer);
 uint32_t peer_send(test_peer *peer, int command, const tl_value *args);
-void peer_count(
-    test_peer *peer); // sends a numbered command; of each five one is refused, and one has a result
+
+// Sends a numbered command. Of each five one is refused, and one has a result.
+void peer_count(test_peer *peer);
 
 // ---- oracle.c: what a client may hold and should hold, worked out from the world by brute force.
 

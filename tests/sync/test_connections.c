@@ -171,7 +171,7 @@ TEST(a_flood_of_bytes_ends_its_connection) {
     memset(speech, 'a', sizeof speech);
     test_peer *flooder = joined();
     peer_send(flooder, SAY, VALUES(tl_text_sized(speech, sizeof speech), tl_none()));
-    assert_in_range(flood(flooder, 1000, 1), 125, 2 * 256 * 1024 / 4000);
+    assert_in_range(flood(flooder, 1000, 1), 2 * 256 * 1024 / 1200, 2 * 256 * 1024 / 1190);
     assert_non_null(strstr(flooder->dropped.message, "bytes"));
     assert_ended(flooder);
 }

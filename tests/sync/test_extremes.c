@@ -135,7 +135,7 @@ TEST(the_largest_command_goes_up_and_the_largest_entity_comes_down) {
     duet d = open_duet(schema, &(tl_world_options){.rules = {&book, .command = store_args}});
     book = spawn_at(d.world, 0, 0, 0);
     assert_int_equal(tl_client_send(d.client, 0, args, NULL), 1);
-    exchange(&d, 4);
+    exchange(&d, 20); // 32 KB, within the budget of a new link
     for (int i = 0; i < 8; i++) {
         assert_value(tl_client_get(d.client, tl_client_next_entity(d.client, 0), i), args[i]);
     }

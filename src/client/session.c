@@ -1,0 +1,107 @@
+// A client's session: begun, resumed over a new transport, or begun afresh. See link/greeting.h.
+#include "client/client.h"
+
+#define GREETING_INTERVAL 0.1 // seconds
+
+// Even a reliable transport can bring commands that the server has no room for yet.
+void tl_client_reset_link(tl_client *client) {
+    tl_channel_free(&client->channel);
+    client->channel = (tl_channel){.allocator = &client->options.allocator,
+                                   .least_patience = client->options.reliable ? 2 : 0.05,
+                                   .most = TL_MAX_SERVER_MESSAGE};
+    memset(&client->receipts, 0, sizeof client->receipts);
+    client->packets_unacknowledged = 0;
+    client->bytes_unacknowledged = 0;
+    client->acks_to_repeat = 0;
+    client->has_clock = false;
+}
+
+tl_status tl_client_reconnect(tl_client *client, tl_error *error) {
+    if (client->may_return) {
+        client->failure = (tl_error){0};
+        client->may_return = false;
+    }
+    client->admitted = false;
+    client->greeted = false;
+    return tl_client_check_health(client, error);
+}
+
+bool tl_client_is_connected(const tl_client *client) {
+    return client->admitted && client->failure.status == TL_OK;
+}
+
+bool tl_client_write_greeting(tl_client *client, double now) {
+    if (client->greeted &&
+        (client->options.reliable || now - client->greeted_at < GREETING_INTERVAL)) {
+        return false;
+    }
+    client->greeted = true;
+    client->greeted_at = now;
+    client->greeting.received = client->channel.received;
+    client->greeting.tick = client->receipts.newest.tick;
+    tl_write_greeting(&client->packet, &client->greeting);
+    return true;
+}
+
+static void resume(tl_client *client, const tl_admission *admission, tl_reader *reader) {
+    if (!tl_expect(reader, admission->session == client->greeting.session &&
+                               tl_channel_resume(&client->channel, admission->received))) {
+        return;
+    }
+    uint64_t kept = 0;
+    for (uint32_t slot = 0; admission->sifts && slot < client->replica.copies.count; slot++) {
+        if (slot % TL_PAGE_SLOTS == 0) {
+            kept = slot / TL_PAGE_SLOTS < admission->pages ? tl_read_64(reader) : 0;
+        }
+        if (!(kept & TL_BIT(slot % TL_PAGE_SLOTS))) {
+            tl_client_empty_slot(client, slot, admission->tick);
+        }
+    }
+    client->stats.resumptions++;
+}
+
+// NULL if the command ran. `number` counts from the start of its session.
+static const char *fate_of(const tl_admission *admission, uint64_t number, bool sent) {
+    if (!sent || (admission->known && number > admission->last_command)) {
+        return "the connection was lost, and the command did not run";
+    }
+    uint64_t back = admission->last_command - number;
+    if (!admission->known || back >= TL_COMMAND_WINDOW) {
+        return "the connection was lost, and the command may have run";
+    }
+    return admission->refused & TL_BIT(back) ? "refused; the reason was lost with the connection"
+                                             : NULL;
+}
+
+// What the player did long ago is not done now, so unanswered commands are answered and no more.
+static void begin_afresh(tl_client *client, const tl_admission *admission) {
+    tl_client_empty_all(client);
+    tl_schema_destroy(client->schema);
+    client->schema = NULL;
+    client->replica.schema = NULL;
+    client->plane[0] = '\0';
+    while (client->stats.commands_answered < client->last_command) {
+        uint64_t sequence = client->stats.commands_answered + 1;
+        bool sent =
+            client->command_starts[sequence % TL_MAX_UNANSWERED_COMMANDS] < client->channel.sent;
+        tl_client_tell_answer(client, fate_of(admission, sequence - client->earlier_commands, sent),
+                              tl_none());
+    }
+    client->earlier_commands = client->last_command;
+    client->greeting.session = admission->session;
+    client->stats.sessions++;
+    tl_client_reset_link(client);
+}
+
+void tl_client_take_admission(tl_client *client, tl_reader *reader) {
+    tl_admission admission = tl_read_admission(reader);
+    if (reader->failed) {
+        return;
+    }
+    client->admitted = true;
+    if (admission.resumed) {
+        resume(client, &admission, reader);
+    } else {
+        begin_afresh(client, &admission);
+    }
+}

@@ -1,0 +1,364 @@
+// Sessions: how a connection becomes a player, outlasts its transport, and ends.
+//
+// A viewer is a session. A client that has lost its transport greets over a new connection, naming
+// the session that it had. If that is still here, it takes over the new connection.
+#include "sync/server.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum {
+    GREETING_SECONDS = 10,
+};
+
+_Static_assert((int)TL_MAX_GREETING_NAME == (int)TL_MAX_PLAYER_NAME, "a greeting holds any name");
+
+// ---- Viewers
+
+static tl_viewer *look_up(const tl_server *server, const tl_table *table, uint64_t key) {
+    uint32_t index = tl_table_get(table, key);
+    return index != TL_ABSENT ? server->viewers.items[index] : NULL;
+}
+
+tl_viewer *tl_server_viewer(const tl_server *server, tl_connection connection) {
+    tl_viewer *viewer = look_up(server, &server->by_connection, connection);
+    return viewer != NULL && viewer->stage <= TL_STAGE_PLAYING && !viewer->suspended ? viewer
+                                                                                     : NULL;
+}
+
+tl_viewer *tl_server_viewer_of(const tl_server *server, tl_player player) {
+    tl_viewer *viewer = look_up(server, &server->by_player, player);
+    return viewer != NULL && viewer->stage == TL_STAGE_PLAYING ? viewer : NULL;
+}
+
+static tl_viewer *viewer_of_account(const tl_server *server, uint64_t account) {
+    const tl_member *member = tl_world_account(server->world, account);
+    return member != NULL ? tl_server_viewer_of(server, member->id) : NULL;
+}
+
+tl_player tl_server_player(const tl_server *server, tl_connection connection) {
+    const tl_viewer *viewer = tl_server_viewer(server, connection);
+    return viewer != NULL ? viewer->player : 0;
+}
+
+// The viewer that was last takes its place.
+static void remove_viewer(tl_server *server, uint32_t index) {
+    tl_viewer *viewer = server->viewers.items[index];
+    tl_viewer *last = server->viewers.items[--server->viewers.count];
+    server->viewers.items[index] = last;
+    server->round_is_stale = true;
+    (void)tl_table_set(&server->by_connection, server->allocator, last->id, index);
+    if (last->player != 0) {
+        (void)tl_table_set(&server->by_player, server->allocator, last->player, index);
+    }
+    tl_table_remove(&server->by_connection, viewer->id);
+    if (viewer->ear != TL_ABSENT) {
+        tl_grid_remove(&server->listeners, viewer->ear);
+    }
+    tl_told_forget(server->told, viewer->knowledge->viewer);
+    tl_flight_free(&viewer->flight);
+    tl_channel_free(&viewer->channel);
+    void *blocks[] = {viewer->watches.items, viewer->seatings.items, viewer->urgencies.items,
+                      viewer->freight.items, viewer};
+    for (size_t i = 0; i < TL_COUNT_OF(blocks); i++) {
+        tl_free(server->allocator, blocks[i]);
+    }
+}
+
+void tl_sessions_free(tl_server *server) {
+    while (server->viewers.count > 0) {
+        remove_viewer(server, 0);
+    }
+    tl_table_free(&server->by_connection, server->allocator);
+    tl_table_free(&server->by_player, server->allocator);
+    tl_free(server->allocator, server->viewers.items);
+}
+
+// ---- Connections
+
+static tl_status check_options(const tl_server *server, const tl_connection_options *options,
+                               tl_error *error) {
+    if (options->packet_size < 64 || options->packet_size > 65536) {
+        return TL_FAIL(error, TL_RANGE, "packet_size is 64 to 65536, not %u", options->packet_size);
+    }
+    size_t size = options->name != NULL ? strlen(options->name) : 0;
+    if (size > TL_MAX_PLAYER_NAME || !tl_text_is_valid(options->name, size)) {
+        return TL_FAIL(error, TL_INVALID, "a player's name is UTF-8 of at most %d bytes",
+                       TL_MAX_PLAYER_NAME);
+    }
+    // One who holds a place already needs a second for a moment, to resume.
+    uint64_t most = server->options.max_connections;
+    if (server->open_connections >=
+        (viewer_of_account(server, options->account) ? 2 * most : most)) {
+        return TL_FAIL(error, TL_FULL, "the server is full, at %u connections", (unsigned)most);
+    }
+    return TL_OK;
+}
+
+static void start_viewer(const tl_server *server, tl_viewer *viewer,
+                         tl_connection_options options) {
+    const tl_server_options *limits = &server->options;
+    uint64_t tick = server->world->tick;
+    viewer->options = options;
+    viewer->options.name = NULL;
+    viewer->named = options.name != NULL;
+    if (viewer->named) {
+        memcpy(viewer->greeting.name, options.name, strlen(options.name) + 1);
+    }
+    viewer->first_tick = tick;
+    viewer->ear = TL_ABSENT;
+    viewer->avatar_slot = TL_NO_SLOT;
+    viewer->plane = TL_ABSENT;
+    viewer->budget = tl_budget_start(limits->min_budget, limits->max_budget, tick);
+    viewer->flight =
+        (tl_flight){server->allocator, options.reliable, .window = viewer->budget.rate};
+    viewer->channel = (tl_channel){server->allocator, .sure = options.reliable,
+                                   .least_patience = 1.0 / tl_server_tick_rate(server),
+                                   .most = limits->max_command};
+    viewer->costs[false] = viewer->costs[true] = 2;
+    viewer->allowance =
+        (tl_allowance){2.0 * limits->packets_per_second, 2.0 * limits->bytes_per_second,
+                       2.0 * limits->commands_per_second, tick};
+}
+
+static tl_status add_viewer(tl_server *server, tl_connection_options options, tl_error *error) {
+    TL_TRY(check_options(server, &options, error));
+    const tl_allocator *allocator = server->allocator;
+    tl_connection id = server->last_connection + 1;
+    size_t index = server->viewers.count;
+    tl_viewer *viewer = tl_allocate(allocator, 1, sizeof *viewer);
+    tl_knowledge *knowledge = tl_told_knowledge(server->told, id);
+    if (viewer == NULL || knowledge == NULL ||
+        !TL_RESERVE(allocator, &server->viewers, index + 1) ||
+        !TL_RESERVE(allocator, &server->round, index + 1) ||
+        !tl_table_set(&server->by_connection, allocator, id, (uint32_t)index)) {
+        tl_told_forget(server->told, id);
+        tl_free(allocator, viewer);
+        return TL_OUT_OF_MEMORY(error);
+    }
+    viewer->id = id;
+    viewer->knowledge = knowledge;
+    start_viewer(server, viewer, options);
+    server->viewers.items[server->viewers.count++] = viewer;
+    server->round_is_stale = true;
+    server->last_connection = id;
+    server->open_connections++;
+    return TL_OK;
+}
+
+tl_connection tl_server_accept(tl_server *server, const tl_connection_options *options,
+                               tl_error *error) {
+    tl_connection_options given = options != NULL ? *options : (tl_connection_options){0};
+    given.packet_size = given.packet_size != 0 ? given.packet_size : 1200;
+    return add_viewer(server, given, error) == TL_OK ? server->last_connection : 0;
+}
+
+// One that is suspended has no connection of which to tell.
+static void close_viewer(tl_server *server, tl_viewer *viewer, tl_stage stage) {
+    server->open_connections -= viewer->stage <= TL_STAGE_PLAYING;
+    viewer->stage = viewer->suspended ? TL_STAGE_ENDED : stage;
+}
+
+void tl_server_disconnect(tl_server *server, tl_connection connection) {
+    tl_viewer *viewer = look_up(server, &server->by_connection, connection);
+    if (viewer != NULL) {
+        close_viewer(server, viewer, TL_STAGE_ENDED);
+    }
+}
+
+void tl_server_suspend(tl_server *server, tl_connection connection) {
+    tl_viewer *viewer = look_up(server, &server->by_connection, connection);
+    if (viewer == NULL || viewer->stage != TL_STAGE_PLAYING || viewer->options.account == 0) {
+        tl_server_disconnect(server, connection);
+    } else if (!viewer->suspended) {
+        viewer->suspended = true;
+        viewer->suspended_at = server->world->tick;
+    }
+}
+
+void tl_server_judge(tl_server *server, tl_viewer *viewer, tl_status status) {
+    if (status != TL_OK) {
+        close_viewer(server, viewer, TL_STAGE_DROPPED);
+        server->short_of_memory |= status == TL_NO_MEMORY;
+    }
+}
+
+// ---- Leaving
+
+static void release_player(tl_server *server, tl_viewer *viewer) {
+    tl_player player = viewer->player;
+    viewer->player = 0;
+    tl_table_remove(&server->by_player, player);
+    (void)tl_player_leave(server->world, player, NULL); // it may have left, or never have joined
+}
+
+static tl_status replaced(tl_error *error) {
+    return TL_FAIL(error, TL_REFUSED, "the player has logged in elsewhere");
+}
+
+void tl_sessions_dismiss(tl_server *server) {
+    for (size_t i = 0; i < server->world->dismissed.count; i++) {
+        const tl_member *member = &server->world->dismissed.items[i];
+        tl_viewer *viewer = tl_server_viewer_of(server, member->id);
+        if (viewer != NULL) {
+            tl_server_judge(server, viewer,
+                            tl_member_refuse(server->world, member, &viewer->reason));
+        }
+    }
+}
+
+static void run_leaves(tl_server *server) {
+    uint64_t linger = (uint64_t)server->options.linger * (uint64_t)tl_server_tick_rate(server);
+    for (uint32_t i = 0; i < server->viewers.count;) {
+        tl_viewer *viewer = server->viewers.items[i];
+        if (viewer->suspended && server->world->tick - viewer->suspended_at >= linger) {
+            close_viewer(server, viewer, TL_STAGE_ENDED);
+        }
+        if (viewer->stage > TL_STAGE_PLAYING && viewer->player != 0) {
+            release_player(server, viewer);
+        }
+        if (viewer->stage == TL_STAGE_ENDED) {
+            remove_viewer(server, i);
+        } else {
+            i++;
+        }
+    }
+}
+
+// ---- Resuming
+
+static void swap_connections(tl_server *server, tl_viewer *a, tl_viewer *b) {
+    uint32_t index_of_a = tl_table_get(&server->by_connection, a->id);
+    uint32_t index_of_b = tl_table_get(&server->by_connection, b->id);
+    (void)tl_table_set(&server->by_connection, server->allocator, a->id, index_of_b);
+    (void)tl_table_set(&server->by_connection, server->allocator, b->id, index_of_a);
+    tl_viewer was = *a;
+    a->id = b->id;
+    a->options = b->options;
+    a->suspended = b->suspended;
+    b->id = was.id;
+    b->options = was.options;
+    b->suspended = was.suspended;
+}
+
+// The newcomer is left with the old connection, and is ended in its stead.
+static bool resume(tl_server *server, tl_viewer *viewer, tl_viewer *newcomer) {
+    if (newcomer->greeting.session != viewer->admission.session ||
+        newcomer->options.reliable != viewer->options.reliable ||
+        !tl_channel_resume(&viewer->channel, newcomer->greeting.received)) {
+        return false;
+    }
+    swap_connections(server, viewer, newcomer);
+    viewer->greeting.tick = newcomer->greeting.tick;
+    viewer->admission = (tl_admission){.session = viewer->admission.session,
+                                       .resumed = true,
+                                       .received = viewer->channel.received,
+                                       .tick = viewer->flight.last.tick,
+                                       .sifts = viewer->options.reliable};
+    viewer->owes_admission = true;
+    viewer->budget = newcomer->budget;
+    viewer->flight.window = newcomer->flight.window;
+    tl_flight_resume(&viewer->flight, tl_knowledge_take_fate, viewer->knowledge);
+    if (viewer->options.reliable) {
+        tl_knowledge_doubt(viewer->knowledge);
+        viewer->renewing |= viewer->channel.sent < viewer->welcome_end;
+        viewer->avatar_slot = TL_NO_SLOT;
+    }
+    tl_server_judge(
+        server, newcomer,
+        TL_FAIL(&newcomer->reason, TL_REFUSED, "the session has moved to a new connection"));
+    return true;
+}
+
+// ---- Joining
+
+// A session's high half counts its player's logins. The low half tells it from those of a world
+// that has since been lost.
+static tl_admission admit(const tl_server *server, tl_member *member, uint64_t hoped_for) {
+    const tl_ledger *ledger = &member->ledger;
+    bool ran_some = ledger->session == hoped_for;
+    uint64_t logins = member->session >> 32;
+    member->session = (logins + 1) << 32 | (uint32_t)tl_hash_word(hoped_for, server->world->tick);
+    return (tl_admission){
+        .session = member->session,
+        .known = ran_some || (ledger->session >> 32 < hoped_for >> 32 && hoped_for >> 32 <= logins),
+        .last_command = ran_some ? ledger->last : 0,
+        .refused = ran_some ? ledger->refused : 0,
+    };
+}
+
+// A client that was sent away may have missed its farewell, and so be trying to resume.
+static tl_status check_return(const tl_server *server, const tl_viewer *viewer,
+                              const tl_viewer *incumbent, tl_error *error) {
+    uint64_t hoped_for = viewer->greeting.session;
+    const tl_member *member = tl_world_account(server->world, viewer->options.account);
+    if (hoped_for != 0 && member != NULL && member->kicked && member->session == hoped_for) {
+        return tl_member_refuse(server->world, member, error);
+    }
+    if (hoped_for != 0 && incumbent != NULL && !incumbent->suspended &&
+        incumbent->admission.session != hoped_for && incumbent->greeting.session != hoped_for) {
+        return replaced(error);
+    }
+    return TL_OK;
+}
+
+static tl_status join(tl_server *server, uint32_t index, tl_error *error) {
+    tl_world *world = server->world;
+    tl_viewer *viewer = server->viewers.items[index];
+    uint64_t account = viewer->options.account;
+    tl_viewer *incumbent = viewer_of_account(server, account);
+    TL_TRY(check_return(server, viewer, incumbent, error));
+    if (incumbent != NULL && resume(server, incumbent, viewer)) {
+        return TL_OK;
+    }
+    if (!tl_table_reserve(&server->by_player, server->allocator, server->viewers.count)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    TL_TRY(tl_post_welcome(server, viewer, error));
+    if (incumbent != NULL) {
+        tl_server_judge(server, incumbent, replaced(&incumbent->reason));
+    }
+    const tl_member *member = tl_world_account(world, account);
+    tl_viewer *holder = member != NULL ? look_up(server, &server->by_player, member->id) : NULL;
+    if (holder != NULL) {
+        release_player(server, holder);
+    }
+    viewer->stage = TL_STAGE_PLAYING;
+    viewer->player = account != 0 ? tl_player_log_in(world, account, viewer->greeting.name, error)
+                                  : tl_player_join(world, viewer->greeting.name, error);
+    if (viewer->player == 0) {
+        return error->status;
+    }
+    (void)tl_table_set(&server->by_player, server->allocator, viewer->player, index);
+    viewer->admission =
+        admit(server, tl_world_member(world, viewer->player), viewer->greeting.session);
+    viewer->owes_admission = true;
+
+    // Those who join together should not all need their digests on the same tick.
+    viewer->next_digest = world->tick + 2 + viewer->id % (uint64_t)tl_server_tick_rate(server);
+    return TL_OK;
+}
+
+static tl_status keep_up(tl_server *server, tl_viewer *viewer, tl_error *error) {
+    uint64_t age = server->world->tick - viewer->first_tick;
+    uint64_t rate = (uint64_t)tl_server_tick_rate(server);
+    if (viewer->stage == TL_STAGE_ACCEPTED && age >= GREETING_SECONDS * rate) {
+        return TL_FAIL(error, TL_STALE, "no greeting within %d seconds", GREETING_SECONDS);
+    }
+    if (age >= UINT32_MAX) {
+        return TL_FAIL(error, TL_FULL, "a session lasts at most 2^32 ticks");
+    }
+    return viewer->stalled ? tl_inbox_take_messages(server, viewer, error) : TL_OK;
+}
+
+void tl_sessions_turn_over(tl_server *server) {
+    run_leaves(server);
+    for (uint32_t i = 0; i < server->viewers.count; i++) {
+        tl_viewer *viewer = server->viewers.items[i];
+        if (viewer->stage == TL_STAGE_GREETED) {
+            tl_server_judge(server, viewer, join(server, i, &viewer->reason));
+        } else if (viewer->stage <= TL_STAGE_PLAYING) {
+            tl_server_judge(server, viewer, keep_up(server, viewer, &viewer->reason));
+        }
+    }
+}

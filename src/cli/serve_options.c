@@ -22,9 +22,13 @@ typedef struct choices {
     uint64_t joins_per_address;
     uint64_t half_open;
     uint64_t half_open_per_address;
-    uint64_t message;
+    uint64_t command;
+    uint64_t command_rate;
     uint64_t packet_rate;
     uint64_t byte_rate;
+    uint64_t min_budget;
+    uint64_t max_budget;
+    uint64_t linger;
 } choices;
 
 static const choices defaults = {
@@ -35,7 +39,7 @@ static const choices defaults = {
     .joins_per_address = 20000,
     .half_open = 16384,
     .half_open_per_address = 4096,
-    .message = TL_MAX_CLIENT_PACKET,
+    .linger = 30,
 };
 
 static void take_limits(tl_host_options *host, const choices *chosen) {
@@ -43,13 +47,17 @@ static void take_limits(tl_host_options *host, const choices *chosen) {
         .max_connections = (uint32_t)chosen->connections,
         .packets_per_second = (uint32_t)chosen->packet_rate,
         .bytes_per_second = (uint32_t)chosen->byte_rate,
+        .commands_per_second = (uint32_t)chosen->command_rate,
+        .max_command = (uint32_t)chosen->command,
+        .min_budget = (uint32_t)chosen->min_budget,
+        .max_budget = (uint32_t)chosen->max_budget,
+        .linger = (uint32_t)chosen->linger,
     };
     host->limits = (tl_host_limits){
         .joins = (uint32_t)chosen->joins,
         .joins_per_address = (uint32_t)chosen->joins_per_address,
         .half_open = (uint32_t)chosen->half_open,
         .half_open_per_address = (uint32_t)chosen->half_open_per_address,
-        .message = (uint32_t)chosen->message,
     };
 }
 
@@ -76,6 +84,9 @@ static int take_choices(tl_serve_options *asked, const choices *chosen, const tl
     }
     if (chosen->no_guests && asked->key_path == NULL) {
         return tl_usage_error(usage, "with --no-guests and no --token-key, nobody could play");
+    }
+    if (chosen->max_budget != 0 && chosen->min_budget > chosen->max_budget) {
+        return tl_usage_error(usage, "--min-send-rate is above --max-send-rate");
     }
     for (uint32_t i = 0; i < host->proxies.count; i++) {
         host->proxies.items[i].port = 0; // a proxy connects from any
@@ -125,10 +136,17 @@ bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int 
         {"--max-half-open", "N", "Requests and handshakes at once (16384)", LIMIT(half_open)},
         {"--max-half-open-each", "N", "Likewise, for one address (4096)",
          LIMIT(half_open_per_address)},
-        {"--max-message", "BYTES", "The largest message from a player (163840)",
-         .whole = &chosen.message, .min = TL_TOKEN_SIZE, .max = TL_MAX_CLIENT_PACKET},
+        {"--max-command", "BYTES", "The largest command from a player (163840)",
+         .whole = &chosen.command, .min = 64, .max = TL_MAX_COMMAND},
+        {"--max-command-rate", "N", "Commands a second from a player (1000)", LIMIT(command_rate)},
         {"--max-packet-rate", "N", "Packets a second from a player (1000)", LIMIT(packet_rate)},
         {"--max-byte-rate", "N", "Bytes a second from a player (262144)", LIMIT(byte_rate)},
+        {"--min-send-rate", "N", "Bytes a second that a player can always be sent (4096)",
+         .whole = &chosen.min_budget, .min = 1024, .max = 1e9},
+        {"--max-send-rate", "N", "The most, however good the link (2097152)",
+         .whole = &chosen.max_budget, .min = 1024, .max = 1e9},
+        {"--linger", "S", "Seconds in which a player who is cut off can resume (30)",
+         .whole = &chosen.linger, .max = 86400},
         TL_LINK_OPTIONS(chosen.link),
     };
     const tl_usage usage = {

@@ -69,7 +69,6 @@ static void forget(tl_connections *self, line *gone) {
 // Returns the connection, or zero.
 static tl_connection add(tl_connections *self, line added, const tl_identity *identity,
                          tl_error *error) {
-    (void)identity;
     size_t count = self->lines.count;
     if (!TL_RESERVE(NULL, &self->lines, count + 1) ||
         !tl_table_reserve(&self->by_connection, NULL, count + 1)) {
@@ -79,6 +78,8 @@ static tl_connection add(tl_connections *self, line added, const tl_identity *id
     tl_connection_options options = {
         .reliable = added.socket != NULL,
         .packet_size = added.socket != NULL ? WEBSOCKET_PACKET_SIZE : TL_NETCODE_MAX_PAYLOAD,
+        .account = identity->account,
+        .name = identity->name,
     };
     added.connection = tl_server_accept(self->server, &options, error);
     if (added.connection == 0) {
@@ -94,6 +95,11 @@ static tl_connection add(tl_connections *self, line added, const tl_identity *id
     return added.connection;
 }
 
+// The server drops the sender of a bad packet by itself, with the next tick.
+static void deliver(tl_connections *self, tl_connection connection, tl_bytes packet) {
+    (void)tl_server_receive(self->server, connection, packet, NULL);
+}
+
 // The transport has ended. A player who was `lost` may well be back.
 static void end(tl_connections *self, tl_connection connection, bool lost) {
     line *ended = find(self, connection);
@@ -101,11 +107,14 @@ static void end(tl_connections *self, tl_connection connection, bool lost) {
         return;
     }
     for (tl_bytes packet; ended->up != NULL && tl_netsim_receive(ended->up, DBL_MAX, &packet);) {
-        (void)tl_server_receive(self->server, connection, packet, NULL);
+        deliver(self, connection, packet);
     }
     forget(self, ended);
-    (void)lost;
-    tl_server_disconnect(self->server, connection);
+    if (lost && self->lingers) {
+        tl_server_suspend(self->server, connection);
+    } else {
+        tl_server_disconnect(self->server, connection);
+    }
 }
 
 static void log_peer(const tl_connections *self, const char *verb, const tl_endpoint *remote,
@@ -126,13 +135,6 @@ static void drop(tl_connections *self, tl_connection connection, const char *rea
 }
 
 // ---- Packets
-
-static void deliver(tl_connections *self, tl_connection connection, tl_bytes packet) {
-    tl_error error;
-    if (tl_server_receive(self->server, connection, packet, &error) != TL_OK) {
-        drop(self, connection, error.message);
-    }
-}
 
 static void transmit(tl_connections *self, tl_connection connection, tl_bytes packet) {
     const line *to = find(self, connection);
@@ -300,7 +302,7 @@ tl_status tl_connections_start(tl_connections *connections, uv_loop_t *loop, int
                                tl_error *error) {
     tl_netcode_server_options options = {
         .gate = connections->gate,
-        .max_peers = connections->max_connections,
+        .max_peers = 2 * connections->max_connections, // each may be resuming; the server decides
         .max_half_open = connections->max_half_open,
         .context = connections,
         .transmit = on_transmit,

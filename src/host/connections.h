@@ -9,14 +9,15 @@
 #include <tellus/netsim.h>
 #include <tellus/server.h>
 
-// The caller fills in the first six members, zeroes the rest, and keeps it in place until the loop
-// has run after tl_connections_stop.
+// The caller fills in the first seven members, zeroes the rest, and keeps it in place until the
+// loop has run after tl_connections_stop.
 typedef struct tl_connections {
     tl_server *server;
     tl_gate *gate;
     tl_log *log;
     uint32_t max_connections;
     uint32_t max_half_open;
+    bool lingers;             // a player whose transport is lost can resume
     tl_conditions conditions; // each way, for each connection
 
     TL_ARRAY(struct tl_line) lines;

@@ -93,7 +93,7 @@ static tl_status open_loop(tl_host *host, tl_error *error) {
     const tl_host_options *options = &host->options;
     tl_sockets_options sockets = {
         .site = &options->site,
-        .max_message = options->limits.message,
+        .max_message = TL_MAX_CLIENT_PACKET,
         .max_half_open = options->limits.half_open,
         .max_half_open_per_address = options->limits.half_open_per_address,
         .input_rate = 4 * (uint64_t)options->server.bytes_per_second, // above its greatest burst
@@ -162,6 +162,7 @@ tl_host *tl_host_create(const tl_host_options *options, tl_error *error) {
         .log = host->log,
         .max_connections = options->server.max_connections,
         .max_half_open = options->limits.half_open,
+        .lingers = options->server.linger > 0,
         .conditions = options->conditions,
     };
     if (host->server == NULL || open_gate(host, error) != TL_OK ||

@@ -16,7 +16,6 @@ typedef struct tl_host_limits {
     uint32_t joins_per_address;
     uint32_t half_open; // over TCP, and as many again over UDP
     uint32_t half_open_per_address;
-    uint32_t message; // bytes, over a WebSocket
 } tl_host_limits;
 
 // All that is named here stays the caller's, and must outlive the host.
@@ -35,7 +34,7 @@ typedef struct tl_host_options {
     const char *certificate;
     const char *private_key;
 
-    tl_server_options server; // max_connections must be given
+    tl_server_options server; // max_connections must be given, and a linger of zero is none
     tl_host_limits limits;
     tl_conditions conditions; // to simulate, each way
 

@@ -78,6 +78,7 @@ test("a player whose connection breaks leaves the world, and is no news for the 
     makeGame(`
       tellus.on("join", function() print("joined") end)
       tellus.on("leave", function() print("left") end)`),
+    ["--linger=1"],
   );
   const socket = await openWebSocket(server.port);
   socket.write(greeting);

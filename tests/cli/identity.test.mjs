@@ -6,15 +6,20 @@ import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { issueToken } from "../../examples/token.mjs";
-import { NetcodeClient, readToken } from "./netcode.mjs";
+import { DISCONNECT, NetcodeClient, PAYLOAD, readToken } from "./netcode.mjs";
 import {
+  BINARY,
+  CLOSE,
   captureGreeting,
+  captureHello,
   connect,
   exchange,
+  frame,
   greet,
   guestToken,
   openWebSocket,
   post,
+  readToClose,
   request,
   UPGRADE,
   upgrade,
@@ -144,6 +149,79 @@ test("with no guests, the tokens of tellus token and of the Node example get in"
   assert.throws(() => server.issue({ account: 2n ** 63n }), /an account is 1 to/);
   assert.throws(() => server.issue({ name: "é".repeat(33) }), /64 bytes/);
   assert.throws(() => server.issue({ addresses: ["localhost:1"] }), /no numeric address/);
+});
+
+const NUMBERING = makeGame(`
+  tellus.on("join", function(player) print("joined", player.id, player.name) end)
+  tellus.on("leave", function(player) print("left", player.id, player.name) end)`);
+
+const comings = (server) => server.stderr.match(/(joined|left).*/g) ?? [];
+
+test("a returning guest is the same player, and a second login replaces the first", async (t) => {
+  const hello = await captureHello(t);
+  const server = await serve(t, NUMBERING);
+  const credential = randomUUID();
+  const tokenAs = (name) => guestToken(server.port, { credential, name });
+
+  const first = await openWebSocket(server.port, await tokenAs("One"));
+  first.write(frame(BINARY, hello));
+  await server.logged(/joined/);
+  const second = await NetcodeClient.connect(t, server.port, await tokenAs("Two"));
+  await second.send(PAYLOAD, hello);
+  const { code, reason, messages } = await readToClose(first);
+  assert.deepEqual([code, reason], [1008, "the player has logged in elsewhere"]);
+  assert.ok(messages.at(-1).includes(reason));
+
+  (await openWebSocket(server.port, await tokenAs("Three"))).write(frame(BINARY, hello));
+  let farewells = 0;
+  for (let next = await second.receive(); next.type !== DISCONNECT; next = await second.receive()) {
+    farewells += next.body.includes(reason);
+  }
+  assert.equal(farewells, 9);
+
+  (await openWebSocket(server.port)).write(frame(BINARY, hello));
+  await server.logged(/Ann/);
+  assert.deepEqual(comings(server), [
+    ...["joined 1 One", "left 1 One", "joined 1 Two", "left 1 Two", "joined 1 Three"],
+    "joined 2 Ann",
+  ]);
+});
+
+test("a player who says goodbye leaves, and one who is cut off lingers", async (t) => {
+  const hello = await captureHello(t);
+  const server = await serveWithKey(t, ["--linger=600"]);
+  let account = 0;
+  const enter = async (name, open) => {
+    const client = await open(server.issue({ account: ++account, name, timeout: 1 }));
+    await server.logged(`joined ${name}`);
+    return client;
+  };
+  const overUdp = async (token) => {
+    const client = await NetcodeClient.connect(t, server.port, token);
+    await client.send(PAYLOAD, hello);
+    return client;
+  };
+  const overWebSocket = async (token) => {
+    const socket = await openWebSocket(server.port, token);
+    socket.write(frame(BINARY, hello));
+    return socket;
+  };
+  const closing = (code) => frame(CLOSE, Buffer.of(code >> 8, code & 0xff));
+
+  await enter("Silent", overUdp);
+  (await enter("Reset", overWebSocket)).resetAndDestroy();
+  (await enter("Odd", overWebSocket)).write(closing(4000));
+  await sleep(1500);
+  (await enter("Normal", overWebSocket)).write(closing(1000));
+  (await enter("Away", overWebSocket)).write(closing(1001));
+  await (await enter("Polite", overUdp)).send(DISCONNECT);
+  await server.until(() => server.stderr.match(/left/g)?.length >= 3);
+  assert.deepEqual(server.stderr.match(/(?<=left )\w+/g).sort(), ["Away", "Normal", "Polite"]);
+
+  const strict = await serveWithKey(t, ["--linger=0"]);
+  const silent = await NetcodeClient.connect(t, strict.port, strict.issue({ timeout: 1 }));
+  await silent.send(PAYLOAD, hello);
+  await strict.logged(/left Ann/);
 });
 
 test("a key is made once, for its owner alone, and is never shown", async (t) => {

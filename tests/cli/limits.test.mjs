@@ -7,7 +7,6 @@ import {
   BINARY,
   captureGreeting,
   connect,
-  frame,
   greet,
   guestToken,
   openWebSocket,
@@ -98,17 +97,43 @@ test("half-open handshakes over UDP are limited", async (t) => {
   }
 });
 
-test("the size and the rate of a player's messages can be limited further", async (t) => {
+test("a player's packets and bytes can be limited further", async (t) => {
   const greeting = await captureGreeting(t);
-  const cases = [
-    ["--max-message=3000", [frame(BINARY, Buffer.alloc(3001))], /more than 3000 bytes/],
-    ["--max-packet-rate=10", Array(40).fill(greeting), /flood/],
-  ];
-  for (const [flag, sent, pattern] of cases) {
+  for (const [flag, pattern] of [
+    ["--max-packet-rate=10", /over 10 packets a second/],
+    ["--max-byte-rate=100", /over 100 bytes a second/],
+  ]) {
     const socket = await openWebSocket((await serve(t, game, [flag])).port);
-    socket.write(Buffer.concat(sent));
+    socket.write(Buffer.concat(Array(40).fill(greeting)));
     assert.match((await readToClose(socket)).reason, pattern);
   }
+});
+
+test("so can the rate and the size of commands", async (t) => {
+  const hasty = await serve(t, game, ["--max-command-rate=2"]);
+  const report = await played(startBots(hasty.url, 1, 1, "--rate=100"));
+  assert.ok(report.commands_refused > 0 && report.commands_refused < report.commands_sent);
+
+  const wide = `local fields = {}
+    for i = 1, 30 do fields["f" .. i] = tellus.int(0, 2000000000) end
+    tellus.command("wide", fields, function() end)`;
+  const strict = await serve(t, makeGame(wide), ["--max-command=64"]);
+  assertComplaint(await startBots(strict.url, 1, 60, "--rate=100").done, 1, /limit of 64/);
+});
+
+test("a player is sent no more than --max-send-rate", async (t) => {
+  const restless = `${PORCH}
+    tellus.kind("fly", {})
+    tellus.on("start", function() for _ = 1, 500 do tellus.spawn("fly") end end)
+    tellus.on("tick", function()
+      for _, fly in ipairs(tellus.all("fly")) do fly.x = math.random(9) end
+    end)`;
+  const rateWith = async (...args) => {
+    const server = await serve(t, makeGame(restless), args);
+    return (await played(startBots(server.url, 1, 2))).bytes_per_client_s;
+  };
+  const [free, held] = await Promise.all([rateWith(), rateWith("--max-send-rate=2000")]);
+  assert.ok(held < 4000 && free > 2 * held, `${held} and ${free}`);
 });
 
 // The first player's join is slow, and so is every thirtieth after it.

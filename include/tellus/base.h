@@ -28,6 +28,9 @@ TL_BEGIN_API
 
 #define TL_VERSION "0.1.0"
 
+// Accounts from here up belong to the guests whom a server names itself.
+#define TL_FIRST_GUEST (UINT64_C(1) << 63)
+
 typedef enum tl_status {
     TL_OK = 0,
     TL_NO_MEMORY,

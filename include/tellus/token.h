@@ -15,9 +15,6 @@ enum {
     TL_MAX_TOKEN_LIFETIME = 24 * 60 * 60, // seconds
 };
 
-// Accounts from here up belong to the guests whom a server names itself.
-#define TL_FIRST_GUEST (UINT64_C(1) << 63)
-
 // The secret that a backend shares with its servers.
 typedef struct tl_key {
     uint8_t bytes[TL_KEY_SIZE];

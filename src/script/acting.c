@@ -142,18 +142,60 @@ static void clear_heard(lua_State *lua, tl_player player) {
     lua_rawseti(lua, HEARD, (lua_Integer)player);
 }
 
-static int join(lua_State *lua) {
-    tl_world *world = idle_world(lua);
-    const char *name = lua_isnoneornil(lua, 1) ? NULL : tl_script_name(lua, 1, "the name");
+// Returns the player, or nil and why it is kept out.
+static int log_in(lua_State *lua, tl_world *world, uint64_t account, const char *name) {
     int64_t steps_left = tl_script_game(lua)->budget.steps_left;
+    const tl_member *known = tl_world_account(world, account);
+    bool banned = known != NULL && known->banned_until > world->tick;
     tl_error error;
-    tl_player player = tl_player_join(world, name, &error);
+    tl_player player = tl_player_log_in(world, account, name, &error);
+    if (player == 0 && banned) {
+        lua_pushnil(lua);
+        lua_pushstring(lua, error.message);
+        return 2;
+    }
     if (player == 0) {
         tl_script_raise(lua, "%s", error.message);
     }
     clear_heard(lua, player);
     resume_test(lua, steps_left);
     tl_script_push_player(lua, player);
+    return 1;
+}
+
+static int join(lua_State *lua) {
+    tl_world *world = idle_world(lua);
+    const char *name = lua_isnoneornil(lua, 1) ? NULL : tl_script_name(lua, 1, "the name");
+    if (lua_isnoneornil(lua, 2)) {
+        return log_in(lua, world, TL_FIRST_GUEST + world->last_player, name);
+    }
+    if (!lua_isinteger(lua, 2) || lua_tointeger(lua, 2) <= 0) {
+        tl_script_raise(lua, "an account is an integer above zero");
+    }
+    return log_in(lua, world, (uint64_t)lua_tointeger(lua, 2), name);
+}
+
+// Every player of a test has an account.
+static const tl_member *to_member(lua_State *lua, const tl_world *world, const char *what) {
+    return tl_world_account(world, tl_player_account(world, tl_script_to_any_player(lua, 1, what)));
+}
+
+static int rejoin(lua_State *lua) {
+    tl_world *world = idle_world(lua);
+    tl_member before = *to_member(lua, world, "the one who returns");
+    return log_in(lua, world, before.account, before.name);
+}
+
+static int kicked(lua_State *lua) {
+    const tl_world *world = idle_world(lua);
+    const tl_member *member = to_member(lua, world, "the player");
+    if (!member->kicked) {
+        lua_pushnil(lua);
+        return 1;
+    }
+    tl_error error;
+    (void)tl_member_refuse(world, member, &error);
+    lua_pushstring(lua, error.message);
     return 1;
 }
 
@@ -227,8 +269,9 @@ static int take_events(lua_State *lua) {
 
 void tl_script_open_acting(lua_State *lua) {
     static const luaL_Reg functions[] = {
-        {"join", join}, {"leave", leave},       {"send", send_command}, {"events", take_events},
-        {"step", step}, {"wait", wait_seconds}, {NULL, NULL},
+        {"join", join},   {"rejoin", rejoin},     {"kicked", kicked},
+        {"leave", leave}, {"send", send_command}, {"events", take_events},
+        {"step", step},   {"wait", wait_seconds}, {NULL, NULL},
     };
     lua_newtable(lua);
     tl_script_scratch(lua, 1, sizeof(uint32_t));

@@ -302,6 +302,28 @@ static int show(lua_State *lua) {
     return 0;
 }
 
+static int priority(lua_State *lua) {
+    tl_entity self = tl_script_to_entity(lua, 1, "the self of entity:priority()");
+    if (lua_gettop(lua) > 1) {
+        tl_script_raise(lua, "entity:priority() only reads: set it with entity:prioritise(level)");
+    }
+    lua_pushinteger(lua, tl_entity_priority(tl_script_world(lua), self));
+    return 1;
+}
+
+static int prioritise(lua_State *lua) {
+    tl_entity self = tl_script_to_entity(lua, 1, "the self of entity:prioritise(level)");
+    double level = tl_script_number(lua, 2, "the level");
+    if (level != floor(level) || fabs(level) > TL_MAX_PRIORITY) {
+        tl_script_raise(lua, "a priority is a whole number from %d to %d (got %g)",
+                        -TL_MAX_PRIORITY, TL_MAX_PRIORITY, level);
+    }
+    tl_error error;
+    tl_status status = tl_entity_set_priority(tl_script_world(lua), self, (int)level, &error);
+    tl_script_try(lua, status, &error);
+    return 0;
+}
+
 static const luaL_Reg methods[] = {
     {"exists", exists}, {"remove", remove_entity}, {"distance", distance}, {NULL, NULL}};
 
@@ -311,6 +333,8 @@ static const luaL_Reg yielding_methods[] = {{"animate", tl_script_entity_animate
                                             {"every", tl_script_entity_every},
                                             {"showing", showing},
                                             {"show", show},
+                                            {"priority", priority},
+                                            {"prioritise", prioritise},
                                             {NULL, NULL}};
 
 bool tl_script_is_built_in(const char *member) {

@@ -321,8 +321,9 @@ int tl_script_call_timer(lua_State *lua); // its argument is a tl_timer_call
 
 // ---- player.c
 
-void tl_script_push_player(lua_State *lua, tl_player player); // nil if not present
-tl_player tl_script_to_player(lua_State *lua, int index, const char *what);
+void tl_script_push_player(lua_State *lua, tl_player player);               // nil if not present
+tl_player tl_script_to_player(lua_State *lua, int index, const char *what); // one who is present
+tl_player tl_script_to_any_player(lua_State *lua, int index, const char *what);
 
 // ---- Each of these adds its part to the table `tellus`, which is on top of the stack.
 

@@ -55,6 +55,52 @@ test("each case has a fresh world, with time, players and audiences", async () =
   assert.deepEqual([report.status, report.passed], [0, 4], JSON.stringify(report));
 });
 
+test("a player returns as itself, unless it is banned", async () => {
+  const game = `tellus.kind("pet", {}) tellus.kind("job", { priority = tellus.int(0, 99) })
+    tellus.on("join", function(player) player.data.visits = (player.data.visits or 0) + 1 end)
+    tellus.command("quit", {}, function(player) player:kick("bye") return 7 end)
+    tellus.command("feint", {}, function(player) player:ban() tellus.refuse("no") end)`;
+  const fails = (call, message) =>
+    `do local ok, why = pcall(function() ${call} end)
+     assert(not ok and why:find([[${message}]], 1, true), why) end`;
+  const bodies = [
+    `local a = t.join("Ann") local id, data, pet = a.id, a.data, tellus.spawn("pet", { owner = a })
+     a.avatar = pet a.view_radius = 5 t.leave(a) t.step()
+     t.equal({ a.id, data.visits, pet.owner == nil, t.kicked(a) }, { id, 1, true })
+     ${fails("return a.name", "has left")}
+     assert(t.rejoin(a) == a and a.data == data and a.avatar == pet and pet.owner == a)
+     t.equal({ a.name, a.view_radius, data.visits, a.account }, { "Ann", 5, 2 })
+     ${fails("t.rejoin(a)", "present already")}`,
+    `local a = t.join("Ann", math.maxinteger) t.equal(a.account, math.maxinteger) t.leave(a)
+     assert(t.join("Anna", math.maxinteger) == a and t.join() ~= a) t.equal(a.name, "Anna")
+     ${fails("t.join('x', 0)", "an account is an integer above zero")}`,
+    `local a = t.join() t.equal({ t.send(a, "quit") }, { true, 7 }) t.equal(t.kicked(a), "kicked: bye")
+     ${fails("a:kick()", "has left")}
+     assert(t.rejoin(a)) t.send(a, "feint") t.equal(t.kicked(a), nil)
+     a:kick() t.equal({ t.send(a, "quit") }, { false, "the player has been kicked" })
+     t.equal(t.kicked(a), "kicked")`,
+    `local a = t.join() a:ban("spam", 2) t.wait(1.9) t.equal(t.kicked(a), "banned: spam")
+     t.equal({ t.rejoin(a) }, { nil, "banned: spam" }) t.wait(0.1) assert(t.rejoin(a))
+     t.leave(a) tellus.ban(a.id) t.wait(9) t.equal({ t.rejoin(a) }, { nil, "banned" })
+     tellus.unban(a.id) assert(t.rejoin(a)) t.step() t.equal(a.data.visits, 3)`,
+    `local a = t.join()
+     ${fails("a:kick(('x'):rep(128))", "at most 127 bytes")}
+     ${fails("a:ban(60)", "the reason")}
+     ${fails("a:ban('x', 0)", "more than zero seconds")}
+     ${fails("a.kick('x')", "the self of player:kick")}
+     ${fails("tellus.ban(a)", "a player's id")}
+     ${fails("tellus.unban(99)", "player 99 is not present")} t.equal(t.kicked(a), nil)`,
+    `local pet = tellus.spawn("pet") t.equal(pet:priority(), 0) pet:prioritise(-4)
+     ${fails("pet:prioritise(5)", "from -4 to 4")}
+     ${fails("pet:prioritise(0.5)", "a whole number")}
+     ${fails("pet:priority(1)", "only reads")}
+     t.equal({ pet:priority(), tellus.spawn("job", { priority = 50 }).priority }, { -4, 50 })`,
+  ];
+  const files = { "tests/players.lua": bodies.map(asCase).join("\n") };
+  const { stdout } = await run(["test", makeGame(game, files)]);
+  assert.match(stdout, /\n6 passed\n$/);
+});
+
 test("a command's result reaches the test, and one that cannot be sent is named", async () => {
   const game = `tellus.kind("box", { items = tellus.list(tellus.int(0, 9), 4) })
     tellus.command("ask", { n = tellus.int(0, 9) }, function(_, args) return answer(args) end)`;

@@ -192,8 +192,16 @@ function Entity:show(rule, player) end
 ---@return tellus.Showing?
 function Entity:showing(player) end
 
+---When a link cannot carry all the news, each level sends this entity's twice as often.
+---@param level integer From -4 to 4, and at first 0.
+function Entity:prioritise(level) end
+
+---@return integer level
+function Entity:priority() end
+
 ---@class tellus.Player
----@field id integer Read only.
+---@field id integer Read only, and the same each time the player returns.
+---@field account integer? Read only: the number that your backend gave it. A guest has none.
 ---@field name string Read only, and not unique.
 ---@field avatar tellus.Entity The entity from which the player sees; nil until it is set.
 ---@field view_radius number
@@ -203,6 +211,24 @@ local Player = {}
 ---Sets where the player sees from while it has no avatar.
 ---@param place tellus.Place
 function Player:look_from(place) end
+
+---Makes the player leave when the tick ends, and tells it why. It may join again.
+---@param reason? string Up to 127 bytes.
+function Player:kick(reason) end
+
+---Kicks the player, and keeps it out.
+---@param reason? string Up to 127 bytes.
+---@param seconds? number For ever by default.
+function Player:ban(reason, seconds) end
+
+---Bans a player, whether present or not.
+---@param player_id integer
+---@param reason? string Up to 127 bytes.
+---@param seconds? number For ever by default.
+function tellus.ban(player_id, reason, seconds) end
+
+---@param player_id integer
+function tellus.unban(player_id) end
 
 ---@param kind string
 ---@param values? table<string, any> Its fields, and x, y, z, facing, plane, owner and data.
@@ -518,9 +544,23 @@ local Test = {}
 ---@param body fun(t: tellus.Test)
 function tellus.test(name, body) end
 
+---Adds a new guest, or the holder of an account.
 ---@param name? string
----@return tellus.Player
-function Test.join(name) end
+---@param account? integer
+---@return tellus.Player player Nil if it is banned.
+---@return string? ban
+function Test.join(name, account) end
+
+---Brings back one who has left.
+---@param player tellus.Player
+---@return tellus.Player? player Nil if it is banned.
+---@return string? ban
+function Test.rejoin(player) end
+
+---What the player was told, if it has been kicked or banned since it last joined.
+---@param player tellus.Player
+---@return string?
+function Test.kicked(player) end
 
 ---@param player tellus.Player
 function Test.leave(player) end

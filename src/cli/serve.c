@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -154,9 +155,26 @@ static tl_status take_port(tl_host_options *host, tl_address *address, tl_error 
     return TL_OK;
 }
 
-static tl_status find_key(tl_serve_options *asked, tl_error *error) {
-    return asked->key_path != NULL ? tl_key_read_or_create(&asked->host.key, asked->key_path, error)
-                                   : tl_key_generate(&asked->host.key, error);
+static tl_status check_private(const serving *self, const char *secret, tl_error *error) {
+    char folder[PATH_MAX];
+    char path[PATH_MAX];
+    if (secret != NULL && realpath(self->folder.public_folder, folder) != NULL &&
+        realpath(secret, path) != NULL && strncmp(path, folder, strlen(folder)) == 0 &&
+        path[strlen(folder)] == '/') {
+        return TL_FAIL(error, TL_REFUSED, "the key %s would be served to anyone; move it out of %s",
+                       secret, self->folder.public_folder);
+    }
+    return TL_OK;
+}
+
+static tl_status find_keys(serving *self, tl_error *error) {
+    tl_serve_options *asked = &self->asked;
+    TL_TRY(check_private(self, asked->host.private_key, error));
+    if (asked->key_path == NULL) {
+        return tl_key_generate(&asked->host.key, error);
+    }
+    TL_TRY(tl_key_read_or_create(&asked->host.key, asked->key_path, error));
+    return check_private(self, asked->key_path, error);
 }
 
 // The port is taken before the script runs, so that a busy one is all that is reported.
@@ -171,7 +189,7 @@ static bool serve(serving *self, tl_error *error) {
     }
     bool served = false;
     if (take_port(&asked->host, &asked->address, error) == TL_OK) {
-        served = find_key(asked, error) == TL_OK && serve_game(self, error);
+        served = find_keys(self, error) == TL_OK && serve_game(self, error);
         close(asked->host.listener);
         close(asked->host.udp);
     }

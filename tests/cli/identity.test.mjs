@@ -244,6 +244,10 @@ test("a key is made once, for its owner alone, and is never shown", async (t) =>
   await fails(first.keyPath, /64 hexadecimal digits/);
   assert.equal(fs.statSync(first.keyPath).size, 63);
   await fails(game, /not a regular file/);
+  const exposed = path.join(game, "public/game.key");
+  await fails(exposed, /would be served to anyone/);
+  const withTls = ["serve", game, "--port=0", "--cert", exposed, "--key", exposed];
+  assertComplaint(await run(withTls), 1, /would be served to anyone/);
   await fails(path.join(game, "no/such"), /cannot make the key .*No such file/);
   const token = ["token", "--token-key", newKeyPath(), "--account=1", "--name=a", "--address=x"];
   assertComplaint(await run(token), 1, /No such file.*tellus serve --token-key makes it/);

@@ -12,7 +12,7 @@ import { connect, request } from "../cli/peer.mjs";
 import { assertComplaint, makeFolder, makeGame, run, serve, start, YARD } from "../cli/program.mjs";
 import { launch, open } from "./browser.mjs";
 
-// Each way, a message is larger than a TLS record.
+// An echo is more than one TLS record holds.
 const ECHO = `${YARD}
   tellus.command("echo", { a = tellus.string(16000), b = tellus.string(16000) }, function(_, args)
     return { args.a, args.b }

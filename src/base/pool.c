@@ -29,10 +29,11 @@ void *tl_pool_take(tl_pool *pool, size_t size) {
     if (size_class >= TL_POOL_CLASSES) {
         return NULL;
     }
-    if (pool->spare[size_class] != NULL) {
-        return pop_spare(pool, size_class);
-    }
-    return tl_reallocate(&pool->allocator, NULL, (size_t)1 << size_class);
+    size_t whole = (size_t)1 << size_class;
+    void *block = pool->spare[size_class] != NULL ? pop_spare(pool, size_class)
+                                                  : tl_reallocate(&pool->allocator, NULL, whole);
+    pool->lent += block != NULL ? whole : 0;
+    return block;
 }
 
 void tl_pool_give(tl_pool *pool, void *block, size_t size) {
@@ -40,6 +41,7 @@ void tl_pool_give(tl_pool *pool, void *block, size_t size) {
         int size_class = class_of(size);
         memcpy(block, &pool->spare[size_class], sizeof block);
         pool->spare[size_class] = block;
+        pool->lent -= (size_t)1 << size_class;
         ASAN_POISON_MEMORY_REGION(block, (size_t)1 << size_class);
     }
 }

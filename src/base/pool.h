@@ -12,6 +12,7 @@ enum {
 typedef struct tl_pool {
     tl_allocator allocator;
     void *spare[TL_POOL_CLASSES];
+    size_t lent; // bytes, in the blocks that have been taken and not given back
 } tl_pool;
 
 // A block that is not zeroed, or NULL. Give it back with the size that it was taken with.

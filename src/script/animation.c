@@ -379,7 +379,7 @@ void tl_script_assign_animation(lua_State *lua, tl_entity entity, int index) {
         return;
     }
     tl_bytes bytes = tl_animation_serialise(to_queue(lua, index, "animation"));
-    tl_script_charge(lua, bytes.size / 4); // the undo log holds each, outside the script's memory
+    tl_script_charge(lua, bytes.size / 4); // for checking each pair
     const tl_animation *copy = tl_animation_deserialise(bytes, world->allocator, &error);
     tl_script_try(lua, hand_over(world, entity, copy, &error), &error);
 }

@@ -30,6 +30,7 @@ void tl_script_try(lua_State *lua, tl_status status, const tl_error *error) {
     if (status != TL_OK) {
         tl_script_raise(lua, "%s", error->message);
     }
+    tl_script_weigh_writes(lua);
 }
 
 tl_world *tl_script_world(lua_State *lua) {

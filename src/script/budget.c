@@ -4,12 +4,14 @@
 // so that a __close does nothing, and pcall and xpcall pass the error on.
 #include "script/sandbox.h"
 
+#include "world/undo.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    PERIOD = 1000,        // instructions between two calls of the hook
+    PERIOD = 1000,        // instructions between calls of the hook, and steps between looks
     LONG_STRING = 1024,   // bytes; a shorter one is paid for by the instruction that makes it
     MAX_COLLECTIONS = 16, // forced on one handler, which would otherwise crawl along the limit
     STEPS_PER_CATCH = 20,
@@ -33,6 +35,11 @@ static void describe_limit(const tl_budget *budget, char *text, size_t size) {
                  budget->steps_given);
     } else if (budget->late) {
         snprintf(text, size, "ran for too long: look for a loop over huge strings or tables");
+    } else if (budget->glutted) {
+        snprintf(text, size,
+                 "wrote over %" PRIu64 " MB to the world: look for an endless loop, or build a "
+                 "long list in a table and assign it once",
+                 budget->memory_limit >> 20);
     } else {
         snprintf(text, size, "ran out of memory: a script may hold %" PRIu64 " MB",
                  budget->memory_limit >> 20);
@@ -53,18 +60,6 @@ _Noreturn static void stop(lua_State *lua) {
     abort(); // not reached
 }
 
-void tl_script_charge(lua_State *lua, uint64_t steps) {
-    tl_budget *budget = &tl_script_game(lua)->budget;
-    bool affordable = budget->steps_left >= 0 && steps <= (uint64_t)budget->steps_left;
-    if (budget->stopped || budget->starved) {
-        stop(lua);
-    }
-    budget->steps_left = affordable ? budget->steps_left - (int64_t)steps : -1;
-    if (!affordable) {
-        stop(lua);
-    }
-}
-
 static bool is_late(tl_game *game) {
     tl_budget *budget = &game->budget;
     if (budget->clock == NULL) {
@@ -78,13 +73,43 @@ static bool is_late(tl_game *game) {
     return budget->late;
 }
 
+// The clock is read here and not in the hook, since a library function can loop with no
+// instruction.
+void tl_script_charge(lua_State *lua, uint64_t steps) {
+    tl_game *game = tl_script_game(lua);
+    tl_budget *budget = &game->budget;
+    bool affordable = budget->steps_left >= 0 && steps <= (uint64_t)budget->steps_left;
+    if (budget->stopped || budget->starved) {
+        stop(lua);
+    }
+    budget->steps_left = affordable ? budget->steps_left - (int64_t)steps : -1;
+    if (!affordable) {
+        stop(lua);
+    }
+    if (budget->steps_left <= budget->next_look) {
+        budget->next_look = budget->steps_left - PERIOD;
+        if (is_late(game)) {
+            stop(lua);
+        }
+    }
+}
+
+static int64_t world_weight(const tl_game *game) {
+    return game->world != NULL ? tl_undo_weight(game->world) : 0;
+}
+
+void tl_script_weigh_writes(lua_State *lua) {
+    tl_game *game = tl_script_game(lua);
+    if (world_weight(game) - game->budget.world_weight > (int64_t)game->budget.memory_limit) {
+        game->budget.glutted = true;
+        stop(lua);
+    }
+}
+
 static void on_count(lua_State *lua, lua_Debug *frame) {
     (void)frame;
     tl_budget *budget = &tl_script_game(lua)->budget;
     tl_script_charge(lua, (uint64_t)lua_gethookcount(lua));
-    if (is_late(tl_script_game(lua))) {
-        stop(lua);
-    }
     if (budget->memory_used > budget->memory_limit) {
         lua_gc(lua, LUA_GCCOLLECT);
         if (budget->memory_used > budget->memory_limit || ++budget->collections > MAX_COLLECTIONS) {
@@ -146,7 +171,10 @@ void tl_script_begin_budget(tl_game *game, int budgets) {
     budget->steps_given = budgets > 0 ? budget->steps * budgets : INT64_MAX;
     budget->steps_left = budget->steps_given;
     budget->collections = 0;
+    budget->world_weight = world_weight(game);
+    budget->glutted = false;
     budget->deadline = 0;
+    budget->next_look = budget->steps_left - PERIOD;
     budget->late = false;
     budget->builder.currentline = 0;
     budget->starved = false;

@@ -51,8 +51,11 @@ typedef struct tl_budget {
     uint64_t memory_limit; // bytes
     uint64_t memory_used;
     int collections;
+    int64_t world_weight; // when the handler began
+    bool glutted;         // it has added too much to that
     double (*clock)(void *context);
-    double deadline; // zero until the hook is first called, so a short handler reads no clock
+    double deadline;   // zero until the clock is first read, which a short handler never does
+    int64_t next_look; // at the clock, when fewer steps than these are left
     bool late;
     lua_Debug builder; // the line that is building a string, if its currentline is above zero
     bool starved;      // an allocation was refused
@@ -111,6 +114,10 @@ bool tl_script_run(tl_game *game, lua_CFunction function, const void *argument);
 // Pays for work that grows with its input, a step being about one Lua instruction. Raises if the
 // budget is spent.
 void tl_script_charge(lua_State *lua, uint64_t steps);
+
+// Stops a handler whose writes, with what undoing them needs, take more than the script's memory.
+// tl_script_try calls it.
+void tl_script_weigh_writes(lua_State *lua);
 
 // As luaL_tolstring and luaL_len, but the same in every run.
 const char *tl_script_push_text(lua_State *lua, int index);

@@ -224,6 +224,7 @@ void tl_script_to_update(lua_State *lua, int index, double z, tl_step *step) {
     if (!lua_isnil(lua, index + 1)) {
         set_pairs(lua, index + 1, true, &edit);
     }
+    tl_script_charge(lua, tl_step_encode(step).size); // for the merge, which looks up each pair
 }
 
 // ---- Methods

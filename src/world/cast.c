@@ -9,13 +9,22 @@ static tl_actor *actor_of(const tl_cast *cast, tl_entity entity) {
     return index != TL_ABSENT ? &cast->actors.items[index] : NULL;
 }
 
+static size_t weight_of(const tl_act *act) {
+    return act != NULL ? tl_animation_serialise(act->queue).size : 0;
+}
+
+static void let_go(tl_world *world, tl_act *act) {
+    world->cast.weight -= weight_of(act);
+    tl_act_release(&world->pool, act);
+}
+
 void tl_cast_forget(tl_world *world, tl_entity entity) {
     tl_cast *cast = &world->cast;
     tl_actor *actor = actor_of(cast, entity);
     if (actor == NULL) {
         return;
     }
-    tl_act_release(&world->pool, actor->act);
+    let_go(world, actor->act);
     *actor = cast->actors.items[--cast->actors.count];
     uint32_t index = (uint32_t)(actor - cast->actors.items);
     (void)tl_table_set(&cast->actor_of, world->allocator, actor->entity, index);
@@ -69,13 +78,13 @@ typedef struct act_note {
 static void undo_act(tl_world *world, const void *note) {
     const act_note *was = note;
     tl_actor *actor = actor_of(&world->cast, was->entity);
-    tl_act_release(&world->pool, actor->act);
+    let_go(world, actor->act);
     actor->act = was->act;
     tl_world_unmark(world, tl_world_record(world, was->entity), was->changes);
 }
 
 static void keep_act(tl_world *world, const void *note) {
-    tl_act_release(&world->pool, ((const act_note *)note)->act);
+    let_go(world, ((const act_note *)note)->act);
 }
 
 // An actor with no act, or among the walkers with no walk, is as good as none: so no note is kept.
@@ -107,6 +116,7 @@ static tl_status give_act(tl_world *world, tl_record *record, tl_act *act, tl_er
     }
     act_note note = {record->id, actor->act, record->changes};
     actor->act = act;
+    world->cast.weight += weight_of(act);
     tl_world_mark(world, record, TL_CHANGED_ACT);
     tl_undo_push(world, &acting, &note, sizeof note);
     return TL_OK;

@@ -17,6 +17,7 @@ typedef struct tl_cast {
     TL_ARRAY(tl_actor) actors;
     tl_table actor_of;
     TL_ARRAY(tl_entity) walkers; // all whose step is under way, and some whose step was
+    size_t weight;               // bytes, in the queues that actors and notes for undoing hold
 } tl_cast;
 
 static inline tl_act *tl_cast_act(const tl_cast *cast, tl_entity entity) {

@@ -82,3 +82,9 @@ tl_status tl_undo_end(tl_world *world, tl_savepoint savepoint, tl_status status)
     }
     return status;
 }
+
+int64_t tl_undo_weight(const tl_world *world) {
+    size_t notes = world->undo.words.count * sizeof(uint64_t);
+    size_t mail = world->mail.bits / 8 + world->events.count * sizeof *world->events.items;
+    return (int64_t)(notes + mail + world->pool.lent + world->cast.weight);
+}

@@ -53,4 +53,8 @@ void tl_undo_roll_back(tl_world *world, tl_savepoint savepoint);
 // Commits if `status` is TL_OK, and otherwise rolls back. Returns `status`.
 tl_status tl_undo_end(tl_world *world, tl_savepoint savepoint, tl_status status);
 
+// The bytes in all that a transaction can pile up: notes, the values and steps that they hold on
+// to, their replacements, and mail. Only the difference between two readings means anything.
+int64_t tl_undo_weight(const tl_world *world);
+
 #endif

@@ -206,6 +206,54 @@ TEST(slow_steps_are_stopped_by_the_clock) {
     assert_near(seconds, 102.5, 1);
 }
 
+TEST(the_clock_stops_a_loop_that_runs_no_instruction) {
+    const char *source = "string.gsub(('a'):rep(1 << 20), '.', string.upper)";
+    double seconds = 0;
+    tl_game_options options = {.source = {(const uint8_t *)source, strlen(source)},
+                               .clock = add_a_second,
+                               .context = &seconds};
+    assert_gives_nothing(TL_INVALID, "main.lua:1: ran for too long",
+                         tl_game_create(&options, &error));
+}
+
+TEST(a_merge_is_paid_for_by_its_size) {
+    assert_stopped("local pairs = {} for i = 1, 99 do pairs['k' .. i] = true end "
+                   "local step = tellus.step(nil, pairs) for _ = 1, 200 do step:merged(step) end",
+                   50000, "g/main.lua:2: ran past the budget");
+}
+
+TEST(a_handler_cannot_pile_up_memory_in_the_world) {
+    static const char *const loops[] = {
+        "hero.text = long",
+        "hero.list = zeros hero.list[1] = 1",
+        "tellus.emit('said', { text = long }, { to = 'all' })",
+        "tellus.spawn('hero', { text = long })",
+        "tellus.spawn('hero'):remove()",
+        "hero.data.text = long",
+        "hero.x = 1 hero.x = 2",
+        "hero:animate { xyz = { 9, 9 }, duration = 1, text = long:sub(1, 800) } hero.x = 1",
+        "pcall(function() hero.text = long end)",
+    };
+    for (size_t i = 0; i < TL_COUNT_OF(loops); i++) {
+        char source[1024];
+        snprintf(source, sizeof source,
+                 "local long, zeros = ('a'):rep(9000), {} for i = 1, 999 do zeros[i] = 0 end "
+                 "local text, list = tellus.string(9000), tellus.list(tellus.int(0, 1), 999) "
+                 "tellus.kind('hero', { text = text, list = list }) "
+                 "tellus.event('said', { text = text }) tellus.on('tick', function() "
+                 "local hero = tellus.spawn('hero') "
+                 "for _ = 1, tellus.tick() == 1 and 1 << 17 or 3 do\n%s end end)",
+                 loops[i]);
+        transcript log;
+        tl_game *game = load_limited(source, 0, &log);
+        step(game, 400);
+        require(strstr(log.text, "g/main.lua:2: wrote over 4 MB to the world") != NULL &&
+                    tl_game_failures(game) == 1,
+                "%s\ngave: %s", loops[i], log.text);
+        tl_game_destroy(game);
+    }
+}
+
 TEST(the_memory_limit_cannot_be_escaped) {
     static const char *const bodies[] = {
         "local t = {} while true do t = { t } end",
@@ -348,6 +396,9 @@ int main(void) {
         cmocka_unit_test(a_power_is_ours_even_when_it_is_constant),
         cmocka_unit_test(the_budget_cannot_be_escaped),
         cmocka_unit_test(slow_steps_are_stopped_by_the_clock),
+        cmocka_unit_test(the_clock_stops_a_loop_that_runs_no_instruction),
+        cmocka_unit_test(a_merge_is_paid_for_by_its_size),
+        cmocka_unit_test(a_handler_cannot_pile_up_memory_in_the_world),
         cmocka_unit_test(the_memory_limit_cannot_be_escaped),
         cmocka_unit_test(a_failure_is_undone_and_logged_with_its_callers_but_seldom),
         cmocka_unit_test(a_module_runs_once),

@@ -200,12 +200,17 @@ TEST(a_timer_is_declared_once_and_data_waits_for_the_world) {
 }
 
 TEST(copying_data_is_paid_for_from_the_budget) {
-    transcript log;
-    tl_game *game = load_game("tellus.command('hoard', {}, function()\n"
-                              "  tellus.data.text = { ('x'):rep(60000) }\n"
-                              "  for _ = 1, 15000 do tellus.data.copy = tellus.data.text end\n"
-                              "end)\n",
-                              1, &log);
+    const char *source = "tellus.command('hoard', {}, function()\n"
+                         "  tellus.data.text = { ('x'):rep(60000) }\n"
+                         "  for _ = 1, 1500 do tellus.data.copy = tellus.data.text end\n"
+                         "end)\n";
+    transcript log = {0};
+    tl_game_options options = {.source = {(const uint8_t *)source, strlen(source)},
+                               .budget = TL_DEFAULT_BUDGET / 10,
+                               .log = record_line,
+                               .context = &log};
+    tl_game *game = tl_game_create(&options, NULL);
+    assert_non_null(game);
     tl_world *world = tl_game_world(game);
     run_command(world, tl_player_join(world, "Ann", NULL), 0, NULL);
     require(strstr(log.text, "budget") != NULL, "logged: %s", log.text);

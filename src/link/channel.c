@@ -5,6 +5,8 @@ enum {
     WINDOW = 64 * 1024, // bytes unacknowledged; far below what offsets can tell apart
     MAX_RUNS = 64,      // that a receiver keeps track of
     LONG_SIZE = 255,
+    FEW_BYTES = 256,
+    WARY_SECONDS = 10,
 
     // At their longest, with the flag that ends their list.
     RUN_BITS = 1 + 2 * 37 + 1,
@@ -12,6 +14,7 @@ enum {
 };
 
 #define FIRST_ROUND_TRIP 0.15
+#define SHORTEST_ROUND_TRIP 0.01
 #define LONGEST_ROUND_TRIP 2.0
 #define LONG_AGO (-1e300)
 
@@ -62,6 +65,14 @@ static bool is_overdue(const tl_channel *channel, const tl_fragment *fragment) {
     return waited < 0 || waited >= 1.125 * round_trip(channel) + channel->least_patience;
 }
 
+// On a link that has lately lost something, a few bytes are cheaper to repeat than to wait for.
+static bool is_due_again(const tl_channel *channel, const tl_fragment *fragment) {
+    bool eager =
+        channel->now < channel->wary_until && channel->sent - channel->acknowledged <= FEW_BYTES;
+    return is_overdue(channel, fragment) ||
+           (eager && channel->now - fragment->sent_at > 0.9 * channel->least_patience);
+}
+
 // What has not been sent yet, and may be.
 static tl_run unsent(const tl_channel *channel, uint64_t limit) {
     uint64_t end = TL_MIN(channel->posted, limit);
@@ -73,7 +84,7 @@ static bool has_fragment(const tl_channel *channel, uint64_t limit) {
     bool found = unsent(channel, limit).end > channel->sent;
     for (size_t i = 0; !found && i < channel->flying.count; i++) {
         const tl_fragment *fragment = &channel->flying.items[i];
-        found = fragment->run.start < limit && is_overdue(channel, fragment);
+        found = fragment->run.start < limit && is_due_again(channel, fragment);
     }
     return found;
 }
@@ -98,28 +109,42 @@ static tl_run write_fragment(const tl_channel *channel, tl_writer *writer, size_
     return (tl_run){run.start, run.start + size};
 }
 
+// Makes one fragment of those from `first` on that adjoin and are due again.
+static void gather(tl_channel *channel, size_t first) {
+    tl_fragment *fragments = channel->flying.items;
+    size_t after = first + 1;
+    for (;
+         after < channel->flying.count && fragments[after].run.start == fragments[first].run.end &&
+         is_due_again(channel, &fragments[after]);
+         after++) {
+        fragments[first].run.end = fragments[after].run.end;
+    }
+    memmove(fragments + first + 1, fragments + after,
+            (channel->flying.count - after) * sizeof *fragments);
+    channel->flying.count -= after - first - 1;
+}
+
 // There is room in the list for one fragment to be split, and only the last to be written can be.
-static void write_overdue(tl_channel *channel, tl_writer *writer, size_t end_bit, uint64_t limit) {
+static void write_again(tl_channel *channel, tl_writer *writer, size_t end_bit, uint64_t limit) {
     for (size_t i = 0; i < channel->flying.count; i++) {
         tl_fragment *fragment = &channel->flying.items[i];
-        if (fragment->run.start >= limit || !is_overdue(channel, fragment)) {
+        if (fragment->run.start >= limit || !is_due_again(channel, fragment)) {
             continue;
         }
+        gather(channel, i);
         tl_run run = write_fragment(channel, writer, end_bit, fragment->run);
         if (run.end == run.start) {
             return;
+        }
+        if (is_overdue(channel, fragment)) {
+            channel->wary_until = channel->now + WARY_SECONDS;
         }
         bool split = run.end < fragment->run.end;
         if (split) {
             memmove(fragment + 1, fragment, (channel->flying.count++ - i) * sizeof *fragment);
             fragment[1].run.start = run.end;
         }
-        *fragment = (tl_fragment){run, channel->now, .repeated = true};
-
-        // A round trip that has grown would never be measured, since all would be sent twice.
-        if (i == 0) {
-            channel->round_trip = TL_MIN(1.1 * round_trip(channel), LONGEST_ROUND_TRIP);
-        }
+        *fragment = (tl_fragment){run, fragment->first_sent_at, channel->now};
         if (split) {
             return;
         }
@@ -149,18 +174,27 @@ bool tl_channel_write(tl_channel *channel, tl_writer *writer, size_t end_bit, ui
         writer->failed = true;
         return true;
     }
-    if (tl_write_flag(writer, channel->owes_ack)) {
+    // Fragments are often the reply to what was last received, whose ack may have been lost.
+    if (tl_write_flag(writer, channel->owes_ack || (!channel->sure && channel->received > 0))) {
         write_ack(channel, writer, end_bit);
         channel->owes_ack = false;
     }
-    write_overdue(channel, writer, end_bit, limit);
+    write_again(channel, writer, end_bit, limit);
     tl_run run = write_fragment(channel, writer, end_bit, unsent(channel, limit));
     if (run.end > run.start && !channel->sure) {
-        channel->flying.items[channel->flying.count++] = (tl_fragment){run, channel->now, false};
+        channel->flying.items[channel->flying.count++] =
+            (tl_fragment){run, channel->now, channel->now};
     }
     channel->sent = run.end;
     tl_write_flag(writer, false);
     return true;
+}
+
+// Loss, of a fragment or of its ack, can only make a round trip seem longer than it is.
+static void note_round_trip(tl_channel *channel, double seconds) {
+    double known = round_trip(channel);
+    double error = TL_MIN(TL_MAX(seconds, SHORTEST_ROUND_TRIP), 2 * known) - known;
+    channel->round_trip = TL_MIN(known + error / (error > 0 ? 16 : 2), LONGEST_ROUND_TRIP);
 }
 
 // Forgets the fragments that lie within a run.
@@ -171,9 +205,8 @@ static void land(tl_channel *channel, tl_run run) {
         if (fragment.run.start < run.start || fragment.run.end > run.end) {
             fragment.run.start = TL_MAX(fragment.run.start, channel->acknowledged);
             channel->flying.items[kept++] = fragment;
-        } else if (!fragment.repeated) {
-            double taken = TL_MIN(TL_MAX(channel->now - fragment.sent_at, 0), LONGEST_ROUND_TRIP);
-            channel->round_trip = round_trip(channel) + (taken - round_trip(channel)) / 4;
+        } else {
+            note_round_trip(channel, channel->now - fragment.first_sent_at);
         }
     }
     channel->flying.count = kept;
@@ -203,7 +236,6 @@ bool tl_channel_resume(tl_channel *channel, uint64_t received) {
     }
     for (size_t i = 0; i < channel->flying.count; i++) {
         channel->flying.items[i].sent_at = LONG_AGO;
-        channel->flying.items[i].repeated = true;
     }
     channel->acknowledged = received;
     channel->sent = channel->sure ? received : channel->sent;

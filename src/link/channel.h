@@ -21,8 +21,8 @@ typedef struct tl_run {
 
 typedef struct tl_fragment {
     tl_run run;
+    double first_sent_at;
     double sent_at;
-    bool repeated;
 } tl_fragment;
 
 // The bytes of a stream from `base` on.
@@ -46,6 +46,7 @@ typedef struct tl_channel {
     tl_stream out;
     double now;
     double round_trip;
+    double wary_until; // of loss; an owner with no bytes to spare may clear it
 
     uint64_t taken;
     uint64_t received;

@@ -243,6 +243,7 @@ static void write_digest(frame *f) {
 static outcome write_messages(frame *f) {
     tl_channel *channel = &f->desk.viewer->channel;
     double now = tl_history_time(&f->desk.server->history);
+    channel->wary_until = f->desk.viewer->budget.limited ? 0 : channel->wary_until;
     f->message_limit = UINT64_MAX;
     (void)tl_channel_poll(channel, now, UINT64_MAX);
     begin_packet(f);

@@ -341,6 +341,14 @@ void rig_hit(test_rig *rig, tl_audience audience, tl_entity victim) {
     }
 }
 
+tl_conditions link_of_seed(uint64_t seed) {
+    return (tl_conditions){.delay = 0.025 * (double)(1 + seed % 3),
+                           .jitter = 0.02,
+                           .loss = 0.1 * (double)((seed + 3) % 5),
+                           .duplication = 0.05,
+                           .reordering = 0.05};
+}
+
 void peer_set_link(test_peer *peer, tl_conditions down, tl_conditions up) {
     assert_ok(tl_netsim_set(peer->down, &down, &error));
     assert_ok(tl_netsim_set(peer->up, &up, &error));

@@ -145,6 +145,10 @@ void rig_settle(test_rig *rig);
 tl_entity rig_spawn(test_rig *rig, int kind, double x, double y);
 void rig_hit(test_rig *rig, tl_audience audience, tl_entity victim);
 
+// A link that loses 40% of its packets for the first seed, and less for the next four. It also
+// delays and disorders them.
+tl_conditions link_of_seed(uint64_t seed);
+
 void peer_set_link(test_peer *peer, tl_conditions down, tl_conditions up);
 void peer_look(test_peer *peer, test_eye eye);
 void peer_disconnect(test_peer *peer);

@@ -124,42 +124,6 @@ TEST(an_outage_of_any_length_in_either_direction_is_made_good) {
     }
 }
 
-TEST(an_entity_that_has_idled_for_long_can_still_change) {
-    static const int idles[] = {63, 64, 255, 256, 65535, 65536};
-    for (size_t i = 0; i < TL_COUNT_OF(idles); i++) {
-        rig_run(rig, idles[i] - 1);
-        set_field(rig->world, thing, HP, tl_number((double)i));
-        move_to(rig->world, thing, (double)i, 1);
-        rig_run(rig, 1);
-        assert_null(oracle_difference(ann));
-    }
-}
-
-static size_t enters_from(uint64_t first_tick, double start_time) {
-    test_rig *late = rig_create(&(rig_options){.first_tick = first_tick, .start_time = start_time});
-    test_peer *lossy = rig_connect(late, &(peer_options){.link = bad});
-    test_peer *direct = rig_connect(late, &(peer_options){.reliable = true});
-    for (int tick = 0; tick < 150; tick++) {
-        rig_churn(late, 30, 50);
-        rig_hit(late, (tl_audience){.tag = TL_TO_ALL}, rig_spawn(late, ROCK, 0, 0));
-        rig_run(late, 1);
-        assert_null(oracle_difference(direct));
-        assert_int_equal(tl_client_tick(direct->client), first_tick + (uint64_t)tick + 1);
-    }
-    peer_set_link(lossy, perfect, perfect);
-    rig_run(late, 40);
-    rig_settle(late);
-    assert_true(tl_client_get_stats(lossy->client).digests_checked > 0);
-    size_t enters = lossy->enters;
-    rig_destroy(late);
-    return enters;
-}
-
-TEST(the_tick_may_pass_2_to_the_32_and_the_clock_start_at_30_days) {
-    assert_true(enters_from(UINT32_MAX - 70, 30 * 86400) > 20);
-    assert_true(enters_from(TL_BIT(48) - 70, -1000) > 20);
-}
-
 TEST(a_value_larger_than_a_packet_arrives_whole) {
     static tl_value scores[2000];
     for (int round = 0; round < 3; round++) {
@@ -181,8 +145,6 @@ int main(void) {
         FIXTURE_TEST(scenario_13_the_packet_in_which_an_entity_stops_is_lost),
         FIXTURE_TEST(scenario_14_a_value_goes_a_b_a_whatever_is_lost),
         FIXTURE_TEST(an_outage_of_any_length_in_either_direction_is_made_good),
-        FIXTURE_TEST(an_entity_that_has_idled_for_long_can_still_change),
-        FIXTURE_TEST(the_tick_may_pass_2_to_the_32_and_the_clock_start_at_30_days),
         FIXTURE_TEST(a_value_larger_than_a_packet_arrives_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

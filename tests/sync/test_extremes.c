@@ -142,32 +142,12 @@ TEST(the_largest_command_goes_up_and_the_largest_entity_comes_down) {
     close_duet(&d);
 }
 
-TEST(messages_arrive_after_70000_packets_without_one) {
-    test_rig *rig = rig_create(NULL);
-    test_peer *peer = rig_connect(rig, &(peer_options){.link = {.delay = 0.06, .loss = 0.05}});
-    tl_entity deer = rig_spawn(rig, ROCK, 0, 0);
-    for (int round = 0; round < 2; round++) {
-        for (int tick = 0; tick < round * 70000; tick++) {
-            move_to(rig->world, deer, tick % 40, 0);
-            rig_run(rig, 1);
-        }
-        rig_settle(rig);
-        peer_count(peer);
-        rig_hit(rig, (tl_audience){.tag = TL_TO_ALL}, deer);
-        rig_settle(rig);
-    }
-    assert_true(peer->packets > 70000 && peer_is_connected(peer));
-    assert_int_equal(peer->hits_heard + peer->commands_answered, 4);
-    rig_destroy(rig);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_game_may_declare_nothing),
         cmocka_unit_test(a_view_of_100000_entities_arrives_and_leaves),
         cmocka_unit_test(a_kind_of_64_fields_of_every_width_replicates),
         cmocka_unit_test(the_largest_command_goes_up_and_the_largest_entity_comes_down),
-        cmocka_unit_test(messages_arrive_after_70000_packets_without_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,8 @@
 // Players, their commands, and events, in a world with no server.
 #include "support/sample.h"
 
+#include <tellus/data.h>
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -241,6 +243,79 @@ TEST(a_rule_cannot_step_join_or_leave) {
     sample_world_destroy(other);
 }
 
+TEST(the_holder_of_an_account_is_the_same_player_each_time) {
+    tl_entity hero = spawn_at(world, THING, 0, 0);
+    tl_player cy = tl_player_log_in(world, UINT64_MAX, "cy", NULL);
+    assert_ok(tl_player_set_avatar(world, cy, hero, &error));
+    assert_ok(tl_entity_show(world, hero, cy, TL_SHOW_ALWAYS, &error));
+    tl_data data = tl_player_data(world, cy, NULL);
+    tl_error error;
+    assert_int_equal(tl_player_log_in(world, UINT64_MAX, "cy", &error), 0);
+    assert_non_null(strstr(error.message, "present"));
+    assert_int_equal(tl_player_log_in(world, 0, "cy", NULL), 0);
+    uint64_t present = tl_world_hash(world);
+    assert_int_equal(tl_player_leave(world, cy, NULL), TL_OK);
+    assert_null(tl_player_name(world, cy));
+    assert_int_not_equal(tl_world_hash(world), present);
+
+    assert_int_equal(tl_player_log_in(world, UINT64_MAX, "cy", NULL), cy);
+    assert_int_equal(tl_world_hash(world), present);
+    assert_int_equal(tl_player_avatar(world, cy), hero);
+    assert_int_equal(tl_entity_showing(world, hero, cy), TL_SHOW_ALWAYS);
+    assert_int_equal(tl_player_data(world, cy, NULL), data);
+    assert_int_equal(tl_player_account(world, cy), UINT64_MAX);
+    assert_int_equal(tl_player_account(world, ann), 0);
+    assert_int_equal(tl_player_log_in(world, 1, "di", NULL), cy + 1);
+    assert_calls("+cy -cy +cy +di ");
+}
+
+TEST(one_who_is_kicked_does_no_more_and_leaves_at_the_end_of_the_tick) {
+    assert_ok(tl_player_submit(world, ann, 1, COUNT, VALUES(tl_number(1)), &error));
+    assert_ok(tl_player_submit(world, bo, 1, COUNT, VALUES(tl_number(2)), &error));
+    assert_fails(TL_INVALID, "a reason is UTF-8", tl_player_kick(world, ann, "\xff", &error));
+    assert_ok(tl_player_kick(world, ann, NULL, &error));
+    step_calls("bo2 tick1 -ann ");
+    assert_fails(TL_NOT_FOUND, "not present", tl_player_kick(world, ann, NULL, &error));
+    assert_fails(TL_NOT_FOUND, "no account", tl_player_ban(world, ann, 1, NULL, &error));
+}
+
+TEST(a_ban_runs_out_or_is_lifted_and_reaches_one_who_is_away) {
+    tl_player cy = tl_player_log_in(world, 5, "cy", NULL);
+    assert_fails(TL_RANGE, "zero seconds or more", tl_player_ban(world, cy, NAN, NULL, &error));
+    assert_ok(tl_player_ban(world, cy, 0.1, "rude", &error));
+    step_calls("+cy tick1 -cy ");
+    tl_error error;
+    assert_int_equal(tl_player_log_in(world, 5, "cy", &error), 0);
+    assert_string_equal(error.message, "banned: rude");
+    step_calls("tick2 ");
+    assert_int_equal(tl_player_log_in(world, 5, "cy", NULL), cy);
+    assert_int_equal(tl_player_leave(world, cy, NULL), TL_OK);
+
+    assert_int_equal(tl_player_ban(world, cy, INFINITY, NULL, NULL), TL_OK);
+    assert_int_equal(tl_player_log_in(world, 5, "cy", &error), 0);
+    assert_string_equal(error.message, "banned");
+    assert_int_equal(tl_player_ban(world, cy, 0, NULL, NULL), TL_OK);
+    assert_int_equal(tl_player_log_in(world, 5, "cy", NULL), cy);
+    step_calls("+cy -cy +cy tick3 ");
+}
+
+static void ban_and_fail(void *context, tl_world *ticked) {
+    const tl_player *players = context;
+    assert_ok(tl_player_ban(ticked, players[0], 60, "present", &error));
+    assert_ok(tl_player_ban(ticked, players[1], 60, "away", &error));
+    tl_world_fail(ticked);
+}
+
+TEST(a_rule_that_fails_has_banned_no_one) {
+    tl_player players[] = {tl_player_log_in(world, 5, "cy", NULL),
+                           tl_player_log_in(world, 6, "di", NULL)};
+    assert_ok(tl_player_leave(world, players[1], &error));
+    assert_ok(tl_world_set_rules(world, &(tl_rules){players, .tick = ban_and_fail}, &error));
+    assert_ok(tl_world_step(world, &error));
+    assert_non_null(tl_player_name(world, players[0]));
+    assert_int_equal(tl_player_log_in(world, 6, "di", NULL), players[1]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_player_who_leaves_is_forgotten_but_its_entities_stay),
@@ -255,7 +330,10 @@ int main(void) {
         FIXTURE_TEST(an_event_is_checked_as_it_is_emitted),
         FIXTURE_TEST(events_are_limited_in_each_tick),
         FIXTURE_TEST(a_rule_cannot_step_join_or_leave),
-        FIXTURE_TEST(commands_run_once_by_player_and_in_order_before_the_tick_rule),
+        FIXTURE_TEST(the_holder_of_an_account_is_the_same_player_each_time),
+        FIXTURE_TEST(one_who_is_kicked_does_no_more_and_leaves_at_the_end_of_the_tick),
+        FIXTURE_TEST(a_ban_runs_out_or_is_lifted_and_reaches_one_who_is_away),
+        FIXTURE_TEST(a_rule_that_fails_has_banned_no_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

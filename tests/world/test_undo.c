@@ -47,6 +47,7 @@ static void change_entity(tl_world *world, tl_random *random, tl_entity entity) 
         break;
     case 2:
         (void)tl_entity_set_owner(world, entity, tl_random_below(random, 3), NULL);
+        (void)tl_entity_set_priority(world, entity, random_int(random, -5, 5), NULL);
         break;
     case 3:
         (void)tl_entity_move(world, entity, any_pose(random), NULL);

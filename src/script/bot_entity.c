@@ -141,6 +141,7 @@ typedef enum member {
     FACING,
     ID,
     KIND,
+    PLANE,
     MINE,
     STEP,
     PROGRESS,
@@ -148,8 +149,8 @@ typedef enum member {
     MEMBER_COUNT,
 } member;
 
-static const char *const members[MEMBER_COUNT] = {"x",    "y",    "z",    "facing",   "id",
-                                                  "kind", "mine", "step", "progress", "distance"};
+static const char *const members[MEMBER_COUNT] = {
+    "x", "y", "z", "facing", "id", "kind", "plane", "mine", "step", "progress", "distance"};
 
 static void push_member(lua_State *lua, tl_entity entity, member wanted) {
     const tl_senses *senses = tl_bot_senses(lua);
@@ -160,6 +161,8 @@ static void push_member(lua_State *lua, tl_entity entity, member wanted) {
         lua_pushinteger(lua, (lua_Integer)entity);
     } else if (wanted == KIND) {
         lua_pushstring(lua, shape_of(senses, entity)->name);
+    } else if (wanted == PLANE) {
+        lua_pushstring(lua, senses->plane);
     } else if (wanted == MINE) {
         lua_pushboolean(lua, senses->owns(senses->context, entity));
     } else if (wanted == STEP) {

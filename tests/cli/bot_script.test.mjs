@@ -65,6 +65,7 @@ test("a bot knows just what its player is told, with a replica or without", asyn
      local names = {}
      for i, rock in ipairs(rocks) do names[i] = rock.name end
      print(table.concat(names, ","), #bot.nearby(), #bot.nearby(nil, 3), bot.plane, bot.number)
+     assert(bot.avatar.plane == "main")
      print(me.purse, other.purse, me.mine, other.mine, me:distance(other), other.kind, other.y)
      print(me.friend, other.friend == rocks[1], me.known[1], me.known[2].name, me.by_name.a,
        me.by_name.b.name, rocks[1].marks[2], me:distance { x = 3, y = 4 })

@@ -604,6 +604,7 @@ function Test.near(actual, expected, tolerance) end
 ---@field y number
 ---@field z number
 ---@field facing number
+---@field plane string
 ---@field mine boolean Whether the bot's player owns it.
 ---@field step table<string, any> The pairs of its newest step.
 ---@field progress number How far along that step is, from 0 to 1.

@@ -149,7 +149,8 @@ tl_status tl_entity_put(tl_world *world, tl_entity entity, int field, tl_value k
 // there, by adding one that holds only the persistent pairs.
 
 // Merges an update with the newest step, as it stands where the entity now is, and begins the
-// result on this tick. A plane that it names is made if it is new.
+// result on this tick. A plane that it names is made if it is new. An update with an xyz has that
+// rounded as a position is, and its duration to whole ticks.
 tl_status tl_entity_animate(tl_world *world, tl_entity entity, const tl_step *update,
                             tl_error *error);
 

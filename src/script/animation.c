@@ -384,11 +384,37 @@ void tl_script_assign_animation(lua_State *lua, tl_entity entity, int index) {
     tl_script_try(lua, hand_over(world, entity, copy, &error), &error);
 }
 
+static void refuse_if_near(lua_State *lua, const char *key, const char *absent) {
+    const char *const names[] = {absent, NULL};
+    const char *guess = tl_script_suggest(lua, key, (tl_script_names){.list = names});
+    if (guess[0] != '\0') {
+        tl_script_raise(lua, "this step has '%s' and no %s%s", key, absent, guess);
+    }
+}
+
+// A step may have any keys, but with these slips an entity would stand still or leap, unexplained.
+static void check_spelling(lua_State *lua, const tl_step *update) {
+    bool goes = tl_step_get(update, "xyz").value.type != TL_STEP_NONE;
+    bool timed = tl_step_get(update, "duration").value.type != TL_STEP_NONE;
+    tl_step_pair pair;
+    for (size_t cursor = 0; !(goes && timed) && tl_step_next(update, &cursor, &pair);) {
+        bool is_axis = strlen(pair.key) == 1 && strchr("xyz", pair.key[0]) != NULL;
+        if (goes && pair.value.type == TL_STEP_NUMBER) {
+            refuse_if_near(lua, pair.key, "duration");
+        } else if (!goes && pair.value.type == TL_STEP_VECTOR) {
+            refuse_if_near(lua, pair.key, "xyz");
+        } else if (!goes && is_axis) {
+            tl_script_raise(lua, "'%s' in a step moves nothing: write xyz = { x, y }", pair.key);
+        }
+    }
+}
+
 int tl_script_entity_animate(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
     tl_entity entity = tl_script_to_entity(lua, 1, "the self of entity:animate(update)");
     tl_step update;
     tl_script_to_update(lua, 2, tl_entity_pose(world, entity).z, &update);
+    check_spelling(lua, &update);
     charge_for(lua, tl_entity_animation(world, entity, NULL));
     tl_error error;
     tl_script_try(lua, tl_entity_animate(world, entity, &update, &error), &error);

@@ -56,14 +56,18 @@ tl_status tl_cast_advance(tl_world *world, tl_error *error) {
             tl_record *record = tl_world_record(world, actor->entity);
             tl_act_pose(actor->act, world->tick, pose);
             tl_status moved = tl_world_put(world, record, record->plane, pose, 0, error);
-            actor->walking = moved != TL_OK || tl_act_is_under_way(actor->act, world->tick);
+            if (moved != TL_OK || tl_act_is_under_way(actor->act, world->tick)) {
+                cast->walkers.items[kept++] = actor->entity;
+            }
             status = moved != TL_OK ? moved : status;
         }
-        if (actor->walking) {
-            cast->walkers.items[kept++] = actor->entity;
-        }
     }
+    // Only now, so that an id which is listed again, as after a spawn that was undone, is kept
+    // once.
     cast->walkers.count = kept;
+    for (size_t i = 0; i < kept; i++) {
+        actor_of(cast, cast->walkers.items[i])->walking = true;
+    }
     return status;
 }
 
@@ -176,8 +180,26 @@ static const tl_animation *next_queue(const tl_world *world, const tl_record *re
                                      place_of(world, record), world->allocator, error);
 }
 
-// Rounds where an update goes as a position is rounded, which also makes it cheaper to send.
-static tl_status round_destination(const tl_schema *schema, tl_step *update, tl_error *error) {
+// To whole ticks, and never to more than a timer of the same seconds waits. The half allows for
+// the rounding to thousandths that the duration has already had.
+static tl_status round_duration(const tl_schema *schema, tl_step *update, tl_error *error) {
+    tl_pair duration = tl_pair_find(tl_step_encode(update), "duration");
+    if (duration.type != TL_STEP_NUMBER || duration.numbers[0] <= 0) {
+        return TL_OK;
+    }
+    int64_t rate = schema->settings.tick_rate;
+    int64_t ticks = TL_MAX(((2 * duration.numbers[0] - 1) * rate + 1000) / 2000, 1);
+    duration.numbers[0] = ticks * 1000 / rate;
+    return tl_step_set(update, "duration", tl_pair_value(&duration), error);
+}
+
+// Rounds where an update goes as a position is rounded, which also makes it cheaper to send, and
+// when it arrives as a timer is.
+static tl_status round_course(const tl_schema *schema, tl_step *update, tl_error *error) {
+    tl_step_type from = tl_step_get(update, "from").value.type;
+    if (from != TL_STEP_NONE && from != TL_STEP_VECTOR) {
+        return TL_FAIL(error, TL_INVALID, "from must be a vector: it is where a step starts");
+    }
     tl_step_value xyz = tl_step_get(update, "xyz").value;
     if (xyz.type != TL_STEP_VECTOR) {
         return TL_OK;
@@ -186,7 +208,8 @@ static tl_status round_destination(const tl_schema *schema, tl_step *update, tl_
     TL_TRY(tl_schema_axes(schema, (tl_pose){xyz.vector[0], xyz.vector[1], xyz.vector[2], 0}, axes,
                           error));
     tl_pose end = tl_schema_pose(schema, axes);
-    return tl_step_set(update, "xyz", tl_step_vector(end.x, end.y, end.z), error);
+    TL_TRY(tl_step_set(update, "xyz", tl_step_vector(end.x, end.y, end.z), error));
+    return round_duration(schema, update, error);
 }
 
 tl_status tl_entity_animate(tl_world *world, tl_entity entity, const tl_step *update,
@@ -195,7 +218,7 @@ tl_status tl_entity_animate(tl_world *world, tl_entity entity, const tl_step *up
     error = error != NULL ? error : &unheard;
     tl_step rounded = *update;
     TL_TRY(tl_world_check_entity(world, entity, error));
-    TL_TRY(round_destination(world->schema, &rounded, error));
+    TL_TRY(round_course(world->schema, &rounded, error));
     tl_record *record = tl_world_record(world, entity);
     return take_queue(world, record, next_queue(world, record, &rounded, error), error);
 }

@@ -157,6 +157,18 @@ case("an_entity_is_animated_from_where_it_is", function(hero)
   fails("lit", hero.animate, hero, { lit = 1 })
 end)
 
+case("a_slip_that_would_spoil_a_walk_is_named", function(hero)
+  fails("'x' in a step moves nothing: write xyz", hero.animate, hero, { x = 4, y = 5 })
+  fails("has 'xy' and no xyz (did you mean 'xyz'?)", hero.animate, hero, { xy = { 4, 5 } })
+  fails("(did you mean 'duration'?)", hero.animate, hero, { xyz = { 4, 5 }, duraton = 1 })
+  fails("from must be a vector", hero.animate, hero, { from = "Ann" })
+  equal(hero.animation, tellus.animation())
+  hero:animate { xyz = { 4, 5 }, rotation = 2, x = 1 }
+  hero:animate { xyz = { 6, 7 }, mutation = 2, duration = 0 }
+  hero:animate { donation = 3, aim = { 1, 1 } }
+  equal(hero.x, 6.0)
+end)
+
 case("an_entitys_queue_is_assigned_or_cleared", function(hero)
   hero:animate({ action = "sit" }, { lit = true })
   hero.animation = hero.animation:limited(3):replaced(hero.step:with("xyz", { 4, 4 }))

@@ -235,13 +235,13 @@ static void walks_are_small(uint64_t seed) {
                  random_real(&random, 9, 11));
         queue old = tl_animation_retain(hero);
         animate(&hero, text);
-        assert_in_range(diff_size(old, hero), 1, 22);
+        assert_in_range(diff_size(old, hero), 1, 18);
         tl_animation_release(old);
     }
     tl_animation_release(hero);
 }
 
-TEST(a_ten_second_walk_takes_at_most_22_bytes) {
+TEST(a_ten_second_walk_takes_at_most_18_bytes) {
     check_seeds(100, walks_are_small);
 }
 
@@ -444,7 +444,7 @@ int main(void) {
         cmocka_unit_test(a_queue_is_one_block_that_lasts_while_it_is_held),
         cmocka_unit_test(an_entity_is_on_its_way_until_the_step_is_over),
         cmocka_unit_test(a_history_has_its_golden_hash),
-        cmocka_unit_test(a_ten_second_walk_takes_at_most_22_bytes),
+        cmocka_unit_test(a_ten_second_walk_takes_at_most_18_bytes),
         cmocka_unit_test(a_patch_reports_what_it_changed),
         cmocka_unit_test(the_largest_queue_round_trips),
         cmocka_unit_test(any_queue_patches_to_any_other_and_mutants_do_no_harm),

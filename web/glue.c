@@ -179,6 +179,18 @@ bool tl_web_receive(session *self, const uint8_t *data, size_t size, double now,
     return tl_client_receive(self->client, (tl_bytes){data, size}, now, error) == TL_OK;
 }
 
+EXPORT(reconnect) bool tl_web_reconnect(session *self, tl_error *error) {
+    return tl_client_reconnect(self->client, error) == TL_OK;
+}
+
+EXPORT(isConnected) bool tl_web_is_connected(const session *self) {
+    return tl_client_is_connected(self->client);
+}
+
+EXPORT(hasSchema) bool tl_web_has_schema(const session *self) {
+    return tl_client_schema(self->client) != NULL;
+}
+
 EXPORT(flush) void tl_web_flush(session *self, double now) {
     tl_bytes packet;
     while (tl_client_next_packet(self->client, now, &packet)) {
@@ -209,7 +221,9 @@ EXPORT(pushStats) void tl_web_push_stats(const session *self) {
     tl_js_push_number((double)stats.commands_answered);
     tl_js_push_number((double)stats.digests_checked);
     tl_js_push_number((double)stats.mismatches);
-    tl_js_push_list(5);
+    tl_js_push_number((double)stats.sessions);
+    tl_js_push_number((double)stats.resumptions);
+    tl_js_push_list(7);
 }
 
 static const double *spread_pose(session *self, tl_pose pose) {

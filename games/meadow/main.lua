@@ -26,6 +26,9 @@ local ANIMALS = {
   rabbit = { speed = 3.2, roams = 5, flees_within = 2.5 },
 }
 
+local TRAITS = { "Brave", "Merry", "Quiet", "Swift", "Sunny", "Clever", "Gentle", "Bold", "Lucky" }
+local NAMES = { "Fern", "Wren", "Otter", "Clover", "Vole", "Ivy", "Finch", "Moss", "Newt", "Reed" }
+
 local PLURALS = { wood = "wood", apple = "apples" }
 
 -- Walls (#), walls with a torch (!), barrels (o), and the foot of the stairs (>).
@@ -237,19 +240,36 @@ tellus.timer("land_chop", function(hero)
   go_on(hero)
 end)
 
-tellus.on("join", function(player)
+-- One who gives no name keeps its last, or is given one. The lists' lengths share no factor.
+local function name_for(player, last)
+  if player.name ~= "guest" then return player.name end
+  return last.name or TRAITS[player.id % #TRAITS + 1] .. " " .. NAMES[player.id % #NAMES + 1]
+end
+
+local function newcomer()
   local x, y = random_point(1.6, 3.5)
+  return { x = x, y = y }
+end
+
+tellus.on("join", function(player)
+  local last = player.data.hero or newcomer()
   player.avatar = tellus.spawn("hero", {
-    name = player.name,
+    name = name_for(player, last),
     color = player.id % 8,
     owner = player,
-    x = x,
-    y = y,
+    bag = last.bag,
+    plane = last.plane,
+    x = last.x,
+    y = last.y,
   })
 end)
 
+-- A hero goes with its player, whose data keeps what it will come back to.
 tellus.on("leave", function(player)
-  player.avatar:remove()
+  local hero = player.avatar
+  local x, y = hero.x, hero.y
+  player.data.hero = { name = hero.name, bag = hero.bag, plane = hero.plane, x = x, y = y }
+  hero:remove()
 end)
 
 local coordinate = tellus.fixed(-ISLAND - 1, ISLAND + 1)

@@ -1,6 +1,6 @@
 -- The rules, which run on the server: players race for coins in a square yard.
 --
--- Keep all that changes in fields. The locals here are constants.
+-- Keep all that changes in fields and data. The locals here are constants.
 
 local YARD = 10 -- metres from the middle to each edge
 local SPEED = 6 -- metres a second
@@ -38,12 +38,24 @@ tellus.on("start", function()
   end
 end)
 
+-- One who comes back is the same player, with the same data.
 tellus.on("join", function(player)
-  player.avatar = tellus.spawn("runner", { name = player.name, owner = player })
+  local last = player.data.last or { x = 0, y = 0, score = 0 }
+  player.avatar = tellus.spawn("runner", {
+    name = player.name == "guest" and "Guest " .. player.id or player.name,
+    owner = player,
+    score = last.score,
+    x = last.x,
+    y = last.y,
+    goal_x = last.x,
+    goal_y = last.y,
+  })
 end)
 
 tellus.on("leave", function(player)
-  player.avatar:remove()
+  local runner = player.avatar
+  player.data.last = { x = runner.x, y = runner.y, score = runner.score }
+  runner:remove()
 end)
 
 -- The arguments are checked before this runs, so no one can leave the yard.

@@ -23,7 +23,7 @@ test("a new game is games/starter, and the command that it suggests works", asyn
   assert.match(made.stdout, / serve '/);
 
   const tested = await run(["-c", made.stdout.trim().split("\n").at(-1)], { command: "sh" });
-  assert.match(tested.stdout, /\n3 passed\n$/);
+  assert.match(tested.stdout, /\n4 passed\n$/);
   assert.equal((await run(["check", game])).status, 0);
 });
 

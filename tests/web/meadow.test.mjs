@@ -159,13 +159,12 @@ test("meadow", async (t) => {
     await sees(ann, markup, ({ name }) => shown(name) === undefined);
   });
 
-  await t.test("a page says when it is disconnected, and why", async () => {
-    assert.equal(await ann.isVisible("#notice"), false);
+  await t.test("a page says when it is reconnecting", async () => {
+    assert.equal(await ann.isVisible("#reconnecting"), false);
     assert.equal(await ann.evaluate(() => client.stats.mismatches), 0);
     await server.stop();
-    await ann.getByRole("button", { name: "Join again" }).waitFor();
-    assert.equal(await ann.textContent("#headline"), "Disconnected");
-    assert.match(await ann.textContent("#detail"), /server is stopping/i);
+    await ann.getByText("Reconnecting").waitFor();
+    assert.equal(await ann.isVisible("#notice"), false);
   });
 
   assert.deepEqual([...ann.errors, ...other.errors], []);

@@ -43,7 +43,7 @@ test("the tutorial's game passes its tests and plays", { timeout: 120_000 }, asy
   const server = await serve(t, game, ["--watch"]);
   followTutorial(game);
   await server.logged(/Z reloaded /);
-  assert.match((await run(["test", game])).stdout, /\n5 passed\n$/);
+  assert.match((await run(["test", game])).stdout, /\n6 passed\n$/);
   assert.equal((await run(["check", game])).status, 0);
 
   const browser = await launch(t);

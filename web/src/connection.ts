@@ -1,11 +1,12 @@
-// Carries packets between a WebSocket and the C client, and tells the page what they held.
+// Carries packets between the transport and the C client, and tells the page what they held.
 
 import { toArguments } from "./arguments.ts";
 import { Core, type Fields, type Flags, type Listener, type Schema, type Shape } from "./core.ts";
 import { HeldEntity } from "./entity.ts";
-import { join, newCredential } from "./join.ts";
+import { type Identity, identify, Loss } from "./join.ts";
 import type { Queue } from "./queue.ts";
-import type { Answer, AnyGame, Client, Handlers, Options, Result } from "./types.ts";
+import { Transport } from "./transport.ts";
+import type { Answer, AnyGame, Client, Ending, Handlers, Options, Result, State } from "./types.ts";
 
 type AnyHandlers = Handlers<AnyGame>;
 
@@ -14,7 +15,8 @@ interface Promised<T> {
   reject(error: Error): void;
 }
 
-const FLUSH_INTERVAL_MS = 50;
+const MOST_UNANSWERED = 1024; // as in C
+const NOT_RUN = "the connection was lost, and the command did not run"; // likewise
 const NO_FIELDS: readonly string[] = Object.freeze([]);
 
 const seconds = () => performance.now() / 1000;
@@ -28,6 +30,15 @@ function guarded(call: () => void): void {
   }
 }
 
+/** The server words these farewells, and a game can only add to them. */
+function endingOf(farewell: string): Ending {
+  if (farewell === "the player has logged in elsewhere") {
+    return "replaced";
+  }
+  const [word] = farewell.split(":");
+  return word === "kicked" || word === "banned" ? word : "failed";
+}
+
 export class Connection implements Omit<Client, "send"> {
   readonly entities = new Map<number, HeldEntity>();
   readonly #core = new Core();
@@ -38,27 +49,34 @@ export class Connection implements Omit<Client, "send"> {
     change: [],
     leave: [],
     event: [],
+    disconnect: [],
+    reconnect: [],
     close: [],
   };
 
   #schema!: Schema;
-  #socket!: WebSocket;
-  #timer = 0;
+  #identity!: Identity;
+  #transport!: Transport;
+  #state: State = "connected";
+  #sessionsAtLoss = 0;
   #opening: Promised<Connection> | null = null;
   #closed: string | null = null;
+
+  // Commands that came between the end of one session and the next one's schema.
+  readonly #stranded: Promised<Answer>[] = [];
 
   // Handlers run only once C has returned, so that they may throw, send or close. Until then
   // their calls wait here.
   readonly #news: (() => void)[] = [];
   readonly #announced = new Set<HeldEntity>();
-  #announcedClose: string | null = null;
+  #announcedClose: Parameters<AnyHandlers["close"]> | null = null;
   #holdingNews = true;
 
   private constructor(blank: Queue) {
     this.#blank = blank;
   }
 
-  /** Resolves when the server has sent its schema. */
+  /** Resolves when the server has sent its schema. This first attempt is not repeated. */
   static async open(
     module: WebAssembly.Module,
     blank: Queue,
@@ -68,13 +86,22 @@ export class Connection implements Omit<Client, "send"> {
     const self = new Connection(blank);
     const name = options.name ?? "guest";
     await self.#core.start(module, self.#listener(), name, options.delay ?? 0);
-    return new Promise((resolve, reject) => {
-      const fail = (error: Error) => reject(new Error(`cannot join ${url}: ${error.message}`));
-      self.#opening = { resolve, reject: fail };
-      join(url, newCredential(), name)
-        .then((token) => self.#attach(new WebSocket(url), token))
-        .catch(fail);
+    self.#identity = await identify(url, options);
+    self.#transport = new Transport(url, self.#identity.tokens, {
+      writable: () => self.#flush(),
+      received: (packet) => self.#receive(packet),
+      lost: (loss) => self.#lose(loss),
     });
+    return new Promise((resolve, reject) => {
+      const fail = (cause: Error) =>
+        reject(new Error(`cannot join ${url}: ${cause.message}`, { cause }));
+      self.#opening = { resolve, reject: fail };
+      self.#transport.dial();
+    });
+  }
+
+  get state() {
+    return this.#state;
   }
 
   get settings() {
@@ -111,7 +138,7 @@ export class Connection implements Omit<Client, "send"> {
         guarded(() => (handler as AnyHandlers["enter"])(entity));
       }
     } else if (name === "close" && closed !== null) {
-      guarded(() => (handler as AnyHandlers["close"])(closed));
+      guarded(() => (handler as AnyHandlers["close"])(...closed));
     }
     return () => {
       handlers[name] = handlers[name].filter((other) => other !== handler);
@@ -127,65 +154,81 @@ export class Connection implements Omit<Client, "send"> {
     if (shape === undefined) {
       throw new TypeError(`there is no command "${command}"`);
     }
-    const sequence = this.#core.send(number, toArguments(shape, args));
+    const values = toArguments(shape, args);
+    if (!this.#core.hasSchema()) {
+      if (this.#stranded.length === MOST_UNANSWERED) {
+        throw new Error(`${MOST_UNANSWERED} commands are unanswered`);
+      }
+      return new Promise((resolve, reject) => this.#stranded.push({ resolve, reject }));
+    }
+    const sequence = this.#core.send(number, values);
     this.#flush();
     return new Promise((resolve, reject) => this.#unanswered.set(sequence, { resolve, reject }));
   }
 
   close(): void {
-    this.#end("closed by the page");
+    this.#end("closed by the page", "left");
   }
 
-  #attach(socket: WebSocket, token: ArrayBuffer): void {
-    let reason = "the server cannot be reached";
-    this.#socket = socket;
-    socket.binaryType = "arraybuffer";
-    socket.onopen = () => {
-      reason = "the connection was lost";
-      socket.send(token);
-      this.#timer = setInterval(() => this.#flush(), FLUSH_INTERVAL_MS);
-      this.#flush();
-    };
-    socket.onmessage = ({ data }) => this.#receive(data);
-    socket.onclose = (event) => this.#end(event.reason || reason);
-  }
-
-  #receive(message: ArrayBuffer | string): void {
-    if (typeof message === "string") {
-      this.#end("the server sent text, so it is not a Tellus server");
+  #receive(packet: Uint8Array): void {
+    try {
+      this.#core.receive(packet, seconds());
+    } catch (error) {
+      this.#lose(new Loss((error as Error).message));
       return;
     }
-    try {
-      this.#core.receive(new Uint8Array(message), seconds());
-    } catch (error) {
-      this.#end((error as Error).message);
-      return;
+    if (this.#state === "reconnecting" && this.#core.isConnected() && this.#core.hasSchema()) {
+      const resumed = this.stats.sessions === this.#sessionsAtLoss;
+      this.#state = "connected";
+      this.#news.push(() => this.#tell("reconnect", resumed));
     }
     this.#flush();
     this.#deliverNews();
   }
 
   #flush(): void {
-    if (this.#socket.readyState === WebSocket.OPEN) {
+    if (this.#transport.isOpen) {
       this.#core.flush(seconds());
     }
   }
 
-  #end(reason: string): void {
+  #lose(loss: Loss): void {
+    if (loss.final || this.#opening !== null) {
+      this.#end(loss.message, "failed");
+      return;
+    }
+    try {
+      this.#core.reconnect(); // now, so that it takes commands while the transport waits
+    } catch (error) {
+      const { message } = error as Error;
+      this.#end(message, endingOf(message));
+      return;
+    }
+    this.#transport.redial(loss.leastWaitMs);
+    if (this.#state === "connected") {
+      this.#state = "reconnecting";
+      this.#sessionsAtLoss = this.stats.sessions;
+      this.#news.push(() => this.#tell("disconnect", loss.message));
+    }
+    this.#deliverNews();
+  }
+
+  #end(reason: string, ending: Ending): void {
     if (this.#closed !== null) {
       return;
     }
     this.#closed = reason;
-    clearInterval(this.#timer);
-    this.#socket.close(1000);
+    this.#state = "closed";
+    this.#transport.close();
+    this.#identity.release?.();
     this.#opening?.reject(new Error(reason));
-    for (const promised of this.#unanswered.values()) {
+    for (const promised of [...this.#unanswered.values(), ...this.#stranded.splice(0)]) {
       promised.reject(new Error(`disconnected: ${reason}`));
     }
     this.#unanswered.clear();
     this.#news.push(() => {
-      this.#announcedClose = reason;
-      this.#tell("close", reason);
+      this.#announcedClose = [reason, ending];
+      this.#tell("close", reason, ending);
     });
     this.#deliverNews();
   }
@@ -212,6 +255,9 @@ export class Connection implements Omit<Client, "send"> {
     this.#schema = schema;
     this.#opening?.resolve(this);
     this.#opening = null;
+    for (const promised of this.#stranded.splice(0)) {
+      promised.resolve({ ok: false, reason: NOT_RUN });
+    }
     // The code after `await connect()` gets to add its handlers before the first event.
     setTimeout(() => {
       this.#holdingNews = false;
@@ -267,7 +313,7 @@ export class Connection implements Omit<Client, "send"> {
       leave: this.#leave.bind(this),
       event: this.#event.bind(this),
       answer: this.#answer.bind(this),
-      packet: (bytes) => this.#socket.send(bytes),
+      packet: (bytes) => this.#transport.send(bytes),
     };
   }
 }

@@ -9,6 +9,9 @@ interface Exports {
   createSession(): Pointer;
   open(session: Pointer, name: Pointer, delay: number, error: Pointer): number;
   receive(session: Pointer, data: Pointer, size: number, now: number, error: Pointer): number;
+  reconnect(session: Pointer, error: Pointer): number;
+  isConnected(session: Pointer): number;
+  hasSchema(session: Pointer): number;
   flush(session: Pointer, now: number): void;
   send(session: Pointer, command: number, args: Pointer, error: Pointer): number;
   avatar(session: Pointer): number;
@@ -65,6 +68,17 @@ export interface Listener {
   packet(bytes: Uint8Array<ArrayBuffer>): void;
 }
 
+// In the order of pushStats.
+const STATS: (keyof Stats)[] = [
+  "packetsReceived",
+  "bytesReceived",
+  "commandsAnswered",
+  "digestsChecked",
+  "mismatches",
+  "sessions",
+  "resumptions",
+];
+
 export class Core {
   readonly #bridge = new Bridge<Exports>();
   #c!: Exports;
@@ -82,6 +96,19 @@ export class Core {
     this.#call((error) =>
       this.#c.receive(this.#session, this.#bridge.lend(packet), packet.length, seconds, error),
     );
+  }
+
+  /** Throws the reason if trying again is of no use. */
+  reconnect(): void {
+    this.#call((error) => this.#c.reconnect(this.#session, error));
+  }
+
+  isConnected(): boolean {
+    return this.#c.isConnected(this.#session) !== 0;
+  }
+
+  hasSchema(): boolean {
+    return this.#c.hasSchema(this.#session) !== 0;
   }
 
   flush(seconds: number): void {
@@ -110,9 +137,8 @@ export class Core {
 
   stats(): Stats {
     this.#c.pushStats(this.#session);
-    const [packetsReceived, bytesReceived, commandsAnswered, digestsChecked, mismatches] =
-      this.#pop<[number, number, number, number, number]>();
-    return { packetsReceived, bytesReceived, commandsAnswered, digestsChecked, mismatches };
+    const counts = this.#pop<number[]>();
+    return Object.fromEntries(STATS.map((name, at) => [name, counts[at]])) as unknown as Stats;
   }
 
   newestPose(entity: number, pose: MutablePose): void {

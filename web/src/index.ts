@@ -1,6 +1,7 @@
 // The web client of Tellus.
 import { type Animation, createAnimation } from "./animation.ts";
 import { Connection } from "./connection.ts";
+import { CREDENTIAL } from "./guest.ts";
 import type { AnyGame, Client, Game, Options } from "./types.ts";
 import { Workbench } from "./workbench.ts";
 
@@ -47,17 +48,33 @@ function socketUrl(address: string | URL): URL {
 }
 
 function checkOptions(options: Options): void {
-  const types: Record<string, string> = { name: "string", delay: "number" };
+  const types: Record<string, string> = {
+    name: "string",
+    delay: "number",
+    guest: "string",
+    credential: "string",
+    token: "function",
+  };
   for (const [key, value] of Object.entries(options)) {
     if (!Object.hasOwn(types, key)) {
-      throw new TypeError(`connect has no option "${key}": use name or delay`);
+      throw new TypeError(`connect has no option "${key}": use ${Object.keys(types).join(", ")}`);
     }
     if (value !== undefined && typeof value !== types[key]) {
       throw new TypeError(`the option ${key} must be a ${types[key]} (got ${typeof value})`);
     }
   }
-  if (options.name?.includes("\0")) {
+  const { name, guest, credential, token } = options;
+  if (name?.includes("\0")) {
     throw new TypeError("the name has a zero character in it");
+  }
+  if ([guest, credential, token].filter((given) => given !== undefined).length > 1) {
+    throw new TypeError("give only one of the options guest, credential and token");
+  }
+  if (guest !== undefined && !["free", "browser", "tab"].includes(guest)) {
+    throw new TypeError(`the option guest is "free", "browser" or "tab" (got "${guest}")`);
+  }
+  if (credential !== undefined && !CREDENTIAL.test(credential)) {
+    throw new TypeError("a credential is 32 to 128 printable ASCII characters, with no space");
   }
 }
 
@@ -71,7 +88,8 @@ export async function connect<G extends Game = AnyGame>(
   }
   checkOptions(options);
   const { module, animation } = await load();
-  const client = await Connection.open(module, animation.blank, socketUrl(url), options);
+  const server = socketUrl(url);
+  const client = await Connection.open(module, animation.blank, server, options);
   // That the server's schema matches G is the caller's promise.
   return client as unknown as Client<G>;
 }

@@ -97,8 +97,21 @@ export interface Handlers<G extends Game> {
   change: (entity: EntityOf<G>, change: Change) => void;
   leave: (entity: EntityOf<G>) => void;
   event: (event: EventOf<G>) => void;
-  close: (reason: string) => void;
+
+  /** The connection is lost, and the client is trying to get it back. */
+  disconnect: (reason: string) => void;
+
+  /** It is back. Unless the session was `resumed`, every entity has left, to enter again. */
+  reconnect: (resumed: boolean) => void;
+
+  /** It has ended for good. */
+  close: (reason: string, ending: Ending) => void;
 }
+
+export type State = "connected" | "reconnecting" | "closed";
+
+/** "replaced": the player has logged in elsewhere. "left": the page called `close`. */
+export type Ending = "left" | "kicked" | "banned" | "replaced" | "failed";
 
 export type ResultOf<G extends Game, Name> = Name extends keyof G["results"]
   ? G["results"][Name]
@@ -119,7 +132,20 @@ export interface Stats {
   readonly commandsAnswered: number;
   readonly digestsChecked: number;
   readonly mismatches: number;
+  readonly sessions: number;
+  readonly resumptions: number;
 }
+
+/**
+ * Which of this browser's guests plays. "free": one that no other tab is playing. "browser": always
+ * the first, so that a new tab replaces the old. "tab": one that is forgotten with the tab.
+ */
+export type GuestChoice = "free" | "browser" | "tab";
+
+/** Gives a token's 2,048 bytes, or a response that holds them. */
+export type TokenSource = (
+  signal: AbortSignal,
+) => BufferSource | Response | Promise<BufferSource | Response>;
 
 export interface Options {
   /** The player's name, of at most 64 bytes; "guest". */
@@ -127,10 +153,22 @@ export interface Options {
 
   /** Seconds by which drawing trails the server, at most 0.5; two ticks. */
   delay?: number;
+
+  // At most one of these three says who the player is.
+
+  /** "free". */
+  guest?: GuestChoice;
+
+  /** A guest's secret that the page keeps: 32 to 128 printable ASCII characters, with no space. */
+  credential?: string;
+
+  /** For a game with its own backend. It is called for each attempt, and must give a new token. */
+  token?: TokenSource;
 }
 
 export interface Client<G extends Game = AnyGame> {
   readonly settings: Settings;
+  readonly state: State;
 
   /** All that is in view, by id. */
   readonly entities: ReadonlyMap<number, EntityOf<G>>;
@@ -149,7 +187,10 @@ export interface Client<G extends Game = AnyGame> {
    */
   on<Name extends keyof Handlers<G>>(name: Name, handler: Handlers<G>[Name]): () => void;
 
-  /** Rejects if the arguments do not fit the command, or if the connection closes first. */
+  /**
+   * Runs a command at most once, and waits for the connection if need be. Rejects if the arguments
+   * do not fit the command, or if the client closes first.
+   */
   send<Name extends keyof G["commands"] & string>(
     command: Name,
     args?: G["commands"][Name],

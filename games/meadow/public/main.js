@@ -2,23 +2,23 @@
 /** @import { MeadowClient, Thing } from "../types.ts" */
 import { connect } from "/tellus/tellus.js";
 import { listen } from "./controls.js";
-import { element, hideNotice, showBag, showChat, showFailure, showHint } from "./panels.js";
+import {
+  element,
+  hideNotice,
+  showBag,
+  showChat,
+  showEnding,
+  showFailure,
+  showHint,
+  showReconnecting,
+} from "./panels.js";
 import { createApplication, Scene } from "./scene.js";
-
-/** The name in the address, as in /?name=Fern, or else one made up. */
-function playerName() {
-  const pick = (/** @type {string[]} */ words) => words[Math.floor(Math.random() * words.length)];
-  const first = ["Brave", "Merry", "Quiet", "Swift", "Sunny", "Clever", "Gentle", "Bold", "Lucky"];
-  const second = ["Fern", "Wren", "Otter", "Clover", "Badger", "Thistle", "Finch", "Moss", "Newt"];
-  return (
-    new URLSearchParams(location.search).get("name")?.trim() || `${pick(first)} ${pick(second)}`
-  );
-}
 
 async function join() {
   const application = await createApplication(element("stage"));
+  const name = new URLSearchParams(location.search).get("name")?.trim() || "guest";
   /** @type {MeadowClient} */
-  const client = await connect("/ws", { name: playerName() });
+  const client = await connect("/ws", { name });
   const scene = new Scene(application, client);
   hideNotice();
   listen(client, scene);
@@ -41,11 +41,13 @@ async function join() {
       scene.showSpeech(hero, text);
     }
   });
-  client.on("close", (reason) => showFailure("Disconnected", reason));
+  client.on("disconnect", () => showReconnecting(true));
+  client.on("reconnect", () => showReconnecting(false));
+  client.on("close", showEnding);
   return { client, scene };
 }
 
 /** To look around from the browser's console: `(await import("/main.js")).meadow`. */
 export const meadow = await join().catch((error) => {
-  showFailure("Cannot join the meadow", error.message);
+  showFailure("Cannot join the meadow", (error.cause ?? error).message);
 });

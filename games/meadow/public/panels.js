@@ -1,4 +1,5 @@
 // The parts of the page that are HTML. Players' text goes in only as text nodes.
+/** @import { Ending } from "/tellus/tellus.js" */
 /** @import { Chest, Hero } from "../types.ts" */
 
 const MOST_LINES = 7;
@@ -57,4 +58,21 @@ export function showFailure(headline, reason) {
   element("notice").hidden = false;
   element("rejoin").hidden = false;
   element("rejoin").onclick = () => location.reload();
+}
+
+/** @param {boolean} shown */
+export function showReconnecting(shown) {
+  element("reconnecting").hidden = !shown;
+}
+
+/** @type {(reason: string, ending: Ending) => void} */
+export function showEnding(reason, ending) {
+  showReconnecting(false);
+  if (ending === "replaced") {
+    showFailure("Opened in another tab", "Your hero is being played there now.");
+  } else if (ending === "kicked" || ending === "banned") {
+    showFailure(`You were ${ending}`, reason.slice(`${ending}: `.length));
+  } else {
+    showFailure("Disconnected", reason);
+  }
 }

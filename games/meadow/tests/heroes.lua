@@ -69,3 +69,18 @@ tellus.test("a hero goes when its player leaves", function(t)
   t.leave(ann)
   t.equal(tellus.all("hero"), { bob.avatar })
 end)
+
+tellus.test("a hero comes back where it was, with its name and its bag", function(t)
+  local ann = t.join()
+  local name = ann.avatar.name
+  assert(name ~= "guest" and name ~= t.join().avatar.name)
+  ann.avatar.plane, ann.avatar.x, ann.avatar.y, ann.avatar.bag = "cellar", 2.5, 4.5, { wood = 4 }
+  assert(t.send(ann, "walk", { x = 11.5, y = 4.5 }))
+  t.wait(1)
+  t.leave(ann)
+  t.wait(60)
+  local hero = t.rejoin(ann).avatar
+  t.wait(2)
+  t.equal({ hero.name, hero.bag, hero.plane }, { name, { wood = 4 }, "cellar" })
+  t.equal({ hero.x, hero.y }, { 7, 4.5 })
+end)

@@ -13,15 +13,24 @@ function tell(text = "") {
   news.textContent = text;
 }
 
-const guest = `Guest ${Math.ceil(Math.random() * 99)}`;
-const name = new URLSearchParams(location.search).get("name") || guest;
+const name = new URLSearchParams(location.search).get("name") || "guest";
 const client = await connect("/ws", { name }).catch((error) => {
   tell(`Could not connect: ${error.message}`);
   throw error;
 });
-tell(`You are ${name}.`);
 
-client.on("close", (reason) => tell(`Disconnected: ${reason}`));
+client.on("enter", (entity) => {
+  if (entity.kind === "runner" && entity.owned) tell(`You are ${entity.fields.name}.`);
+});
+
+// The client gets a lost connection back by itself, unless it closes.
+client.on("disconnect", () => tell("Reconnecting…"));
+client.on("reconnect", () => tell("Connected again."));
+client.on("close", (reason, ending) => {
+  const why =
+    ending === "replaced" ? "The game is open in another tab" : `Disconnected (${reason})`;
+  tell(`${why}. Reload this page to join again.`);
+});
 client.on("event", (event) => {
   if (event.name === "scored") tell(`${event.args.name} took a coin.`);
 });
@@ -32,6 +41,7 @@ function toMetres(share = 0) {
 }
 
 canvas.addEventListener("pointerdown", async (event) => {
+  if (client.state === "closed") return;
   const x = toMetres(event.offsetX / canvas.clientWidth);
   const y = toMetres(event.offsetY / canvas.clientHeight);
   const answer = await client.send("run", { x, y });
@@ -47,6 +57,7 @@ function drawDisc(radius = 1, color = "white") {
 
 requestAnimationFrame(function draw(now) {
   pen.clearRect(0, 0, canvas.width, canvas.height);
+  pen.globalAlpha = client.state === "connected" ? 1 : 0.4;
   pen.font = "22px system-ui";
   pen.textAlign = "center";
   for (const entity of client.entities.values()) {

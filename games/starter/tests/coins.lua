@@ -26,3 +26,13 @@ tellus.test("a coin that is taken is replaced", function(t)
   t.wait(2)
   t.equal(#tellus.all("coin"), before)
 end)
+
+tellus.test("a player who comes back has its place and its score", function(t)
+  local ann = t.join("Ann")
+  ann.avatar.x, ann.avatar.score = 1, 5
+  t.leave(ann)
+  t.equal(tellus.all("runner"), {})
+  t.rejoin(ann)
+  t.step()
+  t.equal({ ann.avatar.x, ann.avatar.score }, { 1, 5 })
+end)

@@ -1,0 +1,151 @@
+// One WebSocket after another: dials, notices a loss, and waits its turn to dial again.
+import { Loss, takeToken } from "./join.ts";
+import type { TokenSource } from "./types.ts";
+
+export interface TransportListener {
+  /** Packets may be sent: at once when a socket opens, and then at intervals. */
+  writable(): void;
+  received(packet: Uint8Array): void;
+
+  /** Nothing more happens until `redial`. */
+  lost(loss: Loss): void;
+}
+
+const WRITABLE_MS = 50;
+const FIRST_WAIT_MS = 250;
+const LONGEST_WAIT_MS = 8000;
+
+// Time is counted in beats of a timer, and not read from a clock: a page that has just thawed has
+// heard nothing for ages, though its socket may be full of news.
+const BEAT_MS = 1000;
+const BEATS_TO_ANSWER = 10;
+const BEATS_OF_SILENCE = 5; // a server says something every second
+const BEATS_TO_SETTLE = 5; // a socket that is lost sooner lengthens the next wait
+
+// A token may have been overtaken by a restart, or by sleep. Several in a row are simply wrong.
+const MOST_REFUSED_TOKENS = 3;
+
+const CLOSE = { goodbye: 1000, text: 1003, refused: 1008, tooLarge: 1009, willResume: 4000 };
+
+export class Transport {
+  readonly #url: URL;
+  readonly #tokens: TokenSource;
+  readonly #listener: TransportListener;
+  readonly #life = new AbortController();
+  #attempt = new AbortController();
+  #socket: WebSocket | null = null;
+  #answered = false;
+  #silentBeats = 0;
+  #goodBeats = 0;
+  #failures = 0;
+  #refusedTokens = 0;
+
+  constructor(url: URL, tokens: TokenSource, listener: TransportListener) {
+    this.#url = url;
+    this.#tokens = tokens;
+    this.#listener = listener;
+    const { signal } = this.#life;
+    const hurry = () => this.#failures > 0 && !this.#answered && this.dial();
+    addEventListener("online", hurry, { signal });
+    globalThis.document?.addEventListener("visibilitychange", () => document.hidden || hurry(), {
+      signal,
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.#socket?.readyState === WebSocket.OPEN;
+  }
+
+  send(packet: Uint8Array<ArrayBuffer>): void {
+    this.#socket?.send(packet);
+  }
+
+  dial(): void {
+    this.#hangUp(CLOSE.willResume);
+    const { signal } = this.#attempt;
+    this.#every(BEAT_MS, () => this.#beat());
+    takeToken(this.#tokens, signal)
+      .then((token) => signal.aborted || this.#open(token))
+      .catch((error) => {
+        const loss = error instanceof Loss ? error : new Loss(String(error?.message ?? error));
+        return signal.aborted || this.#lose(loss);
+      });
+  }
+
+  /** The waits are scattered, so that a server which comes back is not met by all at once. */
+  redial(leastWaitMs: number): void {
+    this.#hangUp(CLOSE.willResume);
+    const wait = Math.min(FIRST_WAIT_MS * 2 ** this.#failures++, LONGEST_WAIT_MS);
+    this.#every(leastWaitMs + (wait * (1 + Math.random())) / 2, () => this.dial());
+  }
+
+  close(): void {
+    this.#hangUp(CLOSE.goodbye);
+    this.#life.abort();
+  }
+
+  /** Until the next hang-up. */
+  #every(milliseconds: number, call: () => void): void {
+    const timer = setInterval(call, milliseconds);
+    this.#attempt.signal.addEventListener("abort", () => clearInterval(timer));
+  }
+
+  #hangUp(code: number): void {
+    this.#attempt.abort();
+    this.#attempt = new AbortController();
+    this.#socket?.close(code);
+    this.#socket = null;
+    this.#answered = false;
+    this.#silentBeats = 0;
+    this.#goodBeats = 0;
+  }
+
+  #lose(loss: Loss): void {
+    this.#hangUp(loss.final ? CLOSE.goodbye : CLOSE.willResume);
+    this.#listener.lost(loss);
+  }
+
+  #beat(): void {
+    if (this.#answered && this.#silentBeats <= 1 && ++this.#goodBeats >= BEATS_TO_SETTLE) {
+      this.#failures = 0;
+    }
+    if (++this.#silentBeats > (this.#answered ? BEATS_OF_SILENCE : BEATS_TO_ANSWER)) {
+      this.#lose(new Loss("the server does not answer"));
+    }
+  }
+
+  #open(token: BufferSource): void {
+    const socket = new WebSocket(this.#url);
+    const options = { signal: this.#attempt.signal };
+    let reason = "the server cannot be reached";
+    const opened = () => {
+      reason = "the connection was lost";
+      socket.send(token);
+      this.#every(WRITABLE_MS, () => this.#listener.writable());
+      this.#listener.writable();
+    };
+    this.#socket = socket;
+    this.#silentBeats = 0;
+    socket.binaryType = "arraybuffer";
+    socket.addEventListener("open", opened, options);
+    socket.addEventListener("message", ({ data }) => this.#hear(data), options);
+    socket.addEventListener("close", (end) => this.#ended(end.code, end.reason || reason), options);
+  }
+
+  #hear(message: ArrayBuffer | string): void {
+    if (typeof message === "string") {
+      this.#lose(new Loss("the server sent text, so it is not a Tellus server", true));
+      return;
+    }
+    this.#answered = true;
+    this.#silentBeats = 0;
+    this.#refusedTokens = 0;
+    this.#listener.received(new Uint8Array(message));
+  }
+
+  // A player who is dropped gets a farewell first, and the listener has then hung up already.
+  #ended(code: number, reason: string): void {
+    const hopeless = code === CLOSE.refused && ++this.#refusedTokens >= MOST_REFUSED_TOKENS;
+    this.#lose(new Loss(reason, hopeless || code === CLOSE.text || code === CLOSE.tooLarge));
+  }
+}

@@ -115,7 +115,7 @@ static uint64_t fewer(uint64_t slots, uint64_t overflow) {
     if (overflow != 0 && (slots & ~(overflow - 1)) != 0) {
         return (slots & (overflow - 1)) | (slots & (0 - slots));
     }
-    for (int left = __builtin_popcountll(slots) / 2; left > 0; left--) {
+    for (int left = __builtin_popcountll(slots) / 2; left > 0 && slots != 0; left--) {
         slots &= ~TL_BIT(tl_bit_width(slots) - 1);
     }
     return slots;
@@ -291,7 +291,7 @@ tl_status tl_frame_write(tl_server *server, tl_viewer *viewer, tl_error *error) 
         return TL_OK;
     }
     tl_budget *budget = &viewer->budget;
-    frame f = {.desk = {server, viewer, &server->outbox}, .tick = server->history.tick};
+    frame f = {.desk = {server, viewer, .out = &server->outbox}, .tick = server->history.tick};
     f.floor = -tl_budget_burst(budget, tl_server_tick_rate(server)) - viewer->options.packet_size;
     bool written = !viewer->owes_admission || send_admission(&f);
     if (written && tl_flight_is_open(&viewer->flight) && budget->credit >= LEAST_CREDIT) {

@@ -52,10 +52,14 @@ static bool write_update(tl_desk *desk, const tl_page *page, uint64_t bit) {
     return true;
 }
 
-void tl_section_write_entity(tl_desk *desk, const tl_page *page, uint64_t bit) {
+static inline void write_entity(tl_desk *desk, const tl_page *page, uint64_t bit) {
     if ((page->fresh & TL_BIT(bit)) || !write_update(desk, page, bit)) {
         write_whole(desk, page, bit);
     }
+}
+
+void tl_section_write_entity(tl_desk *desk, const tl_page *page, uint64_t bit) {
+    write_entity(desk, page, bit);
 }
 
 // Returns those of the slots that it leaves moving. Unless only one is being sent, it stops at the
@@ -70,7 +74,7 @@ static uint64_t write_exceptions(tl_desk *desk, const tl_page *page, uint64_t ex
         } else if (page->gone & TL_BIT(bit)) {
             tl_write_op(desk->out, TL_OP_LEAVE);
         } else {
-            tl_section_write_entity(desk, page, bit);
+            write_entity(desk, page, bit);
             const tl_shown *shown = &desk->server->history.shown.items[page->slots->tag[bit]];
             moving |= (uint64_t)tl_motion_is_moving(&shown->tracker.motion) << bit;
         }

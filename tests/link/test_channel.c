@@ -94,7 +94,8 @@ static size_t move(end *from, end *to, size_t megabytes, uint64_t seed) {
     tl_random random = {seed};
     size_t spent = 0;
     to->channel.most = sizeof large;
-    for (double now = 0; to->taken < megabytes; now += 0.05) {
+    for (int tick = 0; to->taken < megabytes; tick++) {
+        double now = tick * 0.05;
         assert_true(now < 30.0 * (double)megabytes);
         if (from->posted == to->taken) {
             random_fill(&random, large, sizeof large);

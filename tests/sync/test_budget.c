@@ -97,7 +97,8 @@ static void join_a_multitude(uint64_t seed) {
         tl_client_create(&(tl_client_options){.callbacks = {&self, .enter = note_entry}}, NULL);
     tl_connection connection = tl_server_accept(rig->server, NULL, NULL);
     size_t early_memory = 0;
-    for (double now = 0; self.entered < 100000; now += 0.05) {
+    for (int tick = 0; self.entered < 100000; tick++) {
+        double now = tick * 0.05;
         assert_true(now < 90);
         tl_bytes packet;
         while (tl_client_next_packet(self.client, now, &packet)) {

@@ -89,7 +89,7 @@ size_t tl_write_farewell(uint8_t packet[TL_MAX_FAREWELL], size_t most, const cha
         size--;
     }
     memcpy(packet, (uint8_t[]){0, TL_PACKET_FAREWELL, final}, FAREWELL_HEAD);
-    memcpy(packet + FAREWELL_HEAD, (const uint8_t *)reason, size);
+    memcpy(packet + FAREWELL_HEAD, reason, size); // NOLINT(bugprone-not-null-terminated-result)
     return FAREWELL_HEAD + size;
 }
 

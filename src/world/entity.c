@@ -381,25 +381,29 @@ typedef struct field_write {
 } field_write;
 
 typedef struct write_note {
-    const tl_format *format;
-    tl_cell cell;
     uint32_t index;
     uint8_t field;
     uint8_t changes;
+    const tl_format *format; // NULL if an earlier note has the value to go back to
+    tl_cell cell;
 } write_note;
 
 static void undo_write(tl_world *world, const void *note) {
     const write_note *was = note;
     tl_record *record = &world->records.items[was->index];
-    tl_cell *stored = tl_world_cell(world, record, was->field);
-    tl_cell_release(&world->pool, was->format, *stored);
-    *stored = was->cell;
+    if (was->format != NULL) {
+        tl_cell *stored = tl_world_cell(world, record, was->field);
+        tl_cell_release(&world->pool, was->format, *stored);
+        *stored = was->cell;
+    }
     tl_world_unmark(world, record, was->changes);
 }
 
 static void keep_write(tl_world *world, const void *note) {
     const write_note *was = note;
-    tl_cell_release(&world->pool, was->format, was->cell);
+    if (was->format != NULL) {
+        tl_cell_release(&world->pool, was->format, was->cell);
+    }
 }
 
 static tl_status blame(const field_write *write, tl_status status, tl_error *error) {
@@ -435,8 +439,8 @@ static tl_status end_write(tl_world *world, const field_write *write, tl_status 
                            tl_error *error) {
     static const tl_undo_action writing = {undo_write, keep_write};
     TL_TRY(blame(write, status, error));
-    write_note note = {write->format, *write->stored, index_of(world, write->record),
-                       (uint8_t)write->field, write->record->changes};
+    write_note note = {index_of(world, write->record), (uint8_t)write->field,
+                       write->record->changes, write->format, *write->stored};
     int part = write->plan->columns[write->field].part;
     if (part != TL_PART_UNSENT && !tl_cell_equal(write->format, *write->stored, write->made)) {
         tl_world_mark(world, write->record, 1 << part);
@@ -445,6 +449,14 @@ static tl_status end_write(tl_world *world, const field_write *write, tl_status 
         world->fields_written |= TL_BIT(write->field);
     }
     *write->stored = write->made;
+
+    // A list that is built item by item must not leave a copy behind for each.
+    tl_type_tag tag = write->plan->shape.fields[write->field].type.tag;
+    if ((tag == TL_LIST || tag == TL_MAP || tag == TL_STRING) &&
+        tl_undo_has_recent(world, &writing, &note, offsetof(write_note, changes))) {
+        keep_write(world, &note);
+        note.format = NULL;
+    }
     tl_undo_push(world, &writing, &note, sizeof note);
     return TL_OK;
 }

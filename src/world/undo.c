@@ -2,6 +2,10 @@
 
 #include "world/world.h"
 
+enum {
+    RECENT_NOTES = 16
+};
+
 // Follows each note, since the log is read from its end.
 typedef struct trailer {
     const tl_undo_action *action;
@@ -41,7 +45,20 @@ static trailer pop(tl_undo_log *log) {
     return end;
 }
 
+bool tl_undo_has_recent(const tl_world *world, const tl_undo_action *action, const void *key,
+                        size_t size) {
+    tl_undo_log log = world->undo;
+    for (int i = 0; i < RECENT_NOTES && log.words.count > log.floor; i++) {
+        trailer end = pop(&log);
+        if (end.action == action && memcmp(log.words.items + end.start, key, size) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 tl_savepoint tl_undo_begin(tl_world *world) {
+    world->undo.floor = world->undo.words.count;
     world->undo.depth++;
     return (tl_savepoint){world->undo.words.count, world->random.state, world->events.count,
                           world->mail.bits};
@@ -71,6 +88,7 @@ void tl_undo_roll_back(tl_world *world, tl_savepoint savepoint) {
     world->random.state = savepoint.random;
     world->events.count = savepoint.events;
     tl_writer_rewind(&world->mail, savepoint.mail_bits);
+    log->floor = savepoint.words;
     log->depth--;
 }
 

@@ -26,6 +26,7 @@ typedef struct tl_undo_action {
 // All zero is an empty log.
 typedef struct tl_undo_log {
     TL_ARRAY(uint64_t) words; // each note, then its action and its length
+    size_t floor;             // no open transaction began beyond this
     uint32_t depth;           // transactions that are open
     bool holds;               // some note may have a `keep`
 } tl_undo_log;
@@ -43,6 +44,11 @@ bool tl_undo_reserve(tl_world *world, size_t size);
 
 // Copies a note, aligned to 8 bytes, into the room reserved. `action` must be static.
 void tl_undo_push(tl_world *world, const tl_undo_action *action, const void *note, size_t size);
+
+// Whether one of the last few notes is of this action and starts with these bytes, and will be
+// undone whenever the next one is.
+bool tl_undo_has_recent(const tl_world *world, const tl_undo_action *action, const void *key,
+                        size_t size);
 
 // Transactions nest, which makes several changes all or nothing. Nothing is final until the
 // outermost one commits. None of these can fail.

@@ -225,7 +225,7 @@ TEST(a_merge_is_paid_for_by_its_size) {
 TEST(a_handler_cannot_pile_up_memory_in_the_world) {
     static const char *const loops[] = {
         "hero.text = long",
-        "hero.list = zeros hero.list[1] = 1",
+        "hero.list = zeros hero.list[1] = 1 hero.data.apart = true hero:animate {}",
         "tellus.emit('said', { text = long }, { to = 'all' })",
         "tellus.spawn('hero', { text = long })",
         "tellus.spawn('hero'):remove()",

@@ -343,11 +343,41 @@ TEST(a_command_is_undone_by_a_reason_or_by_failing_and_by_nothing_else) {
     sample_world_destroy(world);
 }
 
+static void fill_and_fail(void *context, tl_world *world) {
+    const tl_entity *things = context;
+    static tl_value zeros[2000];
+    for (uint32_t count = 1; count <= TL_COUNT_OF(zeros); count++) {
+        zeros[count - 1] = tl_number(0);
+        set_field(world, things[0], SCORES, tl_list(zeros, count));
+        set_field(world, things[1], SCORES, tl_list(zeros, count));
+    }
+    tl_world_fail(world);
+}
+
+TEST(a_list_that_a_rule_builds_item_by_item_is_not_kept_at_each_length) {
+    test_heap heap = {0};
+    tl_entity things[2];
+    tl_world_options options = {{things, .tick = fill_and_fail},
+                                .allocator = heap_allocator(&heap)};
+    tl_world *world = sample_world(NULL, &options);
+    for (int i = 0; i < 2; i++) {
+        things[i] = spawn_at(world, THING, 0, 0);
+        set_field(world, things[i], SCORES, LIST(tl_number(7)));
+    }
+    assert_ok(tl_world_step(world, &error));
+    assert_in_range(heap.peak_bytes, 1, 2 << 20); // every length would take 16 MB
+    assert_value(tl_entity_get(world, things[0], SCORES), LIST(tl_number(7)));
+    assert_value(tl_entity_get(world, things[1], SCORES), LIST(tl_number(7)));
+    sample_world_destroy(world);
+    assert_int_equal(heap.blocks, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_world_goes_on_as_if_its_failed_rules_never_ran),
         cmocka_unit_test(a_failed_rule_changes_no_byte_that_clients_get),
         cmocka_unit_test(a_command_is_undone_by_a_reason_or_by_failing_and_by_nothing_else),
+        cmocka_unit_test(a_list_that_a_rule_builds_item_by_item_is_not_kept_at_each_length),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

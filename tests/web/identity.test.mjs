@@ -40,7 +40,16 @@ const punish = (page, command, name) =>
 const cases = {
   "each tab is a player of its own, and a reload or a return is the same": takeTurns,
 
-  async "so it is on a page that has no locks"(scene) {
+  async "a tab that is opened from another does not take its player"({ profile, server }) {
+    const first = await play(profile, server.url, "Ann");
+    const opening = profile.waitForEvent("page");
+    await first.evaluate(() => void open("/")); // which copies sessionStorage
+    const second = await opening;
+    await second.waitForFunction(() => window.join);
+    assert.equal(await joinIn(second, "Bob"), 2);
+  },
+
+  async "tabs take turns on a page that has no locks, too"(scene) {
     await scene.profile.addInitScript(() => delete Navigator.prototype.locks);
     await takeTurns(scene);
   },

@@ -249,6 +249,22 @@ test("a page whose session has ended", async (t) => {
     assert.deepEqual([counted(server), ann.errors], [[1, 2, 3, 4, 5, 999], []]);
   });
 
+  await t.test("comes back after it was dropped for sleeping through too much", async (t) => {
+    const { ann, server } = await setUp(t, browser);
+    const bob = await play(browser, server.url, "Bob");
+    await bob.evaluate(() => client.send("beat"));
+    const thaw = await freeze(ann);
+    await bob.evaluate(async () =>
+      client.send("roar", { pawn: (await until(() => find(client, "Ann"))).id }),
+    );
+    await server.logged(/left Ann/);
+    await thaw();
+    const story = await storyOf(ann, 2);
+    assert.match(story.join(), /^disconnect \| too far behind.*,reconnect \| false$/);
+    const player = await ann.evaluate(() => until(() => client.avatar?.fields.player));
+    assert.deepEqual([player, ann.errors], [ann.player, []]);
+  });
+
   await t.test("goes on with a server that has restarted", async (t) => {
     const { ann, relay, server } = await setUp(t, browser);
     relay.swallow("up");

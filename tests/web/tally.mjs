@@ -31,6 +31,10 @@ const RULES = `
     tellus.emit("counted", args, { to = player })
     return player.data.total
   end)
+  tellus.event("noise", { text = tellus.string(16000) })
+  tellus.command("roar", { pawn = tellus.entity("pawn") }, function(_, args)
+    for _ = 1, 250 do tellus.emit("noise", { text = ("a"):rep(16000) }, { to = args.pawn.owner }) end
+  end)
   tellus.command("beat", {}, function() tellus.data.beating = true end)
   tellus.command("vanish", {}, function(player) player.avatar:remove() end)
   tellus.command("swap", {}, function()

@@ -14,7 +14,7 @@ type Shelf = "localStorage" | "sessionStorage";
 
 export const CREDENTIAL = /^[!-~]{32,128}$/;
 
-const HANDOVER_MS = 500; // for the page before a reload to let go
+const HANDOVER_MS = 1000; // for the page before a reload to let go
 const LEASE_MS = 90_000; // a hidden tab's timers may run only once a minute
 const RENEWAL_MS = 5000;
 
@@ -52,6 +52,7 @@ function credentialAt(shelf: Shelf, key: string): string {
 
 // ---- Holding. Each way gives null if another has the guest.
 
+// A busy page may see its patience end before it sees the lock granted, so it then asks once more.
 function lock(key: string, patient: boolean): Promise<Release | null> {
   const options = patient ? { signal: AbortSignal.timeout(HANDOVER_MS) } : { ifAvailable: true };
   return new Promise((resolve, reject) => {
@@ -59,7 +60,7 @@ function lock(key: string, patient: boolean): Promise<Release | null> {
       .request(key, options, (granted) =>
         granted ? new Promise<void>((release) => resolve(release)) : resolve(null),
       )
-      .catch((error) => (options.signal?.aborted ? resolve(null) : reject(error)));
+      .catch((error) => (options.signal?.aborted ? resolve(lock(key, false)) : reject(error)));
   });
 }
 

@@ -59,9 +59,8 @@ const tl_copy *tl_replica_find(const tl_replica *replica, tl_entity entity) {
     if (slot >= replica->copies.count || tl_replica_id(replica, slot) != entity) {
         return NULL;
     }
-    // A copy whose first packet broke off has no motion, and is not held.
     const tl_copy *copy = &replica->copies.items[slot];
-    return copy->motion.count > 0 ? copy : NULL;
+    return copy->plan != NULL ? copy : NULL;
 }
 
 const tl_cell *tl_copy_row(const tl_copy *copy, int part) {

@@ -207,13 +207,27 @@ static tl_status read_update(decoder *d, bool steps) {
     return refers && tl_read_flag(d->reader) ? read_references(d) : TL_OK;
 }
 
+// A game goes on reading after a failure, so no entity is left with only some of its fields.
+static void take_back(decoder *d) {
+    if (d->tiding.what == TL_ENTERED) {
+        tl_replica_empty(d->replica, d->tiding.slot, d->header->tick);
+    } else if (d->tiding.change.ownership) {
+        d->copy->owned = false;
+        disown(d);
+    }
+}
+
 // An act has a say in whether the pose has changed.
 static tl_status read_entity(decoder *d, tl_op op) {
     int32_t before[TL_AXES] = {0};
     if (d->copy->motion.count > 0) {
         memcpy(before, tl_copy_end(d->copy), sizeof before);
     }
-    TL_TRY(op == TL_OP_WHOLE ? read_whole(d) : read_update(d, op == TL_OP_STEP));
+    tl_status status = op == TL_OP_WHOLE ? read_whole(d) : read_update(d, op == TL_OP_STEP);
+    if (status != TL_OK) {
+        take_back(d);
+        return status;
+    }
     d->tiding.change.pose = memcmp(before, tl_copy_end(d->copy), sizeof before) != 0;
     return TL_OK;
 }

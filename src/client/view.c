@@ -30,7 +30,7 @@ uint32_t tl_client_entity_count(const tl_client *client) {
 tl_entity tl_client_next_entity(const tl_client *client, tl_entity previous) {
     const tl_replica *replica = &client->replica;
     for (uint32_t slot = tl_replica_slot(previous) + 1; slot < replica->copies.count; slot++) {
-        if (replica->copies.items[slot].motion.count > 0) {
+        if (replica->copies.items[slot].plan != NULL) {
             return tl_replica_id(replica, slot);
         }
     }

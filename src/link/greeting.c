@@ -97,6 +97,10 @@ bool tl_read_farewell(tl_reader *reader, tl_error *reason) {
     bool final = tl_read(reader, 8) != 0;
     size_t size = TL_MIN(tl_reader_left(reader) / 8, (size_t)TL_MAX_FAREWELL);
     const uint8_t *text = reader->bytes.data + reader->bits / 8;
-    tl_error_set(reason, TL_REFUSED, "%.*s", (int)size, (const char *)text);
+    if (size == 0 || text[0] == '\0') {
+        tl_error_set(reason, TL_REFUSED, "the server ended the connection, and did not say why");
+    } else {
+        tl_error_set(reason, TL_REFUSED, "%.*s", (int)size, (const char *)text);
+    }
     return final;
 }

@@ -5,12 +5,14 @@ TRACES ?= $(wildcard ../shared/traces)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 SERVE_FLAGS ?=
+FUZZ_TARGETS ?=
+FUZZ_SECONDS ?=
 
 SETUP = sh scripts/setup.sh
 CONFIGURE = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 GAME_FOLDER = $(if $(wildcard games/$(GAME)/.),games/$(GAME),$(GAME))
 
-.PHONY: build run test bench lint format clean
+.PHONY: build run test fuzz bench lint format clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -31,6 +33,13 @@ test:
 	@cmake --build "$(BUILD)"
 	@ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error -j 2 $(CTEST_FLAGS)
 
+fuzz: BUILD = build-fuzz
+fuzz:
+	@$(SETUP) build fuzz
+	@CC=clang CXX=clang++ $(CONFIGURE) -DTELLUS_FUZZ=ON -DTELLUS_WEB=OFF
+	@cmake --build "$(BUILD)" --target fuzzers
+	@FUZZ_SECONDS=$(FUZZ_SECONDS) sh scripts/fuzz.sh "$(BUILD)" $(FUZZ_TARGETS)
+
 bench:
 	@$(SETUP) build bench
 	@$(MAKE) build
@@ -46,4 +55,4 @@ format:
 	@sh scripts/lint.sh --fix
 
 clean:
-	rm -rf build build-asan build-tsan
+	rm -rf build build-asan build-tsan build-fuzz

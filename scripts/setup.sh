@@ -2,7 +2,7 @@
 # Sees that the tools for some jobs are present. On Debian 12 it installs what is missing; elsewhere
 # it names it. Packages from npm go into the checkout, on any system.
 #
-#   sh scripts/setup.sh [--list] build|page|test|lint|bench...
+#   sh scripts/setup.sh [--list] build|page|test|fuzz|lint|bench...
 #
 # With --list it only prints what is missing.
 set -eu
@@ -31,6 +31,10 @@ has_wasm() {
 
 has_wasi_libc() {
     has clang && echo '#include <string.h>' | clang --target=wasm32-wasi -E - >/dev/null 2>&1
+}
+
+has_libfuzzer() {
+    has clang && [ -n "$(find "$(clang -print-resource-dir)/lib/" -name 'libclang_rt.fuzzer*' 2>&-)" ]
 }
 
 has_nginx() {
@@ -103,6 +107,11 @@ needs_of() {
         need fonts-dejavu-core has_font
         need_npm_packages . playwright-core
         ;;
+    fuzz)
+        need clang has clang
+        need libclang-rt-dev has_libfuzzer
+        need libcmocka-dev has_library cmocka
+        ;;
     lint)
         need clang-format has clang-format
         need clang-tidy has clang-tidy
@@ -113,7 +122,7 @@ needs_of() {
         need_npm_packages bench
         ;;
     *)
-        echo "setup: there is no job '$1'; the jobs are build, page, test, lint and bench" >&2
+        echo "setup: there is no job '$1'; the jobs are build, page, test, fuzz, lint and bench" >&2
         exit 2
         ;;
     esac
@@ -148,7 +157,7 @@ if [ "${1-}" = --list ]; then
     shift
 fi
 if [ $# = 0 ]; then
-    echo "usage: sh scripts/setup.sh [--list] build|page|test|lint|bench..." >&2
+    echo "usage: sh scripts/setup.sh [--list] build|page|test|fuzz|lint|bench..." >&2
     exit 2
 fi
 for job in "$@"; do

@@ -1,0 +1,28 @@
+# Each tests/fuzz/fuzz_NAME.c is a libFuzzer target. Any build with tests compiles them, so that they
+# keep up with the code; only one with TELLUS_FUZZ links them.
+file(GLOB targets CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)
+file(GLOB shared CONFIGURE_DEPENDS tests/fuzz/*.c)
+list(REMOVE_ITEM shared ${targets})
+
+if(NOT TELLUS_FUZZ)
+  add_library(tellus_fuzz_targets OBJECT ${targets} ${shared})
+  target_link_libraries(tellus_fuzz_targets PRIVATE tellus_test_support tellus_host)
+  return()
+endif()
+
+# Coverage of the checks would only distract the fuzzer.
+target_compile_options(tellus_test_support PUBLIC -fno-sanitize=fuzzer-no-link)
+add_library(tellus_fuzz_support STATIC ${shared})
+target_link_libraries(tellus_fuzz_support PUBLIC tellus_test_support)
+
+add_custom_target(fuzzers)
+foreach(source IN LISTS targets)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE tellus_fuzz_support)
+  if(name MATCHES "^fuzz_(http|text)$")
+    target_link_libraries(${name} PRIVATE tellus_host)
+  endif()
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer -no-pie)
+  add_dependencies(fuzzers ${name})
+endforeach()

@@ -183,6 +183,10 @@ EXPORT(reconnect) bool tl_web_reconnect(session *self, tl_error *error) {
     return tl_client_reconnect(self->client, error) == TL_OK;
 }
 
+EXPORT(ending) tl_parting tl_web_ending(const session *self) {
+    return tl_client_ending(self->client);
+}
+
 EXPORT(isConnected) bool tl_web_is_connected(const session *self) {
     return tl_client_is_connected(self->client);
 }

@@ -64,6 +64,15 @@ typedef struct tl_bytes {
     size_t size;
 } tl_bytes;
 
+// Why a client has stopped for good.
+typedef enum tl_parting {
+    TL_ENDING_NONE, // it has not, and may try again
+    TL_ENDING_FAILED,
+    TL_ENDING_KICKED,
+    TL_ENDING_BANNED,
+    TL_ENDING_REPLACED, // its player has logged in elsewhere
+} tl_parting;
+
 TL_END_API
 
 #endif

@@ -170,7 +170,8 @@ static tl_status take_packet(tl_client *client, tl_bytes packet, tl_error *error
     tl_reader reader = {.bytes = packet};
     tl_packet_type type = tl_read_packet_type(&reader);
     if (type == TL_PACKET_FAREWELL) {
-        client->may_return = !tl_read_farewell(&reader, error);
+        client->heard_farewell = true;
+        client->ending = tl_read_farewell(&reader, error);
         return TL_REFUSED;
     }
     if (type == TL_PACKET_ADMISSION && !client->admitted) {

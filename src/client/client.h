@@ -22,7 +22,8 @@ typedef struct tl_pace {
 struct tl_client {
     tl_client_options options;
     tl_error failure;
-    bool may_return; // after that failure
+    bool heard_farewell; // which is that failure
+    tl_parting ending;    // as it said
     tl_schema *schema;
     tl_replica replica;
     tl_entity avatar;

@@ -16,10 +16,15 @@ void tl_client_reset_link(tl_client *client) {
     client->has_clock = false;
 }
 
+tl_parting tl_client_ending(const tl_client *client) {
+    bool failed_by_itself = client->failure.status != TL_OK && !client->heard_farewell;
+    return failed_by_itself ? TL_ENDING_FAILED : client->ending;
+}
+
 tl_status tl_client_reconnect(tl_client *client, tl_error *error) {
-    if (client->may_return) {
+    if (tl_client_ending(client) == TL_ENDING_NONE) {
         client->failure = (tl_error){0};
-        client->may_return = false;
+        client->heard_farewell = false;
     }
     client->admitted = false;
     client->greeted = false;

@@ -10,6 +10,9 @@ enum {
 
 #define CUT 0.85
 
+// A queue shows only a few rounds after it starts, so the rate keeps within this of what arrives.
+#define MOST_AHEAD 2.5
+
 static double within_bounds(const tl_budget *budget, double rate) {
     return TL_MIN(TL_MAX(rate, budget->least), budget->most);
 }
@@ -60,17 +63,19 @@ static void cut(tl_budget *budget, double delivered, uint64_t trip) {
 }
 
 static void judge(tl_budget *budget, const tl_tally *tally, double seconds, int tick_rate) {
+    double delivered = (double)tally->bytes / seconds;
     uint64_t queued = tally->quickest - empty_trip(budget);
     uint64_t too_long = (uint64_t)TL_MAX(tick_rate / 10, 2);
     if (queued >= too_long || (budget->limited && is_mostly_lost(tally))) {
-        cut(budget, (double)tally->bytes / seconds, tally->quickest);
+        cut(budget, delivered, tally->quickest);
         return;
     }
     budget->cuts = 0;
     budget->clear_rounds = TL_MIN(budget->clear_rounds + 1, FULL_GAIN_ROUNDS);
-    if (budget->limited || budget->rate < FIRST_RATE) {
-        double gain = 1 + (double)budget->clear_rounds / FULL_GAIN_ROUNDS;
-        budget->rate = within_bounds(budget, gain * budget->rate);
+    double gain = 1 + (double)budget->clear_rounds / FULL_GAIN_ROUNDS;
+    double ceiling = budget->limited ? TL_MAX(MOST_AHEAD * delivered, FIRST_RATE) : FIRST_RATE;
+    if (budget->rate < ceiling) {
+        budget->rate = within_bounds(budget, TL_MIN(gain * budget->rate, ceiling));
     }
 }
 

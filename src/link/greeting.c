@@ -83,18 +83,18 @@ tl_admission tl_read_admission(tl_reader *reader) {
 }
 
 size_t tl_write_farewell(uint8_t packet[TL_MAX_FAREWELL], size_t most, const char *reason,
-                         bool final) {
+                         tl_parting ending) {
     size_t size = TL_MIN(strlen(reason), TL_MIN(most, (size_t)TL_MAX_FAREWELL) - FAREWELL_HEAD);
     while (size > 0 && ((uint8_t)reason[size] & 0xC0) == 0x80) {
         size--;
     }
-    memcpy(packet, (uint8_t[]){0, TL_PACKET_FAREWELL, final}, FAREWELL_HEAD);
+    memcpy(packet, (uint8_t[]){0, TL_PACKET_FAREWELL, (uint8_t)ending}, FAREWELL_HEAD);
     memcpy(packet + FAREWELL_HEAD, reason, size); // NOLINT(bugprone-not-null-terminated-result)
     return FAREWELL_HEAD + size;
 }
 
-bool tl_read_farewell(tl_reader *reader, tl_error *reason) {
-    bool final = tl_read(reader, 8) != 0;
+tl_parting tl_read_farewell(tl_reader *reader, tl_error *reason) {
+    uint64_t ending = tl_read(reader, 8);
     size_t size = TL_MIN(tl_reader_left(reader) / 8, (size_t)TL_MAX_FAREWELL);
     const uint8_t *text = reader->bytes.data + reader->bits / 8;
     if (size == 0 || text[0] == '\0') {
@@ -102,5 +102,5 @@ bool tl_read_farewell(tl_reader *reader, tl_error *reason) {
     } else {
         tl_error_set(reason, TL_REFUSED, "%.*s", (int)size, (const char *)text);
     }
-    return final;
+    return ending <= TL_ENDING_REPLACED ? (tl_parting)ending : TL_ENDING_FAILED;
 }

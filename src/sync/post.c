@@ -17,16 +17,28 @@ static tl_writer *begin_message(tl_server *server, tl_server_message type) {
     return &server->message;
 }
 
+// Over a reliable transport an ack is not due until there is enough to acknowledge.
+static bool is_silent(const tl_server *server, const tl_viewer *viewer) {
+    const tl_flight *flight = &viewer->flight;
+    uint64_t patience = (uint64_t)tl_server_tick_rate(server) * SILENT_SECONDS;
+    size_t bytes = 0;
+    for (size_t i = 0; i < flight->unanswered.count; i++) {
+        const tl_sent *sent = &flight->unanswered.items[i];
+        bytes += sent->size;
+        if (!flight->reliable || i + 1 >= TL_LAZY_PACKETS || bytes >= TL_LAZY_BYTES) {
+            return viewer->suspended || server->world->tick - sent->tick > patience;
+        }
+    }
+    return viewer->suspended;
+}
+
 tl_status tl_post_written(const tl_server *server, tl_viewer *viewer, const tl_writer *message,
                           tl_error *error) {
     tl_bytes bytes = tl_writer_bytes(message);
-    const tl_flight *flight = &viewer->flight;
-    uint64_t patience = (uint64_t)tl_server_tick_rate(server) * SILENT_SECONDS;
-    bool silent =
-        viewer->suspended || (flight->unanswered.count > 0 &&
-                              server->world->tick - flight->unanswered.items[0].tick > patience);
-    size_t most = silent ? MAX_SILENT_BACKLOG : MAX_BACKLOG;
-    if (tl_channel_backlog(&viewer->channel) + bytes.size > most) {
+    size_t backlog = tl_channel_backlog(&viewer->channel) + bytes.size;
+    size_t most = backlog > MAX_SILENT_BACKLOG && is_silent(server, viewer) ? MAX_SILENT_BACKLOG
+                                                                            : MAX_BACKLOG;
+    if (backlog > most) {
         return TL_FAIL(error, TL_FULL, "too far behind: over %zu bytes of messages are waiting",
                        most);
     }

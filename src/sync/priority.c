@@ -96,7 +96,7 @@ static uint64_t rank_due(tl_server *server, tl_viewer *viewer, uint64_t wanted) 
             tl_urgency *urgency = &viewer->urgencies.items[slot];
             urgency->built_up += pace_of(server, viewer, page, bit);
             if (page->lost & TL_BIT(bit)) {
-                *urgency = (tl_urgency){TL_MAX(urgency->built_up, urgency->spent), 0};
+                *urgency = (tl_urgency){TL_MAX(urgency->built_up, 2 * urgency->spent), 0};
             }
             consider(server, viewer, rank_of(urgency->built_up, slot), wanted, &units);
         }

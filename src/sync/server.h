@@ -55,7 +55,7 @@ typedef struct tl_allowance {
 // How pressing a slot's news is.
 typedef struct tl_urgency {
     float built_up;
-    float spent; // on the last sending, and to be had back if that is lost
+    float spent; // on the last sending, and to be had back twice if that is lost
 } tl_urgency;
 
 // A slot that waits to go as freight, or is on its way.
@@ -117,7 +117,8 @@ typedef struct tl_viewer {
     bool named; // by the caller
     tl_greeting greeting;
     tl_admission admission;
-    tl_error reason; // for which it was dropped
+    tl_error reason;  // for which it was dropped
+    tl_parting ending; // if that has a name of its own
     uint8_t farewell[TL_MAX_FAREWELL];
 } tl_viewer;
 

@@ -192,8 +192,15 @@ static void release_player(tl_server *server, tl_viewer *viewer) {
     (void)tl_player_leave(server->world, player, NULL); // it may have left, or never have joined
 }
 
-static tl_status replaced(tl_error *error) {
-    return TL_FAIL(error, TL_REFUSED, "the player has logged in elsewhere");
+static tl_status replaced(tl_viewer *viewer) {
+    viewer->ending = TL_ENDING_REPLACED;
+    return TL_FAIL(&viewer->reason, TL_REFUSED, "the player has logged in elsewhere");
+}
+
+static tl_status sent_away(const tl_server *server, tl_viewer *viewer, const tl_member *member) {
+    viewer->ending =
+        tl_member_is_banned(server->world, member) ? TL_ENDING_BANNED : TL_ENDING_KICKED;
+    return tl_member_refuse(server->world, member, &viewer->reason);
 }
 
 void tl_sessions_dismiss(tl_server *server) {
@@ -201,8 +208,7 @@ void tl_sessions_dismiss(tl_server *server) {
         const tl_member *member = &server->world->dismissed.items[i];
         tl_viewer *viewer = tl_server_viewer_of(server, member->id);
         if (viewer != NULL) {
-            tl_server_judge(server, viewer,
-                            tl_member_refuse(server->world, member, &viewer->reason));
+            tl_server_judge(server, viewer, sent_away(server, viewer, member));
         }
     }
 }
@@ -276,7 +282,7 @@ static bool resume(tl_server *server, tl_viewer *viewer, tl_viewer *newcomer) {
 // that has since been lost.
 static tl_admission admit(const tl_server *server, tl_member *member, uint64_t hoped_for) {
     const tl_ledger *ledger = &member->ledger;
-    bool ran_some = ledger->session == hoped_for;
+    bool ran_some = hoped_for != 0 && ledger->session == hoped_for;
     uint64_t logins = member->session >> 32;
     member->session = (logins + 1) << 32 | (uint32_t)tl_hash_word(hoped_for, server->world->tick);
     return (tl_admission){
@@ -288,16 +294,17 @@ static tl_admission admit(const tl_server *server, tl_member *member, uint64_t h
 }
 
 // A client that was sent away may have missed its farewell, and so be trying to resume.
-static tl_status check_return(const tl_server *server, const tl_viewer *viewer,
-                              const tl_viewer *incumbent, tl_error *error) {
+static tl_status check_return(const tl_server *server, tl_viewer *viewer,
+                              const tl_viewer *incumbent) {
     uint64_t hoped_for = viewer->greeting.session;
     const tl_member *member = tl_world_account(server->world, viewer->options.account);
-    if (hoped_for != 0 && member != NULL && member->kicked && member->session == hoped_for) {
-        return tl_member_refuse(server->world, member, error);
+    if (member != NULL && (tl_member_is_banned(server->world, member) ||
+                           (member->kicked && hoped_for != 0 && member->session == hoped_for))) {
+        return sent_away(server, viewer, member);
     }
     if (hoped_for != 0 && incumbent != NULL && !incumbent->suspended &&
         incumbent->admission.session != hoped_for && incumbent->greeting.session != hoped_for) {
-        return replaced(error);
+        return replaced(viewer);
     }
     return TL_OK;
 }
@@ -307,7 +314,7 @@ static tl_status join(tl_server *server, uint32_t index, tl_error *error) {
     tl_viewer *viewer = server->viewers.items[index];
     uint64_t account = viewer->options.account;
     tl_viewer *incumbent = viewer_of_account(server, account);
-    TL_TRY(check_return(server, viewer, incumbent, error));
+    TL_TRY(check_return(server, viewer, incumbent));
     if (incumbent != NULL && resume(server, incumbent, viewer)) {
         return TL_OK;
     }
@@ -316,7 +323,7 @@ static tl_status join(tl_server *server, uint32_t index, tl_error *error) {
     }
     TL_TRY(tl_post_welcome(server, viewer, error));
     if (incumbent != NULL) {
-        tl_server_judge(server, incumbent, replaced(&incumbent->reason));
+        tl_server_judge(server, incumbent, replaced(incumbent));
     }
     const tl_member *member = tl_world_account(world, account);
     tl_viewer *holder = member != NULL ? look_up(server, &server->by_player, member->id) : NULL;

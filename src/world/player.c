@@ -53,7 +53,7 @@ static tl_status check_text(const char *text, const char *what, int most, tl_err
 }
 
 tl_status tl_member_refuse(const tl_world *world, const tl_member *member, tl_error *error) {
-    const char *what = member->banned_until > world->tick ? "banned" : "kicked";
+    const char *what = tl_member_is_banned(world, member) ? "banned" : "kicked";
     return TL_FAIL(error, TL_REFUSED, "%s%s%s", what, member->reason[0] != '\0' ? ": " : "",
                    member->reason);
 }
@@ -80,7 +80,7 @@ static tl_status add_member(tl_world *world, uint64_t account, const char *name,
     }
     TL_TRY(check_text(name, "a player's name", TL_MAX_PLAYER_NAME, error));
     const tl_member *known = tl_world_account(world, account);
-    if (known != NULL && known->banned_until > world->tick) {
+    if (known != NULL && tl_member_is_banned(world, known)) {
         return tl_member_refuse(world, known, error);
     }
     if (known != NULL && tl_world_member(world, known->id) != NULL) {

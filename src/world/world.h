@@ -263,6 +263,10 @@ tl_status tl_world_require_member(const tl_world *world, tl_player player, tl_me
 // An account's player, present or not; or NULL if it has never logged in.
 tl_member *tl_world_account(const tl_world *world, uint64_t account);
 
+static inline bool tl_member_is_banned(const tl_world *world, const tl_member *member) {
+    return member->banned_until > world->tick;
+}
+
 // Fails with what a player is told who has been kicked or banned.
 tl_status tl_member_refuse(const tl_world *world, const tl_member *member, tl_error *error);
 

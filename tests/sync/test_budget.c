@@ -69,7 +69,8 @@ TEST(scenario_15_a_removal_that_does_not_fit_the_budget_is_not_retired_unsent) {
 typedef struct newcomer {
     tl_client *client;
     size_t entered;
-    size_t out_of_turn;
+    double displacement; // from the order of distance, in all
+    double worst;
 } newcomer;
 
 // What is lost comes a few round trips late, in which the view grows by some thousands.
@@ -77,7 +78,9 @@ static void note_entry(void *context, tl_entity id) {
     newcomer *self = context;
     tl_pose pose = tl_client_pose(self->client, id);
     double rank = (pose.x * pose.x + pose.y * pose.y) / (49 * 49) * 100000;
-    self->out_of_turn += fabs(rank - (double)self->entered++) > 10000;
+    double displacement = fabs(rank - (double)self->entered++);
+    self->displacement += displacement;
+    self->worst = TL_MAX(self->worst, displacement);
 }
 
 static void join_a_multitude(uint64_t seed) {
@@ -117,7 +120,8 @@ static void join_a_multitude(uint64_t seed) {
         }
         early_memory = self.entered < 25000 ? rig->heap.bytes : early_memory;
     }
-    assert_in_range(self.out_of_turn, 0, 1000);
+    assert_in_range(self.displacement / 100000, 0, 2000);
+    assert_in_range(self.worst, 0, 20000);
     assert_in_range(rig->heap.bytes, 0, early_memory + (256 << 10));
     assert_int_equal(tl_client_entity_count(self.client), 100000);
     tl_client_destroy(self.client);

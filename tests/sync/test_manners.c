@@ -42,7 +42,7 @@ TEST(a_burst_of_events_drops_no_client_that_keeps_up) {
     test_peer *peer = rig_connect(rig, &(peer_options){.reliable = true});
     char text[4000];
     uint64_t expected = 0;
-    rig_run(rig, 2);
+    rig_run(rig, 100); // so quiet that it has yet to acknowledge anything
     for (int tick = 0; tick < 60; tick++) {
         for (int i = 0; i < (tick == 0 ? 1000 : 1); i++) {
             assert_ok(

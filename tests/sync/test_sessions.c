@@ -22,7 +22,8 @@ static bool is_present(const test_peer *peer) {
     return tl_player_name(peer->rig->world, peer->player) != NULL;
 }
 
-static void assert_sent_away(test_peer *peer, const char *reason) {
+static void assert_sent_away(test_peer *peer, tl_parting ending, const char *reason) {
+    assert_int_equal(tl_client_ending(peer->client), ending);
     assert_string_equal(peer->dropped.message, reason);
     assert_string_equal(peer->farewell.message, reason);
     assert_false(tl_client_is_connected(peer->client));
@@ -274,7 +275,7 @@ TEST(a_second_login_replaces_the_first_which_cannot_come_back) {
     test_rig *rig = rig_create(NULL);
     test_peer *first = log_in(rig, 2, 7);
     test_peer *second = log_in(rig, 1, 7);
-    assert_sent_away(first, "the player has logged in elsewhere");
+    assert_sent_away(first, TL_ENDING_REPLACED, "the player has logged in elsewhere");
     assert_int_equal(second->player, first->player);
     assert_string_equal(tl_player_name(rig->world, second->player), second->name);
 
@@ -283,7 +284,7 @@ TEST(a_second_login_replaces_the_first_which_cannot_come_back) {
     test_peer *third = log_in(rig, 2, 7);
     peer_reconnect(second);
     rig_run(rig, 40);
-    assert_sent_away(second, "the player has logged in elsewhere");
+    assert_sent_away(second, TL_ENDING_REPLACED, "the player has logged in elsewhere");
     assert_true(peer_is_connected(third));
     rig_destroy(rig);
 }
@@ -310,7 +311,7 @@ TEST(a_kick_ends_a_session_and_a_ban_keeps_an_account_out) {
     assert_ok(tl_player_kick(rig->world, peer->player, "be nice", &error));
     rig_run(rig, 1);
     assert_false(is_present(peer));
-    assert_sent_away(peer, "kicked: be nice");
+    assert_sent_away(peer, TL_ENDING_KICKED, "kicked: be nice");
 
     peer = log_in(rig, 2, 7);
     peer_cut(peer, true);
@@ -318,13 +319,13 @@ TEST(a_kick_ends_a_session_and_a_ban_keeps_an_account_out) {
     rig_run(rig, 2);
     peer_reconnect(peer);
     rig_run(rig, 10);
-    assert_sent_away(peer, "kicked");
+    assert_sent_away(peer, TL_ENDING_KICKED, "kicked");
 
     peer = log_in(rig, 2, 7);
     assert_ok(tl_player_ban(rig->world, peer->player, 5, "cheating", &error));
     rig_run(rig, 1);
-    assert_sent_away(peer, "banned: cheating");
-    assert_sent_away(log_in(rig, 2, 7), "banned: cheating");
+    assert_sent_away(peer, TL_ENDING_BANNED, "banned: cheating");
+    assert_sent_away(log_in(rig, 2, 7), TL_ENDING_BANNED, "banned: cheating");
     rig_run(rig, 100);
     assert_true(peer_is_connected(log_in(rig, 2, 7)));
     rig_destroy(rig);
@@ -349,7 +350,7 @@ TEST(a_client_of_another_version_is_told_so) {
                                    (tl_bytes){greeting, sizeof greeting}, &error));
     peer->paused = true;
     rig_run(rig, 1);
-    assert_sent_away(peer, "the client speaks protocol 2, and this server 1");
+    assert_sent_away(peer, TL_ENDING_FAILED, "the client speaks protocol 2, and this server 1");
     rig_destroy(rig);
 }
 

@@ -30,14 +30,8 @@ function guarded(call: () => void): void {
   }
 }
 
-/** The server words these farewells, and a game can only add to them. */
-function endingOf(farewell: string): Ending {
-  if (farewell === "the player has logged in elsewhere") {
-    return "replaced";
-  }
-  const [word] = farewell.split(":");
-  return word === "kicked" || word === "banned" ? word : "failed";
-}
+/** By `tl_parting`. */
+const endings: readonly Ending[] = ["failed", "failed", "kicked", "banned", "replaced"];
 
 export class Connection implements Omit<Client, "send"> {
   readonly entities = new Map<number, HeldEntity>();
@@ -201,7 +195,7 @@ export class Connection implements Omit<Client, "send"> {
       this.#core.reconnect(); // now, so that it takes commands while the transport waits
     } catch (error) {
       const { message } = error as Error;
-      this.#end(message, endingOf(message));
+      this.#end(message, endings[this.#core.ending()] ?? "failed");
       return;
     }
     this.#transport.redial(loss.leastWaitMs);

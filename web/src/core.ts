@@ -10,6 +10,7 @@ interface Exports {
   open(session: Pointer, name: Pointer, delay: number, error: Pointer): number;
   receive(session: Pointer, data: Pointer, size: number, now: number, error: Pointer): number;
   reconnect(session: Pointer, error: Pointer): number;
+  ending(session: Pointer): number;
   isConnected(session: Pointer): number;
   hasSchema(session: Pointer): number;
   flush(session: Pointer, now: number): void;
@@ -101,6 +102,10 @@ export class Core {
   /** Throws the reason if trying again is of no use. */
   reconnect(): void {
     this.#call((error) => this.#c.reconnect(this.#session, error));
+  }
+
+  ending(): number {
+    return this.#c.ending(this.#session);
   }
 
   isConnected(): boolean {

@@ -8,6 +8,7 @@
 #include <tellus/delta.h>
 #include <tellus/meter.h>
 #include <tellus/motion.h>
+#include <tellus/native.h>
 #include <tellus/netsim.h>
 #include <tellus/queue.h>
 #include <tellus/server.h>

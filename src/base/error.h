@@ -4,7 +4,12 @@
 
 #include <tellus/base.h>
 
+// To MinGW's GCC, plain `printf` means Microsoft's old one, which has no %zu.
+#if defined(__MINGW32__) && !defined(__clang__)
+#define TL_PRINTF(format_at) __attribute__((format(gnu_printf, format_at, (format_at) + 1)))
+#else
 #define TL_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#endif
 
 // Fills in the error, unless it is NULL. The message comes out as one line of valid UTF-8,
 // whatever text went into it.

@@ -1,6 +1,7 @@
 // tellus bots: plays a running game with many real clients, and reports what they saw.
 #include "base/numbers.h"
 #include "cli/commands.h"
+#include "cli/conditions.h"
 #include "cli/playing.h"
 #include "host/neighbour.h"
 #include "host/swarm.h"
@@ -8,6 +9,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     MAX_BOTS = 50000,
@@ -18,6 +20,7 @@ enum {
 typedef struct session {
     tl_swarm_options swarm;
     tl_game_choices game; // its path is NULL if no script is known
+    tl_conditions conditions;
     bool invent;
     bool json;
 
@@ -33,6 +36,7 @@ static void print_json(const session *self) {
     const tl_swarm_report *report = &self->report;
     printf("{\"connected\":%" PRIu32 ",\"dropped\":%" PRIu32 ",\"seconds\":%.2f", report->connected,
            report->dropped, report->seconds);
+    printf(",\"resumed\":%" PRIu64 ",\"restarted\":%" PRIu64, report->resumed, report->restarted);
     printf(",\"commands_sent\":%" PRIu64 ",\"commands_acked\":%" PRIu64
            ",\"commands_refused\":%" PRIu64,
            report->commands_sent, report->commands_acked, report->commands_refused);
@@ -47,6 +51,10 @@ static void print_table(const session *self) {
     const tl_swarm_report *report = &self->report;
     printf("bots      %" PRIu32 " connected, %" PRIu32 " dropped, in %.1f s of play\n",
            report->connected, report->dropped, report->seconds);
+    if (report->resumed + report->restarted > 0) {
+        printf("returns   %" PRIu64 " resumed a session, %" PRIu64 " began a new one\n",
+               report->resumed, report->restarted);
+    }
     printf("played    %s\n",
            self->troupe.script != NULL ? "by the game's " TL_BOT_SCRIPT : "with invented commands");
     printf("commands  %" PRIu64 " sent, %" PRIu64 " acknowledged, of which %" PRIu64 " refused\n",
@@ -122,13 +130,34 @@ static int play(const tl_usage *usage, session *self) {
     return judge(usage, self);
 }
 
+static int choose_link(const tl_usage *usage, session *self, const char *transport,
+                       const tl_link_choices *link) {
+    self->swarm.udp = strcmp(transport, "udp") == 0;
+    if (!self->swarm.udp && strcmp(transport, "ws") != 0) {
+        return tl_usage_error(usage, "--transport must be ws or udp, not '%s'", transport);
+    }
+    bool unreliable =
+        link->loss > 0 || link->duplication > 0 || link->reordering > 0 || link->bandwidth > 0;
+    if (unreliable && !self->swarm.udp) {
+        return tl_usage_error(usage,
+                              "a WebSocket takes only --rtt and --jitter; add --transport udp");
+    }
+    if (unreliable || link->rtt > 0 || link->jitter > 0) {
+        self->conditions = tl_link_conditions(link);
+        self->swarm.conditions = &self->conditions;
+    }
+    return TL_EXIT_OK;
+}
+
 int tl_cli_bots(int argc, char **argv) {
     session self = {
-        .swarm = {.troupe = &self.troupe, .rate = 2},
+        .swarm = {.troupe = &self.troupe, .rate = 2, .patience = 10},
         .log = {.stream = stderr, .unrationed = true},
         .troupe.seed = 1,
     };
     const char *url = NULL;
+    const char *transport = "ws";
+    tl_link_choices link = {0};
     uint64_t count = 0;
     const tl_option options[] = {
         {"URL", NULL, "The server: http://HOST:PORT, ws://HOST:PORT/ws or HOST:PORT", .text = &url},
@@ -138,6 +167,10 @@ int tl_cli_bots(int argc, char **argv) {
          .number = &self.swarm.seconds, .max = MAX_SECONDS},
         {"--rate", "R", "Turns a second for each bot (2); 0 only watches",
          .number = &self.swarm.rate, .max = MAX_RATE},
+        {"--transport", "T", "ws or udp (ws)", .text = &transport},
+        TL_LINK_OPTIONS(link),
+        {"--patience", "S", "How long one that is cut off tries to return (10)",
+         .number = &self.swarm.patience, .max = MAX_SECONDS},
         {"--game", "DIR", "The folder with bot.lua; a server on loopback tells its own",
          .text = &self.game.path},
         {"--invent", NULL, "Invent commands even if there is a bot.lua", .flag = &self.invent},
@@ -146,7 +179,7 @@ int tl_cli_bots(int argc, char **argv) {
     };
     const tl_usage usage = {
         .command = "bots",
-        .summary = "Joins a running game with real WebSocket clients, which follow its bot.lua\n"
+        .summary = "Joins a running game with real clients, which follow its bot.lua\n"
                    "or invent commands, and check their replicas against the server's digests.",
         .example = "tellus bots http://127.0.0.1:7777 --count 200 --seconds 10",
         .options = options,
@@ -162,6 +195,10 @@ int tl_cli_bots(int argc, char **argv) {
     }
     if (self.invent && self.game.path != NULL) {
         return tl_usage_error(&usage, "give --game or --invent, not both");
+    }
+    status = choose_link(&usage, &self, transport, &link);
+    if (status != TL_EXIT_OK) {
+        return status;
     }
     self.swarm.count = (uint32_t)count;
     status = play(&usage, &self);

@@ -1,38 +1,12 @@
-// Addresses and URLs as people write them.
+// Between addresses as text and as numbers.
 #ifndef TL_HOST_ADDRESS_H
 #define TL_HOST_ADDRESS_H
 
 #include "link/netcode_token.h"
+#include "native/url.h"
 
-#define TL_WEBSOCKET_PATH "/ws"
-#define TL_JOIN_PATH "/join"
-
-typedef struct tl_address {
-    char host[256]; // a name or a numeric address, with no brackets
-    uint16_t port;
-} tl_address;
-
-typedef struct tl_address_text {
-    char text[272];
-} tl_address_text;
-
-// "127.0.0.1:7777" or "[::1]:7777", as in a URL.
-tl_address_text tl_address_format(const tl_address *address);
-
-// False if the text is no name or numeric address. IPv6 may come with brackets or without.
-bool tl_address_set_host(tl_address *address, const char *text, size_t size);
-
-// Between text and numbers. A name comes out as the address that is all zero.
+// A name comes out as the address that is all zero.
 tl_endpoint tl_address_endpoint(const tl_address *address);
 tl_address tl_address_of(const tl_endpoint *endpoint);
-
-// A server's WebSocket.
-typedef struct tl_url {
-    tl_address address;
-    char path[1024];
-} tl_url;
-
-// Takes "http://", "ws://" or "host:port": the URL of a game's page, or of its WebSocket.
-tl_status tl_url_parse(tl_url *url, const char *text, tl_error *error);
 
 #endif

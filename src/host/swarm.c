@@ -1,19 +1,28 @@
+// Each bot is a native client, over the carrier of its transport. All are updated on each beat, as
+// a game's client is on each frame, and one on a WebSocket also whenever a message comes.
 #include "host/swarm.h"
 
-#include "base/memory.h"
 #include "base/numbers.h"
-#include "host/joining.h"
 #include "host/loop.h"
 #include "host/schedule.h"
+#include "host/websocket.h"
+#include "native/datagrams.h"
+#include "native/native.h"
+#include "native/system.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <tellus/server.h>
 
 enum {
     BEAT_MILLISECONDS = 20,
-    MAX_JOINING = 128, // at once, to stay within the server's queue of connections
+    QUICK_BEAT_MILLISECONDS = 5, // for a simulated link, whose delay the beat adds to
+    MAX_JOINING = 128,           // at once, to stay within the server's queue of connections
     SPARE_FILES = 16,
-    PATIENCE = 10, // seconds to wait for the schema, and at the end for the next answer
+
+    // In seconds.
+    JOIN_PATIENCE = 30,
+    ANSWER_PATIENCE = 10,
 };
 
 typedef enum swarm_phase {
@@ -24,14 +33,14 @@ typedef enum swarm_phase {
 
 typedef struct swarm_bot {
     struct swarm *swarm;
-    tl_client *client;
-    tl_joining *joining; // until it has a token
-    tl_token token;
-    tl_socket *socket; // NULL before it is dialled, and once it has ended
+    tl_native *native; // NULL once it has retired
+    tl_carrier *carrier;
     tl_random random;
-    bool open;
     bool joined;
-    double since; // when it was dialled, and then when it joined
+    bool connected;
+    double since;  // when it was dialled, and then when it joined
+    double cut_at; // when it last lost its connection
+    char cut_reason[128];
     double next_turn;
     uint32_t unanswered;
 } swarm_bot;
@@ -40,7 +49,6 @@ typedef struct swarm {
     const tl_swarm_options *options;
     tl_swarm_report *report;
     tl_loop loop;
-    uint64_t origin;
     swarm_bot *bots;
     uint32_t dialled;
     uint32_t joining;
@@ -48,12 +56,13 @@ typedef struct swarm {
     swarm_phase phase;
     double phase_start;
     double last_answer;
-    double seconds_connected; // summed over the bots
+
+    // Summed over the bots that have retired.
+    double seconds_connected;
+    uint64_t bytes;
 } swarm;
 
-static double clock_of(const swarm *self) {
-    return (double)(uv_hrtime() - self->origin) / (double)TL_SECOND;
-}
+// ---- A bot's life
 
 static void keep_first(char kept[256], const char *reason) {
     if (kept[0] == '\0') {
@@ -61,107 +70,100 @@ static void keep_first(char kept[256], const char *reason) {
     }
 }
 
-static void on_ready(void *context) {
-    swarm_bot *bot = context;
-    swarm *self = bot->swarm;
-    if (bot->joined) {
-        return; // the game has changed its schema
-    }
-    bot->joined = true;
-    bot->since = clock_of(self);
-    self->joining--;
-    self->report->connected++;
-}
-
-static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_value result) {
-    (void)result;
-    (void)sequence;
-    swarm_bot *bot = context;
-    bot->unanswered--;
-    bot->swarm->last_answer = clock_of(bot->swarm);
-    bot->swarm->report->commands_refused += refusal != NULL;
-}
-
-static void flush(swarm_bot *bot, double now) {
-    tl_bytes packet;
-    while (bot->open && tl_client_next_packet(bot->client, now, &packet)) {
-        tl_socket_send(bot->socket, packet);
-    }
-}
-
-// A socket's tag is its bot's number.
-static swarm_bot *bot_of(void *context, const tl_socket *socket) {
-    swarm *self = context;
-    return &self->bots[tl_socket_tag(socket)];
-}
-
-static void on_opened(void *context, tl_socket *socket) {
-    swarm_bot *bot = bot_of(context, socket);
-    bot->open = true;
-    tl_socket_send(socket, (tl_bytes){bot->token.bytes, sizeof bot->token.bytes});
-    flush(bot, clock_of(context));
-}
-
-static void on_received(void *context, tl_socket *socket, tl_bytes packet) {
-    swarm_bot *bot = bot_of(context, socket);
-    double now = clock_of(context);
-    tl_error error;
-    if (tl_client_receive(bot->client, packet, now, &error) != TL_OK) {
-        tl_socket_close(socket, TL_CLOSE_DROPPED, error.message);
-    }
-    flush(bot, now);
-}
-
-static void fail_to_join(swarm *self, const char *reason) {
-    self->joining--;
-    self->hopeless = true;
-    keep_first(self->report->not_connected_reason, reason);
-}
-
-static void on_closed(void *context, tl_socket *socket, tl_ending ending) {
-    swarm *self = context;
-    swarm_bot *bot = bot_of(context, socket);
-    if (bot->joined) {
-        self->seconds_connected += clock_of(self) - bot->since;
-    }
-    if (bot->joined && !self->loop.finishing) {
-        self->report->dropped++;
-        keep_first(self->report->dropped_reason, ending.reason);
-    } else if (!bot->joined) {
-        tl_error why;
-        tl_error_set(&why, TL_REFUSED, bot->open ? "%s" : "no WebSocket at that URL (%s)",
-                     ending.reason);
-        fail_to_join(self, self->loop.finishing ? "interrupted" : why.message);
-    }
-    bot->socket = NULL;
-    bot->open = false;
-}
-
-static void on_token(void *context, const tl_token *token, const char *reason) {
-    swarm_bot *bot = context;
-    swarm *self = bot->swarm;
-    bot->joining = NULL;
-    if (token == NULL) {
-        fail_to_join(self, reason);
+static void retire(swarm *self, swarm_bot *bot) {
+    if (bot->native == NULL) {
         return;
     }
-    bot->token = *token;
-    const tl_url *url = &self->options->url;
-    tl_error error;
-    bot->socket = tl_sockets_dial(self->loop.sockets, &self->options->address,
-                                  tl_address_format(&url->address).text, url->path, &error);
-    if (bot->socket == NULL) {
-        fail_to_join(self, error.message);
+    tl_swarm_report *report = self->report;
+    tl_client_stats stats = tl_client_get_stats(tl_native_client(bot->native));
+    report->resumed += stats.resumptions;
+    report->restarted += stats.sessions > 1 ? stats.sessions - 1 : 0;
+    report->commands_acked += stats.commands_answered;
+    report->digests_checked += stats.digests_checked;
+    report->mismatches += stats.mismatches;
+    self->bytes += stats.bytes_received;
+    self->seconds_connected += bot->joined ? tl_system_now() - bot->since : 0;
+    tl_native_destroy(bot->native);
+    bot->native = NULL;
+    bot->carrier = NULL;
+    bot->connected = false;
+}
+
+static void give_up(swarm *self, swarm_bot *bot, const char *reason) {
+    if (bot->joined) {
+        self->report->dropped++;
+        keep_first(self->report->dropped_reason, reason);
     } else {
-        tl_socket_set_tag(bot->socket, (uint64_t)(bot - self->bots));
+        self->joining--;
+        self->hopeless = true;
+        keep_first(self->report->not_connected_reason, reason);
+    }
+    retire(self, bot);
+}
+
+static void give_up_on_return(swarm *self, swarm_bot *bot) {
+    const char *latest = tl_native_reason(bot->native);
+    bool same = strncmp(latest, bot->cut_reason, sizeof bot->cut_reason - 1) == 0;
+    tl_error why;
+    tl_error_set(&why, TL_SYSTEM, "%s%s%s", bot->cut_reason, same ? "" : "; and then ",
+                 same ? "" : latest);
+    give_up(self, bot, why.message);
+}
+
+static void take_state(swarm_bot *bot, tl_native_state state, const char *reason) {
+    swarm *self = bot->swarm;
+    if (bot->connected) {
+        bot->cut_at = tl_system_now();
+        snprintf(bot->cut_reason, sizeof bot->cut_reason, "%s", reason);
+    }
+    bot->connected = state == TL_NATIVE_CONNECTED;
+    if (bot->connected && !bot->joined) {
+        bot->joined = true;
+        bot->since = tl_system_now();
+        self->joining--;
+        self->report->connected++;
     }
 }
 
-static void give_up_on_token(swarm_bot *bot, const char *reason) {
-    if (bot->joining != NULL) {
-        tl_joining_cancel(bot->joining);
-        on_token(bot, NULL, reason);
+static void on_notice(void *context, tl_notice notice, uint64_t subject, const char *text,
+                      const tl_value *value) {
+    (void)value;
+    swarm_bot *bot = context;
+    if (notice == TL_NOTICE_STATE) {
+        take_state(bot, (tl_native_state)subject, text);
+    } else if (notice == TL_NOTICE_ANSWER || notice == TL_NOTICE_REFUSAL) {
+        bot->unanswered--;
+        bot->swarm->last_answer = tl_system_now();
+        bot->swarm->report->commands_refused += notice == TL_NOTICE_REFUSAL;
     }
+}
+
+// A first attempt that fails is not repeated: the URL is likelier to be wrong than the link.
+static void update(swarm *self, swarm_bot *bot, double now) {
+    tl_native_state state = tl_native_update(bot->native);
+    if (state == TL_NATIVE_ENDED || (state == TL_NATIVE_WAITING && !bot->joined)) {
+        give_up(self, bot, tl_native_reason(bot->native));
+    } else if (!bot->joined && now - bot->since > JOIN_PATIENCE) {
+        give_up(self, bot, "the server sent no schema in 30 s");
+    } else if (bot->joined && !bot->connected && now - bot->cut_at >= self->options->patience) {
+        give_up_on_return(self, bot);
+    }
+}
+
+static tl_carrier *create_carrier(swarm *self, uint32_t number, uint64_t seed, tl_error *error) {
+    const tl_swarm_options *options = self->options;
+    if (options->udp) {
+        return tl_datagrams_create(options->conditions, seed, error);
+    }
+    tl_websocket_options websocket = {
+        .sockets = self->loop.sockets,
+        .url = &options->url,
+        .address = &options->address,
+        .tag = number,
+        .conditions = options->conditions != NULL ? *options->conditions : (tl_conditions){0},
+        .seed = seed,
+    };
+    return tl_websocket_create(&websocket, error);
 }
 
 static void dial(swarm *self, double now) {
@@ -173,56 +175,69 @@ static void dial(swarm *self, double now) {
 
     char name[16];
     snprintf(name, sizeof name, "bot%" PRIu32, number + 1);
-    tl_client_options options = {
-        .name = name,
-        .callbacks = {.context = bot, .ready = on_ready, .answer = on_answer},
-        .reliable = true,
-    };
-    tl_joining_options joining = {
-        .url = &self->options->url,
-        .address = &self->options->address,
-        .name = name,
-        .done = on_token,
-        .context = bot,
-    };
+    tl_native_options options = {.name = name, .listener = on_notice, .context = bot};
+    tl_native_route route = {.url = &self->options->url, .address = &self->options->address};
     tl_error error;
-    bot->client = tl_client_create(&options, &error);
-    if (bot->client != NULL) {
-        bot->joining = tl_joining_start(&self->loop.uv, &joining, &error);
+    route.carrier = create_carrier(self, number, tl_random_next(&bot->random), &error);
+    if (route.carrier != NULL) {
+        bot->native = tl_native_create_over(&route, &options, &error);
     }
-    if (bot->joining == NULL) {
-        fail_to_join(self, error.message);
+    if (bot->native == NULL) {
+        give_up(self, bot, error.message);
+    } else {
+        bot->carrier = route.carrier;
+        update(self, bot, now);
     }
 }
+
+// ---- WebSockets. A socket's tag is its bot's number.
+
+static swarm_bot *bot_of(void *context, const tl_socket *socket) {
+    swarm *self = context;
+    return &self->bots[tl_socket_tag(socket)];
+}
+
+static void on_opened(void *context, tl_socket *socket) {
+    tl_websocket_opened(bot_of(context, socket)->carrier, socket);
+}
+
+static void on_received(void *context, tl_socket *socket, tl_bytes message) {
+    swarm_bot *bot = bot_of(context, socket);
+    if (bot->native != NULL) {
+        tl_websocket_received(bot->carrier, socket, message);
+        update(context, bot, tl_system_now());
+    }
+}
+
+static void on_closed(void *context, tl_socket *socket, tl_ending ending) {
+    tl_websocket_closed(bot_of(context, socket)->carrier, socket, ending);
+}
+
+// ---- Play
 
 // A bot that is not answered slows down, as a person would.
 static void take_turn(swarm *self, swarm_bot *bot, double now) {
     if (bot->unanswered >= TL_MAX_WAITING_COMMANDS) {
         return;
     }
-    tl_remote_player player = {bot->client, .room = TL_MAX_WAITING_COMMANDS - bot->unanswered};
+    tl_remote_player player = {tl_native_client(bot->native),
+                               .room = TL_MAX_WAITING_COMMANDS - bot->unanswered};
     tl_error error;
     tl_status status = tl_troupe_play_remote(self->options->troupe, (uint32_t)(bot - self->bots),
                                              &player, &bot->random, now, &error);
     bot->unanswered += player.sent;
     self->report->commands_sent += player.sent;
     if (status != TL_OK) {
-        tl_socket_close(bot->socket, TL_CLOSE_DROPPED, error.message);
+        give_up(self, bot, error.message);
     }
 }
 
-static void move_bot(swarm *self, swarm_bot *bot, double now) {
-    if (!bot->joined && now - bot->since > PATIENCE) {
-        tl_socket_close(bot->socket, TL_CLOSE_DROPPED, "the server sent no schema in 10 s");
+static void take_turns(swarm *self, swarm_bot *bot, double now) {
+    bot->next_turn = TL_MAX(bot->next_turn, now - 1); // no burst after a stall
+    while (bot->connected && bot->next_turn <= now) {
+        bot->next_turn += 1 / self->options->rate;
+        take_turn(self, bot, now);
     }
-    if (self->phase == PLAYING && self->options->rate > 0) {
-        bot->next_turn = TL_MAX(bot->next_turn, now - 1); // no burst after a stall
-        while (bot->open && bot->next_turn <= now) {
-            bot->next_turn += 1 / self->options->rate;
-            take_turn(self, bot, now);
-        }
-    }
-    flush(bot, now);
 }
 
 // Each bot has its own moment within the period, so that the load is even.
@@ -241,9 +256,15 @@ static void stop_playing(swarm *self, double now) {
     self->phase_start = now;
 }
 
-static bool awaits_answers(const swarm *self) {
+static bool is_unsettled(const swarm_bot *bot) {
+    return bot->native != NULL && (bot->unanswered > 0 || !bot->connected);
+}
+
+// One that is cut off either returns or runs out of its own patience.
+static bool should_wait(const swarm *self, double now) {
+    bool patient = now - TL_MAX(self->phase_start, self->last_answer) < ANSWER_PATIENCE;
     for (uint32_t i = 0; i < self->dialled; i++) {
-        if (self->bots[i].open && self->bots[i].unanswered > 0) {
+        if (is_unsettled(&self->bots[i]) && (patient || !self->bots[i].connected)) {
             return true;
         }
     }
@@ -252,7 +273,13 @@ static bool awaits_answers(const swarm *self) {
 
 static void finish(swarm *self) {
     for (uint32_t i = 0; i < self->dialled; i++) {
-        give_up_on_token(&self->bots[i], "interrupted");
+        swarm_bot *bot = &self->bots[i];
+        if (bot->native != NULL && !bot->joined) {
+            give_up(self, bot, "interrupted");
+        } else if (bot->native != NULL && !bot->connected) {
+            give_up_on_return(self, bot);
+        }
+        retire(self, bot);
     }
     tl_loop_finish(&self->loop, TL_CLOSE_NORMAL, "");
 }
@@ -275,8 +302,7 @@ static void advance(swarm *self, double now) {
         }
         break;
     case AWAITING_ANSWERS:
-        if (now - TL_MAX(self->phase_start, self->last_answer) >= PATIENCE ||
-            !awaits_answers(self)) {
+        if (!should_wait(self, now)) {
             finish(self);
         }
         break;
@@ -285,42 +311,27 @@ static void advance(swarm *self, double now) {
 
 static void on_beat(void *context) {
     swarm *self = context;
-    double now = clock_of(self);
     for (uint32_t i = 0; i < self->dialled; i++) {
-        if (self->bots[i].open) {
-            move_bot(self, &self->bots[i], now);
-        } else if (now - self->bots[i].since > PATIENCE) {
-            give_up_on_token(&self->bots[i], "the server sent no token in 10 s");
+        swarm_bot *bot = &self->bots[i];
+        double now = tl_system_now();
+        if (self->phase == PLAYING && self->options->rate > 0) {
+            take_turns(self, bot, now);
+        }
+        if (bot->native != NULL) {
+            update(self, bot, now);
         }
     }
-    advance(self, now);
-    tl_loop_set_alarm(&self->loop, BEAT_MILLISECONDS * TL_MILLISECOND);
+    advance(self, tl_system_now());
+    uint64_t beat = self->options->conditions != NULL ? QUICK_BEAT_MILLISECONDS : BEAT_MILLISECONDS;
+    tl_loop_set_alarm(&self->loop, beat * TL_MILLISECOND);
 }
 
 static void on_interrupted(void *context) {
     swarm *self = context;
     if (self->phase == PLAYING) {
-        stop_playing(self, clock_of(self));
+        stop_playing(self, tl_system_now());
     } else {
         finish(self);
-    }
-}
-
-static void sum_up(swarm *self) {
-    tl_swarm_report *report = self->report;
-    uint64_t bytes = 0;
-    for (uint32_t i = 0; i < self->dialled; i++) {
-        if (self->bots[i].client != NULL) {
-            tl_client_stats stats = tl_client_get_stats(self->bots[i].client);
-            bytes += stats.bytes_received;
-            report->commands_acked += stats.commands_answered;
-            report->digests_checked += stats.digests_checked;
-            report->mismatches += stats.mismatches;
-            tl_client_destroy(self->bots[i].client);
-        }
-    }
-    if (self->seconds_connected > 0) {
-        report->bytes_per_client_s = (double)bytes / self->seconds_connected;
     }
 }
 
@@ -335,13 +346,15 @@ static tl_status play(swarm *self, tl_error *error) {
     };
     TL_TRY(tl_loop_open(&self->loop, &sockets, error));
     uv_loop_configure(&self->loop.uv, UV_METRICS_IDLE_TIME);
-    self->origin = uv_hrtime();
+    double began = tl_system_now();
     on_beat(self);
     tl_loop_run(&self->loop);
     double idle = (double)uv_metrics_idle_time(&self->loop.uv) / (double)TL_SECOND;
-    self->report->busy = 1 - idle / clock_of(self);
+    self->report->busy = 1 - idle / (tl_system_now() - began);
     tl_loop_close(&self->loop, NULL);
-    sum_up(self);
+    if (self->seconds_connected > 0) {
+        self->report->bytes_per_client_s = (double)self->bytes / self->seconds_connected;
+    }
     return TL_OK;
 }
 

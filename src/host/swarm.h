@@ -1,4 +1,4 @@
-// Many bots on one event loop, each a real client on a WebSocket of its own. This connects them
+// Many bots on one event loop, each a real client on a socket of its own. This connects them
 // and says when each has a turn; what they do with it is the troupe's affair.
 #ifndef TL_HOST_SWARM_H
 #define TL_HOST_SWARM_H
@@ -6,18 +6,25 @@
 #include "host/address.h"
 #include "host/troupe.h"
 
+#include <tellus/netsim.h>
+
 typedef struct tl_swarm_options {
     tl_url url;
     tl_address address; // the URL's, as tl_tcp_probe leaves it
+    bool udp;
+    const tl_conditions *conditions; // of each direction of a simulated link, or NULL
     tl_troupe *troupe;
     uint32_t count;
-    double seconds; // of play, from when the last bot has joined
-    double rate;    // turns a second for each
+    double seconds;  // of play, from when the last bot has joined
+    double rate;     // turns a second for each
+    double patience; // seconds in which one that is cut off must be back
 } tl_swarm_options;
 
 typedef struct tl_swarm_report {
     uint32_t connected; // got as far as the schema
-    uint32_t dropped;   // of those
+    uint32_t dropped;   // of those, for good
+    uint64_t resumed;   // reconnections that went on with the same session
+    uint64_t restarted; // and those that began a new one
     uint64_t commands_sent;
     uint64_t commands_acked;
     uint64_t commands_refused; // of those acknowledged

@@ -125,7 +125,7 @@ test("a server that is not Tellus gets one line", async (t) => {
 
 test("bots that are dropped say why, and do not wait out their time", async (t) => {
   const server = await serve(t, makeGame(EVERY_TYPE));
-  const bots = startBots(server.url, 3, 1000, "--rate=50");
+  const bots = startBots(server.url, 3, 1000, "--rate=50", "--patience=0.5");
   await server.logged(/ran_/);
   await server.stop();
   assertComplaint(await bots.done, 1, /3 of 3 bots were dropped: the server is stopping/);

@@ -1,0 +1,293 @@
+// A native client's life. Each attempt gets a token, opens the carrier and greets the server:
+//
+//   waiting -> needs a token, or joins -> connecting -> connected
+//      ^------------- any failure that is not final --------'
+#include "native/native.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "native/datagrams.h"
+#include "native/system.h"
+
+#include <math.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+
+// In seconds.
+#define FIRST_WAIT 0.25
+#define LONGEST_WAIT 8.0
+#define STEADY 5.0    // a connection that lasts this long starts the back-off over
+#define PATIENCE 10.0 // for the server to admit it
+
+enum {
+    MIN_CREDENTIAL = 32,
+    DRAWS = 1 << 20,
+};
+
+// ---- Ends
+
+// Half of it is by chance, so that those who were cut off together do not return together.
+double tl_native_back_off(int failures, double draw) {
+    return fmin(ldexp(FIRST_WAIT, failures - 1), LONGEST_WAIT) * (1 + draw) / 2;
+}
+
+static void hang_up(tl_native *self, bool goodbye) {
+    tl_joining_destroy(self->joining);
+    self->joining = NULL;
+    if (self->carrying) {
+        self->carrying = false;
+        self->carrier->close(self->carrier, goodbye);
+    }
+}
+
+static void end(tl_native *self, const tl_error *reason) {
+    self->reason = *reason;
+    self->state = TL_NATIVE_ENDED;
+    hang_up(self, true);
+}
+
+// The client is made ready for its next transport at once, so that it takes commands meanwhile.
+static void retry(tl_native *self, const tl_error *reason, double least_wait) {
+    tl_error verdict;
+    if (tl_client_reconnect(self->client, &verdict) != TL_OK) {
+        end(self, &verdict);
+        return;
+    }
+    bool steady = self->state == TL_NATIVE_CONNECTED && self->now - self->since >= STEADY;
+    self->failures = steady ? 1 : TL_MIN(self->failures + 1, INT16_MAX);
+    double draw = (double)randombytes_uniform(DRAWS) / DRAWS;
+    self->next_attempt = self->now + least_wait + tl_native_back_off(self->failures, draw);
+    self->reason = *reason;
+    self->state = TL_NATIVE_WAITING;
+    hang_up(self, false);
+}
+
+static void fail(tl_native *self, const tl_error *reason, double least_wait) {
+    if (reason->status == TL_REFUSED) {
+        end(self, reason);
+    } else {
+        retry(self, reason, least_wait);
+    }
+}
+
+// ---- Attempts
+
+static tl_status open_carrier(tl_native *self, const tl_token *token, const tl_endpoint *issuer,
+                              tl_error *error) {
+    tl_carrier *carrier = self->carrier;
+    carrier->ready = false;
+    carrier->ending = (tl_error){0};
+    TL_TRY(carrier->open(carrier, token, issuer, self->now, error));
+    self->carrying = true;
+    self->since = self->now;
+    self->state = TL_NATIVE_CONNECTING;
+    return TL_OK;
+}
+
+static void begin_attempt(tl_native *self) {
+    self->state = self->guest ? TL_NATIVE_CONNECTING : TL_NATIVE_NEEDS_TOKEN;
+    if (!self->guest) {
+        return;
+    }
+    tl_join_request request = {&self->url, self->address.host, self->credential, self->name};
+    tl_error error;
+    self->joining = tl_joining_start(&request, self->now, &error);
+    if (self->joining == NULL) {
+        retry(self, &error, 0);
+    }
+}
+
+static void join(tl_native *self) {
+    tl_join_answer answer;
+    if (!tl_joining_update(self->joining, self->now, &answer)) {
+        return;
+    }
+    hang_up(self, false);
+    if (answer.failure.status != TL_OK ||
+        open_carrier(self, &answer.token, &answer.from, &answer.failure) != TL_OK) {
+        fail(self, &answer.failure, answer.retry_after);
+    }
+}
+
+static tl_status use_token(tl_native *self, const uint8_t *bytes, size_t size, tl_error *error) {
+    tl_token token;
+    if (bytes == NULL) {
+        return TL_FAIL(error, TL_NOT_FOUND, "the game could get no token");
+    }
+    if (size != sizeof token.bytes) {
+        return TL_FAIL(error, TL_MALFORMED, "a token has %d bytes, not %zu", TL_TOKEN_SIZE, size);
+    }
+    memcpy(token.bytes, bytes, size);
+    return open_carrier(self, &token, NULL, error);
+}
+
+tl_status tl_native_give_token(tl_native *native, const uint8_t *token, size_t size,
+                               tl_error *error) {
+    if (native->state != TL_NATIVE_NEEDS_TOKEN) {
+        return TL_FAIL(error, TL_REFUSED, "no token is needed now");
+    }
+    native->now = tl_system_now();
+    tl_error why;
+    if (use_token(native, token, size, &why) == TL_OK) {
+        return TL_OK;
+    }
+    retry(native, &why, 0);
+    return TL_FAIL(error, why.status, "%s", why.message);
+}
+
+// ---- A connection
+
+static void flush(tl_native *self) {
+    tl_bytes packet;
+    while (self->carrier->ready && tl_client_next_packet(self->client, self->now, &packet)) {
+        self->carrier->send(self->carrier, packet, self->now);
+    }
+}
+
+// The listener hears that it is connected before the packet after the one that made it so.
+static tl_status take_packets(tl_native *self, tl_error *error) {
+    for (tl_bytes packet; self->carrier->receive(self->carrier, self->now, &packet);) {
+        TL_TRY(tl_client_receive(self->client, packet, self->now, error));
+        if (self->state == TL_NATIVE_CONNECTING && tl_client_is_connected(self->client) &&
+            tl_client_schema(self->client) != NULL) {
+            self->state = TL_NATIVE_CONNECTED;
+            self->reason = (tl_error){0};
+            tl_native_tell_state(self);
+        }
+    }
+    return TL_OK;
+}
+
+static void converse(tl_native *self) {
+    tl_error error;
+    if (!self->carrier->ready) {
+        self->since = self->now;
+    }
+    if (take_packets(self, &error) != TL_OK) {
+        retry(self, &error, 0);
+    } else if (self->carrier->ending.status != TL_OK) {
+        fail(self, &self->carrier->ending, 0);
+    } else if (!tl_client_is_connected(self->client) && self->now - self->since > PATIENCE) {
+        tl_error_set(&error, TL_SYSTEM, "the server did not answer the greeting");
+        retry(self, &error, 0);
+    } else {
+        flush(self);
+    }
+}
+
+tl_native_state tl_native_update(tl_native *native) {
+    native->now = tl_system_now();
+    tl_native_tell_state(native);
+    if (native->state == TL_NATIVE_WAITING && native->now >= native->next_attempt) {
+        begin_attempt(native);
+        tl_native_tell_state(native);
+    }
+    if (native->joining != NULL) {
+        join(native);
+    }
+    if (native->carrying) {
+        converse(native);
+    }
+    tl_native_tell_state(native);
+    return native->state;
+}
+
+// ---- The whole
+
+static tl_status set_credential(tl_native *self, const char *credential, tl_error *error) {
+    if (credential == NULL || credential[0] == '\0') {
+        uint8_t secret[MIN_CREDENTIAL / 2];
+        randombytes_buf(secret, sizeof secret);
+        sodium_bin2hex(self->credential, sizeof self->credential, secret, sizeof secret);
+        return TL_OK;
+    }
+    size_t size = 0;
+    while (credential[size] > ' ' && credential[size] <= '~') {
+        size++;
+    }
+    if (credential[size] != '\0' || size < MIN_CREDENTIAL || size >= sizeof self->credential) {
+        return TL_FAIL(error, TL_INVALID,
+                       "a credential is %d to %d characters of ASCII, with no space",
+                       MIN_CREDENTIAL, TL_MAX_NATIVE_CREDENTIAL);
+    }
+    memcpy(self->credential, credential, size + 1);
+    return TL_OK;
+}
+
+static tl_status set_up(tl_native *self, const tl_native_route *route,
+                        const tl_native_options *options, tl_error *error) {
+    TL_TRY(tl_netcode_start(error));
+    self->listener = options->listener;
+    self->context = options->context;
+    self->guest = route->url != NULL;
+    if (self->guest) {
+        self->url = *route->url;
+        self->address = *route->address;
+        TL_TRY(set_credential(self, options->credential, error));
+    }
+    tl_client_options client = {
+        .name = options->name,
+        .callbacks = tl_native_callbacks(self),
+        .reliable = self->carrier->reliable,
+        .delay = options->delay,
+    };
+    snprintf(self->name, sizeof self->name, "%s", options->name != NULL ? options->name : "");
+    self->client = tl_client_create(&client, error);
+    return self->client != NULL ? TL_OK : TL_INVALID;
+}
+
+tl_native *tl_native_create_over(const tl_native_route *route, const tl_native_options *options,
+                                 tl_error *error) {
+    tl_native *self = tl_allocate(NULL, 1, sizeof *self);
+    if (self == NULL) {
+        tl_free(NULL, route->carrier);
+        (void)TL_OUT_OF_MEMORY(error);
+        return NULL;
+    }
+    self->carrier = route->carrier;
+    if (set_up(self, route, options, error) != TL_OK) {
+        tl_native_destroy(self);
+        return NULL;
+    }
+    return self;
+}
+
+tl_native *tl_native_create(const tl_native_options *options, tl_error *error) {
+    tl_native_options given = options != NULL ? *options : (tl_native_options){0};
+    tl_url url;
+    if (given.url != NULL && tl_url_parse(&url, given.url, error) != TL_OK) {
+        tl_error_prefix(error, "cannot use the URL '%.100s'", given.url);
+        return NULL;
+    }
+    tl_native_route route = {tl_datagrams_create(NULL, 0, error), given.url != NULL ? &url : NULL,
+                             &url.address};
+    return route.carrier != NULL ? tl_native_create_over(&route, &given, error) : NULL;
+}
+
+void tl_native_destroy(tl_native *native) {
+    if (native == NULL) {
+        return;
+    }
+    if (native->carrying) {
+        native->now = tl_system_now();
+        flush(native);
+    }
+    hang_up(native, true);
+    tl_client_destroy(native->client);
+    tl_draft_free(&native->draft);
+    tl_free(NULL, native->carrier);
+    tl_free(NULL, native);
+}
+
+const char *tl_native_reason(const tl_native *native) {
+    return native->reason.message;
+}
+
+const char *tl_native_credential(const tl_native *native) {
+    return native->credential;
+}
+
+tl_client *tl_native_client(tl_native *native) {
+    return native->client;
+}

@@ -20,6 +20,8 @@ target_include_directories(native_objects SYSTEM PRIVATE ${SODIUM_INCLUDE_DIR}
 target_compile_options(native_objects PRIVATE -ffunction-sections -fdata-sections)
 if(WIN32)
   target_compile_definitions(native_objects PRIVATE __USE_MINGW_ANSI_STDIO=1)
+  # MinGW's own isnan and isfinite set off this warning.
+  target_compile_options(native_objects PRIVATE -Wno-float-conversion)
   set(native_needs ${SODIUM_LIBRARY} ws2_32)
 else()
   set(native_needs ${SODIUM_LIBRARY} Threads::Threads m)
@@ -67,4 +69,13 @@ else()
   target_link_options(native_shared PRIVATE
                       LINKER:--version-script=${exports},--gc-sections,-z,nodelete)
   set_target_properties(native_shared PROPERTIES LINK_DEPENDS ${exports})
+endif()
+
+# The example is built where SDL2 is found.
+find_package(SDL2 2.0.18 CONFIG QUIET)
+if(SDL2_FOUND)
+  add_executable(meadow examples/meadow/main.c examples/meadow/draw.c)
+  set_target_properties(meadow PROPERTIES RUNTIME_OUTPUT_DIRECTORY native)
+  target_link_libraries(meadow PRIVATE native_shared $<TARGET_NAME_IF_EXISTS:SDL2::SDL2main>
+                                       SDL2::SDL2)
 endif()

@@ -2,7 +2,7 @@
 # Sees that the tools for some jobs are present. On Debian 12 it installs what is missing; elsewhere
 # it names it. Packages from npm go into the checkout, on any system.
 #
-#   sh scripts/setup.sh [--list] build|page|test|fuzz|lint|bench...
+#   sh scripts/setup.sh [--list] build|page|test|fuzz|lint|mingw|bench...
 #
 # With --list it only prints what is missing.
 set -eu
@@ -103,6 +103,9 @@ needs_of() {
         need chromium has chromium
         need nginx-light has_nginx
         need openssl has openssl
+        need libsdl2-dev has_library sdl2
+        need xvfb has Xvfb
+        need xdotool has xdotool
         need fontconfig has fc-list
         need fonts-dejavu-core has_font
         need_npm_packages . playwright-core
@@ -118,11 +121,14 @@ needs_of() {
         need lua-check has luacheck
         need_npm_packages . typescript
         ;;
+    mingw)
+        need gcc-mingw-w64-x86-64-win32 has x86_64-w64-mingw32-gcc
+        ;;
     bench)
         need_npm_packages bench
         ;;
     *)
-        echo "setup: there is no job '$1'; the jobs are build, page, test, fuzz, lint and bench" >&2
+        echo "setup: there is no job '$1'; the jobs are build, page, test, fuzz, lint, mingw and bench" >&2
         exit 2
         ;;
     esac
@@ -157,7 +163,7 @@ if [ "${1-}" = --list ]; then
     shift
 fi
 if [ $# = 0 ]; then
-    echo "usage: sh scripts/setup.sh [--list] build|page|test|fuzz|lint|bench..." >&2
+    echo "usage: sh scripts/setup.sh [--list] build|page|test|fuzz|lint|mingw|bench..." >&2
     exit 2
 fi
 for job in "$@"; do

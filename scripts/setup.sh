@@ -88,7 +88,9 @@ needs_of() {
         need libwebsockets-evlib-uv has_uv_plugin
         need liblua5.4-dev has_library lua5.4
         need libsodium-dev has_library libsodium
+        need libsqlite3-dev has_library sqlite3
         need libxxhash-dev has_library libxxhash
+        need libzstd-dev has_library libzstd
         ;;
     page)
         need clang has clang

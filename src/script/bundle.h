@@ -1,0 +1,15 @@
+// A game's scripts and limits in one run of bytes, so that a saved world keeps the rules that it
+// ran by. See docs/format.md.
+#ifndef TL_SCRIPT_BUNDLE_H
+#define TL_SCRIPT_BUNDLE_H
+
+#include "script/game.h"
+
+// All that a game was loaded from. The bytes last as long as the game.
+tl_bytes tl_game_bundle(const tl_game *game);
+
+// Sets the name, source, seed, limits and files of some options, and leaves the rest. They point
+// into `*bundle`, which must last while they are used.
+tl_status tl_bundle_open(const tl_bytes *bundle, tl_game_options *options, tl_error *error);
+
+#endif

@@ -10,6 +10,11 @@ if(NOT TELLUS_FUZZ)
   return()
 endif()
 
+# Following comparisons would take a third of the time, and tells little about streams of bits.
+foreach(layer base wire world sync client)
+  target_compile_options(tellus_${layer} PRIVATE -fno-sanitize-coverage=trace-cmp)
+endforeach()
+
 # Coverage of the checks would only distract the fuzzer.
 target_compile_options(tellus_test_support PUBLIC -fno-sanitize=fuzzer-no-link)
 add_library(tellus_fuzz_support STATIC ${shared})

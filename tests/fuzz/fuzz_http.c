@@ -236,6 +236,7 @@ void fuzz_make_seeds(void) {
         {"POST /join" HEADERS "Content-Length: 36\r\n\r\n", CREDENTIAL "\nAda"},
         {"POST /join HTTP/1.0\r\nContent-Length: 32\r\nOrigin: http://localhost:5173\r\n\r\n0123",
          CREDENTIAL},
+        {"POST /join" HEADERS "Content-Length: 1025\r\n\r\n", CREDENTIAL},
         {"POST /join" HEADERS "Transfer-Encoding: chunked\r\n\r\n", "1\r\na\r\n0\r\n\r\n"},
     };
     script seed = {0};

@@ -304,8 +304,8 @@ static void add_and_play(script *seed, int op, const uint8_t *bytes, size_t size
     script_add(seed, FORGED, forged, bytes[0] == 0 ? 1 + rig.last_size : 1);
 }
 
-static void add_visit(script *seed, uint8_t stranger) {
-    tl_netcode_claim claim = claim_of(stranger + 1);
+static void add_visit(script *seed, uint8_t stranger, uint8_t account) {
+    tl_netcode_claim claim = claim_of(account);
     claim.terms.timeout = 2;
     claim.terms.servers.items[1] = tl_endpoint_from_ipv4((uint8_t[]){192, 0, 2, 1}, 7777);
     claim.terms.servers.count += stranger % 2;
@@ -327,9 +327,10 @@ void fuzz_make_seeds(void) {
         script seed = {0};
         open_rig();
         for (int stranger = 0; stranger < visitors; stranger++) {
-            add_visit(&seed, (uint8_t)stranger);
+            add_visit(&seed, (uint8_t)stranger, (uint8_t)(1 + stranger));
         }
         assert_int_equal(rig.admitted, TL_MIN(1 + visitors, MAX_PEERS));
+        add_visit(&seed, 0, 100);
         add_and_play(&seed, SEALED, (uint8_t[10]){0, TL_NETCODE_DISCONNECT, 3}, 10);
         script_add(&seed, WAIT, (uint8_t[]){0, 110}, 2);
         close_rig();

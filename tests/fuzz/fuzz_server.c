@@ -7,7 +7,7 @@
 #include "sync/server.h"
 
 enum {
-    MAX_TICKS = 80,
+    MAX_TICKS = 60,
     MAX_TRANSPORTS = 4,
 
     // For the world, and for each session a channel that holds the largest command and a window.

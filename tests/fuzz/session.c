@@ -20,8 +20,8 @@ session session_open(tl_bytes first, void (*tamper)(test_peer *, tl_netsim *, tl
     // At this rate a digest comes soon.
     rig_options options = {.seed = take_number(&first, 1), .settings.tick_rate = 5};
     if (self.flags & TIGHT_LIMITS) {
-        options.server = (tl_server_options){.packets_per_second = 40,
-                                             .bytes_per_second = 4000,
+        options.server = (tl_server_options){.packets_per_second = 8,
+                                             .bytes_per_second = 150,
                                              .commands_per_second = 2,
                                              .max_command = 100,
                                              .max_budget = 2000,
@@ -173,6 +173,8 @@ static void record_session(uint8_t flags, uint8_t seed) {
         } else if (tick == ticks / 2 && seed % 3 == 1) {
             session_migrate(&self);
             note(MIGRATE, NULL, 0);
+        } else if (tick == ticks / 2 + 2 && seed % 3 == 2) {
+            assert_ok(tl_client_say(self.peer->client, TL_SAY_MISMATCH, &error));
         }
         send_a_command(&self);
         session_tick(&self);
@@ -220,7 +222,7 @@ static void check_items(const tl_type *type, tl_value value) {
 }
 
 void check_value(const tl_type *type, tl_value value) {
-    double slack = type->tag == TL_FIXED ? type->step : 0;
+    double slack = type->tag == TL_FIXED ? type->step : 0.5; // a range's ends are rounded too
     switch (type->tag) {
     case TL_BOOL:
         assert_true(value.tag == TL_VALUE_BOOL && (value.number == 0 || value.number == 1));

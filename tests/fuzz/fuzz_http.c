@@ -40,7 +40,8 @@ static struct {
     tl_log log;
     tl_site site;
     int peer;
-    int open; // WebSockets
+    int open;      // WebSockets
+    bool upgraded; // and so it echoes, whatever it is told
     bool trusted;
 } rig;
 
@@ -50,6 +51,7 @@ static void on_opened(void *context, tl_socket *socket) {
     (void)context;
     (void)socket;
     assert_int_equal(++rig.open, 1);
+    rig.upgraded = true;
 }
 
 // The first message stands for a token, and is taken if it begins as one does.
@@ -147,7 +149,8 @@ static void run_and_listen(void) {
         uv_run(&rig.loop, UV_RUN_NOWAIT);
         ssize_t size = read(rig.peer, heard, sizeof heard);
         if (size > 0) {
-            assert_null(memmem(heard, (size_t)size, SECRET, strlen(SECRET)));
+            require(rig.upgraded || memmem(heard, (size_t)size, SECRET, strlen(SECRET)) == NULL,
+                    "a private file was served");
             quiet = 0;
         }
     }
@@ -190,6 +193,7 @@ void fuzz_run(tl_bytes input) {
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
     assert_ok(tl_sockets_adopt(rig.sockets, ends[0], &(tl_address){"192.0.2.1", 1}, &error));
     rig.peer = ends[1];
+    rig.upgraded = false;
     rig.trusted = false;
     for (script_record next = {0}; script_next(&input, OPS, &next);) {
         if (next.op == BYTES) {

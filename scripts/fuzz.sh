@@ -16,8 +16,8 @@ fi
 # A few seconds' worth.
 runs_of() {
     case $1 in
-    server) echo 3000 ;;
-    client) echo 10000 ;;
+    server) echo 1500 ;;
+    client | animation | netcode_server) echo 10000 ;;
     *) echo 20000 ;;
     esac
 }

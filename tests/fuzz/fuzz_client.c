@@ -160,7 +160,8 @@ static void play(game *self, script_record next) {
         self->now += (double)(1 + take_number(&next.bytes, 1)) / 5;
     } else if (next.op == RECONNECT) {
         tl_error error;
-        succeeded(tl_client_reconnect(self->client, &error), &error);
+        bool may_return = tl_client_ending(self->client) == TL_ENDING_NONE;
+        assert_int_equal(succeeded(tl_client_reconnect(self->client, &error), &error), may_return);
     } else if (next.op == COMMAND) {
         send_command(self, (int)take_number(&next.bytes, 1));
     } else if (next.op == STARVE) {

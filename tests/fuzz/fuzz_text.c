@@ -7,6 +7,7 @@
 #include "host/guests.h"
 #include "host/origin.h"
 #include "link/netcode_issue.h"
+#include "native/joining.h"
 
 #include <ctype.h>
 #include <sodium.h>
@@ -16,6 +17,7 @@
 #include <strings.h>
 
 #define CREDENTIAL "0123456789abcdef0123456789abcdef"
+#define GRANTED "HTTP/1.1 200 OK\r\nContent-Length: 2048\r\n\r\n"
 
 static const tl_endpoint home = {{0x20, 0x01, 0x0D, 0xB8}, 7777};
 
@@ -129,6 +131,19 @@ static void parse_token(script_record input) {
     tl_gate_free(&gate);
 }
 
+// A token is the whole of the body, and no server makes a client wait for long.
+static void parse_join_answer(script_record input) {
+    tl_join_answer answer;
+    tl_join_read_answer(input.text, input.bytes.size, &answer);
+    assert_true(answer.retry_after >= 0 && answer.retry_after <= 120);
+    if (succeeded(answer.failure.status, &answer.failure)) {
+        assert_in_range(input.bytes.size, 4 + TL_TOKEN_SIZE, SIZE_MAX);
+        const char *body = input.text + input.bytes.size - TL_TOKEN_SIZE;
+        assert_ptr_equal(strstr(input.text, "\r\n\r\n"), body - 4);
+        assert_memory_equal(answer.token.bytes, body, TL_TOKEN_SIZE);
+    }
+}
+
 static void parse_close_frame(script_record input) {
     char reason[TL_MAX_CLOSE_PAYLOAD];
     uint8_t room[TL_MAX_CLOSE_PAYLOAD];
@@ -152,6 +167,8 @@ static const struct {
     const char *examples[3];
 } parsers[] = {
     {parse_token, {NULL}},
+    {parse_join_answer,
+     {"HTTP/1.1 429 Wait\r\nRetry-After: 7\r\nContent-Type: text/plain\r\n\r\ntoo many\n"}},
     {parse_url, {"http://example.com/game/index.html?a#b", "ws://[fe80::1%eth0]:80/ws", "a:7777"}},
     {parse_addresses, {"192.0.2.1:7777,[2001:db8::1]:7777", "::ffff:192.0.2.1,[::1],10.0.0.1"}},
     {parse_key, {CREDENTIAL CREDENTIAL "\r\n"}},
@@ -173,6 +190,10 @@ void fuzz_make_seeds(void) {
     script seed = {0};
     tl_token token = token_of_ada();
     script_add(&seed, 0, token.bytes, sizeof token.bytes);
+    fuzz_save_seed(&seed);
+    char answer[sizeof GRANTED - 1 + TL_TOKEN_SIZE] = GRANTED;
+    memcpy(answer + strlen(GRANTED), token.bytes, sizeof token.bytes);
+    script_add(&seed, 1, answer, sizeof answer);
     fuzz_save_seed(&seed);
     for (size_t op = 0; op < TL_COUNT_OF(parsers); op++) {
         const char *const *examples = parsers[op].examples;

@@ -55,4 +55,4 @@ format:
 	@sh scripts/lint.sh --fix
 
 clean:
-	rm -rf build build-asan build-tsan build-fuzz
+	rm -rf build build-asan build-tsan build-fuzz build-mingw

@@ -2,7 +2,7 @@
 # Sees that the tools for some jobs are present. On Debian 12 it installs what is missing; elsewhere
 # it names it. Packages from npm go into the checkout, on any system.
 #
-#   sh scripts/setup.sh [--list] build|page|test|fuzz|lint|mingw|bench...
+#   sh scripts/setup.sh [--list] build|page|test|fuzz|lint|mingw|csharp|bench...
 #
 # With --list it only prints what is missing.
 set -eu
@@ -126,11 +126,16 @@ needs_of() {
     mingw)
         need gcc-mingw-w64-x86-64-win32 has x86_64-w64-mingw32-gcc
         ;;
+    csharp)
+        need mono-mcs has mcs
+        need mono-runtime has mono
+        ;;
     bench)
         need_npm_packages bench
         ;;
     *)
-        echo "setup: there is no job '$1'; the jobs are build, page, test, fuzz, lint, mingw and bench" >&2
+        echo "setup: there is no job '$1'; the jobs are build, page, test, fuzz, lint, mingw," \
+            "csharp and bench" >&2
         exit 2
         ;;
     esac
@@ -165,7 +170,7 @@ if [ "${1-}" = --list ]; then
     shift
 fi
 if [ $# = 0 ]; then
-    echo "usage: sh scripts/setup.sh [--list] build|page|test|fuzz|lint|mingw|bench..." >&2
+    echo "usage: sh scripts/setup.sh [--list] build|page|test|fuzz|lint|mingw|csharp|bench..." >&2
     exit 2
 fi
 for job in "$@"; do

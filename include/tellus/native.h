@@ -59,6 +59,9 @@ tl_native_state tl_native_update(tl_native *native);
 // Why the last connection or attempt ended, for a person; "" before that, and while connected.
 const char *tl_native_reason(const tl_native *native);
 
+// The sort of reason for TL_NATIVE_ENDED, and TL_ENDING_NONE in any other state.
+tl_parting tl_native_ending(const tl_native *native);
+
 // A guest's secret. Keep it, one for each server, to be the same player next time.
 const char *tl_native_credential(const tl_native *native);
 

@@ -284,6 +284,14 @@ const char *tl_native_reason(const tl_native *native) {
     return native->reason.message;
 }
 
+tl_parting tl_native_ending(const tl_native *native) {
+    if (native->state != TL_NATIVE_ENDED) {
+        return TL_ENDING_NONE;
+    }
+    tl_parting ending = tl_client_ending(native->client);
+    return ending != TL_ENDING_NONE ? ending : TL_ENDING_FAILED; // a join was refused, say
+}
+
 const char *tl_native_credential(const tl_native *native) {
     return native->credential;
 }

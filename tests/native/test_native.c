@@ -214,8 +214,9 @@ static void add(player *self, int count) {
     }
 }
 
-static void assert_ends(player *self, const char *reason) {
+static void assert_ends(player *self, tl_parting ending, const char *reason) {
     run_until(self->state == TL_NATIVE_ENDED);
+    assert_int_equal(tl_native_ending(self->native), ending);
     const char *given = tl_native_reason(self->native);
     require(strstr(given, reason) != NULL, "the reason was: %s", given);
     assert_gives_nothing(TL_REFUSED, reason, tl_native_send(self->native, "hop", &error));
@@ -273,6 +274,24 @@ TEST(commands_run_once_across_a_blackout) {
     assert_true(stats(ann).resumptions >= 1);
 }
 
+TEST(a_long_pause_is_noticed_at_once) {
+    start_server_behind_relay();
+    join(ann, NULL, NULL);
+    sleep(3);
+    add(ann, 1);
+    assert_int_equal(tl_native_update(ann->native), TL_NATIVE_WAITING);
+    run_until(ann->answered == 1);
+    assert_int_equal(stats(ann).sessions, 1);
+}
+
+TEST(a_guest_falls_back_on_the_address_that_it_joined_at) {
+    start_server_behind_relay();
+    rig.relay.dark = true;
+    join(ann, rig.url, NULL);
+    assert_int_not_equal(rig.relay.client.sin_port, 0);
+    assert_int_equal(ann->waits, 0);
+}
+
 TEST(a_guest_outlasts_a_restart_of_the_server) {
     start_server("127.0.0.1", NULL);
     join(ann, rig.url, NULL);
@@ -292,22 +311,22 @@ TEST(a_kick_and_a_ban_are_final) {
     start_server("127.0.0.1", NULL);
     join(ann, rig.url, NULL);
     assert_int_equal(tl_native_send(ann->native, "swear", NULL), 1);
-    assert_ends(ann, "mind your language");
+    assert_ends(ann, TL_ENDING_KICKED, "mind your language");
     assert_int_equal(ann->waits, 0);
 
     join(bob, rig.url, tl_native_credential(ann->native));
     assert_int_equal(tl_native_send(bob->native, "cheat", NULL), 1);
-    assert_ends(bob, "no cheating");
+    assert_ends(bob, TL_ENDING_BANNED, "no cheating");
     tl_native_destroy(ann->native);
     create(ann, rig.url, tl_native_credential(bob->native));
-    assert_ends(ann, "no cheating");
+    assert_ends(ann, TL_ENDING_BANNED, "no cheating");
 }
 
 TEST(a_credential_is_one_player) {
     start_server("127.0.0.1", NULL);
     join(ann, rig.url, NULL);
     join(bob, rig.url, tl_native_credential(ann->native));
-    assert_ends(ann, "logged in elsewhere");
+    assert_ends(ann, TL_ENDING_REPLACED, "logged in elsewhere");
     assert_int_equal(seen(bob), 1);
 }
 
@@ -338,7 +357,7 @@ TEST(it_speaks_ipv6) {
 TEST(a_server_without_guests_is_not_asked_again) {
     start_server("127.0.0.1", "--no-guests");
     create(ann, rig.url, NULL);
-    assert_ends(ann, "status 403");
+    assert_ends(ann, TL_ENDING_FAILED, "status 403");
 }
 
 TEST(values_go_by_name) {
@@ -436,6 +455,8 @@ TEST(the_back_off_doubles_up_to_a_limit) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(commands_run_once_across_a_blackout),
+        FIXTURE_TEST(a_long_pause_is_noticed_at_once),
+        FIXTURE_TEST(a_guest_falls_back_on_the_address_that_it_joined_at),
         FIXTURE_TEST(a_guest_outlasts_a_restart_of_the_server),
         FIXTURE_TEST(a_kick_and_a_ban_are_final),
         FIXTURE_TEST(a_credential_is_one_player),

@@ -366,6 +366,15 @@ static bool is_in_world(const tl_world *world, const tl_data_table *table) {
     return is_held(world, table);
 }
 
+static void touch_holder(const tl_world *world, tl_holder holder) {
+    static const tl_subject_tag subjects[TL_HOLDER_TAGS] = {
+        [TL_HELD_BY_WORLD] = TL_SUBJECT_WORLD,   [TL_HELD_BY_ENTITY] = TL_SUBJECT_ENTITY,
+        [TL_HELD_BY_PLAYER] = TL_SUBJECT_PLAYER, [TL_HELD_BY_TIMER] = TL_SUBJECT_TIMER,
+        [TL_HELD_AS_SEEN] = TL_SUBJECT_ENTITY,   [TL_HELD_AS_SEEING] = TL_SUBJECT_PLAYER,
+    };
+    tl_world_touch(world, subjects[holder.tag], holder.id);
+}
+
 static tl_status begin_write(const copier *copy, tl_data table) {
     if (!tl_data_exists(copy->world, table)) {
         return TL_FAIL(copy->error, TL_NOT_FOUND, "this table of data is gone");
@@ -374,6 +383,7 @@ static tl_status begin_write(const copier *copy, tl_data table) {
         return FAIL_AT(copy, (uint32_t)table, tl_datum_none(), TL_NOT_FOUND,
                        "this table was replaced or removed, so a write to it would be lost");
     }
+    touch_holder(copy->world, table_at(copy->world, (uint32_t)table)->holder);
     return tl_undo_reserve(copy->world, sizeof(write_note)) ? TL_OK : TL_OUT_OF_MEMORY(copy->error);
 }
 

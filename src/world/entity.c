@@ -153,6 +153,7 @@ tl_status tl_entity_remove(tl_world *world, tl_entity entity, tl_error *error) {
     removal_note note;
     note.was = note_record(world, record);
     tl_world_mark(world, record, TL_CHANGED_ENTITY);
+    tl_world_touch(world, TL_SUBJECT_ENTITY, entity);
     vacate(world, record, note.cells);
     tl_undo_push(world, &removing, &note, size);
     return TL_OK;
@@ -330,6 +331,7 @@ tl_status tl_entity_set_priority(tl_world *world, tl_entity entity, int priority
         return TL_OUT_OF_MEMORY(error);
     }
     tl_undo_push(world, &ranking, &note, sizeof note);
+    tl_world_touch(world, TL_SUBJECT_ENTITY, entity);
     record->priority = (int8_t)priority;
     return TL_OK;
 }
@@ -426,6 +428,7 @@ static tl_status begin_write(tl_world *world, tl_entity entity, int field, tl_va
     if (!tl_undo_reserve(world, sizeof(write_note))) {
         return TL_OUT_OF_MEMORY(error);
     }
+    tl_world_touch(world, TL_SUBJECT_ENTITY, entity);
     write->field = field;
     write->format = write->plan->columns[field].format;
     write->stored = tl_world_cell(world, write->record, field);

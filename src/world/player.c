@@ -198,6 +198,7 @@ static tl_status note_member(tl_world *world, const tl_member *member, tl_error 
     if (!tl_undo_reserve(world, sizeof *member)) {
         return TL_OUT_OF_MEMORY(error);
     }
+    tl_world_touch(world, TL_SUBJECT_PLAYER, member->id);
     tl_undo_push(world, &changing, member, sizeof *member);
     return TL_OK;
 }

@@ -135,6 +135,7 @@ tl_status tl_tiles_set(tl_world *world, tl_plane plane, int column, int row, uin
     if (!tl_undo_reserve(world, sizeof note)) {
         return TL_OUT_OF_MEMORY(error);
     }
+    tl_world_touch(world, TL_SUBJECT_PLANE, plane);
     world->tiling->grids.items[plane]->tiles[index] = tile;
     tl_undo_push(world, &action, &note, sizeof note);
     return TL_OK;
@@ -170,6 +171,7 @@ static tl_status install(tl_world *world, tl_plane plane, tl_tile_grid *grid, tl
         tl_free(world->allocator, grid);
         return TL_OUT_OF_MEMORY(error);
     }
+    tl_world_touch(world, TL_SUBJECT_PLANE, plane);
     world->tiling->grids.items[plane] = grid;
     tl_undo_push(world, &action, &note, sizeof note);
     return TL_OK;

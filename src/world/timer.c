@@ -156,6 +156,7 @@ static tl_status start(tl_world *world, const tl_timer_options *options, tl_erro
         return TL_OUT_OF_MEMORY(error);
     }
     add(world, options);
+    tl_world_touch(world, TL_SUBJECT_TIMER, world->timers.last);
     tl_undo_push(world, &starting, &world->timers.last, sizeof(tl_timer));
     if (options->data.tag == TL_DATUM_NONE) {
         return TL_OK;
@@ -193,6 +194,7 @@ tl_status tl_timer_cancel(tl_world *world, tl_timer timer, tl_error *error) {
         return TL_OUT_OF_MEMORY(error);
     }
     find(&world->timers, timer)->cancelled = true;
+    tl_world_touch(world, TL_SUBJECT_TIMER, timer);
     tl_undo_push(world, &cancelling, &timer, sizeof timer);
     return TL_OK;
 }
@@ -249,6 +251,12 @@ tl_timer_call tl_timers_at(const tl_world *world, size_t index) {
     }
     const tl_alarm *alarm = alarm_at(timers, timers->heap.items[index]);
     return (tl_timer_call){alarm->id, alarm->name, alarm->entity};
+}
+
+tl_timer_options tl_timers_describe(const tl_world *world, tl_timer timer) {
+    const tl_alarm *alarm = find(&world->timers, timer);
+    return (tl_timer_options){
+        .name = alarm->name, .period = alarm->period, .entity = alarm->entity};
 }
 
 void tl_timers_destroy(tl_world *world) {

@@ -26,6 +26,9 @@ void tl_timers_forget(tl_world *world, tl_entity entity);
 // Between rules: each running timer, counting from zero, and then all zero.
 tl_timer_call tl_timers_at(const tl_world *world, size_t index);
 
+// The name, period and entity of a timer that is running.
+tl_timer_options tl_timers_describe(const tl_world *world, tl_timer timer);
+
 void tl_timers_destroy(tl_world *world);
 uint64_t tl_timers_hash(const tl_world *world); // zero until one is started
 

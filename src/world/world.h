@@ -10,6 +10,7 @@
 #include "world/row.h"
 #include "world/timer.h"
 #include "world/undo.h"
+#include "world/witness.h"
 
 #include <tellus/queue.h>
 #include <tellus/world.h>
@@ -166,6 +167,8 @@ struct tl_world {
     TL_ARRAY(tl_member) dismissed; // players who were kicked, as they left
     tl_writer mail;
 
+    tl_witness witness; // optional
+
     // Scratch.
     tl_circle_test *circle_test;
     tl_indices chunks;
@@ -197,6 +200,12 @@ static inline void tl_world_mark(tl_world *world, tl_record *record, int changes
         world->changed.items[world->changed.count++] = (uint32_t)(record - world->records.items);
     }
     record->changes |= (uint8_t)changes;
+}
+
+static inline void tl_world_touch(const tl_world *world, tl_subject_tag tag, uint64_t id) {
+    if (world->witness.touch != NULL) {
+        world->witness.touch(world->witness.context, (tl_subject){tag, id});
+    }
 }
 
 // A record that was first marked by the change being undone is the last in the list.

@@ -11,7 +11,8 @@ static void set_owned(const tl_server *server, tl_viewer *viewer, uint32_t slot,
     const tl_shown *shown = &server->history.shown.items[record];
     const tl_part *parts = tl_world_plan(server->world, shown->kind)->parts;
     uint64_t bit = tl_slot_bit(slot);
-    page->owned = shown->owner == viewer->player ? page->owned | bit : page->owned & ~bit;
+    page->owned =
+        tl_owner_is(shown->owner, viewer->player) ? page->owned | bit : page->owned & ~bit;
     if (parts[TL_PART_PUBLIC_REFERENCES].refers || parts[TL_PART_PRIVATE_REFERENCES].refers) {
         page->refers |= bit;
         page->recheck |= bit;
@@ -19,19 +20,31 @@ static void set_owned(const tl_server *server, tl_viewer *viewer, uint32_t slot,
     }
 }
 
+static void apply_notice(const tl_server *server, tl_viewer *viewer, tl_notice notice) {
+    if (viewer == NULL || viewer->stage != TL_STAGE_PLAYING) {
+        return;
+    }
+    tl_entity entity = server->world->records.items[notice.record].id;
+    uint32_t slot = tl_knowledge_find(viewer->knowledge, entity);
+    if (slot == TL_NO_SLOT) {
+        return;
+    }
+    tl_knowledge_touch(viewer->knowledge, slot);
+    if (notice.ownership) {
+        tl_knowledge_renew(tl_page_of(viewer->knowledge, slot), tl_slot_bit(slot));
+        set_owned(server, viewer, slot, notice.record);
+    }
+}
+
 void tl_interest_apply_notices(tl_server *server) {
     for (size_t i = 0; i < server->history.notices.count; i++) {
         tl_notice notice = server->history.notices.items[i];
-        tl_viewer *viewer = tl_server_viewer_of(server, notice.player);
-        tl_entity entity = server->world->records.items[notice.record].id;
-        uint32_t slot = viewer != NULL ? tl_knowledge_find(viewer->knowledge, entity) : TL_NO_SLOT;
-        if (slot == TL_NO_SLOT) {
+        if (notice.player != TL_EVERYONE) {
+            apply_notice(server, tl_server_viewer_of(server, notice.player), notice);
             continue;
         }
-        tl_knowledge_touch(viewer->knowledge, slot);
-        if (notice.ownership) {
-            tl_knowledge_renew(tl_page_of(viewer->knowledge, slot), tl_slot_bit(slot));
-            set_owned(server, viewer, slot, notice.record);
+        for (size_t j = 0; j < server->viewers.count; j++) {
+            apply_notice(server, server->viewers.items[j], notice);
         }
     }
 }

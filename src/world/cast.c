@@ -126,6 +126,13 @@ static tl_status give_act(tl_world *world, tl_record *record, tl_act *act, tl_er
     return TL_OK;
 }
 
+tl_status tl_cast_impose(tl_world *world, tl_record *record, const tl_animation *queue,
+                         uint64_t began, tl_error *error) {
+    tl_act *act = NULL;
+    TL_TRY(tl_act_create(&world->pool, world->schema, queue, began, false, &act, error));
+    return give_act(world, record, act, error);
+}
+
 // Gives the entity a queue, whose reference it takes over, and puts it where that says.
 static tl_status follow(tl_world *world, tl_record *record, const tl_animation *queue,
                         tl_error *error) {
@@ -252,10 +259,7 @@ static tl_status overrule(tl_world *world, tl_record *record, tl_plane plane,
     if (queue == NULL) {
         return error->status;
     }
-    tl_act *act = NULL;
-    uint64_t began = halts ? world->tick : old->began;
-    TL_TRY(tl_act_create(&world->pool, world->schema, queue, began, false, &act, error));
-    return give_act(world, record, act, error);
+    return tl_cast_impose(world, record, queue, halts ? world->tick : old->began, error);
 }
 
 tl_status tl_cast_overrule(tl_world *world, tl_entity entity, tl_plane plane,

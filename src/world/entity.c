@@ -352,7 +352,7 @@ static tl_status check_reference(const tl_world *world, const tl_type *type, tl_
     if (type->kind != NULL && strcmp(type->kind, kind) != 0) {
         return TL_FAIL(error, TL_INVALID, "expected kind \"%s\", got \"%s\"", type->kind, kind);
     }
-    if (type->owned && rule.sender != 0 && record->owner != rule.sender) {
+    if (type->owned && rule.sender != 0 && !tl_owner_is(record->owner, rule.sender)) {
         return TL_FAIL(error, TL_REFUSED, "you do not own that entity");
     }
     return TL_OK;

@@ -30,6 +30,13 @@ enum {
     TL_OUTDATED_COMMAND,               // it was made for an earlier schema
 };
 
+// An owner that only a mirror gives, for what all its viewers own at once.
+#define TL_EVERYONE UINT64_MAX
+
+static inline bool tl_owner_is(tl_player owner, tl_player player) {
+    return owner == player || owner == TL_EVERYONE;
+}
+
 // An entity keeps its record, and so its index, for life. Then the record is reused.
 typedef struct tl_record {
     tl_entity id; // zero while the record is spare

@@ -42,6 +42,11 @@ tl_server *tl_server_create(tl_world *world, const tl_server_options *options, t
 // Its players stay in the world: stopping is no leave.
 void tl_server_destroy(tl_server *server);
 
+// For a world that has been loaded with players in it. Those with accounts linger as if their
+// transports had just been lost, and a client that comes back takes its player over with no leave
+// or join. The others leave.
+tl_status tl_server_adopt(tl_server *server, tl_error *error);
+
 typedef struct tl_connection_options {
     void *user; // handed back with each output
 

@@ -297,10 +297,8 @@ bool tl_channel_read(tl_channel *channel, tl_reader *reader) {
     while (room && tl_read_flag(reader)) {
         uint64_t offset = tl_read(reader, OFFSET_BITS);
         size_t size = (size_t)tl_read_count(reader, reader->bytes.size) + 1;
-        tl_read(reader, (int)(tl_reader_left(reader) % 8));
-        if (tl_expect(reader, size <= tl_reader_left(reader) / 8)) {
-            tl_bytes bytes = {reader->bytes.data + reader->bits / 8, size};
-            reader->bits += 8 * size;
+        tl_bytes bytes = tl_read_in_place(reader, size);
+        if (!reader->failed) {
             room = take_fragment(channel, offset, bytes);
             channel->owes_ack = true;
         }

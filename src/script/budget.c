@@ -15,6 +15,7 @@ enum {
     LONG_STRING = 1024,   // bytes; a shorter one is paid for by the instruction that makes it
     MAX_COLLECTIONS = 16, // forced on one handler, which would otherwise crawl along the limit
     STEPS_PER_CATCH = 20,
+    REPLAY_ROOM = 4, // times the limits, since another build may count otherwise
 };
 
 // The time that a handler gets, which is many times what any ordinary steps need.
@@ -154,6 +155,8 @@ bool tl_script_create_state(tl_game *game, const tl_game_options *options) {
     uint64_t megabytes = options->megabytes != 0 ? options->megabytes : TL_DEFAULT_SCRIPT_MEGABYTES;
     game->budget.memory_limit = megabytes << 20;
     game->budget.steps = options->budget != 0 ? options->budget : TL_DEFAULT_BUDGET;
+    game->budget.memory_limit *= options->replaying ? REPLAY_ROOM : 1;
+    game->budget.steps *= options->replaying ? REPLAY_ROOM : 1;
     game->budget.clock = options->clock;
     game->lua = lua_newstate(reallocate, game);
     if (game->lua == NULL) {

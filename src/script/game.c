@@ -2,6 +2,8 @@
 #include "script/sandbox.h"
 
 #include "base/memory.h"
+#include "script/bundle.h"
+#include "world/journal.h"
 #include "world/schema.h"
 #include "world/timer.h"
 #include "world/undo.h"
@@ -61,8 +63,22 @@ static const char *protect(tl_game *game, int budgets, lua_CFunction function,
     return game->failure;
 }
 
+// For a handler that is a rule of the world. Where it meets a limit may differ between builds and
+// machines, so that goes in the journal, and a replay does not run it at all.
+static const char *run_rule(tl_game *game, lua_CFunction function, const void *argument) {
+    if (game->world != NULL && tl_world_was_stopped(game->world)) {
+        (void)snprintf(game->failure, sizeof game->failure, "a handler ran into a limit here");
+        return game->failure;
+    }
+    const char *failure = protect(game, 1, function, argument);
+    if (game->world != NULL && game->budget.stopped) {
+        tl_world_note_stopped(game->world);
+    }
+    return failure;
+}
+
 bool tl_script_run(tl_game *game, lua_CFunction function, const void *argument) {
-    if (protect(game, 1, function, argument) == NULL) {
+    if (run_rule(game, function, argument) == NULL) {
         return true;
     }
     tl_script_log_failure(game);
@@ -138,8 +154,8 @@ static const char *on_command(void *context, tl_world *world, tl_player player, 
     (void)world;
     tl_game *game = context;
     game->in_command = true;
-    const char *failure = protect(game, 1, call_command,
-                                  &(request){.player = player, .command = command, .args = args});
+    const char *failure = run_rule(game, call_command,
+                                   &(request){.player = player, .command = command, .args = args});
     game->in_command = false;
     if (failure == NULL || failure == game->refusal.message) {
         return failure;
@@ -211,9 +227,13 @@ static tl_status run_top_level(tl_game *game, const tl_game_options *options, tl
     if (!tl_script_create_state(game, options)) {
         return TL_OUT_OF_MEMORY(error);
     }
+    tl_bundle_begin(game, options);
     game->options = options;
     tl_status status = run_unlogged(game, TL_LOADING_BUDGETS, declare, NULL, error);
     game->options = NULL;
+    if (game->bundle.failed) {
+        return TL_OUT_OF_MEMORY(error);
+    }
     return status == TL_OK ? run_unlogged(game, 0, watch_variables, NULL, error) : status;
 }
 
@@ -246,14 +266,25 @@ static tl_rules rules_of(tl_game *game) {
                       .timer = on_timer};
 }
 
-static tl_status start(tl_game *game, const tl_game_options *options, tl_error *error) {
-    tl_world_options world = {.rules = rules_of(game), .seed = options->seed};
+tl_game *tl_game_create_blank(const tl_game_options *options, tl_error *error) {
+    tl_game_options chosen = with_defaults(options);
+    tl_game *game = load(&chosen, error);
+    if (game == NULL) {
+        return NULL;
+    }
     tl_error cause;
+    tl_world_options world = {.rules = rules_of(game), .seed = chosen.seed};
     game->world = tl_world_create(game->schema, &world, &cause);
     if (game->world == NULL) {
-        return TL_FAIL(error, TL_INVALID, "%s: %s", options->name, cause.message);
+        tl_error_set(error, TL_INVALID, "%s: %s", chosen.name, cause.message);
+        tl_game_destroy(game);
+        return NULL;
     }
-    // A transaction like any other handler's, so that tables which it replaces stay readable.
+    return game;
+}
+
+// A transaction like any other handler's, so that tables which it replaces stay readable.
+static tl_status start(tl_game *game, tl_error *error) {
     tl_savepoint savepoint = tl_undo_begin(game->world);
     request call = {.hook = TL_HOOK_START};
     tl_status status = run_unlogged(game, TL_LOADING_BUDGETS, call_hook, &call, error);
@@ -261,9 +292,8 @@ static tl_status start(tl_game *game, const tl_game_options *options, tl_error *
 }
 
 tl_game *tl_game_create(const tl_game_options *options, tl_error *error) {
-    tl_game_options chosen = with_defaults(options);
-    tl_game *game = load(&chosen, error);
-    if (game != NULL && start(game, &chosen, error) != TL_OK) {
+    tl_game *game = tl_game_create_blank(options, error);
+    if (game != NULL && start(game, error) != TL_OK) {
         tl_game_destroy(game);
         return NULL;
     }
@@ -375,17 +405,12 @@ static tl_status take_over(tl_game *heir, tl_game *game, tl_error *error) {
     return status;
 }
 
-tl_status tl_game_reload(tl_game **game, const tl_game_options *options, tl_error *error) {
+tl_status tl_game_take_over(tl_game **game, const tl_game_options *options, tl_error *error) {
     tl_game *running = *game;
     tl_game_options chosen = with_defaults(options);
     if (chosen.source.size == 0) { // a valid script, which would remove every entity
         return TL_FAIL(error, TL_INVALID, "%s is empty: save it again", chosen.name);
     }
-    chosen.budget = (uint32_t)running->budget.steps;
-    chosen.megabytes = (uint32_t)(running->budget.memory_limit >> 20);
-    chosen.clock = running->budget.clock;
-    chosen.log = running->log;
-    chosen.context = running->context;
     tl_game *heir = load(&chosen, error);
     if (heir == NULL) {
         return TL_INVALID;
@@ -396,12 +421,27 @@ tl_status tl_game_reload(tl_game **game, const tl_game_options *options, tl_erro
     return status;
 }
 
+tl_status tl_game_reload(tl_game **game, const tl_game_options *options, tl_error *error) {
+    const tl_game *running = *game;
+    tl_game_options given = with_defaults(options);
+    tl_game_options chosen = {
+        .log = running->log, .context = running->context, .clock = running->budget.clock};
+    tl_bytes bundle = tl_game_bundle(running);
+    TL_TRY(tl_bundle_open(&bundle, &chosen, error));
+    chosen.name = given.name;
+    chosen.source = given.source;
+    chosen.read = given.read;
+    chosen.files = given.files;
+    return tl_game_take_over(game, &chosen, error);
+}
+
 void tl_game_destroy(tl_game *game) {
     if (game == NULL) {
         return;
     }
     tl_world_destroy(game->world);
     tl_schema_destroy(game->schema);
+    tl_writer_free(&game->bundle);
     if (game->lua != NULL) {
         lua_State *lua = game->lua;
         game->lua = NULL; // so that the allocator leaves it alone

@@ -31,10 +31,14 @@ typedef struct tl_game_options {
     // game's folder, and no name in it starts with a dot. `source` must last until the next call.
     tl_status (*read)(void *files, const char *path, tl_bytes *source, tl_error *error);
     void *files;
+
+    // The journal says which handlers ran into a limit, so the others get far more room.
+    bool replaying;
 } tl_game_options;
 
 // Runs the script's declarations, makes its world, and runs its start handler.
 tl_game *tl_game_create(const tl_game_options *options, tl_error *error);
+tl_game *tl_game_create_blank(const tl_game_options *options, tl_error *error); // but for the last
 void tl_game_destroy(tl_game *game);
 
 // Between ticks, has another script take over the world. `*game` is destroyed and replaced, and the
@@ -42,6 +46,9 @@ void tl_game_destroy(tl_game *game);
 // stay as they were. If the schema differs, the world migrates. Nothing changes if the script fails
 // to load, lacks the handler of a running timer, or cannot be migrated to.
 tl_status tl_game_reload(tl_game **game, const tl_game_options *options, tl_error *error);
+
+// The same, but all of the options count.
+tl_status tl_game_take_over(tl_game **game, const tl_game_options *options, tl_error *error);
 
 // The game's own, with the script's handlers as its rules.
 tl_world *tl_game_world(tl_game *game);

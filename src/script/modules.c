@@ -30,6 +30,7 @@ static void push_module(lua_State *lua, const char *name, const char *path) {
         tl_script_raise(lua, "cannot require '%s': %s%s", name, error.message,
                         ending != NULL && ending[4] == '\0' ? " (leave out the .lua)" : "");
     }
+    tl_bundle_add(tl_script_game(lua), path, source);
     const char *slash = strrchr(options->name, '/');
     lua_pushlstring(lua, options->name, slash != NULL ? (size_t)(slash + 1 - options->name) : 0);
     lua_pushstring(lua, path);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/table.h"
 #include "script/game.h"
+#include "wire/bits.h"
 
 #include <tellus/timer.h>
 
@@ -87,6 +88,7 @@ struct tl_game {
     tl_error refusal; // its address is what tellus.refuse raises
 
     const tl_game_options *options; // while the script loads
+    tl_writer bundle;
     tl_budget budget;
     tl_watching watching;
     bool has_loops;
@@ -361,5 +363,10 @@ bool tl_script_is_plain(lua_State *lua, int table);
 
 // Logs text as one printable line, cut short if it is very long.
 void tl_script_log(const tl_game *game, const char *text, size_t size);
+
+// ---- bundle.c: each script as it is loaded. If memory runs out, the bundle's writer fails.
+
+void tl_bundle_begin(tl_game *game, const tl_game_options *options);
+void tl_bundle_add(tl_game *game, const char *path, tl_bytes source);
 
 #endif

@@ -74,7 +74,7 @@ static tl_entity read_slot(void *context, tl_reader *reader) {
 // It is not read, but takes its turn in the queue, so that its refusal comes in order.
 static tl_status refuse_unread(tl_world *world, tl_viewer *viewer, uint16_t why, tl_error *error) {
     tl_command unread = {viewer->player, why, viewer->last_command + 1, {0}};
-    TL_TRY(tl_queue_submit(world->queue, &unread, error));
+    TL_TRY(tl_world_submit(world, &unread, error));
     viewer->last_command++;
     return TL_OK;
 }

@@ -34,6 +34,9 @@ static bool is_silent(const tl_server *server, const tl_viewer *viewer) {
 
 tl_status tl_post_written(const tl_server *server, tl_viewer *viewer, const tl_writer *message,
                           tl_error *error) {
+    if (viewer->adopted) {
+        return TL_OK;
+    }
     tl_bytes bytes = tl_writer_bytes(message);
     size_t backlog = tl_channel_backlog(&viewer->channel) + bytes.size;
     size_t most = backlog > MAX_SILENT_BACKLOG && is_silent(server, viewer) ? MAX_SILENT_BACKLOG

@@ -91,6 +91,7 @@ typedef struct tl_viewer {
     uint32_t plane;
 
     // The link.
+    bool adopted;   // it only holds a player's place, and is told nothing
     bool suspended; // it has no transport
     bool owes_admission;
     bool stalled;         // the world had no room for a command that waits in the channel
@@ -117,7 +118,7 @@ typedef struct tl_viewer {
     bool named; // by the caller
     tl_greeting greeting;
     tl_admission admission;
-    tl_error reason;  // for which it was dropped
+    tl_error reason;   // for which it was dropped
     tl_parting ending; // if that has a name of its own
     uint8_t farewell[TL_MAX_FAREWELL];
 } tl_viewer;

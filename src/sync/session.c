@@ -122,7 +122,6 @@ static void start_viewer(const tl_server *server, tl_viewer *viewer,
 }
 
 static tl_status add_viewer(tl_server *server, tl_connection_options options, tl_error *error) {
-    TL_TRY(check_options(server, &options, error));
     const tl_allocator *allocator = server->allocator;
     tl_connection id = server->last_connection + 1;
     size_t index = server->viewers.count;
@@ -150,7 +149,35 @@ tl_connection tl_server_accept(tl_server *server, const tl_connection_options *o
                                tl_error *error) {
     tl_connection_options given = options != NULL ? *options : (tl_connection_options){0};
     given.packet_size = given.packet_size != 0 ? given.packet_size : 1200;
-    return add_viewer(server, given, error) == TL_OK ? server->last_connection : 0;
+    bool added =
+        check_options(server, &given, error) == TL_OK && add_viewer(server, given, error) == TL_OK;
+    return added ? server->last_connection : 0;
+}
+
+tl_status tl_server_adopt(tl_server *server, tl_error *error) {
+    tl_world *world = server->world;
+    for (size_t i = world->members.count; i > 0; i--) {
+        const tl_member *member = &world->members.items[i - 1];
+        uint32_t index = (uint32_t)server->viewers.count;
+        if (look_up(server, &server->by_player, member->id) != NULL) {
+            continue;
+        }
+        if (member->account == 0) {
+            TL_TRY(tl_player_leave(world, member->id, error));
+            continue;
+        }
+        if (!tl_table_reserve(&server->by_player, server->allocator, (size_t)index + 1)) {
+            return TL_OUT_OF_MEMORY(error);
+        }
+        TL_TRY(add_viewer(server, (tl_connection_options){.account = member->account}, error));
+        (void)tl_table_set(&server->by_player, server->allocator, member->id, index);
+        tl_viewer *viewer = server->viewers.items[index];
+        viewer->player = member->id;
+        viewer->stage = TL_STAGE_PLAYING;
+        viewer->adopted = true;
+        tl_server_suspend(server, viewer->id);
+    }
+    return TL_OK;
 }
 
 // One that is suspended has no connection of which to tell.
@@ -249,7 +276,7 @@ static void swap_connections(tl_server *server, tl_viewer *a, tl_viewer *b) {
 
 // The newcomer is left with the old connection, and is ended in its stead.
 static bool resume(tl_server *server, tl_viewer *viewer, tl_viewer *newcomer) {
-    if (newcomer->greeting.session != viewer->admission.session ||
+    if (viewer->adopted || newcomer->greeting.session != viewer->admission.session ||
         newcomer->options.reliable != viewer->options.reliable ||
         !tl_channel_resume(&viewer->channel, newcomer->greeting.received)) {
         return false;
@@ -280,13 +307,15 @@ static bool resume(tl_server *server, tl_viewer *viewer, tl_viewer *newcomer) {
 
 // A session's high half counts its player's logins. The low half tells it from those of a world
 // that has since been lost.
-static tl_admission admit(const tl_server *server, tl_member *member, uint64_t hoped_for) {
+static tl_admission admit(const tl_server *server, tl_player player, uint64_t hoped_for) {
+    const tl_member *member = tl_world_member(server->world, player);
     const tl_ledger *ledger = &member->ledger;
     bool ran_some = hoped_for != 0 && ledger->session == hoped_for;
     uint64_t logins = member->session >> 32;
-    member->session = (logins + 1) << 32 | (uint32_t)tl_hash_word(hoped_for, server->world->tick);
+    uint64_t session = (logins + 1) << 32 | (uint32_t)tl_hash_word(hoped_for, server->world->tick);
+    (void)tl_world_begin_session(server->world, player, session, NULL);
     return (tl_admission){
-        .session = member->session,
+        .session = session,
         .known = ran_some || (ledger->session >> 32 < hoped_for >> 32 && hoped_for >> 32 <= logins),
         .last_command = ran_some ? ledger->last : 0,
         .refused = ran_some ? ledger->refused : 0,
@@ -309,6 +338,21 @@ static tl_status check_return(const tl_server *server, tl_viewer *viewer,
     return TL_OK;
 }
 
+static tl_player take_player(tl_server *server, const tl_viewer *viewer, tl_error *error) {
+    uint64_t account = viewer->options.account;
+    const tl_member *member = tl_world_account(server->world, account);
+    tl_viewer *holder = member != NULL ? look_up(server, &server->by_player, member->id) : NULL;
+    if (holder != NULL && holder->adopted && tl_world_member(server->world, member->id) != NULL) {
+        holder->player = 0;
+        return member->id;
+    }
+    if (holder != NULL) {
+        release_player(server, holder);
+    }
+    return account != 0 ? tl_player_log_in(server->world, account, viewer->greeting.name, error)
+                        : tl_player_join(server->world, viewer->greeting.name, error);
+}
+
 static tl_status join(tl_server *server, uint32_t index, tl_error *error) {
     tl_world *world = server->world;
     tl_viewer *viewer = server->viewers.items[index];
@@ -325,20 +369,13 @@ static tl_status join(tl_server *server, uint32_t index, tl_error *error) {
     if (incumbent != NULL) {
         tl_server_judge(server, incumbent, replaced(incumbent));
     }
-    const tl_member *member = tl_world_account(world, account);
-    tl_viewer *holder = member != NULL ? look_up(server, &server->by_player, member->id) : NULL;
-    if (holder != NULL) {
-        release_player(server, holder);
-    }
     viewer->stage = TL_STAGE_PLAYING;
-    viewer->player = account != 0 ? tl_player_log_in(world, account, viewer->greeting.name, error)
-                                  : tl_player_join(world, viewer->greeting.name, error);
+    viewer->player = take_player(server, viewer, error);
     if (viewer->player == 0) {
         return error->status;
     }
     (void)tl_table_set(&server->by_player, server->allocator, viewer->player, index);
-    viewer->admission =
-        admit(server, tl_world_member(world, viewer->player), viewer->greeting.session);
+    viewer->admission = admit(server, viewer->player, viewer->greeting.session);
     viewer->owes_admission = true;
 
     // Those who join together should not all need their digests on the same tick.

@@ -139,3 +139,22 @@ void tl_writer_free(tl_writer *writer) {
 bool tl_expect_end(tl_reader *reader) {
     return tl_expect(reader, tl_reader_left(reader) < 8 && tl_peek(reader) == 0);
 }
+
+void tl_write_aligned(tl_writer *writer, tl_bytes bytes) {
+    tl_write_count(writer, bytes.size);
+    tl_write_padding(writer);
+    tl_write_bits(writer, bytes.data, 8 * bytes.size);
+}
+
+tl_bytes tl_read_in_place(tl_reader *reader, size_t size) {
+    tl_read_padding(reader);
+    if (!tl_expect(reader, size <= tl_reader_left(reader) / 8) || size == 0) {
+        return (tl_bytes){(const uint8_t *)"", 0};
+    }
+    reader->bits += 8 * size;
+    return (tl_bytes){reader->bytes.data + reader->bits / 8 - size, size};
+}
+
+tl_bytes tl_read_aligned(tl_reader *reader) {
+    return tl_read_in_place(reader, (size_t)tl_read_count(reader, reader->bytes.size));
+}

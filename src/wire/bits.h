@@ -81,6 +81,9 @@ void tl_write_bits(tl_writer *writer, const uint8_t *data, size_t bits);
 void tl_write_sized(tl_writer *writer, tl_bytes bytes); // a count, then the bytes
 void tl_write_padding(tl_writer *writer);               // to a whole byte
 
+// A count, padding and the bytes, so that a reader can use them where they lie.
+void tl_write_aligned(tl_writer *writer, tl_bytes bytes);
+
 void tl_writer_rewind(tl_writer *writer, size_t bits);
 void tl_writer_clear(tl_writer *writer); // forgets a failure too
 void tl_writer_free(tl_writer *writer);
@@ -140,6 +143,14 @@ uint64_t tl_read_64(tl_reader *reader);
 uint64_t tl_read_count(tl_reader *reader, uint64_t most); // fails beyond `most`
 uint32_t tl_read_rice(tl_reader *reader, int shift);
 void tl_read_bytes(tl_reader *reader, void *data, size_t size);
+
+static inline void tl_read_padding(tl_reader *reader) {
+    tl_read(reader, (int)(tl_reader_left(reader) % 8));
+}
+
+// These pass over padding, and point into the reader's bytes. After a failure there are none.
+tl_bytes tl_read_in_place(tl_reader *reader, size_t size);
+tl_bytes tl_read_aligned(tl_reader *reader);
 
 // Fails unless only the last byte's padding is left. Returns whether all is well.
 bool tl_expect_end(tl_reader *reader);

@@ -127,9 +127,9 @@ static tl_status give_act(tl_world *world, tl_record *record, tl_act *act, tl_er
 }
 
 tl_status tl_cast_impose(tl_world *world, tl_record *record, const tl_animation *queue,
-                         uint64_t began, tl_error *error) {
+                         uint64_t began, bool leads, tl_error *error) {
     tl_act *act = NULL;
-    TL_TRY(tl_act_create(&world->pool, world->schema, queue, began, false, &act, error));
+    TL_TRY(tl_act_create(&world->pool, world->schema, queue, began, leads, &act, error));
     return give_act(world, record, act, error);
 }
 
@@ -259,7 +259,7 @@ static tl_status overrule(tl_world *world, tl_record *record, tl_plane plane,
     if (queue == NULL) {
         return error->status;
     }
-    return tl_cast_impose(world, record, queue, halts ? world->tick : old->began, error);
+    return tl_cast_impose(world, record, queue, halts ? world->tick : old->began, false, error);
 }
 
 tl_status tl_cast_overrule(tl_world *world, tl_entity entity, tl_plane plane,

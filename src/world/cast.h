@@ -32,11 +32,11 @@ tl_status tl_cast_advance(tl_world *world, tl_error *error);
 tl_status tl_cast_overrule(tl_world *world, tl_entity entity, tl_plane plane,
                            const int32_t pose[TL_AXES], tl_error *error);
 
-// Gives an entity steps that do not lead it, and leaves it where it is. Takes over the reference to
+// Gives an entity steps as they are given, and leaves it where it is. Takes over the reference to
 // the queue, even on failure.
 struct tl_record;
 tl_status tl_cast_impose(tl_world *world, struct tl_record *record, const tl_animation *queue,
-                         uint64_t began, tl_error *error);
+                         uint64_t began, bool leads, tl_error *error);
 
 void tl_cast_forget(tl_world *world, tl_entity entity);
 void tl_cast_destroy(tl_world *world);

@@ -92,7 +92,8 @@ static bool holder_exists(const tl_world *world, tl_holder holder) {
     case TL_HELD_AS_SEEN:
         return tl_entity_exists(world, holder.id);
     case TL_HELD_BY_PLAYER:
-        return tl_world_member(world, holder.id) != NULL;
+        return tl_world_member(world, holder.id) != NULL ||
+               tl_player_account(world, holder.id) != 0;
     case TL_HELD_BY_TIMER:
         return tl_timer_due(world, holder.id) != 0;
     default:

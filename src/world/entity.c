@@ -77,24 +77,15 @@ static void undo_spawn(tl_world *world, const void *note) {
     world->last_entity--;
 }
 
-static tl_status spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose, tl_error *error) {
+tl_status tl_world_add_entity(tl_world *world, tl_record made, tl_error *error) {
     static const tl_undo_action spawning = {undo_spawn, NULL};
-    if ((size_t)kind >= world->stores.count) {
-        return TL_FAIL(error, TL_NOT_FOUND, "there is no kind %d", kind);
-    }
-    if (world->record_of.count == TL_MAX_ENTITIES || (~world->last_entity & SERIAL_MASK) == 0) {
-        return TL_FAIL(error, TL_FULL, "a world has at most %d entities", TL_MAX_ENTITIES);
-    }
-    tl_record made = {.id = world->last_entity + 1, .plane = plane, .kind = (uint16_t)kind};
-    TL_TRY(tl_world_check_plane(world, plane, error));
-    TL_TRY(tl_schema_axes(world->schema, pose, made.pose, error));
-    tl_store *store = world->stores.items[kind];
+    tl_store *store = world->stores.items[made.kind];
     if (!tl_undo_reserve(world, sizeof(record_note)) || !make_room(world, store) ||
         !tl_directory_add(&world->record_of, world->allocator, made.id, world->spare_record)) {
         return TL_OUT_OF_MEMORY(error);
     }
     uint32_t index = world->spare_record;
-    made.seat = tl_grid_insert(&world->grid, index, plane, made.pose[TL_X], made.pose[TL_Y]);
+    made.seat = tl_grid_insert(&world->grid, index, made.plane, made.pose[TL_X], made.pose[TL_Y]);
     if (made.seat == TL_ABSENT) {
         tl_directory_remove(&world->record_of, made.id);
         return TL_OUT_OF_MEMORY(error);
@@ -110,6 +101,19 @@ static tl_status spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose, 
     tl_undo_push(world, &spawning, &note, sizeof note);
     tl_world_mark(world, record, TL_CHANGED_ENTITY);
     return TL_OK;
+}
+
+static tl_status spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose, tl_error *error) {
+    if ((size_t)kind >= world->stores.count) {
+        return TL_FAIL(error, TL_NOT_FOUND, "there is no kind %d", kind);
+    }
+    if (world->record_of.count == TL_MAX_ENTITIES || (~world->last_entity & SERIAL_MASK) == 0) {
+        return TL_FAIL(error, TL_FULL, "a world has at most %d entities", TL_MAX_ENTITIES);
+    }
+    tl_record made = {.id = world->last_entity + 1, .plane = plane, .kind = (uint16_t)kind};
+    TL_TRY(tl_world_check_plane(world, plane, error));
+    TL_TRY(tl_schema_axes(world->schema, pose, made.pose, error));
+    return tl_world_add_entity(world, made, error);
 }
 
 tl_entity tl_entity_spawn(tl_world *world, int kind, tl_plane plane, tl_pose pose,

@@ -2,14 +2,35 @@
 #include "world/world.h"
 
 #include "base/error.h"
+#include "world/queue.h"
 #include "world/result.h"
 
 // ---- Commands
 
+tl_status tl_world_submit(tl_world *world, const tl_command *command, tl_error *error) {
+    tl_member *member = NULL;
+    const tl_plan *plan = NULL;
+    TL_TRY(tl_world_require_member(world, command->entity, &member, error));
+    if (command->number < TL_HASTY_COMMAND) {
+        TL_TRY(tl_schema_require(world->schema, TL_COMMAND, command->number, &plan, error));
+    }
+    TL_TRY(tl_queue_submit(world->queue, command, error));
+
+    // One that a rule submits is submitted again when that rule is replayed.
+    if (!world->in_rule) {
+        tl_world_enter(world, (tl_journal_entry){
+                                  TL_ENTRY_COMMAND, command->entity, .sequence = command->sequence,
+                                  .command = command->number, .bytes = command->payload});
+    }
+    return TL_OK;
+}
+
+uint32_t tl_world_last_sequence(const tl_world *world, tl_player player) {
+    return tl_queue_last_sequence(world->queue, player);
+}
+
 tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequence, int command,
                               const tl_cell *row, tl_error *error) {
-    tl_member *member = NULL;
-    TL_TRY(tl_world_require_member(world, player, &member, error));
     const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command);
     tl_writer_clear(&world->payload);
     tl_row_write(&world->payload, &plan->parts[TL_PART_MESSAGE], row, NULL);
@@ -17,7 +38,7 @@ tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequen
         return TL_OUT_OF_MEMORY(error);
     }
     tl_command queued = {player, (uint16_t)command, sequence, tl_writer_bytes(&world->payload)};
-    return tl_queue_submit(world->queue, &queued, error);
+    return tl_world_submit(world, &queued, error);
 }
 
 tl_status tl_player_submit(tl_world *world, tl_player player, uint32_t sequence, int command,

@@ -184,16 +184,33 @@ static tl_status make_move(move *self, tl_error *error) {
     return world->server != NULL ? world->renew_server(world->server, error) : TL_OK;
 }
 
-// A waiting command keeps its bytes, so it can run only if it is declared as it was.
+// A command keeps its bytes, so it can run only if it is declared as it was.
+uint16_t tl_schema_follow_command(const tl_schema *schema, const tl_plan *command) {
+    int number = tl_schema_find(schema, TL_COMMAND, command->shape.name);
+    const tl_plan *plan = tl_schema_plan(schema, TL_COMMAND, number);
+    return plan != NULL && tl_plan_equal(command, plan) ? (uint16_t)number : TL_OUTDATED_COMMAND;
+}
+
+// Players who had the game's radius get the new one.
+static void follow_radius(tl_world *world, const tl_schema *old_schema) {
+    int64_t before = 0;
+    int64_t after = 0;
+    (void)tl_world_radius(world, old_schema->settings.view_radius, &before, NULL);
+    (void)tl_world_radius(world, world->schema->settings.view_radius, &after, NULL);
+    for (size_t i = 0; i < world->members.count + world->accounts.count; i++) {
+        tl_member *member = i < world->members.count
+                                ? &world->members.items[i]
+                                : &world->accounts.items[i - world->members.count];
+        member->radius = member->radius == before ? after : member->radius;
+    }
+}
+
 static void renumber_commands(tl_world *world, const tl_schema *old_schema) {
     uint16_t numbers[TL_MAX_SHAPES];
     size_t count = old_schema->plans[TL_COMMAND].count;
     for (size_t i = 0; i < count; i++) {
-        const tl_plan *was = old_schema->plans[TL_COMMAND].items[i];
-        int number = tl_schema_find(world->schema, TL_COMMAND, was->shape.name);
-        const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, number);
         numbers[i] =
-            plan != NULL && tl_plan_equal(was, plan) ? (uint16_t)number : TL_OUTDATED_COMMAND;
+            tl_schema_follow_command(world->schema, old_schema->plans[TL_COMMAND].items[i]);
     }
     tl_queue_renumber(world->queue, numbers, count);
 }
@@ -229,6 +246,7 @@ tl_status tl_world_migrate(tl_world *world, const tl_migration *migration, tl_er
     world->rule_failed = status != TL_OK;
     if (tl_world_end_rule(world, savepoint)) {
         renumber_commands(world, self.old_schema);
+        follow_radius(world, self.old_schema);
         tl_stores_destroy(world, &self.old_stores);
     } else {
         go_back(&self);

@@ -167,7 +167,7 @@ static tl_status copy_act(tl_world *world, tl_record *copy, const tl_world *orig
     if (queue == NULL) {
         return TL_NO_MEMORY;
     }
-    return tl_cast_impose(world, copy, queue, world->tick + 1 - elapsed, error);
+    return tl_cast_impose(world, copy, queue, world->tick + 1 - elapsed, false, error);
 }
 
 static tl_status replace_image(tl_mirror *mirror, image *shown, const tl_record *record,

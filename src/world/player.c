@@ -108,7 +108,10 @@ static tl_player join(tl_world *world, uint64_t account, const char *name, tl_er
     if (add_member(world, account, name != NULL ? name : "guest", error) != TL_OK) {
         return 0;
     }
-    tl_player player = world->members.items[world->members.count - 1].id;
+    const tl_member *member = &world->members.items[world->members.count - 1];
+    tl_player player = member->id;
+    tl_bytes given = {(const uint8_t *)member->name, strlen(member->name)};
+    tl_world_enter(world, (tl_journal_entry){TL_ENTRY_JOIN, .word = account, .bytes = given});
     run_rule(world, world->rules.join, player);
     return player;
 }
@@ -125,12 +128,8 @@ tl_player tl_player_log_in(tl_world *world, uint64_t account, const char *name, 
     return join(world, account, name, error);
 }
 
-tl_status tl_player_leave(tl_world *world, tl_player player, tl_error *error) {
-    if (world->in_rule) {
-        return TL_FAIL(error, TL_REFUSED, "a rule cannot make a player leave");
-    }
-    tl_member *member = NULL;
-    TL_TRY(tl_world_require_member(world, player, &member, error));
+static void leave(tl_world *world, tl_member *member) {
+    tl_player player = member->id;
     run_rule(world, world->rules.leave, player);
     tl_queue_forget(world->queue, player);
     if (member->account != 0) {
@@ -143,6 +142,26 @@ tl_status tl_player_leave(tl_world *world, tl_player player, tl_error *error) {
     uint32_t index = (uint32_t)(member - world->members.items);
     (void)tl_table_set(&world->member_of, world->allocator, member->id, index);
     tl_table_remove(&world->member_of, player);
+}
+
+tl_status tl_player_leave(tl_world *world, tl_player player, tl_error *error) {
+    if (world->in_rule) {
+        return TL_FAIL(error, TL_REFUSED, "a rule cannot make a player leave");
+    }
+    tl_member *member = NULL;
+    TL_TRY(tl_world_require_member(world, player, &member, error));
+    tl_world_enter(world, (tl_journal_entry){TL_ENTRY_LEAVE, .player = player});
+    leave(world, member);
+    return TL_OK;
+}
+
+tl_status tl_world_begin_session(tl_world *world, tl_player player, uint64_t session,
+                                 tl_error *error) {
+    tl_member *member = NULL;
+    TL_TRY(tl_world_require_member(world, player, &member, error));
+    tl_world_enter(world, (tl_journal_entry){TL_ENTRY_SESSION, player, .word = session});
+    tl_queue_forget(world->queue, player);
+    member->session = session;
     return TL_OK;
 }
 
@@ -152,10 +171,10 @@ void tl_world_dismiss(tl_world *world) {
     while (world->has_kicks) {
         world->has_kicks = false;
         for (size_t i = world->members.count; i > 0; i--) {
-            const tl_member *member = &world->members.items[i - 1];
+            tl_member *member = &world->members.items[i - 1];
             if (member->kicked) {
                 (void)TL_PUSH(world->allocator, &world->dismissed, *member);
-                (void)tl_player_leave(world, member->id, NULL);
+                leave(world, member);
             }
         }
     }

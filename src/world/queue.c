@@ -339,3 +339,30 @@ tl_queue_stats tl_queue_get_stats(tl_queue *queue) {
     pthread_mutex_unlock(&queue->mutex);
     return stats;
 }
+
+// ---- Saving
+
+void tl_queue_visit(const tl_queue *queue, uint64_t entity,
+                    void (*visit)(void *context, const tl_command *command), void *context) {
+    const chain *waiting = is_known(queue, entity) ? chain_of(queue, entity) : &(chain){0};
+    const entry *at = waiting->first;
+    for (uint32_t left = waiting->count; left > 0; left--, at = at->next) {
+        visit(context, &(tl_command){entity, at->number, at->sequence, {at->payload, at->size}});
+    }
+}
+
+uint32_t tl_queue_last_sequence(const tl_queue *queue, uint64_t entity) {
+    return is_known(queue, entity) ? chain_of(queue, entity)->sequence : 0;
+}
+
+bool tl_queue_skip_to(tl_queue *queue, uint64_t entity, uint32_t sequence) {
+    if (!is_known(queue, entity) && !add_chain(queue, entity)) {
+        return false;
+    }
+    chain_of(queue, entity)->sequence = sequence;
+    return true;
+}
+
+uint64_t *tl_queue_last_picked(tl_queue *queue) {
+    return &queue->last_picked;
+}

@@ -103,9 +103,11 @@ static inline tl_status tl_schema_axes(const tl_schema *schema, tl_pose pose, in
     return TL_OK;
 }
 
-// Whether both declare the same things in the same order. The last names a difference.
+// Whether both declare the same things in the same order.
 bool tl_schema_equal(const tl_schema *a, const tl_schema *b);
 bool tl_plan_equal(const tl_plan *a, const tl_plan *b);
+
+// Names a difference in the settings on which what a world holds depends.
 tl_status tl_settings_match(const tl_settings *before, const tl_settings *after, tl_error *error);
 
 // As a client learns it: without server-only fields and initial values.

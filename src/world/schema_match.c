@@ -10,8 +10,8 @@ static bool same_name(const char *a, const char *b) {
 tl_status tl_settings_match(const tl_settings *before, const tl_settings *after, tl_error *error) {
     if (!same_name(before->name, after->name)) {
         return TL_FAIL(error, TL_REFUSED,
-                       "name cannot change from \"%s\" to \"%s\" without a restart", before->name,
-                       after->name);
+                       "name cannot change from \"%s\" to \"%s\" in a world that exists",
+                       before->name, after->name);
     }
     const struct {
         const char *name;
@@ -21,14 +21,11 @@ tl_status tl_settings_match(const tl_settings *before, const tl_settings *after,
         {"precision", before->precision, after->precision},
         {"extent", before->extent, after->extent},
         {"facing_bits", before->facing_bits, after->facing_bits},
-        {"view_radius", before->view_radius, after->view_radius},
-        {"view_margin", before->view_margin, after->view_margin},
-        {"cell_size", before->cell_size, after->cell_size},
     };
     for (size_t i = 0; i < TL_COUNT_OF(numbers); i++) {
         if (numbers[i].before != numbers[i].after) {
             return TL_FAIL(error, TL_REFUSED,
-                           "%s cannot change from %.14g to %.14g without a restart",
+                           "%s cannot change from %.14g to %.14g in a world that exists",
                            numbers[i].name, numbers[i].before, numbers[i].after);
         }
     }
@@ -61,7 +58,10 @@ bool tl_plan_equal(const tl_plan *a, const tl_plan *b) {
 }
 
 bool tl_schema_equal(const tl_schema *a, const tl_schema *b) {
-    bool same = tl_settings_match(&a->settings, &b->settings, NULL) == TL_OK;
+    bool same = tl_settings_match(&a->settings, &b->settings, NULL) == TL_OK &&
+                a->settings.view_radius == b->settings.view_radius &&
+                a->settings.view_margin == b->settings.view_margin &&
+                a->settings.cell_size == b->settings.cell_size;
     for (int category = 0; same && category < TL_CATEGORIES; category++) {
         same = a->plans[category].count == b->plans[category].count;
         for (size_t i = 0; same && i < a->plans[category].count; i++) {

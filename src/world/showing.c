@@ -80,6 +80,31 @@ tl_entity tl_showing_next_for(const tl_world *world, tl_player player, tl_entity
     return found ? (tl_entity)key.integer : 0;
 }
 
+static bool are_sound(const tl_world *world, tl_holder holder) {
+    bool is_entity = holder.tag == TL_HELD_AS_SEEN;
+    tl_datum rule;
+    for (tl_datum key = tl_datum_none();
+         tl_data_next(world, tl_data_find(world, holder), &key, &rule);) {
+        uint64_t other = (uint64_t)key.integer;
+        tl_data twins = tl_data_find(world, is_entity ? of_player(other) : of_entity(other));
+        if (key.tag != TL_DATUM_INTEGER || rule.tag != TL_DATUM_INTEGER ||
+            rule.integer <= TL_SHOW_UNSET || rule.integer > TL_SHOW_ALWAYS ||
+            tl_data_get(world, twins, key_of(holder.id)).tag == TL_DATUM_NONE) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool tl_showings_are_sound(const tl_world *world) {
+    bool sound = true;
+    for (size_t i = 0; sound && i < world->data.tables.count; i++) {
+        const tl_data_table *table = &world->data.tables.items[i];
+        sound = table->holder.tag < TL_HELD_AS_SEEN || are_sound(world, table->holder);
+    }
+    return sound;
+}
+
 void tl_showing_forget(tl_world *world, tl_holder holder) {
     bool is_entity = holder.tag == TL_HELD_BY_ENTITY;
     tl_holder own = is_entity ? of_entity(holder.id) : of_player(holder.id);

@@ -13,6 +13,9 @@ tl_entity tl_showing_next_ruled(const tl_world *world, uint32_t *cursor);
 // The next entity by id that has a rule for this very player, or zero.
 tl_entity tl_showing_next_for(const tl_world *world, tl_player player, tl_entity after);
 
+// Whether each rule is a proper one, and is listed for both its entity and its player.
+bool tl_showings_are_sound(const tl_world *world);
+
 // For an entity or a player that is gone for good.
 void tl_showing_forget(tl_world *world, tl_holder holder);
 

@@ -1,4 +1,4 @@
-// The world as a whole: its life, its tick, its planes and its hash.
+// The world as a whole: its life, its tick and its planes.
 #include "world/world.h"
 
 #include "base/error.h"
@@ -92,6 +92,7 @@ void tl_world_destroy(tl_world *world) {
     tl_table_free(&world->plane_of, world->allocator);
     tl_table_free(&world->member_of, world->allocator);
     tl_table_free(&world->account_of, world->allocator);
+    tl_table_free(&world->stopped, world->allocator);
     tl_writer_free(&world->mail);
     tl_writer_free(&world->payload);
     void *arrays[] = {world->records.items,    world->planes.items,   world->members.items,
@@ -137,6 +138,7 @@ void tl_world_clear_changes(tl_world *world) {
 
 tl_savepoint tl_world_begin_rule(tl_world *world) {
     world->in_rule = true;
+    world->rules_run++;
     world->rule_failed = false;
     return tl_undo_begin(world);
 }
@@ -159,6 +161,7 @@ tl_status tl_world_advance(tl_world *world, tl_error *error) {
     if (world->in_rule) {
         return TL_FAIL(error, TL_REFUSED, "a rule cannot step its own world");
     }
+    tl_world_enter(world, (tl_journal_entry){.type = TL_ENTRY_STEP});
     world->tick++;
     tl_status moved = tl_cast_advance(world, error);
     tl_status status = tl_world_run_commands(world, error);
@@ -278,68 +281,4 @@ tl_status tl_world_radius(const tl_world *world, double radius, int64_t *steps, 
         *steps = TL_MAX_RADIUS;
     }
     return TL_OK;
-}
-
-// ---- The hash. Entities and players are summed, since the order of their storage is no state.
-
-static uint64_t hash_words(uint64_t hash, const uint64_t *words, size_t count) {
-    return tl_hash_bytes(hash, words, count * sizeof *words);
-}
-
-static uint64_t hash_record(const tl_world *world, const tl_record *record) {
-    uint64_t words[] = {record->id, record->kind | (uint32_t)(uint8_t)record->priority << 16,
-                        record->owner, record->plane};
-    uint64_t hash = hash_words(0, words, TL_COUNT_OF(words));
-    hash = tl_hash_bytes(hash, record->pose, sizeof record->pose);
-    const tl_act *act = tl_cast_act(&world->cast, record->id);
-    hash += act != NULL ? tl_hash_word(tl_act_digest(act), (uint64_t)tl_animation_count(act->queue))
-                        : 0;
-    const tl_plan *plan = tl_world_plan(world, record->kind);
-    for (int field = 0; field < plan->shape.field_count; field++) {
-        hash =
-            tl_cell_hash(hash, plan->columns[field].format, *tl_world_cell(world, record, field));
-    }
-    return hash;
-}
-
-static uint64_t hash_member(const tl_member *member) {
-    uint64_t words[] = {member->id,
-                        member->avatar,
-                        (uint64_t)member->radius,
-                        member->has_lookout,
-                        member->lookout.plane,
-                        (uint32_t)member->lookout.x,
-                        (uint32_t)member->lookout.y};
-    uint64_t hash = hash_words(0, words, TL_COUNT_OF(words));
-    if (member->account != 0) {
-        uint64_t standing[] = {member->account, member->kicked, member->banned_until};
-        hash = hash_words(hash, standing, TL_COUNT_OF(standing));
-    }
-    return tl_hash_bytes(hash, member->name, strlen(member->name));
-}
-
-uint64_t tl_world_hash(const tl_world *world) {
-    uint64_t entities = 0;
-    for (size_t i = 0; i < world->records.count; i++) {
-        const tl_record *record = &world->records.items[i];
-        entities += record->id != 0 ? hash_record(world, record) : 0;
-    }
-    uint64_t players = 0;
-    for (size_t i = 0; i < world->members.count; i++) {
-        players += hash_member(&world->members.items[i]);
-    }
-    for (size_t i = 0; i < world->accounts.count; i++) {
-        const tl_member *member = &world->accounts.items[i];
-        players += tl_world_member(world, member->id) == NULL ? ~hash_member(member) : 0;
-    }
-    uint64_t words[] = {world->tick,        world->random.state,
-                        world->last_entity, world->last_player,
-                        entities,           players};
-    uint64_t hash =
-        hash_words(tl_data_hash(world) + tl_timers_hash(world), words, TL_COUNT_OF(words));
-    for (size_t i = 0; i < world->planes.count; i++) {
-        const char *name = world->planes.items[i].text;
-        hash = tl_hash_bytes(hash, name, strlen(name));
-    }
-    return tl_tiling_hash(world, hash);
 }

@@ -7,6 +7,7 @@
 #include "world/cast.h"
 #include "world/circle.h"
 #include "world/data.h"
+#include "world/journal.h"
 #include "world/row.h"
 #include "world/timer.h"
 #include "world/undo.h"
@@ -135,6 +136,10 @@ struct tl_world {
     bool rule_failed;
     tl_letter *reply; // of the command whose rule is running, or NULL
 
+    tl_writer *journal; // or NULL
+    uint64_t rules_run; // since its last entry
+    tl_table stopped;   // in a replay, those of the rules that must fail
+
     // A server clears the changes, when it has passed them on. Renewing it is the last step of a
     // migration that may fail.
     struct tl_server *server;
@@ -223,6 +228,9 @@ static inline void tl_world_unmark(tl_world *world, tl_record *record, uint8_t b
     record->changes = before;
 }
 
+// Adds an entity that is later than any other, with its initial fields. All else must be valid.
+tl_status tl_world_add_entity(tl_world *world, tl_record made, tl_error *error);
+
 // Gives an entity a plane and a pose, whatever its steps say, and marks it if either is new.
 tl_status tl_world_put(tl_world *world, tl_record *record, tl_plane plane,
                        const int32_t pose[TL_AXES], int changes, tl_error *error);
@@ -292,7 +300,18 @@ void tl_world_dismiss(tl_world *world);
 // Where a player sees from, or false if it sees nothing.
 bool tl_member_eye(const tl_world *world, const tl_member *member, tl_spot *eye);
 
-// As tl_player_submit, for arguments that are a row already.
+// Forgets a player's waiting commands, since its client numbers them afresh.
+tl_status tl_world_begin_session(tl_world *world, tl_player player, uint64_t session,
+                                 tl_error *error);
+
+// Of the last command that a player has submitted, or 0.
+uint32_t tl_world_last_sequence(const tl_world *world, tl_player player);
+
+// The number under which a command's bytes can run in a schema, or TL_OUTDATED_COMMAND.
+uint16_t tl_schema_follow_command(const tl_schema *schema, const tl_plan *command);
+
+// As tl_player_submit, for arguments that are bytes already, or a row.
+tl_status tl_world_submit(tl_world *world, const tl_command *command, tl_error *error);
 tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequence, int command,
                               const tl_cell *row, tl_error *error);
 tl_status tl_world_run_commands(tl_world *world, tl_error *error);

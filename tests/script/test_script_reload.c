@@ -71,6 +71,23 @@ TEST(a_script_that_is_refused_changes_nothing) {
     tl_game_destroy(game);
 }
 
+TEST(players_who_had_the_old_view_radius_get_the_new) {
+    tl_game *game =
+        load_game("tellus.game { name = 'farm', view_radius = 10 }", 1, &(transcript){0});
+    tl_world *world = tl_game_world(game);
+    tl_player away = tl_player_log_in(world, 5, NULL, NULL);
+    tl_player usual = tl_player_join(world, NULL, NULL);
+    tl_player keen = tl_player_join(world, NULL, NULL);
+    assert_ok(tl_player_leave(world, away, &error));
+    assert_ok(tl_player_set_view_radius(world, keen, 15, &error));
+    assert_ok(reload(&game, "tellus.game { name = 'farm', view_radius = 30 }", &error));
+    assert_int_equal(tl_player_log_in(world, 5, NULL, NULL), away);
+    assert_about(tl_player_view_radius(world, away), 30);
+    assert_about(tl_player_view_radius(world, usual), 30);
+    assert_about(tl_player_view_radius(world, keen), 15);
+    tl_game_destroy(game);
+}
+
 TEST(the_limits_stay) {
     tl_game *game = tl_game_create(&(tl_game_options){.budget = 5000}, NULL);
     assert_fails(TL_INVALID, "budget of 50000 steps", reload(&game, "while true do end", &error));
@@ -221,6 +238,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(new_handlers_get_all_the_state_and_what_was_waiting),
         cmocka_unit_test(a_script_that_is_refused_changes_nothing),
+        cmocka_unit_test(players_who_had_the_old_view_radius_get_the_new),
         cmocka_unit_test(the_limits_stay),
         cmocka_unit_test(values_that_fit_are_carried_over),
         cmocka_unit_test(a_value_that_no_longer_fits_is_named),

@@ -225,7 +225,6 @@ static void note_hits_due(test_peer *peer) {
 static void take_output(tl_output output) {
     test_peer *peer = output.user;
     if (peer->cut || output.connection != peer->connection) {
-        assert_true(output.connection <= peer->connection);
         return;
     }
     if (output.dropped != NULL) {

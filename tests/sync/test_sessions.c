@@ -176,6 +176,38 @@ TEST(at_40_percent_loss_a_command_is_answered_in_under_two_round_trips_on_averag
     check_seeds(3, command_at_leisure);
 }
 
+// The world stands in for one that has been loaded by a new process.
+static void outlive_the_server(uint64_t seed) {
+    test_rig *rig = rig_create(&(rig_options){.seed = seed});
+    rig_spawn(rig, THING, 0, 0);
+    test_peer *peers[] = {log_in(rig, seed, 7), log_in(rig, seed, 8), log_in(rig, seed, 0)};
+    for (int tick = 0; tick < 20; tick++) {
+        peer_count(peers[0]);
+        rig_run(rig, 1);
+    }
+    for (int i = 0; i < 3; i++) {
+        peer_cut(peers[i], false);
+    }
+    tl_server_destroy(rig->server);
+    rig->server = tl_server_create(rig->world, NULL, NULL);
+    assert_ok(tl_server_adopt(rig->server, &error));
+    assert_false(is_present(peers[2]));
+    rig_run(rig, 10);
+    peer_reconnect(peers[0]);
+    rig_settle(rig);
+    peer_count(peers[0]);
+    rig_settle(rig);
+    assert_int_equal(peers[0]->last_count, 21);
+    assert_true(peers[0]->joins == 1 && is_present(peers[1]));
+    rig_run(rig, 30 * 20);
+    assert_true(is_present(peers[0]) && !is_present(peers[1]));
+    rig_destroy(rig);
+}
+
+TEST(a_new_server_holds_players_places_and_a_client_takes_its_own_with_no_join) {
+    check_seeds(5, outlive_the_server);
+}
+
 // ---- Crowds and limits
 
 static void catch_up(uint64_t seed) {
@@ -384,6 +416,7 @@ int main(void) {
             scenario_27_one_who_reads_nothing_for_ten_minutes_is_then_told_the_present),
         cmocka_unit_test(
             at_40_percent_loss_a_command_is_answered_in_under_two_round_trips_on_average),
+        cmocka_unit_test(a_new_server_holds_players_places_and_a_client_takes_its_own_with_no_join),
         cmocka_unit_test(scenario_28_four_hundred_commands_at_once_slow_no_one_else),
         cmocka_unit_test(scenario_29_a_surge_of_joins_waits_or_is_refused_and_takes_no_one_s_place),
         cmocka_unit_test(

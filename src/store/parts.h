@@ -1,0 +1,31 @@
+// The parts of a snapshot, each with its writer and its reader. A reader takes nothing on trust:
+// what breaks a rule fails the bit reader, or comes back as an error.
+#ifndef TL_STORE_PARTS_H
+#define TL_STORE_PARTS_H
+
+#include "base/error.h"
+#include "wire/bits.h"
+#include "world/world.h"
+
+static inline void tl_write_signed(tl_writer *writer, int64_t value) {
+    tl_write_count(writer, tl_zigzag(value));
+}
+
+// Fails beyond `most` either way.
+static inline int64_t tl_read_signed(tl_reader *reader, int64_t most) {
+    return tl_unzigzag(tl_read_count(reader, tl_zigzag(most)));
+}
+
+void tl_write_text(tl_writer *writer, const char *text);
+void tl_read_text(tl_reader *reader, char *text, size_t most); // with room for a zero too
+
+void tl_save_entities(const tl_world *world, tl_writer *writer);
+tl_status tl_load_entities(tl_world *world, tl_reader *reader, tl_error *error);
+
+void tl_save_players(const tl_world *world, tl_writer *writer); // and their waiting commands
+tl_status tl_load_players(tl_world *world, tl_reader *reader, tl_error *error);
+
+void tl_save_data(const tl_world *world, tl_writer *writer); // after all that can hold any
+tl_status tl_load_data(tl_world *world, tl_reader *reader, tl_error *error);
+
+#endif

@@ -1,0 +1,95 @@
+// Plain data in a snapshot: each holder's table, with the tables within it. It is all in whole
+// bytes.
+#include "store/parts.h"
+#include "world/showing.h"
+
+static void save_table(const tl_world *world, const tl_entry *tree, tl_writer *writer);
+
+static void save_datum(const tl_world *world, tl_datum datum, tl_writer *writer) {
+    tl_write(writer, datum.tag, 8);
+    switch (datum.tag) {
+    case TL_DATUM_TEXT:
+        tl_write(writer, datum.count, 32);
+        tl_write_bits(writer, (const uint8_t *)datum.text, 8 * (size_t)datum.count);
+        break;
+    case TL_DATUM_BOOL:
+        tl_write(writer, datum.truth, 8);
+        break;
+    case TL_DATUM_TABLE:
+        save_table(world, world->data.tables.items[(uint32_t)datum.table].entries, writer);
+        break;
+    default:
+        tl_write_64(writer, (uint64_t)datum.integer); // the bits, whichever member has them
+    }
+}
+
+static void save_pairs(const tl_world *world, const tl_entry *tree, tl_writer *writer) {
+    if (tree != NULL) {
+        save_pairs(world, tree->below[0], writer);
+        save_datum(world, tree->key, writer);
+        save_datum(world, tree->value, writer);
+        save_pairs(world, tree->below[1], writer);
+    }
+}
+
+static void save_table(const tl_world *world, const tl_entry *tree, tl_writer *writer) {
+    save_pairs(world, tree, writer);
+    tl_write(writer, TL_DATUM_NONE, 8);
+}
+
+// Between rules, every table that is no entry's belongs to a holder.
+void tl_save_data(const tl_world *world, tl_writer *writer) {
+    tl_write_padding(writer);
+    for (size_t i = 0; i < world->data.tables.count; i++) {
+        const tl_data_table *table = &world->data.tables.items[i];
+        if (table->place == NULL && table->entries != NULL) {
+            tl_write(writer, table->holder.tag, 8);
+            tl_write_64(writer, table->holder.id);
+            save_table(world, table->entries, writer);
+        }
+    }
+    tl_write(writer, TL_HOLDER_TAGS, 8);
+}
+
+// A table comes as an empty one, whose pairs follow.
+static tl_datum load_datum(tl_reader *reader) {
+    uint64_t tag = tl_read(reader, 8);
+    if (!tl_expect(reader, tag <= TL_DATUM_TABLE) || tag == TL_DATUM_NONE) {
+        return tl_datum_none();
+    }
+    if (tag == TL_DATUM_TABLE) {
+        return tl_datum_pairs(NULL, 0);
+    }
+    if (tag == TL_DATUM_BOOL) {
+        return tl_datum_bool(tl_read(reader, 8) != 0);
+    }
+    if (tag != TL_DATUM_TEXT) {
+        return (tl_datum){(tl_datum_tag)tag, .integer = (int64_t)tl_read_64(reader)};
+    }
+    tl_bytes text = tl_read_in_place(reader, (size_t)tl_read(reader, 32));
+    return tl_datum_text_sized((const char *)text.data, text.size);
+}
+
+// Setting refuses tables that nest too deep, and so ends the recursion.
+static tl_status load_table(tl_world *world, tl_data table, tl_reader *reader, tl_error *error) {
+    for (tl_datum key; (key = load_datum(reader)).tag != TL_DATUM_NONE;) {
+        tl_datum value = load_datum(reader);
+        TL_TRY(tl_data_set(world, table, key, value, error));
+        if (value.tag == TL_DATUM_PAIRS) {
+            TL_TRY(load_table(world, tl_data_get(world, table, key).table, reader, error));
+        }
+    }
+    return TL_OK;
+}
+
+tl_status tl_load_data(tl_world *world, tl_reader *reader, tl_error *error) {
+    tl_read_padding(reader);
+    for (uint64_t tag = tl_read(reader, 8); tag < TL_HOLDER_TAGS && !reader->failed;
+         tag = tl_read(reader, 8)) {
+        tl_data table =
+            tl_data_of(world, (tl_holder){(tl_holder_tag)tag, tl_read_64(reader)}, error);
+        TL_TRY(table != 0 ? load_table(world, table, reader, error) : TL_NO_MEMORY);
+    }
+    tl_expect(reader, tl_showings_are_sound(world));
+    return TL_OK;
+}

@@ -9,8 +9,11 @@
 #include "wire/bits.h"
 
 enum {
-    TL_FORMAT_VERSION = 1
+    TL_FORMAT_VERSION = 1,
+    TL_MAX_ROW = 256 << 20, // bytes of a script, or of a stretch's entries
 };
+
+#define TL_MAX_SNAPSHOT (UINT64_C(4) << 30) // bytes, before it is packed
 
 typedef struct tl_archive tl_archive;
 
@@ -33,7 +36,8 @@ typedef struct tl_snapshot_info {
 // ---- Opening. Neither changes a byte of the world's files, whether it succeeds or fails.
 // TL_NOT_FOUND: the folder is missing, or has never held a world.
 
-// A reader sees the world as it was when it was opened, even beside a running server.
+// A reader sees the world as it was when it was opened, even beside a running server. It does not
+// hold the server back, so reading what the retention has since dropped gives TL_STALE.
 tl_archive *tl_archive_open(const char *folder, tl_error *error);
 
 // As that, and also keeps any other from claiming the folder until this is closed.
@@ -43,6 +47,10 @@ tl_archive *tl_archive_claim(const char *folder, tl_error *error);
 // all of that is there afterwards or none is. It refuses a folder that holds a world.
 tl_archive *tl_archive_create(const char *folder, tl_bytes script, tl_snapshot_info info,
                               tl_bytes snapshot, tl_error *error);
+
+// As that, for a world that goes on from another's past, and so takes along its token.key.
+tl_archive *tl_archive_branch(const tl_archive *origin, const char *folder, tl_bytes script,
+                              tl_snapshot_info info, tl_bytes snapshot, tl_error *error);
 
 // Fails if what was written could not be made safe.
 tl_status tl_archive_close(tl_archive *archive, tl_error *error);
@@ -58,8 +66,8 @@ tl_status tl_archive_read_snapshot(tl_archive *archive, tl_snapshot_info info, t
 tl_status tl_archive_read_script(tl_archive *archive, uint64_t id, tl_writer *script,
                                  tl_error *error);
 
-// The entries last until the next call. Reading in order is quick. TL_NOT_FOUND: it lies beyond
-// the journal's end. A stretch that should be there and is not is damage.
+// The entries last until the next call on the archive. TL_NOT_FOUND: it lies beyond the journal's
+// end. TL_RANGE: the oldest snapshot includes it. Any other that is not there is damage.
 tl_status tl_archive_read_stretch(tl_archive *archive, uint64_t position, tl_stretch *stretch,
                                   tl_error *error);
 
@@ -70,21 +78,25 @@ uint64_t tl_archive_script_id(tl_bytes script);
 
 // ---- Writing. What a call has written survives the end of the process once it returns.
 
-// For an archive that was claimed, once its world has been found whole.
+// For an archive that was claimed, once its world has been found whole. It checks the structure of
+// the whole database first, and touches nothing if that is damaged.
 tl_status tl_archive_begin_writing(tl_archive *archive, tl_error *error);
 
-// A script must be added before anything names it. Adding one twice is harmless.
+// Add a script before each append that names it, even if it has been added before: that is how
+// pruning knows until when it is needed.
 tl_status tl_archive_add_script(tl_archive *archive, tl_bytes script, tl_error *error);
 
 // All or nothing.
 tl_status tl_archive_append(tl_archive *archive, const tl_stretch *stretches, size_t count,
                             tl_error *error);
 
-// Makes all that has been written survive a power cut too. It costs nothing if nothing was.
+// Makes all that has been written survive a power cut too. It costs nothing if nothing was. Once
+// the disk has failed a sync, every later write fails too.
 tl_status tl_archive_sync(tl_archive *archive, tl_error *error);
 
 // A snapshot is added in short steps, so that the journal need not wait for it. Packing compresses
-// it and needs no archive, so any thread may do that. It replaces one of the same position.
+// it and needs no archive, so any thread may do that. It replaces one of the same position,
+// which must have been appended. A step that fails, or a step of another snapshot, starts it over.
 typedef struct tl_packed_snapshot tl_packed_snapshot;
 tl_packed_snapshot *tl_snapshot_pack(tl_snapshot_info info, tl_bytes snapshot, tl_error *error);
 void tl_packed_snapshot_destroy(tl_packed_snapshot *packed);
@@ -92,6 +104,7 @@ tl_status tl_archive_add_snapshot(tl_archive *archive, tl_packed_snapshot *packe
                                   tl_error *error);
 
 // How far back a world can be taken. The newest two snapshots, and all since, are always kept.
+// Zero keeps no more than that, and UINT64_MAX is no limit.
 typedef struct tl_retention {
     uint64_t seconds;
     uint64_t bytes;
@@ -101,7 +114,8 @@ typedef struct tl_retention {
 tl_status tl_archive_prune(tl_archive *archive, tl_retention retention, int64_t now, bool *done,
                            tl_error *error);
 
-// Copies all that a reader sees to a folder that holds no world, checking it on the way.
+// Copies the world and its token.key to a folder that holds no world, checking it on the way. A
+// reader first catches up with its writer. After a failure the archive is fit only to be closed.
 tl_status tl_archive_copy(tl_archive *archive, const char *folder, tl_error *error);
 
 #endif

@@ -385,7 +385,7 @@ static tl_status connect_to(tl_tables *tables, tl_access access, tl_error *error
     sqlite3_str *text = sqlite3_str_new(NULL);
     sqlite3_str_appendall(text, "file:");
     for (const char *at = tables->folder->path; *at != '\0'; at++) {
-        sqlite3_str_appendf(text, strchr("%?#", *at) != NULL ? "%%%02X" : "%c", *at);
+        sqlite3_str_appendf(text, *at == '/' ? "/" : "%%%02X", (unsigned char)*at);
     }
     sqlite3_str_appendf(text, "/%s?%s", access == TL_DRAFTING ? TL_DRAFT_FILE : TL_DATABASE_FILE,
                         accesses[access].query);

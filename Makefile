@@ -4,6 +4,7 @@ GAME ?= meadow
 TRACES ?= $(wildcard ../shared/traces)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
+DATA ?= worlds/$(notdir $(abspath $(GAME)))
 SERVE_FLAGS ?=
 FUZZ_TARGETS ?=
 FUZZ_SECONDS ?=
@@ -25,7 +26,8 @@ build:
 run:
 	@$(SETUP) build page
 	@$(MAKE) build
-	@exec "$(BUILD)/tellus" serve "$(GAME_FOLDER)" $(SERVE_FLAGS)
+	@$(if $(DATA),echo "To start afresh: stop the server and delete $(DATA)")
+	@exec "$(BUILD)/tellus" serve "$(GAME_FOLDER)" $(if $(DATA),--data "$(DATA)") $(SERVE_FLAGS)
 
 test:
 	@$(SETUP) build page test

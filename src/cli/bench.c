@@ -1,5 +1,5 @@
-// tellus bench: what replication costs, on a made-up workload or on a recording; and what a Lua
-// command costs.
+// tellus bench: what replication costs, on a made-up workload or on a recording; what a Lua
+// command costs; and what it costs to keep a world.
 #include "cli/bench.h"
 
 #include "base/numbers.h"
@@ -14,12 +14,18 @@
 
 enum {
     DEFAULT_CASE_TICKS = 100,
+    DEFAULT_REPLAY_TICKS = 12000,
+    DEFAULT_SAVING_ENTITIES = 1000000,
     MAX_TICKS = 10000000,
 };
 
+#define CASES "small, large, huge, crowd, commands, saving or replay"
+
 typedef struct request {
     const char *subject;
-    uint64_t ticks; // zero if not given
+    uint64_t ticks;    // zero if not given
+    uint64_t entities; // likewise
+    const char *game;  // or NULL
     bool json;
     tl_rig_options rig;
 } request;
@@ -83,11 +89,6 @@ static int run_case(const tl_usage *usage, const request *asked, const tl_wander
 }
 
 static int run_commands(const tl_usage *usage, const request *asked) {
-    const tl_rig_options *rig = &asked->rig;
-    if (rig->rtt > 0 || rig->loss > 0 || rig->portable || rig->whole_view) {
-        return tl_usage_error(usage,
-                              "commands has no clients, so it takes only --ticks and --json");
-    }
     uint64_t ticks = asked->ticks != 0 ? asked->ticks : DEFAULT_CASE_TICKS;
     tl_command_costs costs;
     tl_error error;
@@ -101,6 +102,52 @@ static int run_commands(const tl_usage *usage, const request *asked) {
         {"checksum", "checksum", 0, (double)costs.checksum},
         {"commands_per_s", "commands a second", 0, commands / TL_MAX(costs.seconds, instant)},
         {"plain_per_s", "on plain Lua tables", 0, commands / TL_MAX(costs.plain_seconds, instant)},
+    };
+    print_figures(figures, TL_COUNT_OF(figures), asked->json);
+    return TL_EXIT_OK;
+}
+
+static int run_saving(const tl_usage *usage, const request *asked) {
+    uint64_t ticks = asked->ticks != 0 ? asked->ticks : DEFAULT_CASE_TICKS;
+    uint64_t entities = asked->entities != 0 ? asked->entities : DEFAULT_SAVING_ENTITIES;
+    tl_saving_costs costs;
+    tl_error error;
+    if (tl_bench_saving((uint32_t)entities, ticks, &costs, &error) != TL_OK) {
+        return tl_command_failure(usage, "%s", error.message);
+    }
+    const figure figures[] = {
+        {"entities", "entities", 0, (double)entities},
+        {"ticks", "ticks between snapshots", 0, (double)ticks},
+        {"pause_ms", "longest pause (ms)", 3, costs.pause * 1000},
+        {"tick_ms", "mean tick (ms)", 1, costs.mean_tick[0] * 1000},
+        {"tick_saving_ms", "  during a snapshot", 1, costs.mean_tick[1] * 1000},
+        {"longest_ms", "longest tick (ms)", 1, costs.longest_tick[0] * 1000},
+        {"longest_saving_ms", "  during a snapshot", 1, costs.longest_tick[1] * 1000},
+        {"snapshot_s", "a snapshot takes (s)", 2, costs.snapshot_seconds},
+        {"snapshot_mb", "and holds (MB)", 2, (double)costs.snapshot_bytes / (1 << 20)},
+        {"stop_s", "a clean stop (s)", 2, costs.stop_seconds},
+        {"restart_s", "a restart after it (s)", 2, costs.restart_seconds},
+        {"restart_killed_s", "  after a kill", 2, costs.recovery_seconds},
+        {"peak_rss_mb", "peak memory (MB)", 1, peak_megabytes()},
+    };
+    print_figures(figures, TL_COUNT_OF(figures), asked->json);
+    return TL_EXIT_OK;
+}
+
+static int run_replay(const tl_usage *usage, const request *asked) {
+    uint64_t ticks = asked->ticks != 0 ? asked->ticks : DEFAULT_REPLAY_TICKS;
+    const char *game = asked->game != NULL ? asked->game : "games/meadow";
+    tl_replay_costs costs;
+    tl_error error;
+    if (tl_bench_replay(game, ticks, &costs, &error) != TL_OK) {
+        return tl_command_failure(usage, "%s", error.message);
+    }
+    const figure figures[] = {
+        {"played_s", "seconds played", 1, costs.played_seconds},
+        {"commands", "commands", 0, (double)costs.commands},
+        {"verified", "hashes verified", 0, (double)costs.verified},
+        {"replay_s", "seconds to replay", 3, costs.seconds},
+        {"speedup", "times faster", 0, costs.played_seconds / costs.seconds},
     };
     print_figures(figures, TL_COUNT_OF(figures), asked->json);
     return TL_EXIT_OK;
@@ -132,8 +179,7 @@ static int play_trace(const tl_usage *usage, const request *asked, const tl_trac
 static int run_trace(const tl_usage *usage, const request *asked) {
     const char *path = asked->subject;
     if (strpbrk(path, "./") == NULL && access(path, F_OK) != 0) {
-        return tl_usage_error(
-            usage, "'%s' is neither a file nor small, large, huge, crowd or commands", path);
+        return tl_usage_error(usage, "'%s' is neither a file nor " CASES, path);
     }
     tl_trace trace;
     tl_error error;
@@ -144,14 +190,31 @@ static int run_trace(const tl_usage *usage, const request *asked) {
     return status;
 }
 
+static int run_subject(const tl_usage *usage, const request *asked) {
+    bool commands = strcmp(asked->subject, "commands") == 0;
+    bool saving = strcmp(asked->subject, "saving") == 0;
+    bool replay = strcmp(asked->subject, "replay") == 0;
+    if ((asked->entities != 0 && !saving) || (asked->game != NULL && !replay)) {
+        return tl_usage_error(usage, "--entities is only for saving, and --game for replay");
+    }
+    if (!commands && !saving && !replay) {
+        const tl_wander_case *spec = tl_wander_find_case(asked->subject);
+        return spec != NULL ? run_case(usage, asked, spec) : run_trace(usage, asked);
+    }
+    const tl_rig_options *rig = &asked->rig;
+    if (rig->rtt > 0 || rig->loss > 0 || rig->portable || rig->whole_view) {
+        return tl_usage_error(usage, "%s has no clients, so it takes no option about them",
+                              asked->subject);
+    }
+    return (commands ? run_commands : saving ? run_saving : run_replay)(usage, asked);
+}
+
 int tl_cli_bench(int argc, char **argv) {
     request asked = {.subject = ""};
     double rtt_ms = 0;
     uint64_t threads = 1;
     const tl_option options[] = {
-        {"CASE",
-         .help = "small, large, huge, crowd or commands; or a CSV of tick,id,x,y[,z][,facing]",
-         .text = &asked.subject},
+        {"CASE", .help = CASES "; or a CSV of tick,id,x,y[,z][,facing]", .text = &asked.subject},
         {"--ticks", "N", "Ticks to count: 100 of a case, or all of a file", .whole = &asked.ticks,
          .min = 1, .max = MAX_TICKS},
         {"--threads", "N", "Threads for the server, which runs on one", .whole = &threads, .min = 1,
@@ -162,11 +225,14 @@ int tl_cli_bench(int argc, char **argv) {
         {"--portable", .help = "Use no vector instructions", .flag = &asked.rig.portable},
         {"--whole-view", .help = "Send all that is seen on every tick, for comparison",
          .flag = &asked.rig.whole_view},
+        {"--entities", "N", "The size of the world that saving keeps (1000000)",
+         .whole = &asked.entities, .min = 1, .max = 1e7},
+        {"--game", "DIR", "The game that replay records (games/meadow)", .text = &asked.game},
         {"--json", .help = "Print one JSON object", .flag = &asked.json},
     };
     const tl_usage usage = {
         .command = "bench",
-        .summary = "Measure the bytes and the time that replication costs, or Lua commands.",
+        .summary = "Measure what replication costs, or Lua commands, or keeping a world.",
         .example = "tellus bench large --rtt 100 --loss 0.05",
         .options = options,
         .option_count = TL_COUNT_OF(options),
@@ -176,9 +242,5 @@ int tl_cli_bench(int argc, char **argv) {
         return status;
     }
     asked.rig.rtt = rtt_ms / 1000;
-    if (strcmp(asked.subject, "commands") == 0) {
-        return run_commands(&usage, &asked);
-    }
-    const tl_wander_case *spec = tl_wander_find_case(asked.subject);
-    return spec != NULL ? run_case(&usage, &asked, spec) : run_trace(&usage, &asked);
+    return run_subject(&usage, &asked);
 }

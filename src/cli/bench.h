@@ -35,4 +35,31 @@ typedef struct tl_command_costs {
 // Fails if the two ways end with different numbers.
 tl_status tl_bench_commands(uint64_t ticks, tl_command_costs *costs, tl_error *error);
 
+// Times are in seconds.
+typedef struct tl_saving_costs {
+    double pause;           // the keeper's longest part of a tick, while a snapshot is taken
+    double mean_tick[2];    // before that, and meanwhile
+    double longest_tick[2]; // likewise
+    double snapshot_seconds;
+    uint64_t snapshot_bytes;
+    double stop_seconds;
+    double restart_seconds;  // until its first tick is kept, after a clean stop
+    double recovery_seconds; // likewise, with all of the ticks to replay
+} tl_saving_costs;
+
+// Plays some ticks in real time, and then as many more as a snapshot takes.
+tl_status tl_bench_saving(uint32_t entities, uint64_t ticks, tl_saving_costs *costs,
+                          tl_error *error);
+
+typedef struct tl_replay_costs {
+    uint64_t commands;
+    uint64_t verified; // hashes
+    double played_seconds;
+    double seconds;
+} tl_replay_costs;
+
+// Records a hundred bots in the game of a folder. Fails if the replay differs.
+tl_status tl_bench_replay(const char *game, uint64_t ticks, tl_replay_costs *costs,
+                          tl_error *error);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -74,6 +75,8 @@ static void fill_closed_streams(void) {
 
 int main(int argc, char **argv) {
     fill_closed_streams();
+    signal(SIGXFSZ,
+           SIG_IGN); // so that a limit on the size of files fails a write, as a full disk does
     int status = dispatch(argc, argv);
     errno = 0;
     bool written = fflush(stdout) == 0 && !ferror(stdout);

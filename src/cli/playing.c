@@ -3,8 +3,10 @@
 #include "base/memory.h"
 #include "host/neighbour.h"
 #include "host/troupe.h"
+#include "world/world.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <time.h>
 
 enum {
@@ -13,6 +15,8 @@ enum {
 
 typedef struct playing {
     tl_world *world;
+    tl_keeper *keeper; // or NULL
+    uint64_t commands;
     tl_play play;
     tl_log log;
     tl_troupe troupe;
@@ -35,8 +39,8 @@ static tl_status read_module(void *folder, const char *path, tl_bytes *source, t
     return tl_game_folder_read(folder, path, source, error);
 }
 
-static tl_game_options options_for(tl_game_folder *folder, const tl_game_choices *choices,
-                                   tl_log *log) {
+tl_game_options tl_options_for_game(tl_game_folder *folder, const tl_game_choices *choices,
+                                    tl_log *log) {
     return (tl_game_options){
         .name = folder->script_path,
         .source = {folder->script, folder->script_size},
@@ -53,7 +57,7 @@ static tl_game_options options_for(tl_game_folder *folder, const tl_game_choices
 
 tl_game *tl_load_game(tl_game_folder *folder, const tl_game_choices *choices, tl_log *log,
                       tl_error *error) {
-    tl_game_options options = options_for(folder, choices, log);
+    tl_game_options options = tl_options_for_game(folder, choices, log);
     return tl_game_create(&options, error);
 }
 
@@ -65,18 +69,39 @@ tl_status tl_load_bot_script(const tl_game_choices *choices, tl_log *log, tl_bot
     }
     tl_game_folder folder;
     TL_TRY(tl_game_folder_open_script(&folder, choices->path, TL_BOT_SCRIPT, error));
-    tl_game_options options = options_for(&folder, choices, log);
+    tl_game_options options = tl_options_for_game(&folder, choices, log);
     *script = tl_bot_script_create(&options, error);
     tl_game_folder_close(&folder);
     return *script != NULL ? TL_OK : TL_INVALID;
 }
 
+// A saved world may have its bots still. They are the players with no account, and a bot's name.
+static void take_up_bots(playing *self) {
+    for (size_t i = 0; i < self->world->members.count; i++) {
+        const tl_member *member = &self->world->members.items[i];
+        uint64_t number = member->account == 0 && strncmp(member->name, "bot ", 4) == 0
+                              ? strtoull(member->name + 4, NULL, 10)
+                              : 0;
+        if (number >= 1 && number <= self->play.bots) {
+            self->bots[number - 1] = (tl_local_player){
+                .world = self->world,
+                .id = member->id,
+                .sent = tl_world_last_sequence(self->world, member->id),
+            };
+        }
+    }
+}
+
+// One that was sent away comes back as a new player, just as it would in a later run.
 static tl_status join_bots(playing *self, tl_error *error) {
     for (uint64_t i = 0; i < self->play.bots; i++) {
+        if (tl_player_name(self->world, self->bots[i].id) != NULL) {
+            continue;
+        }
         char name[32];
         snprintf(name, sizeof name, "bot %" PRIu64, i + 1);
-        self->bots[i].world = self->world;
-        self->bots[i].id = tl_player_join(self->world, name, error);
+        self->bots[i] =
+            (tl_local_player){self->world, .id = tl_player_join(self->world, name, error)};
         if (self->bots[i].id == 0) {
             return error->status;
         }
@@ -90,24 +115,40 @@ static tl_status move_bots(playing *self, uint64_t tick_rate, tl_error *error) {
     for (uint32_t i = 0; i < self->play.bots; i++) {
         tl_random random = {tl_hash_word(moment, self->bots[i].id)};
         if (tl_random_below(&random, tick_rate) < TURNS_PER_SECOND) {
+            uint32_t sent = self->bots[i].sent;
             TL_TRY(tl_troupe_play_local(&self->troupe, i, &self->bots[i], &random, error));
+            self->commands += self->bots[i].sent - sent;
         }
     }
     return TL_OK;
 }
 
+static tl_status keep_tick(playing *self, tl_error *error) {
+    if (self->keeper == NULL) {
+        return TL_OK;
+    }
+    uint64_t kept = 0;
+    (void)tl_keeper_end_tick(self->keeper, false);
+    return tl_keeper_check(self->keeper, &kept, error);
+}
+
 static tl_status play_ticks(playing *self, tl_error *error) {
     uint64_t tick_rate = (uint64_t)tl_schema_settings(tl_world_schema(self->world))->tick_rate;
+    take_up_bots(self);
     TL_TRY(join_bots(self, error));
     for (uint64_t tick = 1; tick <= self->play.ticks; tick++) {
+        TL_TRY(join_bots(self, error));
         TL_TRY(move_bots(self, tick_rate, error));
         TL_TRY(tl_world_step(self->world, error));
+        TL_TRY(keep_tick(self, error));
         if (tick % tick_rate == 0) {
             tl_log_replenish(&self->log);
         }
     }
     for (uint64_t i = 0; self->play.bots_leave && i < self->play.bots; i++) {
-        TL_TRY(tl_player_leave(self->world, self->bots[i].id, error));
+        if (tl_player_name(self->world, self->bots[i].id) != NULL) {
+            TL_TRY(tl_player_leave(self->world, self->bots[i].id, error));
+        }
     }
     return TL_OK;
 }
@@ -117,12 +158,10 @@ static tl_outcome sum_up(const playing *self, tl_game *game) {
         .tick = tl_world_tick(self->world),
         .hash = tl_world_hash(self->world),
         .entities = tl_world_entity_count(self->world),
+        .commands = self->commands,
         .failures = tl_game_failures(game),
         .unsaved = tl_game_find_unsaved(game),
     };
-    for (uint64_t i = 0; i < self->play.bots; i++) {
-        outcome.commands += self->bots[i].sent;
-    }
     if (self->troupe.script != NULL) {
         outcome.failures += tl_bot_script_failures(self->troupe.script);
         outcome.unsaved += tl_bot_script_find_state(self->troupe.script);
@@ -141,6 +180,26 @@ static tl_status play_loaded(playing *self, tl_game *game, const tl_game_choices
     return status;
 }
 
+static tl_game *open_game(playing *self, tl_game_folder *folder, const tl_game_choices *choices,
+                          tl_error *error) {
+    tl_game_options scripts = tl_options_for_game(folder, choices, &self->log);
+    const char *data = self->play.saving.folder;
+    if (data == NULL) {
+        return tl_game_create(&scripts, error);
+    }
+    if (tl_path_is_within(data, folder->public_folder)) {
+        tl_error_set(error, TL_REFUSED,
+                     "the data folder %s would be served to anyone; move it out of %s", data,
+                     folder->public_folder);
+        return NULL;
+    }
+    tl_keeper_options keeping = tl_options_for_keeper(&self->play.saving, "run", &self->log);
+    keeping.offline = true;
+    tl_game *game = NULL;
+    self->keeper = tl_keeper_open(&keeping, &scripts, &game, error);
+    return game;
+}
+
 tl_status tl_play_game(const tl_game_choices *choices, tl_play play, tl_outcome *outcome,
                        tl_error *error) {
     playing *self = tl_allocate(NULL, 1, sizeof *self + play.bots * sizeof *self->bots);
@@ -155,9 +214,11 @@ tl_status tl_play_game(const tl_game_choices *choices, tl_play play, tl_outcome 
     tl_game_folder folder;
     tl_status status = tl_game_folder_open(&folder, choices->path, error);
     if (status == TL_OK) {
-        tl_game *game = tl_load_game(&folder, choices, &self->log, error);
+        tl_game *game = open_game(self, &folder, choices, error);
         tl_game_folder_close(&folder);
         status = game != NULL ? play_loaded(self, game, choices, outcome, error) : TL_INVALID;
+        tl_status closed = tl_keeper_close(self->keeper, status == TL_OK ? error : NULL);
+        status = status == TL_OK ? closed : status;
         tl_game_destroy(game);
     }
     tl_troupe_free(&self->troupe);

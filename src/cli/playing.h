@@ -3,6 +3,7 @@
 #define TL_CLI_PLAYING_H
 
 #include "cli/options.h"
+#include "cli/saving.h"
 #include "host/folder.h"
 #include "host/log.h"
 #include "script/bot.h"
@@ -24,7 +25,9 @@ typedef struct tl_game_choices {
      .whole = &(choices).megabytes, .min = 1, .max = 1048576}
 // clang-format on
 
-// The log must outlive the game.
+// For both, the log must outlive the game.
+tl_game_options tl_options_for_game(tl_game_folder *folder, const tl_game_choices *choices,
+                                    tl_log *log);
 tl_game *tl_load_game(tl_game_folder *folder, const tl_game_choices *choices, tl_log *log,
                       tl_error *error);
 
@@ -36,7 +39,7 @@ typedef struct tl_outcome {
     uint64_t tick;
     uint64_t hash;
     uint32_t entities;
-    uint64_t commands;
+    uint64_t commands; // of this run alone, as are the rest
     uint64_t failures; // of handlers, and of the bot script
     uint32_t unsaved;  // variables that either changed
 } tl_outcome;
@@ -46,9 +49,11 @@ typedef struct tl_play {
     uint64_t bots;
     uint32_t inventors; // of those, how many ignore the bot script
     bool bots_leave;    // before the end
+    tl_saving_choices saving;
 } tl_play;
 
-// Loads the game and runs it at full speed, logging to standard error.
+// Loads the game, or goes on with its saved world, and runs it at full speed, logging to standard
+// error.
 tl_status tl_play_game(const tl_game_choices *choices, tl_play play, tl_outcome *outcome,
                        tl_error *error);
 

@@ -21,7 +21,7 @@ static void print_text(const tl_outcome *outcome) {
 
 int tl_cli_run(int argc, char **argv) {
     tl_game_choices choices = {.seed = 1};
-    tl_play play = {0};
+    tl_play play = {.saving = TL_SAVING_DEFAULTS};
     bool invent = false;
     bool json = false;
     const tl_option options[] = {
@@ -32,6 +32,7 @@ int tl_cli_run(int argc, char **argv) {
          .whole = &play.bots, .max = 100000},
         {"--invent", NULL, "Invent commands even if there is a bot.lua", .flag = &invent},
         TL_GAME_OPTIONS(choices),
+        TL_SAVING_OPTIONS(play.saving),
         {"--json", NULL, "Print one JSON object", .flag = &json},
     };
     const tl_usage usage = {

@@ -6,6 +6,7 @@
 #include "host/key.h"
 #include "host/tcp.h"
 #include "host/udp.h"
+#include "world/world.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -20,6 +21,8 @@ enum {
 typedef struct serving {
     tl_serve_options asked;
     tl_game *running;
+    tl_keeper *keeper;       // or NULL
+    char key_path[PATH_MAX]; // in the data folder, while that key is still to be made
     tl_watcher watcher;
     tl_game_folder folder;
     char web_folder[PATH_MAX];
@@ -46,6 +49,18 @@ static void warn_of_missing_files(serving *self) {
     if (!has_file(self->folder.public_folder, "index.html")) {
         tl_log_line(&self->log, "the game has no page: %s/index.html is missing",
                     self->folder.public_folder);
+    }
+}
+
+static void tell_of_keeping(serving *self, const tl_world *world) {
+    const char *folder = self->asked.saving.folder;
+    if (self->keeper == NULL) {
+        tl_log_line(&self->log, "the world will not be kept; --data DIR keeps it");
+    } else if (tl_keeper_is_new(self->keeper)) {
+        tl_log_line(&self->log, "keeping a new world in %s", folder);
+    } else {
+        tl_log_line(&self->log, "keeping the world in %s, from tick %" PRIu64, folder,
+                    tl_world_tick(world));
     }
 }
 
@@ -85,6 +100,9 @@ static void on_reload(void *context) {
     tl_log log = {.stream = stderr}; // with a full ration, so that nothing crowds out the answer
     tl_error error;
     if (reload_game(self, &error) == TL_OK) {
+        if (self->keeper != NULL) {
+            tl_keeper_note_reload(self->keeper, self->running);
+        }
         tl_log_line(&log, "reloaded %s after tick %" PRIu64, self->folder.script_path,
                     tl_world_tick(tl_game_world(self->running)));
     } else {
@@ -95,6 +113,7 @@ static void on_reload(void *context) {
 static bool serve_world(serving *self, tl_world *world, tl_error *error) {
     tl_host_options options = self->asked.host;
     options.world = world;
+    options.keeper = self->keeper;
     options.site.public_folder = self->folder.public_folder;
     options.site.web_folder = self->web_folder;
     options.site.log = &self->log;
@@ -110,17 +129,39 @@ static bool serve_world(serving *self, tl_world *world, tl_error *error) {
         return false;
     }
     warn_of_missing_files(self);
-    bool announced = announce(self, world, error) == TL_OK;
-    if (announced) {
-        tl_host_run(host);
-    }
+    tell_of_keeping(self, world);
+    bool served = announce(self, world, error) == TL_OK && tl_host_run(host, error) == TL_OK;
     tl_host_destroy(host);
-    return announced;
+    return served;
+}
+
+// The key comes last, so that a folder which is refused gains no file.
+static tl_status open_game(serving *self, tl_error *error) {
+    tl_serve_options *asked = &self->asked;
+    tl_game_options scripts = tl_options_for_game(&self->folder, &asked->game, &self->script_log);
+    if (asked->saving.folder == NULL) {
+        self->running = tl_game_create(&scripts, error);
+        return self->running != NULL ? TL_OK : TL_INVALID;
+    }
+    tl_keeper_options keeping = tl_options_for_keeper(&asked->saving, "serve", &self->log);
+    self->keeper = tl_keeper_open(&keeping, &scripts, &self->running, error);
+    if (self->keeper == NULL) {
+        return error->status;
+    }
+    if (self->key_path[0] == '\0') {
+        return TL_OK;
+    }
+    if (tl_game_world(self->running)->accounts.count > 0) {
+        tl_log_line(&self->log, "%s is missing: with a new key, no guest will be known again",
+                    self->key_path);
+    }
+    return tl_key_read_or_create(&asked->host.key, self->key_path, error);
 }
 
 static bool serve_game(serving *self, tl_error *error) {
-    self->running = tl_load_game(&self->folder, &self->asked.game, &self->script_log, error);
-    bool served = self->running != NULL && serve_world(self, tl_game_world(self->running), error);
+    bool served =
+        open_game(self, error) == TL_OK && serve_world(self, tl_game_world(self->running), error);
+    served &= tl_keeper_close(self->keeper, served ? error : NULL) == TL_OK;
     if (served) {
         tl_game_find_unsaved(self->running);
     }
@@ -155,26 +196,35 @@ static tl_status take_port(tl_host_options *host, tl_address *address, tl_error 
     return TL_OK;
 }
 
-static tl_status check_private(const serving *self, const char *secret, tl_error *error) {
-    char folder[PATH_MAX];
-    char path[PATH_MAX];
-    if (secret != NULL && realpath(self->folder.public_folder, folder) != NULL &&
-        realpath(secret, path) != NULL && strncmp(path, folder, strlen(folder)) == 0 &&
-        path[strlen(folder)] == '/') {
-        return TL_FAIL(error, TL_REFUSED, "the key %s would be served to anyone; move it out of %s",
-                       secret, self->folder.public_folder);
+static tl_status check_private(const serving *self, const char *what, const char *secret,
+                               tl_error *error) {
+    if (secret != NULL && tl_path_is_within(secret, self->folder.public_folder)) {
+        return TL_FAIL(error, TL_REFUSED, "the %s %s would be served to anyone; move it out of %s",
+                       what, secret, self->folder.public_folder);
     }
     return TL_OK;
 }
 
 static tl_status find_keys(serving *self, tl_error *error) {
     tl_serve_options *asked = &self->asked;
-    TL_TRY(check_private(self, asked->host.private_key, error));
-    if (asked->key_path == NULL) {
+    TL_TRY(check_private(self, "data folder", asked->saving.folder, error));
+    TL_TRY(check_private(self, "key", asked->host.private_key, error));
+    TL_TRY(check_private(self, "key", asked->key_path, error));
+    if (asked->key_path != NULL) {
+        return tl_key_read_or_create(&asked->host.key, asked->key_path, error);
+    }
+    if (asked->saving.folder == NULL) {
         return tl_key_generate(&asked->host.key, error);
     }
-    TL_TRY(tl_key_read_or_create(&asked->host.key, asked->key_path, error));
-    return check_private(self, asked->key_path, error);
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/token.key", asked->saving.folder) >= PATH_MAX) {
+        return TL_FAIL(error, TL_RANGE, "the data folder's path is too long");
+    }
+    if (access(path, F_OK) == 0) {
+        return tl_key_read(&asked->host.key, path, error);
+    }
+    memcpy(self->key_path, path, sizeof path);
+    return TL_OK;
 }
 
 // The port is taken before the script runs, so that a busy one is all that is reported.

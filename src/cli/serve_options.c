@@ -82,8 +82,11 @@ static int take_choices(tl_serve_options *asked, const choices *chosen, const tl
     if ((host->certificate == NULL) != (host->private_key == NULL)) {
         return tl_usage_error(usage, "--cert and --key go together; tokens have --token-key");
     }
-    if (chosen->no_guests && asked->key_path == NULL) {
+    if (chosen->no_guests && asked->key_path == NULL && asked->saving.folder == NULL) {
         return tl_usage_error(usage, "with --no-guests and no --token-key, nobody could play");
+    }
+    if (asked->saving.sync && asked->saving.folder == NULL) {
+        return tl_usage_error(usage, "--sync needs --data, or there is nothing to sync");
     }
     if (chosen->max_budget != 0 && chosen->min_budget > chosen->max_budget) {
         return tl_usage_error(usage, "--min-send-rate is above --max-send-rate");
@@ -101,7 +104,7 @@ static int take_choices(tl_serve_options *asked, const choices *chosen, const tl
 #define LIMIT(member) .whole = &chosen.member, .min = 1, .max = 100000000
 
 bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int *status) {
-    *asked = (tl_serve_options){.game.seed = 1};
+    *asked = (tl_serve_options){.game.seed = 1, .saving = TL_SAVING_DEFAULTS};
     tl_host_options *host = &asked->host;
     choices chosen = defaults;
     const tl_option options[] = {
@@ -116,7 +119,11 @@ bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int 
         {"--stats", NULL, "Log the players, the traffic and the costliest fields every 5 s",
          .flag = &host->stats},
 
-        {"--token-key", "FILE", "The key for tokens, made if it is missing (a new one each run)",
+        TL_SAVING_OPTIONS(asked->saving),
+        {"--sync", NULL, "Send nothing until it would survive a power cut",
+         .flag = &asked->saving.sync},
+
+        {"--token-key", "FILE", "The key for tokens, made if it is missing (DIR/token.key)",
          .text = &asked->key_path},
         {"--no-guests", NULL, "Take only the tokens of a backend", .flag = &chosen.no_guests},
         {"--address", "LIST", "Where players reach it, if behind NAT or a proxy: 192.0.2.1:7777",

@@ -8,6 +8,7 @@
 
 typedef struct tl_serve_options {
     tl_game_choices game;
+    tl_saving_choices saving;
     tl_address address;
     bool watch;
     const char *key_path; // or NULL

@@ -195,18 +195,30 @@ static void see_off(tl_connections *self, const tl_output *output, const tl_outp
     drop(self, output->connection, output->dropped);
 }
 
+static void send_output(tl_connections *self, const tl_output *output, const tl_output *before) {
+    const line *to = find(self, output->connection);
+    if (output->dropped != NULL) {
+        see_off(self, output, before);
+    } else if (to != NULL && to->down != NULL) {
+        hold(self, output->connection, to->down, output->packet);
+    } else {
+        transmit(self, output->connection, output->packet);
+    }
+}
+
 void tl_connections_send(tl_connections *connections) {
     read_clock(connections);
     tl_output before = {0};
     for (tl_output output; tl_server_next_output(connections->server, &output); before = output) {
-        const line *to = find(connections, output.connection);
-        if (output.dropped != NULL) {
-            see_off(connections, &output, &before);
-        } else if (to != NULL && to->down != NULL) {
-            hold(connections, output.connection, to->down, output.packet);
-        } else {
-            transmit(connections, output.connection, output.packet);
-        }
+        send_output(connections, &output, &before);
+    }
+}
+
+void tl_connections_release(tl_connections *connections, tl_embargo *embargo, uint64_t kept) {
+    read_clock(connections);
+    tl_output before = {0};
+    for (tl_output output; tl_embargo_release(embargo, kept, &output); before = output) {
+        send_output(connections, &output, &before);
     }
 }
 

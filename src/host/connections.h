@@ -3,6 +3,7 @@
 #ifndef TL_HOST_CONNECTIONS_H
 #define TL_HOST_CONNECTIONS_H
 
+#include "host/embargo.h"
 #include "host/sockets.h"
 #include "host/udp.h"
 
@@ -44,6 +45,9 @@ void tl_connections_free(tl_connections *connections);
 
 // Sends what the last tick left in the server's outbox.
 void tl_connections_send(tl_connections *connections);
+
+// Sends what waits for nothing beyond the position that has been kept.
+void tl_connections_release(tl_connections *connections, tl_embargo *embargo, uint64_t kept);
 
 size_t tl_connections_count_players(const tl_connections *connections);
 

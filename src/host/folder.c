@@ -66,6 +66,42 @@ tl_status tl_game_folder_read(tl_game_folder *folder, const char *name, tl_bytes
     return folder->module != NULL ? TL_OK : error->status;
 }
 
+// As realpath, but a name that does not exist is taken for a folder that is still to be made.
+static bool resolve(const char *path, char resolved[PATH_MAX]) {
+    if (realpath(path[0] == '/' ? "/" : ".", resolved) == NULL) {
+        return false;
+    }
+    while (*(path += strspn(path, "/")) != '\0') {
+        int size = (int)strcspn(path, "/");
+        char longer[PATH_MAX];
+        if (snprintf(longer, sizeof longer, "%s/%.*s", resolved, size, path) >= PATH_MAX) {
+            return false;
+        }
+        if (realpath(longer, resolved) == NULL) {
+            char *name = strrchr(longer, '/');
+            if (strcmp(name, "/..") == 0) {
+                *name = '\0';
+                *strrchr(longer, '/') = '\0';
+            } else if (strcmp(name, "/.") == 0) {
+                *name = '\0';
+            }
+            memcpy(resolved, longer, sizeof longer);
+        }
+        path += size;
+    }
+    return true;
+}
+
+bool tl_path_is_within(const char *path, const char *folder) {
+    char inner[PATH_MAX];
+    char outer[PATH_MAX];
+    if (!resolve(path, inner) || !resolve(folder, outer)) {
+        return false;
+    }
+    size_t size = strlen(outer);
+    return strncmp(inner, outer, size) == 0 && (inner[size] == '/' || inner[size] == '\0');
+}
+
 tl_status tl_find_web_folder(char folder[PATH_MAX], tl_error *error) {
     char program[PATH_MAX];
     size_t size = sizeof program;

@@ -32,6 +32,9 @@ tl_status tl_game_folder_open_script(tl_game_folder *folder, const char *path, c
 tl_status tl_game_folder_read(tl_game_folder *folder, const char *name, tl_bytes *source,
                               tl_error *error);
 
+// Whether a path is a folder or lies in it, once links are followed. Neither need exist yet.
+bool tl_path_is_within(const char *path, const char *folder);
+
 // The folder `web` beside the program, which need not exist.
 tl_status tl_find_web_folder(char folder[PATH_MAX], tl_error *error);
 

@@ -6,6 +6,7 @@
 #include "host/loop.h"
 #include "host/schedule.h"
 #include "host/stats.h"
+#include "world/world.h"
 
 #include <inttypes.h>
 #include <sodium.h>
@@ -27,14 +28,85 @@ struct tl_host {
     tl_schedule schedule;
     uint64_t skips_logged;
     uint64_t seconds;
+
+    tl_embargo embargo;
+    uv_async_t news;  // from the keeper; its data is NULL unless it is open
+    tl_error failure; // that ended the run, if its status is not TL_OK
 };
+
+static void stop(tl_host *host) {
+    tl_listener_rest(&host->listener);
+    tl_connections_stop(&host->connections);
+    tl_loop_finish(&host->loop, TL_CLOSE_GOING_AWAY, "the server is stopping");
+}
+
+// ---- Output that waits for the disk
+
+static void send_what_is_kept(tl_host *host) {
+    uint64_t kept = 0;
+    if (host->loop.finishing) {
+        return;
+    }
+    if (tl_keeper_check(host->options.keeper, &kept, &host->failure) == TL_OK) {
+        tl_connections_release(&host->connections, &host->embargo, kept);
+    } else {
+        stop(host);
+    }
+}
+
+static tl_status hold_output(tl_host *host, tl_error *error) {
+    tl_embargo *embargo = &host->embargo;
+    bool taken = tl_embargo_take(embargo, host->server);
+    bool shown = tl_embargo_is_unsealed(embargo);
+    tl_embargo_seal(embargo, tl_keeper_end_tick(host->options.keeper, shown));
+    if (tl_embargo_size(embargo) >> 20 >= TL_MAX_UNSAVED_MEGABYTES) {
+        return TL_FAIL(error, TL_FULL, "cannot keep the world: %d MB of output waits for the disk",
+                       TL_MAX_UNSAVED_MEGABYTES);
+    }
+    return taken ? TL_OK : TL_OUT_OF_MEMORY(error);
+}
+
+static void on_news(uv_async_t *news) {
+    send_what_is_kept(news->data);
+}
+
+static void pass_news_on(void *news) {
+    (void)uv_async_send(news);
+}
+
+static tl_status listen_to_keeper(tl_host *host, tl_error *error) {
+    int status = uv_async_init(&host->loop.uv, &host->news, on_news);
+    if (status != 0) {
+        return TL_FAIL(error, TL_SYSTEM, "cannot wait for the disk: %s", uv_strerror(status));
+    }
+    host->news.data = host;
+    tl_keeper_listen(host->options.keeper, pass_news_on, &host->news);
+    return TL_OK;
+}
+
+// Those who were playing when the world was last kept have lost their connections, and no more.
+static tl_status adopt_players(tl_host *host, tl_error *error) {
+    tl_world *world = host->options.world;
+    while (!host->connections.lingers && world->members.count > 0) {
+        TL_TRY(tl_player_leave(world, world->members.items[0].id, error));
+    }
+    return tl_server_adopt(host->server, error);
+}
+
+// ---- The loop
 
 static void tick(tl_host *host) {
     tl_error error;
     if (tl_server_tick(host->server, &error) != TL_OK) {
         tl_log_line(host->log, "a tick failed: %s", error.message);
     }
-    tl_connections_send(&host->connections);
+    if (host->options.keeper == NULL) {
+        tl_connections_send(&host->connections);
+    } else if (hold_output(host, &host->failure) == TL_OK) {
+        send_what_is_kept(host);
+    } else {
+        stop(host);
+    }
 }
 
 // One tick at a time, so that acknowledgements and commands are read while catching up.
@@ -71,9 +143,11 @@ static void on_second(void *context) {
 
 static void on_interrupted(void *context) {
     tl_host *host = context;
-    tl_listener_rest(&host->listener);
-    tl_connections_stop(&host->connections);
-    tl_loop_finish(&host->loop, TL_CLOSE_GOING_AWAY, "the server is stopping");
+    if (host->options.keeper != NULL) {
+        tl_keeper_catch_up(host->options.keeper);
+        send_what_is_kept(host);
+    }
+    stop(host);
 }
 
 static void on_hung_up(void *context) {
@@ -141,6 +215,7 @@ static tl_status open_gate(tl_host *host, tl_error *error) {
 
 static void free_host(tl_host *host) {
     tl_connections_free(&host->connections);
+    tl_embargo_free(&host->embargo);
     tl_guests_free(&host->guests);
     tl_gate_free(&host->gate);
     tl_server_destroy(host->server);
@@ -177,14 +252,25 @@ void tl_host_destroy(tl_host *host) {
     if (host == NULL) {
         return;
     }
+    if (host->news.data != NULL) {
+        tl_keeper_listen(host->options.keeper, NULL, NULL);
+        uv_close((uv_handle_t *)&host->news, NULL);
+    }
     tl_connections_stop(&host->connections);
     tl_loop_close(&host->loop, (uv_handle_t *)&host->listener.poll);
     free_host(host);
 }
 
-void tl_host_run(tl_host *host) {
+tl_status tl_host_run(tl_host *host, tl_error *error) {
+    if (host->options.keeper != NULL) {
+        TL_TRY(listen_to_keeper(host, error));
+        TL_TRY(adopt_players(host, error));
+    }
     int tick_rate = tl_schema_settings(tl_world_schema(host->options.world))->tick_rate;
     host->schedule = tl_schedule_start(tick_rate, uv_hrtime());
     on_alarm(host);
     tl_loop_run(&host->loop);
+    const tl_error *failure = &host->failure;
+    return failure->status == TL_OK ? TL_OK
+                                    : TL_FAIL(error, failure->status, "%s", failure->message);
 }

@@ -2,6 +2,7 @@
 #ifndef TL_HOST_HOST_H
 #define TL_HOST_HOST_H
 
+#include "host/keeper.h"
 #include "host/site.h"
 #include "host/watcher.h"
 
@@ -21,6 +22,7 @@ typedef struct tl_host_limits {
 // All that is named here stays the caller's, and must outlive the host.
 typedef struct tl_host_options {
     tl_world *world;
+    tl_keeper *keeper; // of that world, or NULL; nothing is sent of a tick until it is kept
     int listener;      // from tl_tcp_listen
     int udp;           // from tl_udp_bind
     tl_site site;      // but for its guests
@@ -48,7 +50,7 @@ typedef struct tl_host_options {
 tl_host *tl_host_create(const tl_host_options *options, tl_error *error);
 void tl_host_destroy(tl_host *host);
 
-// Serves until SIGINT or SIGTERM comes.
-void tl_host_run(tl_host *host);
+// Serves until SIGINT or SIGTERM comes. It fails if the world cannot be kept.
+tl_status tl_host_run(tl_host *host, tl_error *error);
 
 #endif

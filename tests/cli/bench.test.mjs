@@ -134,8 +134,13 @@ test("a mistake gives one line and its exit status", () => {
   for (const [args, expectedStatus, message] of [
     [[bad], 1, /bad\.csv: line 3: x is 'two'/],
     [[join(folder, "absent.csv")], 1, /absent\.csv: No such file/],
-    [["tiny"], 2, /'tiny' is neither a file nor small, large, huge, crowd or commands/],
-    [["commands", "--rtt=50"], 2, /takes only --ticks and --json/],
+    [
+      ["tiny"],
+      2,
+      /'tiny' is neither a file nor small, large, huge, crowd, commands, saving or replay/,
+    ],
+    [["commands", "--rtt=50"], 2, /commands has no clients/],
+    [["small", "--entities=5"], 2, /--entities is only for saving/],
     [[], 2, /CASE/],
     [["small", "--ticks", "0"], 2, /--ticks/],
     [["small", "--loss", "5"], 2, /--loss/],
@@ -159,4 +164,20 @@ test("every command of the commands benchmark runs", () => {
   const report = JSON.parse(stdout);
   assert.deepEqual([report.commands, report.checksum], [16000, checksum]);
   assert.ok(report.commands_per_s > 0 && report.plain_per_s > 0);
+});
+
+test("the saving benchmark snapshots a large world, and restarts it both ways", () => {
+  const { status, stdout, stderr } = bench("saving", "--entities=40000", "--ticks=5", "--json");
+  assert.deepEqual([status, stderr], [0, ""]);
+  const report = JSON.parse(stdout);
+  assert.deepEqual([report.entities, report.ticks], [40000, 5]);
+  assert.ok(report.snapshot_mb > 0.1 && report.restart_s > 0 && report.restart_killed_s > 0);
+});
+
+test("the replay benchmark verifies all that it recorded", () => {
+  const { status, stdout, stderr } = bench("replay", "--ticks=200", "--json");
+  assert.equal(status, 0, stderr);
+  const report = JSON.parse(stdout);
+  assert.deepEqual([report.played_s, report.verified], [10, 11]);
+  assert.ok(report.commands > 100);
 });

@@ -1,0 +1,278 @@
+// What keeping a world costs: the tick's pauses, a restart, and a replay. These wait for threads
+// and the disk, so they are timed by the clock.
+#include "cli/bench.h"
+
+#include "cli/playing.h"
+#include "host/playback.h"
+#include "host/schedule.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdlib.h>
+#include <tellus/server.h>
+#include <uv.h>
+
+enum {
+    TICK_RATE = 20,
+    MEADOW_BOTS = 100,
+};
+
+// One entity in five is always walking, and turns every 2 to 8 seconds.
+#define HERD                                                                              \
+    "tellus.game { name = 'herd', tick_rate = %d, view_radius = 50 }\n"                   \
+    "tellus.kind('beast', { hp = tellus.int(0, 1000), breed = tellus.int(0, 15) })\n"     \
+    "local function near(at) return at + math.random(-1000, 1000) / 100 end\n"            \
+    "local function turn(beast)\n"                                                        \
+    "  local seconds = math.random(40, 160) / 20\n"                                       \
+    "  beast:animate { xyz = { near(beast.x), near(beast.y) }, duration = seconds }\n"    \
+    "  beast:after(seconds, 'turn')\n"                                                    \
+    "end\n"                                                                               \
+    "tellus.timer('turn', turn)\n"                                                        \
+    "tellus.on('start', function()\n"                                                     \
+    "  for i = 1, %u do\n"                                                                \
+    "    local x, y = math.random() * 3000, math.random() * 3000\n"                       \
+    "    local hp, breed = math.random(1000), math.random(15)\n"                          \
+    "    local beast = tellus.spawn('beast', { x = x, y = y, hp = hp, breed = breed })\n" \
+    "    if i %% 5 == 0 then turn(beast) end\n"                                           \
+    "  end\n"                                                                             \
+    "end)\n"
+
+static double seconds_since(uint64_t start) {
+    return (double)(uv_hrtime() - start) / (double)TL_SECOND;
+}
+
+// ---- A folder to work in
+
+typedef struct scratch {
+    char root[PATH_MAX];
+    char world[PATH_MAX + 8];
+    char copy[PATH_MAX + 8];
+} scratch;
+
+static tl_status make_scratch(scratch *folders, tl_error *error) {
+    const char *parent = getenv("TMPDIR");
+    snprintf(folders->root, sizeof folders->root, "%s/tellus-XXXXXX",
+             parent != NULL ? parent : "/tmp");
+    if (mkdtemp(folders->root) == NULL) {
+        return TL_FAIL(error, TL_SYSTEM, "cannot make %s: %s", folders->root, strerror(errno));
+    }
+    snprintf(folders->world, sizeof folders->world, "%s/world", folders->root);
+    snprintf(folders->copy, sizeof folders->copy, "%s/copy", folders->root);
+    return TL_OK;
+}
+
+static int remove_one(const char *path, const struct stat *facts, int type, struct FTW *place) {
+    (void)facts;
+    (void)type;
+    (void)place;
+    return remove(path);
+}
+
+static void remove_scratch(const scratch *folders) {
+    (void)nftw(folders->root, remove_one, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+// ---- A kept world and its server
+
+typedef struct served {
+    tl_log log;
+    tl_keeper_options keeping;
+    tl_game_options scripts;
+    tl_game *game;
+    tl_keeper *keeper;
+    tl_server *server;
+} served;
+
+static tl_status open_world(served *self, const char *folder, tl_error *error) {
+    self->keeping.folder = folder;
+    self->keeper = tl_keeper_open(&self->keeping, &self->scripts, &self->game, error);
+    if (self->keeper != NULL) {
+        self->server = tl_server_create(tl_game_world(self->game), NULL, error);
+    }
+    return self->server != NULL ? TL_OK : error->status;
+}
+
+// Passes on the status of what was done with it.
+static tl_status close_world(served *self, tl_status status, tl_error *error) {
+    tl_server_destroy(self->server);
+    tl_status closed = tl_keeper_close(self->keeper, status == TL_OK ? error : NULL);
+    tl_game_destroy(self->game);
+    self->server = NULL;
+    self->keeper = NULL;
+    self->game = NULL;
+    return status == TL_OK ? closed : status;
+}
+
+// Every tick is committed, as it is when anyone is watching.
+static tl_status tick(served *self, double *pause, tl_error *error) {
+    TL_TRY(tl_server_tick(self->server, error));
+    uint64_t start = uv_hrtime();
+    uint64_t kept = 0;
+    (void)tl_keeper_end_tick(self->keeper, true);
+    TL_TRY(tl_keeper_check(self->keeper, &kept, error));
+    *pause = seconds_since(start);
+    return TL_OK;
+}
+
+// The copy holds what a kill would leave.
+static tl_status copy_world(served *self, const scratch *folders, tl_error *error) {
+    tl_keeper_catch_up(self->keeper);
+    tl_archive *archive = tl_archive_open(folders->world, error);
+    if (archive == NULL) {
+        return error->status;
+    }
+    tl_status status = tl_archive_copy(archive, folders->copy, error);
+    (void)tl_archive_close(archive, NULL);
+    return status;
+}
+
+typedef struct phase {
+    uint64_t ticks;
+    double seconds; // of those ticks, in all
+    double longest_tick;
+    double longest_pause; // the keeper's part of a tick
+} phase;
+
+static tl_status tick_on_time(served *self, tl_schedule *schedule, phase *times, tl_error *error) {
+    while (!tl_schedule_take(schedule, uv_hrtime())) {
+        uv_sleep(1);
+    }
+    uint64_t start = uv_hrtime();
+    double pause = 0;
+    TL_TRY(tick(self, &pause, error));
+    double seconds = seconds_since(start);
+    times->ticks++;
+    times->seconds += seconds;
+    times->longest_tick = TL_MAX(times->longest_tick, seconds);
+    times->longest_pause = TL_MAX(times->longest_pause, pause);
+    return TL_OK;
+}
+
+static tl_status play(served *self, const scratch *folders, uint64_t ticks, tl_saving_costs *costs,
+                      tl_error *error) {
+    double pause = 0;
+    TL_TRY(tick(self, &pause, error)); // in which the server first meets every entity
+    phase before = {0};
+    tl_schedule schedule = tl_schedule_start(TICK_RATE, uv_hrtime());
+    while (before.ticks + 1 < ticks) {
+        TL_TRY(tick_on_time(self, &schedule, &before, error));
+    }
+    TL_TRY(copy_world(self, folders, error));
+
+    phase during = {0};
+    uint64_t start = uv_hrtime();
+    schedule = tl_schedule_start(TICK_RATE, start);
+    tl_keeper_ask_for_snapshot(self->keeper);
+    do {
+        TL_TRY(tick_on_time(self, &schedule, &during, error));
+    } while (tl_keeper_is_taking_snapshot(self->keeper));
+    *costs = (tl_saving_costs){
+        .pause = during.longest_pause,
+        .mean_tick = {before.seconds / (double)TL_MAX(before.ticks, 1U),
+                      during.seconds / (double)during.ticks},
+        .longest_tick = {before.longest_tick, during.longest_tick},
+        .snapshot_seconds = seconds_since(start),
+    };
+    return TL_OK;
+}
+
+static tl_status restart(served *self, const char *folder, double *seconds, tl_error *error) {
+    uint64_t start = uv_hrtime();
+    double pause = 0;
+    tl_status status = open_world(self, folder, error);
+    status = status == TL_OK ? tick(self, &pause, error) : status;
+    if (status == TL_OK) {
+        tl_keeper_catch_up(self->keeper);
+    }
+    *seconds = seconds_since(start);
+    return close_world(self, status, error);
+}
+
+static tl_status weigh_snapshot(const char *folder, uint64_t *bytes, tl_error *error) {
+    tl_archive *archive = tl_archive_open(folder, error);
+    if (archive == NULL) {
+        return error->status;
+    }
+    size_t count = 0;
+    const tl_snapshot_info *snapshots = tl_archive_snapshots(archive, &count);
+    *bytes = snapshots[count - 1].stored_size;
+    return tl_archive_close(archive, error);
+}
+
+static tl_status measure_saving(served *self, const scratch *folders, uint64_t ticks,
+                                tl_saving_costs *costs, tl_error *error) {
+    tl_status status = open_world(self, folders->world, error);
+    status = status == TL_OK ? play(self, folders, ticks, costs, error) : status;
+    uint64_t start = uv_hrtime();
+    TL_TRY(close_world(self, status, error));
+    costs->stop_seconds = seconds_since(start);
+    TL_TRY(weigh_snapshot(folders->world, &costs->snapshot_bytes, error));
+    TL_TRY(restart(self, folders->world, &costs->restart_seconds, error));
+    return restart(self, folders->copy, &costs->recovery_seconds, error);
+}
+
+tl_status tl_bench_saving(uint32_t entities, uint64_t ticks, tl_saving_costs *costs,
+                          tl_error *error) {
+    char script[sizeof HERD + 32];
+    int size = snprintf(script, sizeof script, HERD, TICK_RATE, entities);
+    served self = {
+        .log.stream = stderr,
+        .scripts = {.source = {(const uint8_t *)script, (size_t)size}, .budget = UINT32_MAX},
+    };
+    self.keeping =
+        tl_options_for_keeper(&(tl_saving_choices)TL_SAVING_DEFAULTS, "bench", &self.log);
+    self.keeping.snapshot_seconds = 1e9; // it asks for the one that it times
+    scratch folders;
+    TL_TRY(make_scratch(&folders, error));
+    tl_status status = measure_saving(&self, &folders, ticks, costs, error);
+    remove_scratch(&folders);
+    return status;
+}
+
+// ---- A replay
+
+static tl_status replay(tl_archive *archive, tl_replay_costs *costs, tl_error *error) {
+    tl_playback *playback = tl_playback_open(&(tl_playback_options){.archive = archive}, error);
+    if (playback == NULL) {
+        return error->status;
+    }
+    tl_status status = tl_playback_run(playback, UINT64_MAX, NULL, error);
+    tl_playback_stats stats = tl_playback_get_stats(playback);
+    const tl_world *world = tl_game_world(tl_playback_game(playback));
+    costs->played_seconds = (double)(tl_world_tick(world) - stats.start.tick) /
+                            tl_schema_settings(tl_world_schema(world))->tick_rate;
+    costs->verified = stats.verified;
+    tl_playback_close(playback);
+    if (status == TL_OK && stats.mismatches > 0) {
+        return TL_FAIL(error, TL_STALE, "the replay differs from what was played");
+    }
+    return status;
+}
+
+static tl_status measure_replay(const char *game, const char *folder, uint64_t ticks,
+                                tl_replay_costs *costs, tl_error *error) {
+    tl_play session = {.ticks = ticks, .bots = MEADOW_BOTS, .saving = TL_SAVING_DEFAULTS};
+    session.saving.folder = folder;
+    tl_outcome outcome;
+    TL_TRY(tl_play_game(&(tl_game_choices){.path = game, .seed = 1}, session, &outcome, error));
+    costs->commands = outcome.commands;
+
+    uint64_t start = uv_hrtime();
+    tl_archive *archive = tl_archive_open(folder, error);
+    if (archive == NULL) {
+        return error->status;
+    }
+    tl_status status = replay(archive, costs, error);
+    costs->seconds = seconds_since(start);
+    (void)tl_archive_close(archive, NULL);
+    return status;
+}
+
+tl_status tl_bench_replay(const char *game, uint64_t ticks, tl_replay_costs *costs,
+                          tl_error *error) {
+    scratch folders;
+    TL_TRY(make_scratch(&folders, error));
+    tl_status status = measure_replay(game, folders.world, ticks, costs, error);
+    remove_scratch(&folders);
+    return status;
+}

@@ -112,7 +112,7 @@ static tl_status start(tl_playback *self, tl_error *error) {
     for (size_t tried = 0; tried < count; tried++) {
         tl_status status =
             start_from(self, snapshots[tried <= wanted ? wanted - tried : tried], error);
-        if (status != TL_MALFORMED) {
+        if (status != TL_MALFORMED && status != TL_STALE) { // the second: it has just been dropped
             return status;
         }
         drop_games(self);

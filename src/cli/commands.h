@@ -12,6 +12,8 @@ int tl_cli_new(int argc, char **argv);
 int tl_cli_serve(int argc, char **argv);
 int tl_cli_token(int argc, char **argv);
 int tl_cli_run(int argc, char **argv);
+int tl_cli_backup(int argc, char **argv);
+int tl_cli_restore(int argc, char **argv);
 int tl_cli_check(int argc, char **argv);
 int tl_cli_test(int argc, char **argv);
 int tl_cli_bots(int argc, char **argv);

@@ -19,6 +19,8 @@ static const struct {
     {"serve", "Run a game, and serve it to players", tl_cli_serve},
     {"token", "Issue a token that lets a player in", tl_cli_token},
     {"run", "Play a game at full speed, with no sockets", tl_cli_run},
+    {"backup", "Copy a saved world, even while it runs", tl_cli_backup},
+    {"restore", "Take a saved world back to a tick, in a new folder", tl_cli_restore},
     {"check", "Load a game, and try it for mistakes", tl_cli_check},
     {"test", "Run a game's own tests", tl_cli_test},
     {"bots", "Play a running game with many real clients", tl_cli_bots},

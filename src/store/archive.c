@@ -84,6 +84,16 @@ static tl_status read_shelf(tl_archive *archive, tl_error *error) {
                                  : TL_DAMAGED(&archive->folder, error, "it holds no snapshot");
 }
 
+static tl_status report_loss(const tl_archive *archive, tl_error *error) {
+    return TL_FAIL(error, TL_MALFORMED,
+                   "%s/%s is %s: the journal ends at tick %llu, before what was saved; to accept "
+                   "the loss, remove %s",
+                   archive->folder.name, TL_LOG_FILE,
+                   archive->survey.has_log ? "damaged or cut short"
+                                           : "missing, or " TL_DATABASE_FILE " is old or damaged",
+                   (unsigned long long)archive->end.last_tick, TL_MARK_FILE);
+}
+
 tl_status tl_archive_take_stock(tl_archive *archive, tl_error *error) {
     TL_TRY(read_shelf(archive, error));
     tl_snapshot_info newest = archive->shelf.infos.items[archive->shelf.infos.count - 1];
@@ -101,16 +111,7 @@ tl_status tl_archive_take_stock(tl_archive *archive, tl_error *error) {
         archive->end = (tl_stretch){
             (uint64_t)last.key, (uint64_t)last.stretch.last_tick, last.stretch.time, {0}};
     }
-    if (archive->end.position < archive->survey.synced) {
-        return TL_FAIL(error, TL_MALFORMED,
-                       "%s/%s is damaged: the journal ends at tick %llu, short of what was saved; "
-                       "to accept the loss, remove %s",
-                       archive->folder.name,
-                       archive->survey.has_log ? TL_LOG_FILE
-                                               : TL_DATABASE_FILE " (or its lost log)",
-                       (unsigned long long)archive->end.last_tick, TL_MARK_FILE);
-    }
-    return TL_OK;
+    return archive->end.position < archive->survey.synced ? report_loss(archive, error) : TL_OK;
 }
 
 // ---- Reading beside a writer that may come and go

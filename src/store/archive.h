@@ -52,6 +52,9 @@ tl_archive *tl_archive_create(const char *folder, tl_bytes script, tl_snapshot_i
 tl_archive *tl_archive_branch(const tl_archive *origin, const char *folder, tl_bytes script,
                               tl_snapshot_info info, tl_bytes snapshot, tl_error *error);
 
+// Fails as those would if a folder holds a world, even a damaged one. It makes nothing.
+tl_status tl_archive_check_vacant(const char *folder, tl_error *error);
+
 // Fails if what was written could not be made safe.
 tl_status tl_archive_close(tl_archive *archive, tl_error *error);
 

@@ -3,18 +3,30 @@
 
 typedef tl_status filling(tl_tables *draft, void *context, tl_error *error);
 
-static tl_status claim_vacant(tl_world_folder *folder, const char *path, tl_error *error) {
-    TL_TRY(tl_world_folder_make(folder, path, error));
+static tl_status check_vacant(const tl_world_folder *folder, tl_error *error) {
     tl_survey survey;
     tl_status status = tl_world_folder_survey(folder, &survey, error);
-    if (status == TL_NOT_FOUND) {
-        TL_TRY(tl_world_folder_claim(folder, error));
-        status = tl_world_folder_survey(folder, &survey, error); // another may have been quicker
-    }
     if (status == TL_OK || status == TL_MALFORMED) {
         return TL_FAIL(error, TL_REFUSED, "%s already holds a world", folder->name);
     }
     return status == TL_NOT_FOUND ? TL_OK : status;
+}
+
+tl_status tl_archive_check_vacant(const char *folder, tl_error *error) {
+    tl_world_folder opened;
+    tl_status status = tl_world_folder_open(&opened, folder, error);
+    if (status == TL_OK) {
+        status = check_vacant(&opened, error);
+    }
+    tl_world_folder_close(&opened);
+    return status == TL_NOT_FOUND ? TL_OK : status;
+}
+
+static tl_status claim_vacant(tl_world_folder *folder, const char *path, tl_error *error) {
+    TL_TRY(tl_world_folder_make(folder, path, error));
+    TL_TRY(check_vacant(folder, error));
+    TL_TRY(tl_world_folder_claim(folder, error));
+    return check_vacant(folder, error); // another may have been quicker
 }
 
 static tl_status fill_draft(tl_tables *draft, filling *fill, void *context, tl_error *error) {

@@ -7,7 +7,18 @@ import { assertComplaint, makeGame, run } from "./program.mjs";
 test("help names every command, and each command's help has an example", async () => {
   const { status, stdout } = await run(["--help"]);
   assert.equal(status, 0);
-  for (const command of ["new", "serve", "token", "run", "check", "test", "bots", "bench"]) {
+  for (const command of [
+    "new",
+    "serve",
+    "token",
+    "run",
+    "backup",
+    "restore",
+    "check",
+    "test",
+    "bots",
+    "bench",
+  ]) {
     assert.match(stdout, new RegExp(`^  ${command} `, "m"));
     const help = await run([command, "--wrong", "--help"]);
     assert.equal(help.status, 0);

@@ -1,0 +1,96 @@
+#include "cli/replay_cause.h"
+
+#include "cli/replay_json.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const struct {
+    const char *word;
+    const char *phrase;
+} types[] = {
+    [TL_CAUSE_START] = {"start", "at the start"},
+    [TL_CAUSE_COMMAND] = {"command", "by command"},
+    [TL_CAUSE_TIMER] = {"timer", "by timer"},
+    [TL_CAUSE_TICK] = {"tick", "by the tick handler"},
+    [TL_CAUSE_JOIN] = {"join", "by the joining"},
+    [TL_CAUSE_LEAVE] = {"leave", "by the leaving"},
+    [TL_CAUSE_STEP] = {"step", "by a step under way"},
+    [TL_CAUSE_RELOAD] = {"migration", "by a migration"},
+};
+
+static void copy_name(char *room, const char *name) {
+    memcpy(room, name, strlen(name) + 1);
+}
+
+tl_cause tl_cause_by_player(tl_cause_type type, const tl_world *world, tl_player player) {
+    tl_cause cause = {.type = type, .player = player};
+    copy_name(cause.player_name, tl_player_name(world, player));
+    return cause;
+}
+
+tl_cause tl_cause_by_command(const tl_world *world, tl_player player, int command,
+                             const tl_value *arguments) {
+    tl_cause cause = tl_cause_by_player(TL_CAUSE_COMMAND, world, player);
+    cause.command = tl_schema_shape(tl_world_schema(world), TL_COMMAND, command);
+    cause.arguments = arguments;
+    copy_name(cause.name, cause.command->name);
+    return cause;
+}
+
+tl_cause tl_cause_by_timer(const tl_timer_call *call) {
+    tl_cause cause = {.type = TL_CAUSE_TIMER, .timer = call->timer, .entity = call->entity};
+    copy_name(cause.name, call->name);
+    return cause;
+}
+
+static void write_arguments(FILE *out, const tl_cause *cause) {
+    fputs("{", out);
+    for (int i = 0; i < cause->command->field_count; i++) {
+        tl_json_member(out, (size_t)i, cause->command->fields[i].name);
+        tl_json_value(out, cause->arguments[i]);
+    }
+    fputs("}", out);
+}
+
+void tl_cause_write_text(FILE *out, const tl_cause *cause) {
+    fputs(types[cause->type].phrase, out);
+    if (cause->name[0] != '\0') {
+        fprintf(out, " %s", cause->name);
+    }
+    if (cause->arguments != NULL) {
+        fputs(" ", out);
+        write_arguments(out, cause);
+    }
+    if (cause->player != 0) {
+        fprintf(out, " of player %" PRIu64 " ", cause->player);
+        tl_json_text(out, cause->player_name);
+    }
+    if (cause->entity != 0) {
+        fprintf(out, " of entity %" PRIu64, cause->entity);
+    }
+}
+
+void tl_cause_write_json(FILE *out, const tl_cause *cause) {
+    fprintf(out, "{\"type\": \"%s\"", types[cause->type].word);
+    if (cause->name[0] != '\0') {
+        fprintf(out, ", \"name\": \"%s\"", cause->name);
+    }
+    if (cause->arguments != NULL) {
+        fputs(", \"arguments\": ", out);
+        write_arguments(out, cause);
+    }
+    if (cause->player != 0) {
+        fputs(", \"player\": ", out);
+        tl_json_id(out, cause->player);
+        fputs(", \"player_name\": ", out);
+        tl_json_text(out, cause->player_name);
+    }
+    if (cause->timer != 0) {
+        fputs(", \"timer\": ", out);
+        tl_json_id(out, cause->timer);
+        fputs(", \"entity\": ", out);
+        tl_json_id(out, cause->entity);
+    }
+    fputs("}", out);
+}

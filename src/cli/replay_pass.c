@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "world/world.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -67,7 +68,9 @@ static void log_entry(const tl_pass *self, const tl_journal_entry *entry) {
     if (entry->type == TL_ENTRY_NOTE) {
         snprintf(line, sizeof line, "%.*s", size, text);
     } else if (entry->type == TL_ENTRY_JOIN) {
-        snprintf(line, sizeof line, "player %" PRIu64 " joins as %.*s", entry->player, size, text);
+        const tl_member *known = tl_world_account(self->world, entry->word);
+        tl_player player = known != NULL ? known->id : self->world->last_player + 1;
+        snprintf(line, sizeof line, "player %" PRIu64 " joins as %.*s", player, size, text);
     } else if (entry->type == TL_ENTRY_LEAVE) {
         snprintf(line, sizeof line, "player %" PRIu64 " leaves", entry->player);
     } else {

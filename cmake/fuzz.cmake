@@ -11,7 +11,7 @@ if(NOT TELLUS_FUZZ)
 endif()
 
 # Following comparisons would take a third of the time, and tells little about streams of bits.
-foreach(layer base wire world sync client)
+foreach(layer base wire world sync client store)
   target_compile_options(tellus_${layer} PRIVATE -fno-sanitize-coverage=trace-cmp)
 endforeach()
 
@@ -27,6 +27,8 @@ foreach(source IN LISTS targets)
   target_link_libraries(${name} PRIVATE tellus_fuzz_support)
   if(name MATCHES "^fuzz_(http|text)$")
     target_link_libraries(${name} PRIVATE tellus_host)
+  elseif(name STREQUAL "fuzz_store")
+    target_link_libraries(${name} PRIVATE tellus_store)
   endif()
   target_link_options(${name} PRIVATE -fsanitize=fuzzer -no-pie)
   add_dependencies(fuzzers ${name})

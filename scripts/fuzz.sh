@@ -17,6 +17,7 @@ fi
 runs_of() {
     case $1 in
     server) echo 1500 ;;
+    store) echo 4000 ;;
     client | animation | netcode_server) echo 10000 ;;
     *) echo 20000 ;;
     esac

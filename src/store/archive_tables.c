@@ -11,6 +11,8 @@
 enum {
     APPLICATION_ID = 0x546C7573, // "Tlus"
     PAGE_SIZE = 4096,
+    PAGE_SIZE_AT = 16, // in the header, before the modes of writing and reading
+    WAL_MODE = 2,
     LONG_LOG = 1024,     // pages, at which a sync folds the log in
     OVERLONG_LOG = 4096, // pages, at which a commit does not wait for a sync to do so
     PATIENCE = 5000,     // milliseconds, for a lock
@@ -338,6 +340,19 @@ static tl_status check_version(tl_tables *tables, tl_error *error) {
     return TL_OK;
 }
 
+// SQLite would read on with another journal mode here, and fail only at the first write.
+static tl_status check_header(tl_tables *tables, tl_error *error) {
+    static const uint8_t expected[] = {PAGE_SIZE >> 8, PAGE_SIZE & 0xFF, WAL_MODE, WAL_MODE, 0};
+    uint8_t found[sizeof expected];
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(tables->database, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&file);
+    TL_TRY(check(tables, file->pMethods->xRead(file, found, sizeof found, PAGE_SIZE_AT), error));
+    if (memcmp(found, expected, sizeof found) != 0) {
+        return TL_DAMAGED(tables->folder, error, "its header has the wrong page size or mode");
+    }
+    return TL_OK;
+}
+
 // No view, trigger or computed column can then run on our behalf.
 static tl_status check_shapes(tl_tables *tables, tl_error *error) {
     sqlite3_stmt *answer = NULL;
@@ -434,6 +449,7 @@ static tl_status set_up(tl_tables *tables, tl_access access, tl_error *error) {
         return make_tables(tables, error);
     }
     TL_TRY(check_version(tables, error));
+    TL_TRY(check_header(tables, error));
     TL_TRY(run(tables, "PRAGMA cell_size_check = ON; PRAGMA mmap_size = 0", error));
     TL_TRY(check_shapes(tables, error));
     if (access == TL_WRITING) {

@@ -1,6 +1,6 @@
-// Builds tellus.wasm, tellus.js and pixi.js into $TELLUS_WEB_OUT, by default build/web.
+// Builds tellus.wasm, tellus.js, pixi.js and replay/ into $TELLUS_WEB_OUT, by default build/web.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -75,3 +75,7 @@ mkdirSync(out, { recursive: true });
 compileClient();
 await bundle("web/src/index.ts", "tellus.js");
 await bundle("node_modules/pixi.js/dist/pixi.min.mjs", "pixi.js");
+await bundle("web/replay/bar.ts", "replay/bar.js");
+for (const file of ["replay/index.html", "replay/bar.css"]) {
+  copyFileSync(join(root, "web", file), join(out, file));
+}

@@ -4,6 +4,7 @@
 #include "cli/replay_compare.h"
 #include "cli/replay_dump.h"
 #include "cli/replay_tracer.h"
+#include "cli/screening.h"
 
 #include <inttypes.h>
 
@@ -16,6 +17,7 @@ typedef struct request {
     bool hashes;
     const char *history;
     const char *game;
+    tl_screening_choices screening;
 
     tl_where where; // of the history
 } request;
@@ -76,10 +78,23 @@ static tl_status tell_history(tl_pass *pass, const request *asked, tl_error *err
     return found == TL_OK ? TL_OK : TL_FAIL(error, found, "%s: %s", asked->history, lack.message);
 }
 
+static tl_status screen(const request *asked, tl_error *error) {
+    const tl_pass_options *pass = &asked->pass;
+    size_t count = 0;
+    uint64_t tick = pass->until != TL_NO_TICK  ? pass->until
+                    : pass->from != TL_NO_TICK ? pass->from
+                                               : tl_archive_snapshots(pass->archive, &count)->tick;
+    return tl_screen(pass->archive, tick, &asked->screening, error);
+}
+
 static int replay_archive(const tl_usage *usage, const request *asked) {
     tl_error error;
     if (tl_pass_check_range(&asked->pass, &error) != TL_OK) {
         return tl_command_failure(usage, "%s", error.message);
+    }
+    if (asked->screening.serve) {
+        return screen(asked, &error) == TL_OK ? TL_EXIT_OK
+                                              : tl_command_failure(usage, "%s", error.message);
     }
     tl_pass pass = {0};
     tl_status status = asked->game != NULL
@@ -96,8 +111,17 @@ static int replay_archive(const tl_usage *usage, const request *asked) {
 }
 
 static int check_request(const tl_usage *usage, request *asked) {
-    if (asked->dump + asked->hashes + (asked->history != NULL) + (asked->game != NULL) > 1) {
+    const tl_screening_choices *screening = &asked->screening;
+    int reports = asked->dump + asked->hashes + (asked->history != NULL) + (asked->game != NULL);
+    if (reports > 1) {
         return tl_usage_error(usage, "give only one of --dump, --history, --game and --hashes");
+    }
+    if (screening->serve && (reports > 0 || asked->pass.log || asked->pass.json)) {
+        return tl_usage_error(usage, "--serve prints no report; --page names its game's folder");
+    }
+    if (!screening->serve &&
+        (screening->page != NULL || screening->host != NULL || screening->port != TL_NO_PORT)) {
+        return tl_usage_error(usage, "--page, --host and --port go with --serve");
     }
     if (asked->pass.from != TL_NO_TICK && asked->pass.from > asked->pass.until) {
         return tl_usage_error(usage, "--from is later than --until");
@@ -111,7 +135,8 @@ static int check_request(const tl_usage *usage, request *asked) {
 }
 
 int tl_cli_replay(int argc, char **argv) {
-    request asked = {.pass = {.from = TL_NO_TICK, .until = TL_NO_TICK}};
+    request asked = {.pass = {.from = TL_NO_TICK, .until = TL_NO_TICK},
+                     .screening.port = TL_NO_PORT};
     const tl_option options[] = {
         {"DIR", NULL, "A world's folder, as --data keeps it", .text = &asked.folder},
         {"--from", "TICK", "Start at the last snapshot up to this tick (the oldest)",
@@ -127,6 +152,7 @@ int tl_cli_replay(int argc, char **argv) {
         {"--log", NULL, "Show starts, stops, reloads, joins, leaves and what the scripts print",
          .flag = &asked.pass.log},
         {"--json", NULL, "Print one JSON object", .flag = &asked.pass.json},
+        TL_SCREENING_OPTIONS(asked.screening),
     };
     const tl_usage usage = {
         .command = "replay",

@@ -4,8 +4,7 @@
 #include "cli/commands.h"
 #include "cli/serve_options.h"
 #include "host/key.h"
-#include "host/tcp.h"
-#include "host/udp.h"
+#include "host/port.h"
 #include "world/world.h"
 
 #include <errno.h>
@@ -13,10 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum {
-    PORT_ATTEMPTS = 20 // to find one that is free for both TCP and UDP
-};
 
 typedef struct serving {
     tl_serve_options asked;
@@ -171,31 +166,6 @@ static bool serve_game(serving *self, tl_error *error) {
     return served;
 }
 
-// `address` becomes the numeric one that both are bound to.
-static tl_status take_port(tl_host_options *host, tl_address *address, tl_error *error) {
-    tl_address wanted = *address;
-    for (int attempt = 1;; attempt++) {
-        *address = wanted;
-        host->listener = tl_tcp_listen(address, error);
-        if (host->listener < 0) {
-            return TL_SYSTEM;
-        }
-        host->udp = tl_udp_bind(address, error);
-        if (host->udp >= 0) {
-            break;
-        }
-        close(host->listener);
-        if (wanted.port != 0 || error->status != TL_FULL || attempt == PORT_ATTEMPTS) {
-            return TL_SYSTEM;
-        }
-    }
-    for (uint32_t i = 0; i < host->addresses.count; i++) {
-        tl_endpoint *given = &host->addresses.items[i];
-        given->port = given->port != 0 ? given->port : address->port;
-    }
-    return TL_OK;
-}
-
 static tl_status check_private(const serving *self, const char *what, const char *secret,
                                tl_error *error) {
     if (secret != NULL && tl_path_is_within(secret, self->folder.public_folder)) {
@@ -238,7 +208,7 @@ static bool serve(serving *self, tl_error *error) {
         return false;
     }
     bool served = false;
-    if (take_port(&asked->host, &asked->address, error) == TL_OK) {
+    if (tl_take_port(&asked->host, &asked->address, error) == TL_OK) {
         served = find_keys(self, error) == TL_OK && serve_game(self, error);
         close(asked->host.listener);
         close(asked->host.udp);

@@ -117,6 +117,9 @@ static void on_alarm(void *context) {
         host->options.reload(host->options.context);
     }
     if (tl_schedule_take(&host->schedule, uv_hrtime())) {
+        if (host->options.before_tick != NULL) {
+            host->options.before_tick(host->options.context);
+        }
         tick(host);
     }
     tl_loop_set_alarm(&host->loop, tl_schedule_wait(&host->schedule, uv_hrtime()));

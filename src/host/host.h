@@ -44,6 +44,8 @@ typedef struct tl_host_options {
     void (*reload)(void *context);
     void *context;
     tl_watcher *watcher;
+
+    void (*before_tick)(void *context); // may be NULL
 } tl_host_options;
 
 // From here on, SIGINT, SIGTERM and SIGHUP no longer kill the process.

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define WEB_PREFIX "/tellus"
+#define REMOTE_PREFIX WEB_PREFIX "/remote/"
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
 // It is the server that turns pages away, and no cookie is involved, so any page may read why.
@@ -222,10 +223,37 @@ static tl_response join(const tl_site *site, const tl_request *request) {
     return issue_token(site, request);
 }
 
+// Unlike a join's, these answers are for no other site's page to read.
+static tl_response control(const tl_site *site, const tl_request *request, const char *order) {
+    bool reads = strcmp(order, "state") == 0;
+    if (!tl_site_allows_origin(site, request)) {
+        return refuse_origin(site, request);
+    }
+    if (request->method != (reads ? TL_METHOD_GET : TL_METHOD_POST)) {
+        return say(request, "405 Method Not Allowed", reads ? "Allow: GET\r\n" : "Allow: POST\r\n",
+                   "the state is a GET, and a control is a POST\n");
+    }
+    tl_error error;
+    if (!reads && tl_remote_obey(site->remote, order, &error) != TL_OK) {
+        char line[sizeof error.message + 1];
+        snprintf(line, sizeof line, "%s\n", error.message);
+        return say(request, error.status == TL_NOT_FOUND ? "404 Not Found" : "400 Bad Request", "",
+                   line);
+    }
+    tl_response response = begin("200 OK");
+    response.body = tl_remote_describe(site->remote);
+    end_head(&response, "application/json", response.body.size);
+    return response;
+}
+
 tl_response tl_site_answer(const tl_site *site, const tl_request *request) {
     const char *path = request->path;
     if (is_join(request)) {
         return join(site, request);
+    }
+    if (site->remote != NULL && path != NULL &&
+        strncmp(path, REMOTE_PREFIX, strlen(REMOTE_PREFIX)) == 0) {
+        return control(site, request, path + strlen(REMOTE_PREFIX));
     }
     if (request->method != TL_METHOD_GET && request->method != TL_METHOD_HEAD) {
         return say(request, "405 Method Not Allowed", "Allow: GET, HEAD\r\n",

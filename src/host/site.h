@@ -5,6 +5,7 @@
 #include "host/guests.h"
 #include "host/log.h"
 #include "host/neighbour.h"
+#include "host/remote.h"
 
 enum {
     TL_MAX_HEADERS = 16 * 1024 // bytes; localhost gathers the cookies of every project
@@ -17,6 +18,7 @@ typedef struct tl_site {
     tl_told_folder for_bots;
     tl_guests *guests;   // NULL if there are to be none
     const char *origins; // of other sites whose pages may play; see origin.h
+    tl_remote *remote;   // NULL unless a replay is being served
 } tl_site;
 
 typedef enum tl_method {
@@ -45,10 +47,11 @@ typedef struct tl_download {
     uint64_t unread;
 } tl_download;
 
-// The bytes to send: `text`, and then the download.
+// The bytes to send: `text`, and then the body or the download.
 typedef struct tl_response {
     char text[512 + TL_TOKEN_SIZE];
     size_t text_size;
+    tl_bytes body; // the remote's, until the next answer
     tl_download download;
 } tl_response;
 

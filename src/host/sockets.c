@@ -238,10 +238,20 @@ static void notice_hanging_up(tl_socket *socket, const char *complaint) {
 
 // ---- HTTP
 
-// Sends `text` and the next part of the download. Returns whether there may be more.
-static bool respond(tl_socket *socket, const char *text, size_t size) {
+_Static_assert(sizeof(tl_response) + TL_MAX_REMOTE_STATE <= FILE_CHUNK, "a response is one write");
+
+// Sends the response, if one is given, and the next part of the download. Returns whether there may
+// be more.
+static bool respond(tl_socket *socket, const tl_response *response) {
     uint8_t *chunk = socket->sockets->frame.items + LWS_PRE;
-    memcpy(chunk, text, size);
+    size_t size = 0;
+    if (response != NULL) {
+        memcpy(chunk, response->text, response->text_size);
+        if (response->body.size > 0) {
+            memcpy(chunk + response->text_size, response->body.data, response->body.size);
+        }
+        size = response->text_size + response->body.size;
+    }
     size += tl_download_read(&socket->download, chunk + size, FILE_CHUNK - size);
     socket->idle = 0;
     if (size == 0 || lws_write(socket->wsi, chunk, size, LWS_WRITE_HTTP) < 0) {
@@ -286,7 +296,7 @@ static bool take_request(tl_socket *socket, const char *path) {
     enter(socket, RESPONDING);
     tl_response response = tl_site_answer(socket->sockets->options.site, &request);
     socket->download = response.download;
-    return respond(socket, response.text, response.text_size);
+    return respond(socket, &response);
 }
 
 static void consider_upgrade(tl_socket *socket, char *protocol) {
@@ -352,7 +362,7 @@ static bool handle(tl_socket *socket, enum lws_callback_reasons event, void *in,
         // Bytes beyond the body would have the library say this for ever.
         return socket->state == POSTING && take_request(socket, TL_JOIN_PATH);
     case LWS_CALLBACK_HTTP_WRITEABLE:
-        return socket->state == RESPONDING && respond(socket, "", 0);
+        return socket->state == RESPONDING && respond(socket, NULL);
     case LWS_CALLBACK_CLOSED_HTTP:
         if (socket->state == REQUESTING) {
             notice_hanging_up(socket, "a malformed or oversized request");

@@ -283,7 +283,7 @@ static tl_status copy_events(tl_mirror *mirror, const tl_world *original, tl_err
 }
 
 tl_status tl_mirror_take_tick(tl_mirror *mirror, const tl_world *original, tl_error *error) {
-    bool afresh = mirror->lost || !tl_schema_equal(mirror->schema, original->schema);
+    bool afresh = mirror->lost;
     mirror->lost = true;
     TL_TRY(afresh ? copy_all(mirror, original, error) : copy_changes(mirror, original, error));
     TL_TRY(copy_events(mirror, original, error));

@@ -21,8 +21,8 @@ tl_world *tl_mirror_world(const tl_mirror *mirror);
 // A player who is present; or zero, for what anyone would see from where the last one stood.
 void tl_mirror_follow(tl_mirror *mirror, tl_player player);
 
-// For when the original has had ticks that the mirror did not take. After this, a failure, another
-// schema or another player, viewers lose every entity and are told afresh.
+// Must be called when the original has migrated, or has had ticks that the mirror did not take.
+// After this, a failure or a change of player, viewers lose every entity and are told afresh.
 void tl_mirror_lose_track(tl_mirror *mirror);
 
 // Takes in the changes and events of the tick that the original has just had.

@@ -38,6 +38,7 @@ static int64_t read_length(struct lws *wsi) {
 
 void tl_headers_read(struct lws *wsi, tl_request *request) {
     request->method = read_method(wsi);
+    request->forwarded = lws_hdr_total_length(wsi, WSI_TOKEN_X_FORWARDED_FOR) > 0;
     request->length = read_length(wsi);
     copy(wsi, WSI_TOKEN_HTTP_IF_NONE_MATCH, request->known_tag, sizeof request->known_tag);
     copy(wsi, WSI_TOKEN_ORIGIN, request->origin, sizeof request->origin);

@@ -273,7 +273,8 @@ tl_response tl_site_answer(const tl_site *site, const tl_request *request) {
                    "This is the game's WebSocket.\n");
     }
     const char *game = site->for_bots.path;
-    if (strcmp(path, TL_BOTS_PATH) == 0 && game[0] != '\0' && tl_has_bot_script(game)) {
+    bool direct = !request->forwarded && strcmp(request->host, "localhost") == 0; // as bots ask
+    if (strcmp(path, TL_BOTS_PATH) == 0 && direct && game[0] != '\0' && tl_has_bot_script(game)) {
         return say(request, "200 OK", "", game);
     }
     if (strncmp(path, WEB_PREFIX "/", strlen(WEB_PREFIX "/")) == 0) {

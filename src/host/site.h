@@ -35,6 +35,7 @@ typedef struct tl_request {
     char known_tag[256]; // from If-None-Match, or ""
     char origin[288];    // likewise
     char host[288];
+    bool forwarded; // by a proxy that says so
     int64_t length; // of the body; negative if it is not given
     tl_bytes body;
     tl_endpoint from;

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { request } from "./peer.mjs";
+import { exchange, request } from "./peer.mjs";
 import {
   assertComplaint,
   makeFolder,
@@ -184,8 +184,14 @@ test("bots find the script through a server on loopback, which never serves it",
     assert.equal((await request(server.port, route)).status, 404);
   }
 
+  const ask = async (headers) =>
+    (await exchange(server.port, `GET /tellus/bots HTTP/1.1\r\n${headers}\r\n\r\n`)).status;
+  assert.equal(await ask("Host: localhost"), 200);
+  assert.equal(await ask("Host: localhost\r\nX-Forwarded-For: 192.0.2.1"), 404);
+  assert.equal(await ask(`Host: 127.0.0.1:${server.port}`), 404);
+
   fs.rmSync(path.join(game, "bot.lua"));
-  assert.equal((await request(server.port, "/tellus/bots")).status, 404);
+  assert.equal(await ask("Host: localhost"), 404);
   assert.equal(await scripted(), false);
   assertComplaint(await startBots(server.url, 1, 0, "--game", game).done, 1, /no bot.lua in /);
 });

@@ -66,7 +66,10 @@ static void judge(tl_budget *budget, const tl_tally *tally, double seconds, int 
     double delivered = (double)tally->bytes / seconds;
     uint64_t queued = tally->quickest - empty_trip(budget);
     uint64_t too_long = (uint64_t)TL_MAX(tick_rate / 10, 2);
-    if (queued >= too_long || (budget->limited && is_mostly_lost(tally))) {
+
+    // No cut would slow a sender that is nearly idle, and its acks are often of old packets.
+    bool idle = !budget->limited && (double)tally->sent < budget->least * seconds;
+    if ((queued >= too_long && !idle) || (budget->limited && is_mostly_lost(tally))) {
         cut(budget, delivered, tally->quickest);
         return;
     }
@@ -85,8 +88,9 @@ void tl_budget_tick(tl_budget *budget, tl_flight *flight, uint64_t tick, int tic
     if (tally->latest == tick && round >= TL_MAX(tally->quickest, (uint64_t)tick_rate / 4)) {
         note_trip(budget, tally->quickest, tick, tick_rate);
 
-        // A long silence says nothing of what the link can carry.
-        if (round <= tally->quickest + (uint64_t)tick_rate * OUTAGE_SECONDS) {
+        // A long silence says nothing of what the link can carry, unless acks were just not due.
+        if (round <= tally->quickest + (uint64_t)tick_rate * OUTAGE_SECONDS ||
+            (flight->reliable && budget->limited)) {
             judge(budget, tally, (double)round / tick_rate, tick_rate);
         }
         flight->window = budget->rate * ((double)empty_trip(budget) / tick_rate + 0.5);

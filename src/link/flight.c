@@ -44,6 +44,7 @@ bool tl_flight_send(tl_flight *flight, tl_sent sent) {
         flight->bytes += sent.size;
         flight->news += !sent.probe;
     }
+    flight->tally.sent += sent.size;
     flight->last = sent;
     if (flight->reliable) {
         flight->settled = sent;

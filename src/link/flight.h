@@ -41,8 +41,9 @@ typedef struct tl_sent {
     bool arrived;
 } tl_sent;
 
-// What has been settled since the tally was last cleared. Times are in ticks.
+// What has been sent and settled since the tally was last cleared. Times are in ticks.
 typedef struct tl_tally {
+    size_t sent; // bytes
     uint32_t arrived;
     uint32_t lost;
     size_t bytes;      // that arrived

@@ -77,13 +77,18 @@ static double credit_left(const frame *f) {
     return f->desk.viewer->budget.credit - (double)(f->desk.out->bits - f->start_bit) / 8;
 }
 
-// The loss of the last packets shows only when a later one is acknowledged.
+// The loss of the last packets shows only when a later one is acknowledged. A reliable transport
+// loses none, but its client would take the silence of a long debt for a lost connection.
 static bool needs_probe(const frame *f) {
-    const tl_flight *flight = &f->desk.viewer->flight;
-    int rate = tl_server_tick_rate(f->desk.server);
+    const tl_viewer *viewer = f->desk.viewer;
+    const tl_flight *flight = &viewer->flight;
+    uint64_t rate = (uint64_t)tl_server_tick_rate(f->desk.server);
+    uint64_t silence = f->tick - flight->last.tick;
+    if (flight->reliable) {
+        return viewer->budget.credit < LEAST_CREDIT && tl_flight_is_open(flight) && silence >= rate;
+    }
     bool waiting = flight->news > 0 || !tl_flight_is_open(flight);
-    return !flight->reliable && waiting &&
-           f->tick - flight->last.tick >= (uint64_t)TL_MAX(rate / PROBES_PER_SECOND, 1);
+    return waiting && silence >= TL_MAX(rate / PROBES_PER_SECOND, 1U);
 }
 
 // A reliable transport's packets counted as arrived when they were sent, so a slot may have passed
@@ -184,9 +189,8 @@ static outcome write_pages(frame *f, const uint64_t *chosen) {
 // is far cheaper in one frame than in two, so for that it may borrow from the next tick.
 static outcome write_state(frame *f, double taken_by_messages, bool *whole) {
     tl_viewer *viewer = f->desk.viewer;
-    for (size_t i = 0; viewer->options.whole_view && i < viewer->knowledge->pages.count; i++) {
-        tl_page *page = &viewer->knowledge->pages.items[i];
-        tl_knowledge_renew(page, tl_page_held(page));
+    if (viewer->options.whole_view) {
+        tl_knowledge_renew_all(viewer->knowledge);
     }
     double before = credit_left(f);
     double share = TL_MAX(before, taken_by_messages / 2);
@@ -244,12 +248,15 @@ static outcome write_messages(frame *f) {
     tl_channel *channel = &f->desk.viewer->channel;
     double now = tl_history_time(&f->desk.server->history);
     channel->wary_until = f->desk.viewer->budget.limited ? 0 : channel->wary_until;
-    f->message_limit = UINT64_MAX;
+
+    // A reliable transport's packet may hold seconds' worth, and acks come by the packet.
+    uint64_t affordable = channel->sent + (uint64_t)f->desk.viewer->budget.credit;
+    f->message_limit = channel->sure ? affordable : UINT64_MAX;
     (void)tl_channel_poll(channel, now, UINT64_MAX);
     begin_packet(f);
     outcome result = ALL_WRITTEN;
     while (result == ALL_WRITTEN && credit_left(f) > 0 &&
-           tl_channel_poll(channel, now, UINT64_MAX)) {
+           tl_channel_poll(channel, now, f->message_limit)) {
         result = next_packet(f);
     }
     f->message_limit = 0;

@@ -57,6 +57,12 @@ void tl_knowledge_renew(tl_page *page, uint64_t slots) {
     start_over(page, slots);
 }
 
+void tl_knowledge_renew_all(tl_knowledge *knowledge) {
+    for (size_t i = 0; i < knowledge->pages.count; i++) {
+        tl_knowledge_renew(&knowledge->pages.items[i], tl_page_held(&knowledge->pages.items[i]));
+    }
+}
+
 static tl_status open_page(tl_knowledge *knowledge, tl_error *error) {
     while (knowledge->first_open < knowledge->pages.count &&
            knowledge->pages.items[knowledge->first_open].used == UINT64_MAX) {
@@ -92,6 +98,7 @@ tl_status tl_knowledge_admit(tl_knowledge *knowledge, uint64_t key, uint32_t sta
         open->slots->at[bit].born = stamp;
     }
     tl_page *page = tl_page_of(knowledge, *slot);
+    page->swept = false;
     page->gone &= ~tl_slot_bit(*slot);
     tl_knowledge_renew(page, tl_slot_bit(*slot));
     knowledge->key_count++;
@@ -158,7 +165,11 @@ void tl_knowledge_drop(tl_knowledge *knowledge, uint32_t slot) {
 void tl_knowledge_doubt(tl_knowledge *knowledge) {
     for (size_t i = 0; i < knowledge->pages.count; i++) {
         tl_page *page = &knowledge->pages.items[i];
+        if (page->swept) {
+            continue;
+        }
         page->fresh = tl_page_held(page);
+        page->swept = page->fresh == 0;
         page->gone = ~page->fresh;
         page->used = UINT64_MAX;
         page->exposed = UINT64_MAX;

@@ -44,6 +44,7 @@ typedef struct tl_page {
     uint32_t stamp;
 
     uint32_t in_flight;
+    bool swept; // it was empty at the last doubt, and has been since
     tl_slots *slots;
     tl_blob **values; // NULL until one is not empty
 
@@ -121,9 +122,11 @@ static inline void tl_knowledge_touch(tl_knowledge *knowledge, uint32_t slot) {
 }
 
 void tl_knowledge_renew(tl_page *page, uint64_t slots); // makes held slots fresh again
+void tl_knowledge_renew_all(tl_knowledge *knowledge);
 void tl_knowledge_drop(tl_knowledge *knowledge, uint32_t slot);
 
-// Trusts nothing: every key is fresh, and every free slot is to be emptied.
+// Trusts nothing: every key is fresh, and every free slot is to be emptied. Keys that come
+// meanwhile need other slots, so an empty page is doubted only once, or pages would pile up.
 void tl_knowledge_doubt(tl_knowledge *knowledge);
 
 // Records that a message tells some slots of a page, once for that page. False when memory runs

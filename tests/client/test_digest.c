@@ -147,6 +147,22 @@ TEST(crying_mismatch_earns_one_view_for_each_digest) {
     rig_destroy(rig);
 }
 
+TEST(crying_mismatch_again_and_again_does_not_make_a_view_grow) {
+    test_rig *rig = rig_create(NULL);
+    test_peer *peer = rig_connect(rig, NULL);
+    tl_entity rock = rig_spawn(rig, ROCK, 0, 0);
+    rig_settle(rig);
+    for (int tick = 0; tick < 1000; tick++) {
+        cry_mismatch(peer->client);
+        assert_ok(tl_entity_remove(rig->world, rock, &error));
+        rock = rig_spawn(rig, ROCK, 0, 0);
+        rig_run(rig, 1);
+    }
+    rig_settle(rig);
+    assert_in_range(peer->client->replica.copies.count, 1, 4 * TL_PAGE_SLOTS);
+    rig_destroy(rig);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wrong_pose_is_repaired),
@@ -155,6 +171,7 @@ int main(void) {
         cmocka_unit_test(an_entity_that_should_not_be_there_is_removed),
         cmocka_unit_test(a_view_can_be_sent_afresh_amid_churn_and_loss),
         cmocka_unit_test(crying_mismatch_earns_one_view_for_each_digest),
+        cmocka_unit_test(crying_mismatch_again_and_again_does_not_make_a_view_grow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -284,6 +284,66 @@ TEST(a_way_that_becomes_longer_is_not_taken_for_a_queue) {
     rig_destroy(rig);
 }
 
+// Large packets far apart would earn acks too seldom for the link ever to be judged again.
+TEST(a_budget_that_has_fallen_recovers_although_messages_are_waiting) {
+    test_rig *rig = rig_create(&(rig_options){.server.max_budget = 2 << 20});
+    test_peer *peer = rig_connect(rig, &(peer_options){.reliable = true, .packet_size = 16384});
+    pipe_busy_until = 0;
+    peer->tamper = queue_deeply;
+    rig->on_tick = chatter;
+    narrow_to(peer, 1e7);
+    assert_true(measure(peer, 1).sent > 19000);
+    narrow_to(peer, 3000);
+    assert_true(measure(peer, 30).sent < 8000);
+    narrow_to(peer, 1e7);
+    pipe_busy_until = 0;
+    assert_true(measure(peer, 30).sent > 19000);
+    rig_destroy(rig);
+}
+
+// A client cannot tell a long silence from a lost transport.
+TEST(one_who_is_paying_off_a_large_entity_still_hears_something_every_second) {
+    static tl_value scores[2000];
+    for (size_t i = 0; i < TL_COUNT_OF(scores); i++) {
+        scores[i] = tl_number((double)(i * 7919 % 1000));
+    }
+    test_rig *rig = rig_with_budget(1, 1024);
+    test_peer *peer = rig_connect(rig, &(peer_options){.reliable = true, .packet_size = 16384});
+    rig_settle(rig);
+    set_field(rig->world, rig_spawn(rig, THING, 0, 0), SCORES,
+              tl_list(scores, TL_COUNT_OF(scores)));
+    for (int second = 0; second < 5; second++) {
+        size_t packets = peer->packets;
+        rig_run(rig, 20);
+        assert_true(peer->packets > packets);
+    }
+    rig_settle(rig);
+    rig_destroy(rig);
+}
+
+// In a quiet world, the ack that goes with a command is of a packet from long before.
+static void click_now_and_then(uint64_t seed) {
+    test_rig *rig = rig_create(&(rig_options){seed, .server.max_budget = 2 << 20});
+    bool reliable = seed % 5 == 2;
+    tl_conditions link = reliable ? (tl_conditions){.delay = 0.025} : link_of_seed(seed);
+    test_peer *peer = rig_connect(rig, &(peer_options){link, .reliable = reliable});
+    rig_settle(rig);
+    for (int click = 0; click < 30; click++) {
+        rig_run(rig, random_int(&rig->random, 10, 30));
+        peer_count(peer);
+    }
+    rig_run(rig, 3);
+    size_t bytes = peer->bytes;
+    spawn_crowd(rig, 3000);
+    rig_run(rig, 5);
+    assert_in_range(peer->bytes - bytes, 16 << 10, 64 << 10);
+    rig_destroy(rig);
+}
+
+TEST(late_acks_on_an_idle_link_do_not_cost_it_its_budget) {
+    check_seeds(10, click_now_and_then);
+}
+
 TEST(a_budget_out_of_range_is_named) {
     tl_world *world = sample_world(NULL, NULL);
     tl_error error;
@@ -304,6 +364,9 @@ int main(void) {
         cmocka_unit_test(the_budget_follows_the_link_whatever_it_loses_by_chance),
         cmocka_unit_test(a_way_that_becomes_longer_is_not_taken_for_a_queue),
         cmocka_unit_test(a_budget_out_of_range_is_named),
+        cmocka_unit_test(late_acks_on_an_idle_link_do_not_cost_it_its_budget),
+        cmocka_unit_test(a_budget_that_has_fallen_recovers_although_messages_are_waiting),
+        cmocka_unit_test(one_who_is_paying_off_a_large_entity_still_hears_something_every_second),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,6 +95,7 @@ typedef struct tl_output {
     void *user;
     tl_bytes packet;     // to be sent as one message or datagram; or else
     const char *dropped; // the server has ended the connection, for this reason
+    bool superseded;     // which is no failure: its player goes on over another connection
 } tl_output;
 
 // Takes the next output of the last tick, valid until the next tick. False when there is none.

@@ -73,10 +73,11 @@ void tl_client_empty_slot(tl_client *client, uint32_t slot, uint64_t tick) {
     tl_replica_empty(replica, slot, tick);
 }
 
-void tl_client_empty_all(tl_client *client) {
+// Within a session, a slot keeps the tick at which the server last had it emptied.
+void tl_client_empty_all(tl_client *client, bool same_session) {
     tl_replica *replica = &client->replica;
     for (uint32_t slot = 0; slot < replica->copies.count; slot++) {
-        tl_client_empty_slot(client, slot, 0);
+        tl_client_empty_slot(client, slot, same_session ? replica->copies.items[slot].emptied : 0);
     }
     for (size_t page = 0; page < replica->rosters.count; page++) {
         replica->rosters.items[page].count = 0;
@@ -175,7 +176,7 @@ static tl_status take_packet(tl_client *client, tl_bytes packet, tl_error *error
         return TL_REFUSED;
     }
     if (type == TL_PACKET_ADMISSION && !client->admitted) {
-        tl_client_take_admission(client, &reader);
+        TL_TRY(tl_client_take_admission(client, &reader, error));
     } else if (type == TL_PACKET_ORDINARY && client->admitted && !reader.failed) {
         TL_TRY(take_ordinary(client, &reader, error));
     }

@@ -23,7 +23,7 @@ struct tl_client {
     tl_client_options options;
     tl_error failure;
     bool heard_farewell; // which is that failure
-    tl_parting ending;    // as it said
+    tl_parting ending;   // as it said
     tl_schema *schema;
     tl_replica replica;
     tl_entity avatar;
@@ -60,7 +60,7 @@ tl_status tl_client_check_health(const tl_client *client, tl_error *error);
 // Sessions. The first starts the link from nothing.
 void tl_client_reset_link(tl_client *client);
 bool tl_client_write_greeting(tl_client *client, double now); // false if none is due
-void tl_client_take_admission(tl_client *client, tl_reader *reader);
+tl_status tl_client_take_admission(tl_client *client, tl_reader *reader, tl_error *error);
 
 // Messages. Taking stops after the first welcome, if so asked.
 tl_status tl_client_say(tl_client *client, tl_client_message type, tl_error *error);
@@ -71,7 +71,7 @@ uint64_t tl_client_command_limit(const tl_client *client); // in the channel
 void tl_client_tell_news(const tl_client *client, size_t first);
 void tl_client_tell_answer(tl_client *client, const char *refusal, tl_value result);
 void tl_client_empty_slot(tl_client *client, uint32_t slot, uint64_t tick);
-void tl_client_empty_all(tl_client *client);
+void tl_client_empty_all(tl_client *client, bool same_session);
 
 // Takes note that a packet of this tick has arrived now.
 void tl_client_observe_clock(tl_client *client, uint64_t tick, double now);

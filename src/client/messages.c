@@ -57,7 +57,7 @@ static tl_status take_welcome(tl_client *client, tl_reader *reader, tl_error *er
         client->packet_pace = packet_pace;
         client->byte_pace = byte_pace;
     } else if (status == TL_OK) {
-        tl_client_empty_all(client);
+        tl_client_empty_all(client, true);
         status = tl_client_say(client, TL_SAY_RENEWED, error);
     }
     if (status != TL_OK) {

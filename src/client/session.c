@@ -1,6 +1,8 @@
 // A client's session: begun, resumed over a new transport, or begun afresh. See link/greeting.h.
 #include "client/client.h"
 
+#include "base/error.h"
+
 #define GREETING_INTERVAL 0.1 // seconds
 
 // Even a reliable transport can bring commands that the server has no room for yet.
@@ -48,10 +50,16 @@ bool tl_client_write_greeting(tl_client *client, double now) {
     return true;
 }
 
-static void resume(tl_client *client, const tl_admission *admission, tl_reader *reader) {
+static tl_status resume(tl_client *client, const tl_admission *admission, tl_reader *reader,
+                        tl_error *error) {
     if (!tl_expect(reader, admission->session == client->greeting.session &&
                                tl_channel_resume(&client->channel, admission->received))) {
-        return;
+        return TL_OK;
+    }
+    // Even a slot that it has never heard of may be named by a message that is sent again.
+    if (admission->pages > 0 &&
+        !tl_replica_reach(&client->replica, admission->pages * TL_PAGE_SLOTS - 1)) {
+        return TL_OUT_OF_MEMORY(error);
     }
     uint64_t kept = 0;
     for (uint32_t slot = 0; admission->sifts && slot < client->replica.copies.count; slot++) {
@@ -63,6 +71,7 @@ static void resume(tl_client *client, const tl_admission *admission, tl_reader *
         }
     }
     client->stats.resumptions++;
+    return TL_OK;
 }
 
 // NULL if the command ran. `number` counts from the start of its session.
@@ -80,7 +89,7 @@ static const char *fate_of(const tl_admission *admission, uint64_t number, bool 
 
 // What the player did long ago is not done now, so unanswered commands are answered and no more.
 static void begin_afresh(tl_client *client, const tl_admission *admission) {
-    tl_client_empty_all(client);
+    tl_client_empty_all(client, false);
     tl_schema_destroy(client->schema);
     client->schema = NULL;
     client->replica.schema = NULL;
@@ -98,15 +107,15 @@ static void begin_afresh(tl_client *client, const tl_admission *admission) {
     tl_client_reset_link(client);
 }
 
-void tl_client_take_admission(tl_client *client, tl_reader *reader) {
+tl_status tl_client_take_admission(tl_client *client, tl_reader *reader, tl_error *error) {
     tl_admission admission = tl_read_admission(reader);
     if (reader->failed) {
-        return;
+        return TL_OK;
     }
     client->admitted = true;
     if (admission.resumed) {
-        resume(client, &admission, reader);
-    } else {
-        begin_afresh(client, &admission);
+        return resume(client, &admission, reader, error);
     }
+    begin_afresh(client, &admission);
+    return TL_OK;
 }

@@ -123,15 +123,24 @@ static void log_peer(const tl_connections *self, const char *verb, const tl_endp
     tl_log_line(self->log, "%s %s (UDP): %s", verb, tl_address_format(&address).text, reason);
 }
 
-static void drop(tl_connections *self, tl_connection connection, const char *reason) {
-    line *dropped = find(self, connection);
-    if (dropped != NULL && dropped->socket != NULL) {
-        tl_socket_close(dropped->socket, TL_CLOSE_DROPPED, reason);
-    } else if (dropped != NULL) {
-        log_peer(self, "dropped", &dropped->remote, reason);
-        tl_netcode_server_disconnect(self->netcode, dropped->peer);
+static void hang_up(tl_connections *self, tl_connection connection, tl_close_code code,
+                    const char *reason) {
+    const line *ended = find(self, connection);
+    if (ended != NULL && ended->socket != NULL) {
+        tl_socket_close(ended->socket, code, reason);
+    } else if (ended != NULL) {
+        tl_netcode_server_disconnect(self->netcode, ended->peer);
         end(self, connection, false);
     }
+}
+
+// A WebSocket's end is logged once it has closed.
+static void drop(tl_connections *self, tl_connection connection, const char *reason) {
+    const line *dropped = find(self, connection);
+    if (dropped != NULL && dropped->peer != NULL) {
+        log_peer(self, "dropped", &dropped->remote, reason);
+    }
+    hang_up(self, connection, TL_CLOSE_DROPPED, reason);
 }
 
 // ---- Packets
@@ -192,7 +201,11 @@ static void see_off(tl_connections *self, const tl_output *output, const tl_outp
             transmit(self, output->connection, before->packet);
         }
     }
-    drop(self, output->connection, output->dropped);
+    if (output->superseded) {
+        hang_up(self, output->connection, TL_CLOSE_NORMAL, output->dropped);
+    } else {
+        drop(self, output->connection, output->dropped);
+    }
 }
 
 static void send_output(tl_connections *self, const tl_output *output, const tl_output *before) {

@@ -214,7 +214,8 @@ bool tl_server_next_output(tl_server *server, tl_output *output) {
         if (viewer->stage == TL_STAGE_PARTED) {
             viewer->stage = TL_STAGE_ENDED;
             *output =
-                (tl_output){viewer->id, viewer->options.user, .dropped = viewer->reason.message};
+                (tl_output){viewer->id, viewer->options.user, .dropped = viewer->reason.message,
+                            .superseded = viewer->superseded};
             return true;
         }
     }

@@ -120,6 +120,7 @@ typedef struct tl_viewer {
     tl_admission admission;
     tl_error reason;   // for which it was dropped
     tl_parting ending; // if that has a name of its own
+    bool superseded;
     uint8_t farewell[TL_MAX_FAREWELL];
 } tl_viewer;
 

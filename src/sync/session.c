@@ -274,11 +274,24 @@ static void swap_connections(tl_server *server, tl_viewer *a, tl_viewer *b) {
     b->suspended = was.suspended;
 }
 
-// The newcomer is left with the old connection, and is ended in its stead.
+// A greeting may come late, over a transport that its client has given up. So the client is free to
+// return, whichever connection loses.
+static tl_status superseded(tl_viewer *viewer) {
+    viewer->superseded = true;
+    return TL_FAIL(&viewer->reason, TL_STALE, "the session goes on over another connection");
+}
+
+// The newcomer is left with the connection that is not wanted, and is ended.
 static bool resume(tl_server *server, tl_viewer *viewer, tl_viewer *newcomer) {
     if (viewer->adopted || newcomer->greeting.session != viewer->admission.session ||
-        newcomer->options.reliable != viewer->options.reliable ||
-        !tl_channel_resume(&viewer->channel, newcomer->greeting.received)) {
+        newcomer->options.reliable != viewer->options.reliable) {
+        return false;
+    }
+    if (newcomer->greeting.received < viewer->channel.acknowledged) {
+        tl_server_judge(server, newcomer, superseded(newcomer));
+        return true;
+    }
+    if (!tl_channel_resume(&viewer->channel, newcomer->greeting.received)) {
         return false;
     }
     swap_connections(server, viewer, newcomer);
@@ -293,13 +306,11 @@ static bool resume(tl_server *server, tl_viewer *viewer, tl_viewer *newcomer) {
     viewer->flight.window = newcomer->flight.window;
     tl_flight_resume(&viewer->flight, tl_knowledge_take_fate, viewer->knowledge);
     if (viewer->options.reliable) {
-        tl_knowledge_doubt(viewer->knowledge);
+        tl_knowledge_renew_all(viewer->knowledge);
         viewer->renewing |= viewer->channel.sent < viewer->welcome_end;
         viewer->avatar_slot = TL_NO_SLOT;
     }
-    tl_server_judge(
-        server, newcomer,
-        TL_FAIL(&newcomer->reason, TL_REFUSED, "the session has moved to a new connection"));
+    tl_server_judge(server, newcomer, superseded(newcomer));
     return true;
 }
 

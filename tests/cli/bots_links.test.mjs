@@ -56,6 +56,27 @@ test("bots resume after their WebSockets are cut", async (t) => {
   assert.deepEqual([report.resumed, report.restarted, report.commands_refused], [5, 0, 0]);
 });
 
+test("a resumption that the server did not see coming is not logged as a drop", async (t) => {
+  const server = await serve(t, makeGame(NOISY));
+  const ends = [];
+  const relay = net.createServer((near) => {
+    const far = net.connect(server.port, "127.0.0.1");
+    ends.push(near.on("error", () => {}));
+    near.pipe(
+      far.on("error", () => {}),
+      { end: false },
+    );
+    far.pipe(near);
+  });
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  t.after(() => relay.close());
+  const bots = startBots(`127.0.0.1:${relay.address().port}`, 1, 2, "--rate=20");
+  await server.logged(/felt/);
+  for (const near of ends) near.destroy();
+  assert.equal((await played(bots)).resumed, 1);
+  assert.doesNotMatch(server.stderr, /dropped/);
+});
+
 for (const transport of ["ws", "udp"]) {
   test(`bots on ${transport} outlast a restart of the server`, async (t) => {
     const game = makeGame(NOISY);

@@ -21,6 +21,8 @@ typedef struct farm {
     tl_server *server;
     tl_entity cows[COWS];
 
+    tl_connection_options transport;
+    tl_conditions link;
     tl_connection connection;
     tl_client *client;
     tl_netsim *up, *down;
@@ -109,6 +111,17 @@ static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_
     }
 }
 
+// Whatever was on its way over the last one is lost.
+static void open_transport(farm *self, uint64_t seed) {
+    tl_netsim_destroy(self->up);
+    tl_netsim_destroy(self->down);
+    self->connection = tl_server_accept(self->server, &self->transport, NULL);
+    self->up = tl_netsim_create(seed, NULL, NULL);
+    self->down = tl_netsim_create(~seed, NULL, NULL);
+    assert_ok(tl_netsim_set(self->up, &self->link, &error));
+    assert_ok(tl_netsim_set(self->down, &self->link, &error));
+}
+
 static void open_farm(farm *self, uint64_t seed, bool reliable, tl_conditions link) {
     *self = (farm){.schema = make_schema(false)};
     tl_world_options options = {.rules = rules_of(self), .allocator = heap_allocator(&self->heap)};
@@ -119,17 +132,15 @@ static void open_farm(farm *self, uint64_t seed, bool reliable, tl_conditions li
         assert_ok(tl_entity_set(world, self->cows[i], 1, tl_text("Bess"), &error));
         assert_ok(tl_entity_set(world, self->cows[i], 2, tl_reference(self->cows[0]), &error));
     }
-    self->server = tl_server_create(world, NULL, NULL);
-    tl_connection_options connection = {.reliable = reliable,
-                                        .packet_size = seed % 2 ? 16384 : 300};
-    self->connection = tl_server_accept(self->server, &connection, NULL);
+    tl_server_options server = {.max_budget = seed % 7 > 4 ? 3000 : 0};
+    self->server = tl_server_create(world, &server, NULL);
+    self->transport = (tl_connection_options){
+        .reliable = reliable, .packet_size = seed % 2 ? 16384 : 300, .account = 7};
+    self->link = link;
     tl_client_callbacks callbacks = {self, on_ready, on_enter, NULL, on_leave, on_event, on_answer};
     self->client =
         tl_client_create(&(tl_client_options){.callbacks = callbacks, .reliable = reliable}, NULL);
-    self->up = tl_netsim_create(seed, NULL, NULL);
-    self->down = tl_netsim_create(~seed, NULL, NULL);
-    assert_ok(tl_netsim_set(self->up, &link, &error));
-    assert_ok(tl_netsim_set(self->down, &link, &error));
+    open_transport(self, seed);
 }
 
 static void close_farm(farm *self) {
@@ -158,6 +169,9 @@ static void run(farm *self, int ticks) {
         deliver_up(self);
         assert_ok(tl_server_tick(self->server, &error));
         for (tl_output output; tl_server_next_output(self->server, &output);) {
+            if (output.connection != self->connection) {
+                continue;
+            }
             require(output.dropped == NULL, "%s", output.dropped);
             assert_ok(tl_netsim_send(self->down, output.packet, self->now, &error));
         }
@@ -230,6 +244,10 @@ static void migrate_under_load(uint64_t seed) {
     open_farm(&self, seed, links[seed % 3].loss == 0, links[seed % 3]);
     for (int tick = 0; tick < 150; tick++) {
         stir(&self, &random);
+        if (seed % 5 < 3 && self.schemas > 0 && random_chance(&random, 0.08)) {
+            assert_ok(tl_client_reconnect(self.client, &error));
+            open_transport(&self, tl_random_next(&random));
+        }
         run(&self, 1);
     }
     run(&self, 200);

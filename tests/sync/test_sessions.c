@@ -2,6 +2,7 @@
 #include "link/greeting.h"
 #include "support/rig.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // Every fifth seed has a reliable transport.
@@ -93,6 +94,79 @@ static void keep_what_stayed(uint64_t seed) {
 
 TEST(an_entity_keeps_its_id_through_a_resumption_and_a_reused_slot_does_not) {
     check_seeds(5, keep_what_stayed);
+}
+
+// The rig checks that a victim which the client holds is the one that was hit.
+TEST(an_event_that_was_lost_does_not_name_the_heir_of_a_slot_that_the_client_never_had) {
+    test_rig *rig = rig_create(NULL);
+    test_peer *peer = log_in(rig, 2, 7);
+    peer_cut(peer, false);
+    tl_entity victim = rig_spawn(rig, ROCK, 1, 0);
+    rig_hit(rig, (tl_audience){.tag = TL_TO_ALL}, victim);
+    rig_run(rig, 1);
+    assert_ok(tl_entity_remove(rig->world, victim, &error));
+    rig_run(rig, 1);
+    rig_spawn(rig, ROCK, 2, 0);
+    rig_run(rig, 1);
+    peer_reconnect(peer);
+    rig_settle(rig);
+    assert_int_equal(peer->hits_heard, 1);
+    assert_int_equal(peer->victim, 0);
+    rig_destroy(rig);
+}
+
+static void replace_a_rock(test_rig *rig) {
+    (void)tl_entity_remove(rig->world, rig->entities.items[rig->entities.count - 1], NULL);
+    rig_spawn(rig, ROCK, 1, 0);
+}
+
+TEST(the_hundredth_resumption_costs_no_more_than_the_first) {
+    test_rig *rig = rig_create(NULL);
+    test_peer *peer = log_in(rig, 2, 7);
+    rig->on_tick = replace_a_rock;
+    for (int round = 0; round < 100; round++) {
+        size_t bytes = peer->bytes;
+        peer_cut(peer, true);
+        peer_reconnect(peer);
+        rig_run(rig, 6);
+        assert_in_range(peer->bytes - bytes, 1, 400);
+    }
+    assert_int_equal(tl_client_get_stats(peer->client).resumptions, 100);
+    rig_destroy(rig);
+}
+
+// A transport that the client has given up may yet deliver its greeting.
+static void greet_late(int ticks_late) {
+    test_rig *rig = rig_create(NULL);
+    test_peer *peer = log_in(rig, 2, 7);
+    peer_cut(peer, true);
+    assert_ok(tl_client_reconnect(peer->client, &error));
+    tl_bytes greeting;
+    assert_true(tl_client_next_packet(peer->client, rig->now, &greeting));
+    uint8_t *kept = exact_copy(greeting.data, greeting.size);
+    peer_reconnect(peer);
+    for (int tick = 0; tick < ticks_late; tick++) {
+        peer_count(peer);
+        rig_run(rig, 1);
+    }
+    tl_connection_options options = {.user = peer, .reliable = true, .account = 7};
+    tl_connection late = tl_server_accept(rig->server, &options, NULL);
+    assert_ok(tl_server_receive(rig->server, late, (tl_bytes){kept, greeting.size}, &error));
+    free(kept);
+    rig_run(rig, 1);
+    tl_server_suspend(rig->server, late);
+    if (!peer_is_connected(peer)) {
+        peer_reconnect(peer);
+    }
+    rig_settle(rig);
+    assert_true(peer_is_connected(peer));
+    assert_int_equal(peer->joins, 1);
+    rig_destroy(rig);
+}
+
+TEST(a_greeting_that_comes_late_over_an_abandoned_transport_does_not_end_the_session) {
+    greet_late(4);
+    greet_late(40);
 }
 
 // The rig checks what the client is told of each command against what became of it.
@@ -429,6 +503,11 @@ int main(void) {
         cmocka_unit_test(a_reason_is_cut_between_characters_to_fit_the_packet),
         cmocka_unit_test(a_client_of_another_version_is_told_so),
         cmocka_unit_test(one_who_is_dropped_for_falling_behind_may_come_back),
+        cmocka_unit_test(
+            an_event_that_was_lost_does_not_name_the_heir_of_a_slot_that_the_client_never_had),
+        cmocka_unit_test(the_hundredth_resumption_costs_no_more_than_the_first),
+        cmocka_unit_test(
+            a_greeting_that_comes_late_over_an_abandoned_transport_does_not_end_the_session),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,49 +32,74 @@ static tl_status check_range(const tl_archive *archive, const request *asked, tl
     return TL_OK;
 }
 
-static tl_status play_to(tl_playback *playback, uint64_t tick, tl_error *error) {
-    const tl_world *world = tl_game_world(tl_playback_game(playback));
-    while (tl_world_tick(world) < tick) {
-        TL_TRY(tl_playback_step(playback, error));
-    }
+// The world at the tick that was asked for.
+typedef struct moment {
+    tl_writer snapshot;
+    tl_writer scripts;
+    uint64_t hash;
+    bool verified; // it is a snapshot's, or the journal has its hash
+} moment;
+
+static tl_status play_to(tl_playback *playback, uint64_t tick, moment *found, tl_error *error) {
     tl_playback_stats stats = tl_playback_get_stats(playback);
     if (stats.start.tick > tick) {
         return TL_FAIL(error, TL_MALFORMED, "no tick before %" PRIu64 " can be restored: %s",
                        stats.start.tick, stats.damage.message);
     }
+    const tl_world *world = tl_game_world(tl_playback_game(playback));
+    found->verified = true;
+    while (tl_world_tick(world) < tick) {
+        uint64_t before = tl_playback_get_stats(playback).verified;
+        TL_TRY(tl_playback_step(playback, error));
+        found->verified = tl_playback_get_stats(playback).verified > before;
+    }
+    found->hash = tl_world_hash(world);
+    tl_bytes scripts = tl_game_bundle(tl_playback_game(playback));
+    tl_write_bits(&found->scripts, scripts.data, 8 * scripts.size);
+    return found->scripts.failed ? TL_OUT_OF_MEMORY(error)
+                                 : tl_snapshot_write(world, &found->snapshot, error);
+}
+
+// Between two hashes, only the later can tell. If the journal ends or is damaged before it, which
+// is a common reason to restore, the earlier must do.
+static tl_status verify(tl_playback *playback, const moment *found, tl_error *error) {
+    tl_playback_stats stats = tl_playback_get_stats(playback);
+    uint64_t before = stats.verified;
+    for (bool more = !found->verified; more && stats.verified == before && stats.mismatches == 0;) {
+        more = tl_playback_step(playback, error) == TL_OK;
+        stats = tl_playback_get_stats(playback);
+    }
     if (stats.mismatches > 0) {
         return TL_FAIL(error, TL_STALE,
-                       "by tick %" PRIu64 " the world does not replay as it was played; tick "
-                       "%" PRIu64 " has a snapshot, and tellus replay tells more",
+                       "by tick %" PRIu64 " the world does not replay as it was played (see tellus "
+                       "replay); tick %" PRIu64 " has a snapshot, and can be restored exactly",
                        stats.first_mismatch, stats.start.tick);
     }
     return TL_OK;
 }
 
-static tl_status save(const tl_archive *origin, tl_game *game, const request *asked,
-                      tl_error *error) {
-    tl_writer snapshot = {.allocator = &(tl_allocator){0}};
-    tl_status status = tl_snapshot_write(tl_game_world(game), &snapshot, error);
-    if (status == TL_OK) {
-        tl_snapshot_info info = {.tick = asked->tick, .time = (int64_t)time(NULL)};
-        tl_archive *made = tl_archive_branch(origin, asked->destination, tl_game_bundle(game), info,
-                                             tl_writer_bytes(&snapshot), error);
-        status = made != NULL ? tl_archive_close(made, error) : error->status;
-    }
-    tl_writer_free(&snapshot);
-    return status;
-}
-
-static void report(const tl_playback *playback, const request *asked) {
+static void report(const tl_playback *playback, const moment *found, const request *asked) {
     tl_playback_stats stats = tl_playback_get_stats(playback);
     if (stats.damaged_snapshots > 0) {
         (void)tl_command_failure(asked->usage, "went on from an earlier snapshot: %s",
                                  stats.damage.message);
     }
-    const tl_world *world = tl_game_world(tl_playback_game(playback));
     printf(asked->json ? "{\"tick\": %" PRIu64 ", \"hash\": \"%016" PRIx64 "\"}\n"
                        : "Restored the world at tick %" PRIu64 ", with the hash %016" PRIx64 ".\n",
-           asked->tick, tl_world_hash(world));
+           asked->tick, found->hash);
+}
+
+static tl_status branch(const tl_archive *origin, tl_playback *playback, const request *asked,
+                        moment *found, tl_error *error) {
+    TL_TRY(play_to(playback, asked->tick, found, error));
+    TL_TRY(verify(playback, found, error));
+    tl_snapshot_info info = {.tick = asked->tick, .time = (int64_t)time(NULL)};
+    tl_archive *made =
+        tl_archive_branch(origin, asked->destination, tl_writer_bytes(&found->scripts), info,
+                          tl_writer_bytes(&found->snapshot), error);
+    TL_TRY(made != NULL ? tl_archive_close(made, error) : error->status);
+    report(playback, found, asked);
+    return TL_OK;
 }
 
 static tl_status restore(tl_archive *archive, request *asked, tl_error *error) {
@@ -88,13 +113,11 @@ static tl_status restore(tl_archive *archive, request *asked, tl_error *error) {
     if (playback == NULL) {
         return error->status;
     }
-    tl_status status = play_to(playback, asked->tick, error);
-    if (status == TL_OK) {
-        status = save(archive, tl_playback_game(playback), asked, error);
-    }
-    if (status == TL_OK) {
-        report(playback, asked);
-    }
+    const tl_allocator library = {0};
+    moment found = {.snapshot.allocator = &library, .scripts.allocator = &library};
+    tl_status status = branch(archive, playback, asked, &found, error);
+    tl_writer_free(&found.snapshot);
+    tl_writer_free(&found.scripts);
     tl_playback_close(playback);
     return status;
 }

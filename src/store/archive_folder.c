@@ -1,5 +1,5 @@
-// The database and its index are never opened here: closing any descriptor of a file would drop
-// the locks that SQLite holds on it for the whole process.
+// Closing any descriptor of a file drops the locks that SQLite holds on it for the whole process,
+// so the log's index is never opened here, and the database only by its writer.
 #include "store/archive_folder.h"
 
 #include "base/error.h"
@@ -23,6 +23,8 @@
 enum {
     LEAST_DATABASE = 4096, // one page
     MOST_KEY = 256,
+    SHARED_LOCK_AT = 0x40000002, // the bytes that SQLite locks to show that a database is in use
+    SHARED_LOCK_SIZE = 510,
     OWN_FILE = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
 };
 
@@ -39,7 +41,7 @@ tl_status tl_world_folder_fail(const tl_world_folder *folder, const char *verb, 
 // ---- Opening
 
 static void name_folder(tl_world_folder *folder, const char *path) {
-    *folder = (tl_world_folder){.file = -1, .mark = -1};
+    *folder = (tl_world_folder){.file = -1, .mark = -1, .guard = -1};
     size_t size = strlen(path);
     while (size > 1 && path[size - 1] == '/') {
         size--;
@@ -172,12 +174,25 @@ static int write_whole(int file, const void *data, size_t size) {
     return (size_t)written == size ? 0 : ENOSPC;
 }
 
+// Doubles SQLite's own lock with one that only this descriptor can drop, where the system has such.
+// A reader in this process that was opened before the writer closes its file with no such care.
+static void guard_database(tl_world_folder *folder) {
+#ifdef F_OFD_SETLK
+    struct flock shared = {.l_type = F_RDLCK, .l_start = SHARED_LOCK_AT, .l_len = SHARED_LOCK_SIZE};
+    folder->guard = openat(folder->file, TL_DATABASE_FILE, O_RDONLY | OWN_FILE);
+    (void)fcntl(folder->guard, F_OFD_SETLK, &shared);
+#else
+    (void)folder;
+#endif
+}
+
 tl_status tl_world_folder_mark(tl_world_folder *folder, uint64_t synced, tl_error *error) {
     if (folder->mark < 0) {
         folder->mark = openat(folder->file, TL_MARK_FILE, O_RDWR | O_CREAT | OWN_FILE, 0600);
         if (folder->mark < 0) {
             return tl_world_folder_fail(folder, "open", TL_MARK_FILE, errno, error);
         }
+        guard_database(folder);
         // A survey holds the lock for an instant.
         while (flock(folder->mark, LOCK_EX) != 0 && errno == EINTR) {
         }
@@ -191,6 +206,10 @@ void tl_world_folder_let_go(tl_world_folder *folder) {
     if (folder->mark >= 0) {
         close(folder->mark);
         folder->mark = -1;
+    }
+    if (folder->guard >= 0) {
+        close(folder->guard);
+        folder->guard = -1;
     }
 }
 

@@ -14,6 +14,7 @@ typedef struct tl_world_folder {
     char name[100]; // the end of the path as it was given, for messages
     int file;
     int mark;  // open only to a writer
+    int guard; // likewise: the database, for a lock
     bool made; // by this, so that it is removed on closing if it is still empty
 } tl_world_folder;
 
@@ -36,8 +37,8 @@ tl_status tl_world_folder_claim(tl_world_folder *folder, tl_error *error);
 // TL_NOT_FOUND if there is no trace of a world.
 tl_status tl_world_folder_survey(const tl_world_folder *folder, tl_survey *survey, tl_error *error);
 
-// Records that the journal is on the disk up to a position. From the first call until the mark is
-// let go, surveys find a writer.
+// Records that the journal is on the disk up to a position. From the first call until the folder
+// is let go, surveys find a writer, and no other user of SQLite can fold in the log and delete it.
 tl_status tl_world_folder_mark(tl_world_folder *folder, uint64_t synced, tl_error *error);
 void tl_world_folder_let_go(tl_world_folder *folder);
 

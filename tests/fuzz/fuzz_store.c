@@ -22,6 +22,8 @@ enum {
 };
 
 static const tl_allocator library = {0};
+static const char wrong_hash[] =
+    "the snapshot cannot be read: it does not give the world that was saved";
 
 // NULL if it is refused. `hash` is that of whatever was read.
 static tl_world *load(tl_bytes snapshot, uint64_t *hash, tl_error *error) {
@@ -30,7 +32,7 @@ static tl_world *load(tl_bytes snapshot, uint64_t *hash, tl_error *error) {
         return world;
     }
     assert_int_equal(error->status, TL_MALFORMED);
-    *hash = strstr(error->message, "the world that was saved") != NULL ? tl_world_hash(world) : 0;
+    *hash = strcmp(error->message, wrong_hash) == 0 ? tl_world_hash(world) : 0;
     sample_world_destroy(world);
     return NULL;
 }
@@ -107,6 +109,10 @@ void fuzz_make_seeds(void) {
         script made = {0};
         tl_writer writer = {.allocator = &library};
         assert_ok(tl_snapshot_write(world, &writer, &error));
+        writer.data[HASH_AT] ^= 1; // which holds that forging works
+        tl_world *forged = load_forged(tl_writer_bytes(&writer));
+        assert_non_null(forged);
+        sample_world_destroy(forged);
         add_written(&made, SNAPSHOT, &writer);
         tl_world_keep_journal(world, &writer);
         for (int tick = 0; tick < 4; tick++) {

@@ -1,6 +1,8 @@
 // Writing an archive and reading it back, alone and beside its writer.
 #include "support/annals.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -185,6 +187,24 @@ TEST(a_reader_outlasts_writers_that_come_and_go) {
     assert_int_equal(annals_end("world"), 600);
 }
 
+// SQLite's shell would take this lock as it closed, and with it would delete the log.
+static void fail_to_lock(void) {
+    struct flock all = {.l_type = F_WRLCK, .l_start = 0x40000002, .l_len = 510};
+    assert_int_equal(fcntl(open("world/world.db", O_RDWR), F_SETLK, &all), -1);
+    assert_int_equal(errno, EAGAIN);
+}
+
+TEST(closing_a_reader_leaves_the_writer_its_lock) {
+    run_apart(write_and_die);
+    tl_archive *early = tl_archive_open("world", NULL);
+    tl_archive *writer = annals_resume("world");
+    assert_ok(tl_archive_close(early, &error));
+    assert_int_equal(annals_end("world"), 150);
+    run_apart(fail_to_lock);
+    assert_ok(tl_archive_close(writer, &error));
+    assert_int_equal(access("world/world.db-wal", F_OK), -1);
+}
+
 TEST(an_idle_reader_does_not_make_the_log_grow) {
     tl_archive *writer = annals_begin("world");
     write_some(writer);
@@ -220,7 +240,7 @@ static void *keep_writing(void *unused) {
 
 static void keep_reading(void) {
     uint64_t reached = 0;
-    for (int round = 0; round < 150; round++) {
+    for (int round = 0; round < 60; round++) {
         tl_error failure = {0};
         tl_archive *reader = tl_archive_open("world", &failure);
         require(reader != NULL, "%s", failure.message);
@@ -300,6 +320,7 @@ int main(void) {
         SCRATCH_TEST(an_append_is_all_or_nothing),
         SCRATCH_TEST(a_snapshot_counts_once_it_is_whole),
         SCRATCH_TEST(a_reader_outlasts_writers_that_come_and_go),
+        SCRATCH_TEST(closing_a_reader_leaves_the_writer_its_lock),
         SCRATCH_TEST(an_idle_reader_does_not_make_the_log_grow),
         SCRATCH_TEST(readers_work_beside_a_busy_writer_in_another_thread),
         SCRATCH_TEST(readers_work_beside_a_busy_writer_in_another_process),

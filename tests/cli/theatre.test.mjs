@@ -1,6 +1,7 @@
 // The routes of `tellus replay --serve`, as a script uses them.
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import path from "node:path";
 import { test } from "node:test";
 import { request } from "./peer.mjs";
 import { assertComplaint, makeGame, played, run, serve, startBots, YARD } from "./program.mjs";
@@ -8,7 +9,7 @@ import { filesOf } from "./saved.mjs";
 import { record, screen } from "./theatre.mjs";
 
 test("the remote control", async (t) => {
-  const data = await record(makeGame(), "--ticks=4000", "--bots=3", "--snapshot-every=20");
+  const data = await record(makeGame(), "--ticks=4000", "--bots=3");
   const before = filesOf(data);
   const server = await screen(t, data);
 
@@ -110,6 +111,39 @@ test("--until says where it opens, and --page finds a game that has moved", asyn
   const server = await screen(t, data, "--page", moved, "--until=60");
   assert.equal((await server.reaches()).tick, 60);
   assert.equal(String((await request(server.port, "/")).body), "moved");
+});
+
+/** Flips one byte of the journal, after the first tick and before the last snapshot. */
+async function damageJournal(data) {
+  const file = path.join(data, "world.db");
+  const whole = fs.readFileSync(file);
+  for (let at = whole.length - 100; at > 0; at -= 1024) {
+    fs.writeFileSync(
+      file,
+      whole.map((byte, i) => (i === at ? ~byte : byte)),
+    );
+    const { status, stderr } = await run(["replay", data]);
+    const passes = async (range) => (await run(["replay", data, range])).status === 0;
+    if (status !== 0 && (await passes("--until=100")) && (await passes("--from=4000"))) {
+      return stderr;
+    }
+  }
+  assert.fail("no byte was found to flip");
+}
+
+test("damage stops the playing and is named, and the rest can still be watched", async (t) => {
+  const data = await record(makeGame(), "--ticks=4000", "--bots=3");
+  const complaint = await damageJournal(data);
+  const server = await screen(t, data);
+  await server.ask("speed/1000");
+  await server.ask("play");
+  const { trouble, tick } = await server.reaches((state) => !state.playing);
+  assert.ok(complaint.includes(trouble) && tick < 4000, trouble);
+  await server.logged(/the replay has stopped: .*world\.db/);
+  for (const goal of [4000, 50]) {
+    const state = await server.obeys(`seek/${goal}`);
+    assert.deepEqual([state.tick, state.trouble], [goal, null]);
+  }
 });
 
 test("options that do not go together are refused", async () => {

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { makeGame, meadow, run, serve } from "../cli/program.mjs";
-import { newData } from "../cli/saved.mjs";
+import { newData, runJson } from "../cli/saved.mjs";
 import { record, screen } from "../cli/theatre.mjs";
 import { launch, open } from "./browser.mjs";
 
@@ -29,7 +29,8 @@ async function wait(game, ticks) {
 }
 
 test("meadow", async (t) => {
-  const data = await record(meadow, "--ticks=3000", "--bots=6", "--snapshot-every=30");
+  const data = await record(meadow, "--ticks=2000", "--bots=6");
+  await runJson(meadow, "--data", data, "--ticks=1000", "--bots=6"); // from a second snapshot
   const browser = await launch(t);
   const server = await screen(t, data);
   const { page, game } = await watch(browser, server);

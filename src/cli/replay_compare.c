@@ -3,25 +3,19 @@
 #include "cli/replay_compare.h"
 
 #include "cli/replay_json.h"
+#include "cli/replay_page.h"
 #include "cli/replay_pair.h"
 #include "cli/replay_tracer.h"
 #include "host/folder.h"
 #include "script/bundle.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-
-typedef struct text {
-    FILE *stream;
-    char *bytes;
-    size_t size;
-} text;
 
 typedef struct side {
     const char *name;
     tl_world *world;
     tl_tracer *tracer;
-    text changes; // in the tick that differs
+    tl_page changes; // in the tick that differs
 } side;
 
 typedef struct comparison {
@@ -30,26 +24,8 @@ typedef struct comparison {
     tl_pair *pair;
     uint64_t steps; // of the pass, up to the difference
     tl_difference difference;
-    text place;
+    tl_page place;
 } comparison;
-
-// ---- Text in memory
-
-static bool open_text(text *self) {
-    self->stream = open_memstream(&self->bytes, &self->size);
-    return self->stream != NULL;
-}
-
-static bool is_complete(const text *self) {
-    return fflush(self->stream) == 0 && !ferror(self->stream);
-}
-
-static void close_text(text *self) {
-    if (self->stream != NULL) {
-        fclose(self->stream);
-        free(self->bytes);
-    }
-}
 
 // ---- Running
 
@@ -164,7 +140,7 @@ static void print_json(const comparison *self) {
     const tl_where *where = &self->difference.where;
     const char *kind = kind_of(self);
     printf("{\"difference\": {\"tick\": %" PRIu64 ", \"where\": ", self->pass->world->tick);
-    tl_json_text(stdout, self->place.bytes);
+    tl_json_text(stdout, self->place.text);
     printf(", \"entity\": ");
     tl_json_id(stdout, kind != NULL ? where->subject.id : 0);
     printf(", \"kind\": ");
@@ -175,14 +151,14 @@ static void print_json(const comparison *self) {
     for (const side *one = self->sides; one < self->sides + 2; one++) {
         printf(",\n\"%s\": {\"value\": ", one->name);
         print_value(self, one, "null");
-        printf(", \"changes\": [%s]}", one->changes.bytes);
+        printf(", \"changes\": [%s]}", one->changes.text);
     }
     printf("},\n");
 }
 
 static void print_text(const comparison *self) {
     const char *kind = kind_of(self);
-    printf("At tick %" PRIu64 ", %s", self->pass->world->tick, self->place.bytes);
+    printf("At tick %" PRIu64 ", %s", self->pass->world->tick, self->place.text);
     if (kind != NULL) {
         printf(" (%s)", kind);
     }
@@ -191,10 +167,10 @@ static void print_text(const comparison *self) {
         printf("  %-10s", one->name);
         print_value(self, one, "does not exist");
         printf("\n");
-        for (const char *line = one->changes.bytes; *line != '\0'; line = strchr(line, '\n') + 1) {
+        for (const char *line = one->changes.text; *line != '\0'; line = strchr(line, '\n') + 1) {
             printf("    %.*s\n", (int)strcspn(line, "\n"), line);
         }
-        if (self->steps > 0 && one->changes.size == 0) {
+        if (self->steps > 0 && one->changes.text[0] == '\0') {
             printf("    unchanged in this tick\n");
         }
     }
@@ -202,7 +178,7 @@ static void print_text(const comparison *self) {
         printf("No tick has run: the cause is the other scripts' start handler or migration.\n");
     }
     if (self->difference.subjects > 1) {
-        printf("So do %" PRIu64 " more.\n", self->difference.subjects - 1);
+        printf("In all, %" PRIu64 " things differ.\n", self->difference.subjects);
     }
     printf("\n");
 }
@@ -220,15 +196,15 @@ static tl_status compare(comparison *self, const tl_pass_options *options, tl_er
     }
     TL_TRY(self->steps > 0 ? find_causes(self, error) : TL_OK);
     tl_where_write(self->place.stream, &self->difference.where);
-    if (!is_complete(&self->place) || !is_complete(&self->sides[0].changes) ||
-        !is_complete(&self->sides[1].changes)) {
+    if (!tl_page_finish(&self->place) || !tl_page_finish(&self->sides[0].changes) ||
+        !tl_page_finish(&self->sides[1].changes)) {
         return TL_OUT_OF_MEMORY(error);
     }
     (options->json ? print_json : print_text)(self);
     uint64_t tick = tl_world_tick(self->pass->world);
     TL_TRY(tl_pass_conclude(self->pass, error));
     return TL_FAIL(error, TL_REFUSED, "the scripts first differ at tick %" PRIu64 ", in %s", tick,
-                   self->place.bytes);
+                   self->place.text);
 }
 
 // ---- The whole
@@ -271,13 +247,13 @@ tl_status tl_replay_compare(tl_pass *pass, tl_pass_options options, const char *
 
     tl_status status = copy_limits(&options, &other, error);
     if (status == TL_OK) {
-        bool opened = open_text(&self.place) && open_text(&self.sides[0].changes) &&
-                      open_text(&self.sides[1].changes);
+        bool opened = tl_page_open(&self.place) && tl_page_open(&self.sides[0].changes) &&
+                      tl_page_open(&self.sides[1].changes);
         status = opened ? compare(&self, &options, error) : TL_OUT_OF_MEMORY(error);
     }
-    close_text(&self.place);
-    close_text(&self.sides[0].changes);
-    close_text(&self.sides[1].changes);
+    tl_page_close(&self.place);
+    tl_page_close(&self.sides[0].changes);
+    tl_page_close(&self.sides[1].changes);
     tl_game_folder_close(&folder);
     return status;
 }

@@ -193,6 +193,7 @@ static void print_text(const tl_pass *self, const verdict *found) {
 
 tl_status tl_pass_conclude(tl_pass *pass, tl_error *error) {
     verdict found = {.tick = tl_world_tick(pass->world), .hash = tl_world_hash(pass->world)};
+    uint64_t wanted = tl_pass_start(&pass->options).tick;
     run_on_to_a_hash(pass);
     tl_playback_stats stats = tl_playback_get_stats(pass->playback);
     found.stats = stats;
@@ -203,11 +204,6 @@ tl_status tl_pass_conclude(tl_pass *pass, tl_error *error) {
         print_text(pass, &found);
     }
     fflush(stdout);
-    if (stats.damaged_snapshots > 0) {
-        fprintf(stderr,
-                "tellus replay: began at tick %" PRIu64 ", for another snapshot is damaged: %s\n",
-                stats.start.tick, stats.damage.message);
-    }
     if (stats.mismatches > 0) {
         return TL_FAIL(error, TL_STALE,
                        "the replay does not match the record at tick %" PRIu64
@@ -215,9 +211,16 @@ tl_status tl_pass_conclude(tl_pass *pass, tl_error *error) {
                        stats.first_mismatch, pass->agreed);
     }
     if (pass->failure.status != TL_OK) {
-        *error = pass->failure;
+        return TL_FAIL(error, pass->failure.status, "%s", pass->failure.message);
     }
-    return pass->failure.status;
+    if (stats.start.tick > wanted) {
+        return TL_FAIL(error, TL_MALFORMED, "nothing before tick %" PRIu64 " can be replayed: %s",
+                       stats.start.tick, stats.damage.message);
+    }
+    if (stats.damaged_snapshots > 0) {
+        fprintf(stderr, "tellus replay: began at an earlier snapshot: %s\n", stats.damage.message);
+    }
+    return TL_OK;
 }
 
 void tl_pass_explain(const tl_pass *pass) {

@@ -45,7 +45,8 @@ bool tl_pass_step(tl_pass *pass);
 void tl_pass_log(const tl_world *world, const char *label, const char *line);
 
 // Prints the tick, the hash and the verdict: as lines, or as the last members of a JSON object,
-// which it closes. It fails if the pass did, or met a mismatch. The world may go on meanwhile.
+// which it closes. It fails if the pass did, met a mismatch or had to begin late. The world may go
+// on meanwhile.
 tl_status tl_pass_conclude(tl_pass *pass, tl_error *error);
 
 // Says on standard error what may be behind a mismatch, if there was one.

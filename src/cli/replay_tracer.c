@@ -2,6 +2,8 @@
 
 #include "base/guess.h"
 #include "cli/replay_cause.h"
+#include "cli/replay_origins.h"
+#include "cli/replay_page.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -25,9 +27,8 @@ struct tl_tracer {
     reading last;
     size_t lines;
 
-    FILE *scratch;
-    char *scratch_text;
-    size_t scratch_size;
+    tl_origins origins; // as they are to be told
+    tl_page scratch;
     bool out_of_memory;
 
     bool found;       // ever
@@ -71,11 +72,9 @@ static reading take_reading(tl_tracer *self, tl_subject subject) {
         return (reading){.exists = true};
     }
     self->found = true;
-    rewind(self->scratch);
-    tl_fact_write(self->scratch, self->world, &fact);
-    fputc('\0', self->scratch);
-    self->out_of_memory |= fflush(self->scratch) != 0 || ferror(self->scratch);
-    return (reading){true, self->scratch_text, self->scratch_size};
+    tl_fact_write(self->scratch.stream, self->world, &fact);
+    self->out_of_memory |= !tl_page_finish(&self->scratch);
+    return (reading){true, self->scratch.text, self->scratch.size};
 }
 
 static const char *name_change(const tl_tracer *self, reading now) {
@@ -101,7 +100,8 @@ static void tell_json(const tl_tracer *self, reading now) {
     }
     fputs(", \"cause\": ", out);
     tl_cause_write_json(out, &self->cause);
-    fputs("}", out);
+    const char *origin = tl_origins_find(&self->origins, self->cause.timer);
+    fprintf(out, "%s}", origin != NULL ? origin : "");
 }
 
 static void tell_text(const tl_tracer *self, reading now) {
@@ -114,7 +114,8 @@ static void tell_text(const tl_tracer *self, reading now) {
                 now.json != NULL ? now.json : self->last.json);
     }
     tl_cause_write_text(out, &self->cause);
-    fputs("\n", out);
+    const char *origin = tl_origins_find(&self->origins, self->cause.timer);
+    fprintf(out, "%s\n", origin != NULL ? origin : "");
 }
 
 static bool may_have_changed(const tl_tracer *self, tl_subject subject) {
@@ -154,10 +155,41 @@ static void touch(void *context, tl_subject subject) {
     self->touched |= subject.tag == followed.tag && subject.id == followed.id;
 }
 
+// ---- Origins
+
+static const char *describe_origin(tl_tracer *self) {
+    FILE *out = self->scratch.stream;
+    if (self->options.json) {
+        fprintf(out, ", \"origin\": {\"tick\": %" PRIu64 ", \"cause\": ", self->world->tick);
+        tl_cause_write_json(out, &self->cause);
+        fputs("}", out);
+    } else {
+        fprintf(out, ", set going at tick %" PRIu64 " ", self->world->tick);
+        tl_cause_write_text(out, &self->cause);
+    }
+    self->out_of_memory |= !tl_page_finish(&self->scratch);
+    return self->out_of_memory ? NULL : self->scratch.text;
+}
+
+// New timers are the doing of a player, or else of whatever was behind the timer that started them.
+static void note_origins(tl_tracer *self) {
+    if (self->origins.last != self->world->timers.last) {
+        const char *text = self->cause.player != 0
+                               ? describe_origin(self)
+                               : tl_origins_find(&self->origins, self->cause.timer);
+        self->out_of_memory |= !tl_origins_assign(&self->origins, self->world, text);
+    }
+}
+
 // ---- Standing in for the rules
 
-static void begin(tl_tracer *self, tl_cause cause) {
+static void settle(tl_tracer *self) {
     look(self);
+    note_origins(self);
+}
+
+static void begin(tl_tracer *self, tl_cause cause) {
+    settle(self);
     self->cause = cause;
 }
 
@@ -193,7 +225,7 @@ static const char *on_command(void *context, tl_world *world, tl_player player, 
     begin(self, tl_cause_by_command(world, player, command, args));
     const char *refusal = self->rules.command(self->rules.context, world, player, command, args);
     if (refusal == NULL && !world->rule_failed) {
-        look(self);
+        settle(self);
     }
     self->cause.arguments = NULL;
     return refusal;
@@ -217,10 +249,7 @@ static void stand_in(tl_tracer *self) {
 
 tl_tracer *tl_tracer_create(tl_world *world, tl_tracer_options options, tl_error *error) {
     tl_tracer *self = tl_allocate(NULL, 1, sizeof *self);
-    if (self != NULL) {
-        self->scratch = open_memstream(&self->scratch_text, &self->scratch_size);
-    }
-    if (self == NULL || self->scratch == NULL) {
+    if (self == NULL || !tl_page_open(&self->scratch)) {
         tl_free(NULL, self);
         (void)TL_OUT_OF_MEMORY(error);
         return NULL;
@@ -241,8 +270,8 @@ void tl_tracer_destroy(tl_tracer *tracer) {
         tracer->world->rules = tracer->rules;
     }
     tracer->world->witness = (tl_witness){0};
-    fclose(tracer->scratch);
-    free(tracer->scratch_text);
+    tl_origins_free(&tracer->origins);
+    tl_page_close(&tracer->scratch);
     free(tracer->last.json);
     tl_free(NULL, tracer);
 }

@@ -231,7 +231,9 @@ const DUEL = `
   tellus.timer("mend", function(dummy)
     dummy.health = dummy.health + 10
     dummy:animate { xyz = { x = 4, y = 0 }, duration = 1 }
+    tellus.after(1, "rest")
   end)
+  tellus.timer("rest", function() dummy().health = 2 end)
   tellus.timer("botch", function() dummy().health = 0 error("botched") end)
   tellus.on("tick", function()
     if tellus.tick() == 3 then dummy().health = 1 tellus.after(0.5, "botch") end
@@ -256,9 +258,10 @@ test("a history tells each change apart, with its cause, and none that was undon
     'tick 0: spawned with 50 by the joining of player 1 "bot 1"',
     `tick 2: 50 -> 49 ${hit(1)}`,
     `tick 2: 49 -> 47 ${hit(2)}`,
-    "tick 3: 47 -> 57 by timer mend of entity 1",
+    `tick 3: 47 -> 57 by timer mend of entity 1, set going at tick 2 ${hit(2)}`,
     "tick 3: 57 -> 1 by the tick handler",
-    "tick 6: removed with 1 by the tick handler",
+    `tick 5: 1 -> 2 by timer rest, set going at tick 2 ${hit(2)}`,
+    "tick 6: removed with 2 by the tick handler",
   ]);
   assert.deepEqual((await historyOf(data, "1.x", "--until=5")).slice(1), [
     "tick 4: 0 -> 2 by a step under way",
@@ -271,7 +274,7 @@ test("a history tells each change apart, with its cause, and none that was undon
   ]);
   assert.deepEqual(await historyOf(data, "timer:1"), [
     `tick 2: added with "mend" ${hit(2)}`,
-    'tick 3: removed with "mend" by timer mend of entity 1',
+    `tick 3: removed with "mend" by timer mend of entity 1, set going at tick 2 ${hit(2)}`,
   ]);
 
   const { history } = await json(["replay", data, "--history=1.data"]);
@@ -290,6 +293,10 @@ test("a history tells each change apart, with its cause, and none that was undon
       player_name: "bot 1",
     },
   });
+
+  const rested = (await json(["replay", data, "--history=1.health"])).history.at(-2);
+  assert.deepEqual(rested.cause, { type: "timer", name: "rest", timer: 2, entity: null });
+  assert.deepEqual([rested.origin.tick, rested.origin.cause.arguments], [2, { force: 2 }]);
 
   const lacking = [
     ["1.helth", /1.helth: that dummy has no 'helth' \(did you mean 'health'\?\)/],
@@ -362,6 +369,31 @@ test("a recorded reload is a difference, unless the comparison starts after it",
   assert.equal((await json(old, 1)).difference.tick, 61);
   const revised = await json(["replay", data, "--game", makeGame(REVISED), "--from=80"]);
   assert.deepEqual([revised.difference, revised.tick], [null, 140]);
+});
+
+test("a damaged world is replayed to the same end, or else the damage is named", async () => {
+  const data = await record(BAZAAR, 200, {}, 6);
+  const { hash } = await json(["replay", data]);
+  const file = path.join(data, "world.db");
+  const whole = fs.readFileSync(file);
+  const filled = [...whole.keys()].filter((at) => whole[at] > 127);
+  let complaints = 0;
+  for (let i = 0; i < 30; i++) {
+    const damaged = Buffer.from(whole);
+    damaged[filled[Math.floor((i * filled.length) / 30)]] ^= 0x55;
+    fs.writeFileSync(file, damaged);
+    const result = await run(["replay", data, "--dump"]);
+    const report = JSON.parse(result.stdout || "{}");
+    if (result.status === 0) {
+      assert.deepEqual([report.from, report.hash, report.verified], [0, hash, true]);
+    } else {
+      assertComplaint(result, 1, /world.db is damaged/);
+      assert.ok(!report.verified && (report.tick === 200 || !report.entities));
+      complaints++;
+    }
+    assert.ok(fs.readFileSync(file).equals(damaged));
+  }
+  assert.ok(complaints > 10);
 });
 
 test("a mistake or a missing world gets one line", async () => {

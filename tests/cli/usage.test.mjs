@@ -14,6 +14,7 @@ test("help names every command, and each command's help has an example", async (
     "run",
     "backup",
     "restore",
+    "replay",
     "check",
     "test",
     "bots",

@@ -78,11 +78,14 @@ export function issueToken(keyText, { account, name, addresses, lifetime = 30, t
   if (!(account >= 1 && account < 2n ** 63n)) {
     throw new RangeError("an account is 1 to 2^63 - 1");
   }
+  if (typeof account === "number" && !Number.isSafeInteger(account)) {
+    throw new RangeError("an account is a whole number, and from 2^53 up a bigint");
+  }
   if (name === "" || Buffer.byteLength(name) > 64 || name.includes("\0")) {
     throw new RangeError("a name is 1 to 64 bytes, none of them zero");
   }
-  if (addresses.length < 1 || addresses.length > 32) {
-    throw new RangeError("a token names 1 to 32 addresses");
+  if (!Array.isArray(addresses) || addresses.length < 1 || addresses.length > 32) {
+    throw new RangeError("a token names a list of 1 to 32 addresses");
   }
   const terms = Buffer.concat([
     number(timeout, 4),

@@ -37,6 +37,14 @@ async function serveWithKey(t, args = [], keyPath = newKeyPath()) {
   return Object.assign(server, { keyPath, key, issue });
 }
 
+test("the Node example refuses an account that may have been rounded to another's", () => {
+  const issue = (account, addresses = ["127.0.0.1:1"]) =>
+    issueToken("ab".repeat(32), { account, name: "Ann", addresses });
+  assert.equal(issue(2n ** 60n + 1n).length, 2048);
+  assert.throws(() => issue(2 ** 60), /bigint/);
+  assert.throws(() => issue(1, "127.0.0.1:1"), /a list of/);
+});
+
 test("a join gives a token that names the server", async (t) => {
   const { port } = await serve(t, game);
   const { header, body } = await post(port, "/join", randomUUID());

@@ -360,6 +360,24 @@ TEST(a_server_without_guests_is_not_asked_again) {
     assert_ends(ann, TL_ENDING_FAILED, "status 403");
 }
 
+static void (*send_plainly)(tl_carrier *carrier, tl_bytes packet, double now);
+
+static void send_as_the_next_version(tl_carrier *carrier, tl_bytes packet, double now) {
+    uint8_t *greeting = exact_copy(packet.data, packet.size);
+    greeting[2]++;
+    send_plainly(carrier, (tl_bytes){greeting, packet.size}, now);
+    free(greeting);
+}
+
+TEST(a_server_of_another_version_is_not_tried_again) {
+    start_server("127.0.0.1", NULL);
+    create(ann, rig.url, NULL);
+    send_plainly = ann->native->carrier->send;
+    ann->native->carrier->send = send_as_the_next_version;
+    assert_ends(ann, TL_ENDING_FAILED, "the client speaks protocol 2, and this server 1");
+    assert_int_equal(ann->waits, 0);
+}
+
 TEST(values_go_by_name) {
     start_server("127.0.0.1", NULL);
     join(ann, rig.url, NULL);
@@ -463,6 +481,7 @@ int main(void) {
         FIXTURE_TEST(a_goodbye_leaves_the_game_at_once),
         FIXTURE_TEST(it_speaks_ipv6),
         FIXTURE_TEST(a_server_without_guests_is_not_asked_again),
+        FIXTURE_TEST(a_server_of_another_version_is_not_tried_again),
         FIXTURE_TEST(values_go_by_name),
         FIXTURE_TEST(bad_options_and_tokens_are_named),
         cmocka_unit_test(an_answer_to_a_join_says_whether_to_try_again),

@@ -265,6 +265,23 @@ test("a page whose session has ended", async (t) => {
     assert.deepEqual([player, ann.errors], [ann.player, []]);
   });
 
+  await t.test("closes for good if it returns to a server of another version", async (t) => {
+    const { ann, relay } = await setUp(t, browser);
+    await ann.evaluate(() => {
+      const { send } = WebSocket.prototype;
+      WebSocket.prototype.send = function (message) {
+        const bytes = new Uint8Array(message).slice();
+        if (bytes[0] === 0 && bytes[1] === 1) bytes[2]++; // a greeting's version
+        send.call(this, bytes);
+      };
+    });
+    relay.reset();
+    assert.deepEqual(await storyOf(ann, 2), [
+      LOST,
+      "close | the client speaks protocol 2, and this server 1 | failed",
+    ]);
+  });
+
   await t.test("goes on with a server that has restarted", async (t) => {
     const { ann, relay, server } = await setUp(t, browser);
     relay.swallow("up");

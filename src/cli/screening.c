@@ -109,12 +109,10 @@ static tl_status announce(const screening *self, tl_error *error) {
 static tl_status admit_spectators(screening *self, tl_error *error) {
     tl_host_options *options = &self->host;
     options->world = tl_theatre_world(self->remote.theatre);
-    options->site = (tl_site){
-        .public_folder = self->public_folder,
-        .web_folder = self->web_folder,
-        .log = &self->log,
-        .remote = &self->remote,
-    };
+    options->site.public_folder = self->public_folder;
+    options->site.web_folder = self->web_folder;
+    options->site.log = &self->log;
+    options->site.remote = &self->remote;
     options->world_log = &self->log;
     options->guests = true;
     options->server.max_connections = MAX_SPECTATORS;
@@ -139,7 +137,7 @@ static tl_status admit_spectators(screening *self, tl_error *error) {
 
 tl_status tl_screen(tl_archive *archive, uint64_t tick, const tl_screening_choices *choices,
                     tl_error *error) {
-    screening self = {.log.stream = stderr};
+    screening self = {.log.stream = stderr, .host.site.localhost_only = choices->host == NULL};
     const char *host = choices->host != NULL ? choices->host : "127.0.0.1";
     if (!tl_address_set_host(&self.address, host, strlen(host))) {
         return TL_FAIL(error, TL_INVALID, "--host must be a host name or an address, not '%s'",

@@ -145,8 +145,19 @@ static tl_response find_file(const tl_site *site, const tl_request *request, con
     return say(request, "500 Internal Server Error", "", "The file cannot be read.\n");
 }
 
+static bool is_for_host(const tl_request *request, const char *name) {
+    size_t size = strcspn(request->host, ":");
+    return size == strlen(name) && strncasecmp(request->host, name, size) == 0;
+}
+
+static bool allows_host(const tl_site *site, const tl_request *request) {
+    return !site->localhost_only || is_for_host(request, "localhost") ||
+           is_for_host(request, "127.0.0.1");
+}
+
 bool tl_site_allows_origin(const tl_site *site, const tl_request *request) {
-    return tl_origins_allow(site->origins, request->origin, request->host);
+    return allows_host(site, request) &&
+           tl_origins_allow(site->origins, request->origin, request->host);
 }
 
 static void log_refusal(const tl_site *site, const tl_request *request, const char *reason) {
@@ -248,6 +259,10 @@ static tl_response control(const tl_site *site, const tl_request *request, const
 
 tl_response tl_site_answer(const tl_site *site, const tl_request *request) {
     const char *path = request->path;
+    if (!allows_host(site, request)) {
+        return say(request, "403 Forbidden", "",
+                   "without --host, a replay answers only to localhost and 127.0.0.1\n");
+    }
     if (is_join(request)) {
         return join(site, request);
     }

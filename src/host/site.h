@@ -19,6 +19,10 @@ typedef struct tl_site {
     tl_guests *guests;   // NULL if there are to be none
     const char *origins; // of other sites whose pages may play; see origin.h
     tl_remote *remote;   // NULL unless a replay is being served
+
+    // Answer only to "localhost" and "127.0.0.1". Another site could point its own name at
+    // loopback, and its pages would then pass for ours.
+    bool localhost_only;
 } tl_site;
 
 typedef enum tl_method {

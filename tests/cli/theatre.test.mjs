@@ -3,10 +3,13 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { request } from "./peer.mjs";
+import { exchange, UPGRADE } from "./peer.mjs";
 import { assertComplaint, makeGame, played, run, serve, startBots, YARD } from "./program.mjs";
 import { filesOf } from "./saved.mjs";
 import { record, screen } from "./theatre.mjs";
+
+const request = (port, target, { method = "GET", headers = "", name = "localhost" } = {}) =>
+  exchange(port, `${method} ${target} HTTP/1.1\r\nHost: ${name}:${port}\r\n${headers}\r\n`);
 
 test("the remote control", async (t) => {
   const data = await record(makeGame(), "--ticks=4000", "--bots=3");
@@ -98,6 +101,14 @@ test("the remote control", async (t) => {
     assert.equal(answer.header("Access-Control-Allow-Origin"), undefined);
   });
 
+  await t.test("it answers to no other name", async () => {
+    for (const [target, headers] of [["/tellus/remote/state"], ["/join"], ["/ws", UPGRADE]]) {
+      const answer = await request(server.port, target, { name: "localhost.example", headers });
+      assert.equal(answer.status, 403, target);
+      assert.match(String(answer.body), /without --host/);
+    }
+  });
+
   await server.stop();
   assert.deepEqual(filesOf(data), before);
 });
@@ -108,9 +119,9 @@ test("--until says where it opens, and --page finds a game that has moved", asyn
   fs.rmSync(game, { recursive: true });
   assertComplaint(await run(["replay", data, "--serve", "--port=0"]), 1, /--page: cannot read/);
   const moved = makeGame(YARD, { "public/index.html": "moved" });
-  const server = await screen(t, data, "--page", moved, "--until=60");
+  const server = await screen(t, data, "--page", moved, "--until=60", "--host=127.0.0.1");
   assert.equal((await server.reaches()).tick, 60);
-  assert.equal(String((await request(server.port, "/")).body), "moved");
+  assert.equal(String((await request(server.port, "/", { name: "any.example" })).body), "moved");
 });
 
 /** Flips one byte of the journal, after the first tick and before the last snapshot. */

@@ -8,6 +8,7 @@
 enum {
     ATTEMPTS = 8,
     MOST_SNAPSHOTS = 1 << 20,
+    MOST_CHECKED = 256 << 20, // bytes, or a long history would hold up every start
 };
 
 // ---- The shelf
@@ -247,7 +248,12 @@ static tl_status open_for_writing(tl_archive *archive, tl_error *error) {
 
 static tl_status check_for_writing(tl_archive *archive, void *context, tl_error *error) {
     (void)context;
-    TL_TRY(tl_tables_check(archive->tables, error));
+    uint64_t used = 0;
+    uint64_t spare = 0;
+    TL_TRY(tl_tables_measure(archive->tables, &used, &spare, error));
+    if (used <= MOST_CHECKED) {
+        TL_TRY(tl_tables_check(archive->tables, error));
+    }
     int64_t last = 0;
     TL_TRY(tl_tables_last_key(archive->tables, TL_CHUNKS, &last, error));
     if (last >= TL_MAX_KEY) {

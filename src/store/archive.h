@@ -81,8 +81,8 @@ uint64_t tl_archive_script_id(tl_bytes script);
 
 // ---- Writing. What a call has written survives the end of the process once it returns.
 
-// For an archive that was claimed, once its world has been found whole. It checks the structure of
-// the whole database first, and touches nothing if that is damaged.
+// For an archive that was claimed, once its world has been found whole. It first checks the
+// structure of a database of up to 256 MiB, and touches nothing if that is damaged.
 tl_status tl_archive_begin_writing(tl_archive *archive, tl_error *error);
 
 // Add a script before each append that names it, even if it has been added before: that is how

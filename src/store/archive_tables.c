@@ -310,6 +310,9 @@ tl_status tl_tables_measure(tl_tables *tables, uint64_t *used, uint64_t *spare, 
     int64_t free_pages = 0;
     TL_TRY(ask_number(tables, "PRAGMA page_count", &pages, error));
     TL_TRY(ask_number(tables, "PRAGMA freelist_count", &free_pages, error));
+    if (free_pages < 0 || free_pages > pages) {
+        return TL_DAMAGED(tables->folder, error, "its count of free pages is wrong");
+    }
     *used = (uint64_t)(pages - free_pages) * PAGE_SIZE;
     *spare = (uint64_t)free_pages * PAGE_SIZE;
     return TL_OK;

@@ -101,8 +101,8 @@ TEST(another_program_s_database_is_refused) {
 
 TEST(nothing_in_a_database_is_run) {
     const char *traps[] = {
-        "DROP TABLE journal; CREATE VIEW journal AS WITH RECURSIVE n(i) AS "
-        "(SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i AS rowid FROM n",
+        ("DROP TABLE journal; CREATE VIEW journal AS WITH RECURSIVE n(i) AS "
+         "(SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i AS rowid FROM n"),
         "CREATE TRIGGER t AFTER INSERT ON journal BEGIN DELETE FROM chunks; END",
         "ALTER TABLE journal ADD COLUMN large AS (zeroblob(1e9))",
     };
@@ -119,8 +119,9 @@ TEST(a_checksum_covers_every_column) {
         "UPDATE journal SET last_tick = 0 WHERE position = 5",
         "UPDATE journal SET time = 0 WHERE position = 5",
         "DELETE FROM journal WHERE position = 5",
-        "UPDATE OR REPLACE journal SET position = 6 WHERE position = 5; "
-        "INSERT INTO journal SELECT 5, last_tick, time, checksum, bytes FROM journal WHERE rowid=6",
+        ("UPDATE OR REPLACE journal SET position = 6 WHERE position = 5; "
+         "INSERT INTO journal SELECT 5, last_tick, time, checksum, bytes FROM journal WHERE rowid "
+         "= 6"),
         "UPDATE scripts SET named_by = 9",
         "DELETE FROM scripts",
         "UPDATE snapshots SET tick = 7 WHERE position = 20",

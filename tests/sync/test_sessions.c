@@ -212,6 +212,7 @@ TEST(scenario_27_one_who_is_away_for_ten_minutes_returns_with_no_burst_of_old_in
 static void read_nothing_for_long(uint64_t seed) {
     test_rig *rig = rig_create(&(rig_options){seed, .server.max_budget = 1 << 20});
     test_peer *peer = log_in(rig, seed, 7);
+    rig_settle(rig); // or the welcome may be unacknowledged, and be sent again and again
     tl_entity deer = rig_spawn(rig, ROCK, 0, 0);
     peer->paused = true;
     size_t bytes = peer->bytes;

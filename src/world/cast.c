@@ -4,6 +4,10 @@
 
 #include "world/animation.h"
 
+enum {
+    LOT = 64 // of walkers
+};
+
 static tl_actor *actor_of(const tl_cast *cast, tl_entity entity) {
     uint32_t index = tl_table_get(&cast->actor_of, entity);
     return index != TL_ABSENT ? &cast->actors.items[index] : NULL;
@@ -41,33 +45,67 @@ void tl_cast_destroy(tl_world *world) {
     tl_table_free(&cast->actor_of, world->allocator);
 }
 
+// ---- Walking
+
+typedef struct walker {
+    tl_actor *actor; // or NULL
+    tl_record *record;
+} walker;
+
+// Each of a walker's parts is found through the one before, and none is likely to be in the cache.
+// Looking up a lot together, a part at a time, lets the waits for memory overlap.
+static void look_up(const tl_world *world, const tl_entity *entities, size_t count, walker *lot) {
+    for (size_t i = 0; i < count; i++) {
+        tl_table_prefetch(&world->cast.actor_of, entities[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        lot[i] = (walker){actor_of(&world->cast, entities[i]), tl_world_record(world, entities[i])};
+        tl_prefetch(lot[i].actor, sizeof(tl_actor));
+        tl_prefetch(lot[i].record, sizeof(tl_record));
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (lot[i].actor != NULL && lot[i].record != NULL) {
+            tl_prefetch(lot[i].actor->act, sizeof(tl_act));
+            tl_grid_prefetch(&world->grid, lot[i].record->seat);
+        }
+    }
+}
+
+// Returns whether it stays among the walkers. An id can be listed twice, as after a spawn that was
+// undone, and is kept once.
+static bool walk(tl_world *world, walker one, tl_status *status, tl_error *error) {
+    tl_actor *actor = one.actor;
+    if (actor == NULL || !actor->walking || actor->round == world->cast.round) {
+        return false;
+    }
+    actor->round = world->cast.round;
+    actor->walking = false;
+    if (tl_act_leads(actor->act)) {
+        int32_t pose[TL_AXES];
+        tl_act_pose(actor->act, world->tick, pose);
+        tl_status moved = tl_world_put(world, one.record, one.record->plane, pose, 0, error);
+        actor->walking = moved != TL_OK || tl_act_is_under_way(actor->act, world->tick);
+        *status = moved != TL_OK ? moved : *status;
+    }
+    return actor->walking;
+}
+
 tl_status tl_cast_advance(tl_world *world, tl_error *error) {
     tl_cast *cast = &world->cast;
     tl_status status = TL_OK;
     size_t kept = 0;
-    for (size_t i = 0; i < cast->walkers.count; i++) {
-        tl_actor *actor = actor_of(cast, cast->walkers.items[i]);
-        if (actor == NULL || !actor->walking) {
-            continue;
-        }
-        actor->walking = false;
-        if (tl_act_leads(actor->act)) {
-            int32_t pose[TL_AXES];
-            tl_record *record = tl_world_record(world, actor->entity);
-            tl_act_pose(actor->act, world->tick, pose);
-            tl_status moved = tl_world_put(world, record, record->plane, pose, 0, error);
-            if (moved != TL_OK || tl_act_is_under_way(actor->act, world->tick)) {
-                cast->walkers.items[kept++] = actor->entity;
+    cast->round++;
+    for (size_t first = 0; first < cast->walkers.count; first += LOT) {
+        walker lot[LOT];
+        size_t count = TL_MIN(cast->walkers.count - first, (size_t)LOT);
+        look_up(world, &cast->walkers.items[first], count, lot);
+        for (size_t i = 0; i < count; i++) {
+            if (walk(world, lot[i], &status, error)) {
+                cast->walkers.items[kept++] = lot[i].actor->entity;
             }
-            status = moved != TL_OK ? moved : status;
         }
     }
-    // Only now, so that an id which is listed again, as after a spawn that was undone, is kept
-    // once.
     cast->walkers.count = kept;
-    for (size_t i = 0; i < kept; i++) {
-        actor_of(cast, cast->walkers.items[i])->walking = true;
-    }
     return status;
 }
 

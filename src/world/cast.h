@@ -9,7 +9,8 @@
 typedef struct tl_actor {
     tl_entity entity;
     tl_act *act;
-    bool walking; // it is among the walkers
+    uint64_t round; // in which it was last moved
+    bool walking;   // it is among the walkers
 } tl_actor;
 
 // All zero is empty.
@@ -17,6 +18,7 @@ typedef struct tl_cast {
     TL_ARRAY(tl_actor) actors;
     tl_table actor_of;
     TL_ARRAY(tl_entity) walkers; // all whose step is under way, and some whose step was
+    uint64_t round;              // of moving those
     size_t weight;               // bytes, in the queues that actors and notes for undoing hold
 } tl_cast;
 

@@ -52,6 +52,11 @@ static inline bool tl_grid_has_arrived(const tl_grid *grid, uint32_t seat) {
     return (grid->chunks.items[seat / TL_SEATS].arrived >> seat % TL_SEATS & 1) != 0;
 }
 
+static inline void tl_grid_prefetch(const tl_grid *grid, uint32_t seat) {
+    tl_prefetch_line(&grid->chunks.items[seat / TL_SEATS].x[seat % TL_SEATS]);
+    tl_prefetch_line(&grid->chunks.items[seat / TL_SEATS].y[seat % TL_SEATS]);
+}
+
 // Gives the seat that the entity has afterwards. With TL_ABSENT, it has stayed where it was.
 uint32_t tl_grid_move(tl_grid *grid, uint32_t seat, uint32_t plane, int32_t x, int32_t y);
 

@@ -160,8 +160,15 @@ double tl_step_progress(const tl_step *step, double elapsed) {
 
 // ---- Checking
 
+static bool is_word_character(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
 bool tl_is_step_word(const char *text) {
-    size_t size = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+    size_t size = 0;
+    while (is_word_character(text[size])) {
+        size++;
+    }
     bool digit_first = text[0] >= '0' && text[0] <= '9';
     return size > 0 && size <= TL_MAX_STEP_WORD && text[size] == '\0' && !digit_first;
 }

@@ -107,6 +107,12 @@ static int run_commands(const tl_usage *usage, const request *asked) {
     return TL_EXIT_OK;
 }
 
+// Two figures.
+#define TIMING(key, label, scale, timing)                            \
+    {key, label, 2, (scale) * (timing).clock}, {                     \
+        key "_cpu", "  in CPU time", 2, (scale) * (timing).processor \
+    }
+
 static int run_saving(const tl_usage *usage, const request *asked) {
     uint64_t ticks = asked->ticks != 0 ? asked->ticks : DEFAULT_CASE_TICKS;
     uint64_t entities = asked->entities != 0 ? asked->entities : DEFAULT_SAVING_ENTITIES;
@@ -118,16 +124,16 @@ static int run_saving(const tl_usage *usage, const request *asked) {
     const figure figures[] = {
         {"entities", "entities", 0, (double)entities},
         {"ticks", "ticks between snapshots", 0, (double)ticks},
-        {"pause_ms", "longest pause (ms)", 3, costs.pause * 1000},
-        {"tick_ms", "mean tick (ms)", 1, costs.mean_tick[0] * 1000},
-        {"tick_saving_ms", "  during a snapshot", 1, costs.mean_tick[1] * 1000},
-        {"longest_ms", "longest tick (ms)", 1, costs.longest_tick[0] * 1000},
-        {"longest_saving_ms", "  during a snapshot", 1, costs.longest_tick[1] * 1000},
+        TIMING("pause_ms", "longest pause (ms)", 1000, costs.pause),
+        TIMING("tick_ms", "mean tick (ms)", 1000, costs.mean_tick[0]),
+        TIMING("tick_saving_ms", "during a snapshot", 1000, costs.mean_tick[1]),
+        TIMING("longest_ms", "longest tick (ms)", 1000, costs.longest_tick[0]),
+        TIMING("longest_saving_ms", "during a snapshot", 1000, costs.longest_tick[1]),
         {"snapshot_s", "a snapshot takes (s)", 2, costs.snapshot_seconds},
         {"snapshot_mb", "and holds (MB)", 2, (double)costs.snapshot_bytes / (1 << 20)},
-        {"stop_s", "a clean stop (s)", 2, costs.stop_seconds},
-        {"restart_s", "a restart after it (s)", 2, costs.restart_seconds},
-        {"restart_killed_s", "  after a kill", 2, costs.recovery_seconds},
+        TIMING("stop_s", "a clean stop (s)", 1, costs.stop),
+        TIMING("restart_s", "a restart after it (s)", 1, costs.restart),
+        TIMING("restart_killed_s", "after a kill", 1, costs.recovery),
         {"peak_rss_mb", "peak memory (MB)", 1, peak_megabytes()},
     };
     print_figures(figures, TL_COUNT_OF(figures), asked->json);
@@ -146,8 +152,8 @@ static int run_replay(const tl_usage *usage, const request *asked) {
         {"played_s", "seconds played", 1, costs.played_seconds},
         {"commands", "commands", 0, (double)costs.commands},
         {"verified", "hashes verified", 0, (double)costs.verified},
-        {"replay_s", "seconds to replay", 3, costs.seconds},
-        {"speedup", "times faster", 0, costs.played_seconds / costs.seconds},
+        TIMING("replay_s", "seconds to replay", 1, costs.replay),
+        {"speedup", "times faster", 0, costs.played_seconds / costs.replay.clock},
     };
     print_figures(figures, TL_COUNT_OF(figures), asked->json);
     return TL_EXIT_OK;

@@ -35,16 +35,22 @@ typedef struct tl_command_costs {
 // Fails if the two ways end with different numbers.
 tl_status tl_bench_commands(uint64_t ticks, tl_command_costs *costs, tl_error *error);
 
-// Times are in seconds.
+// In seconds. The first is what a player would notice; the second, of the calling thread alone, is
+// hardly changed by what else the machine is doing.
+typedef struct tl_timing {
+    double clock;
+    double processor;
+} tl_timing;
+
 typedef struct tl_saving_costs {
-    double pause;           // the keeper's longest part of a tick, while a snapshot is taken
-    double mean_tick[2];    // before that, and meanwhile
-    double longest_tick[2]; // likewise
+    tl_timing pause;           // the keeper's longest part of a tick, while a snapshot is taken
+    tl_timing mean_tick[2];    // before that, and meanwhile
+    tl_timing longest_tick[2]; // likewise
+    tl_timing stop;
+    tl_timing restart;  // until its first tick is kept, after a clean stop
+    tl_timing recovery; // likewise, with all of the ticks to replay
     double snapshot_seconds;
     uint64_t snapshot_bytes;
-    double stop_seconds;
-    double restart_seconds;  // until its first tick is kept, after a clean stop
-    double recovery_seconds; // likewise, with all of the ticks to replay
 } tl_saving_costs;
 
 // Plays some ticks in real time, and then as many more as a snapshot takes.
@@ -55,7 +61,7 @@ typedef struct tl_replay_costs {
     uint64_t commands;
     uint64_t verified; // hashes
     double played_seconds;
-    double seconds;
+    tl_timing replay;
 } tl_replay_costs;
 
 // Records a hundred bots in the game of a folder. Fails if the replay differs.

@@ -1,5 +1,4 @@
-// What keeping a world costs: the tick's pauses, a restart, and a replay. These wait for threads
-// and the disk, so they are timed by the clock.
+// What keeping a world costs: the tick's pauses, a restart, and a replay.
 #include "cli/bench.h"
 
 #include "cli/playing.h"
@@ -10,6 +9,7 @@
 #include <ftw.h>
 #include <stdlib.h>
 #include <tellus/server.h>
+#include <time.h>
 #include <uv.h>
 
 enum {
@@ -37,8 +37,20 @@ enum {
     "  end\n"                                                                             \
     "end)\n"
 
-static double seconds_since(uint64_t start) {
-    return (double)(uv_hrtime() - start) / (double)TL_SECOND;
+static tl_timing now(void) {
+    struct timespec used = {0};
+    (void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (tl_timing){(double)uv_hrtime() * 1e-9,
+                       (double)used.tv_sec + (double)used.tv_nsec * 1e-9};
+}
+
+static tl_timing since(tl_timing start) {
+    tl_timing end = now();
+    return (tl_timing){end.clock - start.clock, end.processor - start.processor};
+}
+
+static tl_timing longer(tl_timing a, tl_timing b) {
+    return (tl_timing){TL_MAX(a.clock, b.clock), TL_MAX(a.processor, b.processor)};
 }
 
 // ---- A folder to work in
@@ -104,13 +116,13 @@ static tl_status close_world(served *self, tl_status status, tl_error *error) {
 }
 
 // Every tick is committed, as it is when anyone is watching.
-static tl_status tick(served *self, double *pause, tl_error *error) {
+static tl_status tick(served *self, tl_timing *pause, tl_error *error) {
     TL_TRY(tl_server_tick(self->server, error));
-    uint64_t start = uv_hrtime();
+    tl_timing start = now();
     uint64_t kept = 0;
     (void)tl_keeper_end_tick(self->keeper, true);
     TL_TRY(tl_keeper_check(self->keeper, &kept, error));
-    *pause = seconds_since(start);
+    *pause = since(start);
     return TL_OK;
 }
 
@@ -127,64 +139,66 @@ static tl_status copy_world(served *self, const scratch *folders, tl_error *erro
 }
 
 typedef struct phase {
-    uint64_t ticks;
-    double seconds; // of those ticks, in all
-    double longest_tick;
-    double longest_pause; // the keeper's part of a tick
+    tl_schedule schedule;
+    tl_timing pause;   // the longest
+    tl_timing longest; // tick
+    tl_timing total;
 } phase;
 
-static tl_status tick_on_time(served *self, tl_schedule *schedule, phase *times, tl_error *error) {
-    while (!tl_schedule_take(schedule, uv_hrtime())) {
+static tl_timing mean_tick(const phase *ticks) {
+    double count = (double)TL_MAX(ticks->schedule.taken, 1U);
+    return (tl_timing){ticks->total.clock / count, ticks->total.processor / count};
+}
+
+static tl_status tick_on_time(served *self, phase *ticks, tl_error *error) {
+    while (!tl_schedule_take(&ticks->schedule, uv_hrtime())) {
         uv_sleep(1);
     }
-    uint64_t start = uv_hrtime();
-    double pause = 0;
+    tl_timing start = now();
+    tl_timing pause;
     TL_TRY(tick(self, &pause, error));
-    double seconds = seconds_since(start);
-    times->ticks++;
-    times->seconds += seconds;
-    times->longest_tick = TL_MAX(times->longest_tick, seconds);
-    times->longest_pause = TL_MAX(times->longest_pause, pause);
+    tl_timing took = since(start);
+    ticks->total.clock += took.clock;
+    ticks->total.processor += took.processor;
+    ticks->longest = longer(ticks->longest, took);
+    ticks->pause = longer(ticks->pause, pause);
     return TL_OK;
 }
 
 static tl_status play(served *self, const scratch *folders, uint64_t ticks, tl_saving_costs *costs,
                       tl_error *error) {
-    double pause = 0;
+    tl_timing pause;
     TL_TRY(tick(self, &pause, error)); // in which the server first meets every entity
-    phase before = {0};
-    tl_schedule schedule = tl_schedule_start(TICK_RATE, uv_hrtime());
-    while (before.ticks + 1 < ticks) {
-        TL_TRY(tick_on_time(self, &schedule, &before, error));
+    phase before = {.schedule = tl_schedule_start(TICK_RATE, uv_hrtime())};
+    while (before.schedule.taken + 1 < ticks) {
+        TL_TRY(tick_on_time(self, &before, error));
     }
     TL_TRY(copy_world(self, folders, error));
 
-    phase during = {0};
-    uint64_t start = uv_hrtime();
-    schedule = tl_schedule_start(TICK_RATE, start);
+    tl_timing start = now();
+    phase during = {.schedule = tl_schedule_start(TICK_RATE, uv_hrtime())};
     tl_keeper_ask_for_snapshot(self->keeper);
     do {
-        TL_TRY(tick_on_time(self, &schedule, &during, error));
+        TL_TRY(tick_on_time(self, &during, error));
     } while (tl_keeper_is_taking_snapshot(self->keeper));
     *costs = (tl_saving_costs){
-        .pause = during.longest_pause,
-        .mean_tick = {before.seconds / (double)TL_MAX(before.ticks, 1U),
-                      during.seconds / (double)during.ticks},
-        .longest_tick = {before.longest_tick, during.longest_tick},
-        .snapshot_seconds = seconds_since(start),
+        .pause = during.pause,
+        .mean_tick = {mean_tick(&before), mean_tick(&during)},
+        .longest_tick = {before.longest, during.longest},
+        .snapshot_seconds = since(start).clock,
     };
     return TL_OK;
 }
 
-static tl_status restart(served *self, const char *folder, double *seconds, tl_error *error) {
-    uint64_t start = uv_hrtime();
-    double pause = 0;
+static tl_status restart(served *self, const char *folder, tl_timing *took, tl_error *error) {
+    tl_timing start = now();
+    tl_timing pause;
     tl_status status = open_world(self, folder, error);
     status = status == TL_OK ? tick(self, &pause, error) : status;
     if (status == TL_OK) {
         tl_keeper_catch_up(self->keeper);
     }
-    *seconds = seconds_since(start);
+    *took = since(start);
     return close_world(self, status, error);
 }
 
@@ -203,12 +217,12 @@ static tl_status measure_saving(served *self, const scratch *folders, uint64_t t
                                 tl_saving_costs *costs, tl_error *error) {
     tl_status status = open_world(self, folders->world, error);
     status = status == TL_OK ? play(self, folders, ticks, costs, error) : status;
-    uint64_t start = uv_hrtime();
+    tl_timing start = now();
     TL_TRY(close_world(self, status, error));
-    costs->stop_seconds = seconds_since(start);
+    costs->stop = since(start);
     TL_TRY(weigh_snapshot(folders->world, &costs->snapshot_bytes, error));
-    TL_TRY(restart(self, folders->world, &costs->restart_seconds, error));
-    return restart(self, folders->copy, &costs->recovery_seconds, error);
+    TL_TRY(restart(self, folders->world, &costs->restart, error));
+    return restart(self, folders->copy, &costs->recovery, error);
 }
 
 tl_status tl_bench_saving(uint32_t entities, uint64_t ticks, tl_saving_costs *costs,
@@ -257,13 +271,13 @@ static tl_status measure_replay(const char *game, const char *folder, uint64_t t
     TL_TRY(tl_play_game(&(tl_game_choices){.path = game, .seed = 1}, session, &outcome, error));
     costs->commands = outcome.commands;
 
-    uint64_t start = uv_hrtime();
+    tl_timing start = now();
     tl_archive *archive = tl_archive_open(folder, error);
     if (archive == NULL) {
         return error->status;
     }
     tl_status status = replay(archive, costs, error);
-    costs->seconds = seconds_since(start);
+    costs->replay = since(start);
     (void)tl_archive_close(archive, NULL);
     return status;
 }

@@ -48,7 +48,7 @@ void tl_cast_destroy(tl_world *world) {
 // ---- Walking
 
 typedef struct walker {
-    tl_actor *actor; // or NULL
+    tl_actor *actor; // either is NULL if the entity has gone
     tl_record *record;
 } walker;
 
@@ -75,7 +75,8 @@ static void look_up(const tl_world *world, const tl_entity *entities, size_t cou
 // undone, and is kept once.
 static bool walk(tl_world *world, walker one, tl_status *status, tl_error *error) {
     tl_actor *actor = one.actor;
-    if (actor == NULL || !actor->walking || actor->round == world->cast.round) {
+    if (actor == NULL || one.record == NULL || !actor->walking ||
+        actor->round == world->cast.round) {
         return false;
     }
     actor->round = world->cast.round;
@@ -101,7 +102,7 @@ tl_status tl_cast_advance(tl_world *world, tl_error *error) {
         look_up(world, &cast->walkers.items[first], count, lot);
         for (size_t i = 0; i < count; i++) {
             if (walk(world, lot[i], &status, error)) {
-                cast->walkers.items[kept++] = lot[i].actor->entity;
+                cast->walkers.items[kept++] = cast->walkers.items[first + i];
             }
         }
     }

@@ -28,7 +28,8 @@ tellus.timer("hatch", function(_, data)
   data.hatched = data.hatched + 1
   local x, y = spot()
   local plane = data.hatched % 5 == 0 and "loft" .. data.hatched % 3 or "main"
-  local moth = tellus.spawn("moth", { x = x, y = y, plane = plane, data = { eggs = { 0.5, true } } })
+  local moth = tellus.spawn("moth", { x = x, y = y, plane = plane })
+  moth.data.eggs = { 0.5, true }
   moth:prioritise(math.random(-4, 4))
   moth:show(({ "never", "always", "nearby" })[math.random(3)])
   moth.data.flutter = moth:every(0.5 + math.random(), "flutter")

@@ -37,8 +37,8 @@ export class Phoenix {
     t.after(() => this.server.child.kill("SIGKILL"));
   }
 
-  async rise(launch = start) {
-    this.server = launch([...this.args, `--port=${this.port}`]);
+  async rise() {
+    this.server = start([...this.args, `--port=${this.port}`]);
     [, this.url] = await this.server.until(() => this.server.stdout.match(/ (http:\S+)\n/));
     this.port = Number(new URL(this.url).port);
     return this.server;

@@ -1,10 +1,11 @@
 // Nothing that a client was told is lost, whatever becomes of its server.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makeGame, meadow } from "../cli/program.mjs";
-import { Phoenix, startCramped } from "../cli/saved.mjs";
+import { Phoenix } from "../cli/saved.mjs";
 import { launch, open } from "./browser.mjs";
 
 const TRADERS = 5;
@@ -88,6 +89,9 @@ async function openMarket(t, url) {
 // Clients wait ever longer for a server that keeps dying, unless the network is said to be back.
 const hurry = (page) => page.evaluate(() => dispatchEvent(new Event("online")));
 
+const allAreCutOff = (page) =>
+  page.evaluate(() => until(() => traders.every(({ state }) => state !== "connected")));
+
 const allAreBack = (page) =>
   page.evaluate(() => until(() => traders.every(({ state }) => state === "connected")));
 
@@ -125,7 +129,7 @@ test("after 50 kills, every acknowledged trade is there exactly once", async (t)
     if (random(5) > 0) await allAreBack(page); // or else it dies as they come
     await sleep(random(160));
     await phoenix.kill();
-    await page.evaluate(() => until(() => traders.every(({ state }) => state !== "connected")));
+    await allAreCutOff(page);
     await phoenix.rise();
     await hurry(page);
   }
@@ -140,17 +144,15 @@ test("after 50 kills, every acknowledged trade is there exactly once", async (t)
 
 test("a server whose disk fills stops, and has told of nothing that it lost", async (t) => {
   const phoenix = new Phoenix(t, market);
-  let limit = 0;
-  const cramped = (args) => startCramped(limit, args);
   await phoenix.rise();
   const page = await openMarket(t, phoenix.url);
-  for (limit of [300, 500, 700]) {
-    await phoenix.server.stop();
-    await phoenix.rise(cramped);
-    await hurry(page);
+  for (let round = 0; round < 5; round++) {
+    await sleep(100);
+    execFileSync("prlimit", ["--pid", `${phoenix.server.child.pid}`, "--fsize=4096"]);
     const { status, stderr } = await phoenix.server.done;
     assert.match(stderr, /tellus serve: cannot keep the world: .*(full|large).*\n$/);
     assert.equal(status, 1);
+    await allAreCutOff(page);
     await phoenix.rise();
     await hurry(page);
     await allAreBack(page);

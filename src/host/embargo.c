@@ -4,10 +4,9 @@
 
 typedef struct tl_held {
     uint64_t position;
-    tl_connection connection;
-    void *user;
-    size_t size;
-    bool dropped; // its bytes are the reason, with its zero
+    tl_output output; // whose pointers are stale
+    size_t size;      // of its packet, or else of its reason with the zero
+    bool dropped;
 } held;
 
 void tl_embargo_free(tl_embargo *embargo) {
@@ -36,7 +35,7 @@ bool tl_embargo_take(tl_embargo *embargo, tl_server *server) {
         if (output.dropped != NULL) {
             bytes = (tl_bytes){(const uint8_t *)output.dropped, strlen(output.dropped) + 1};
         }
-        held added = {0, output.connection, output.user, bytes.size, output.dropped != NULL};
+        held added = {0, output, bytes.size, output.dropped != NULL};
         if (!TL_RESERVE(NULL, &embargo->bytes, embargo->bytes.count + bytes.size) ||
             !TL_PUSH(NULL, &embargo->held, added)) {
             return false;
@@ -64,7 +63,7 @@ bool tl_embargo_release(tl_embargo *embargo, uint64_t kept, tl_output *output) {
     const held *next = &embargo->held.items[embargo->gone++];
     const uint8_t *bytes = embargo->bytes.items + embargo->bytes_gone;
     embargo->bytes_gone += next->size;
-    *output = (tl_output){.connection = next->connection, .user = next->user};
+    *output = next->output;
     if (next->dropped) {
         output->dropped = (const char *)bytes;
     } else {

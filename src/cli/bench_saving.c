@@ -17,23 +17,23 @@ enum {
     MEADOW_BOTS = 100,
 };
 
-// One entity in five is always walking, and turns every 2 to 8 seconds.
+// One entity in five is always walking, and turns every 2 to 8 seconds. Their first walks are
+// shorter, so that the turns come evenly from the start.
 #define HERD                                                                              \
     "tellus.game { name = 'herd', tick_rate = %d, view_radius = 50 }\n"                   \
     "tellus.kind('beast', { hp = tellus.int(0, 1000), breed = tellus.int(0, 15) })\n"     \
     "local function near(at) return at + math.random(-1000, 1000) / 100 end\n"            \
-    "local function turn(beast)\n"                                                        \
-    "  local seconds = math.random(40, 160) / 20\n"                                       \
+    "local function walk(beast, seconds)\n"                                               \
     "  beast:animate { xyz = { near(beast.x), near(beast.y) }, duration = seconds }\n"    \
     "  beast:after(seconds, 'turn')\n"                                                    \
     "end\n"                                                                               \
-    "tellus.timer('turn', turn)\n"                                                        \
+    "tellus.timer('turn', function(beast) walk(beast, math.random(40, 160) / 20) end)\n"  \
     "tellus.on('start', function()\n"                                                     \
     "  for i = 1, %u do\n"                                                                \
     "    local x, y = math.random() * 3000, math.random() * 3000\n"                       \
     "    local hp, breed = math.random(1000), math.random(15)\n"                          \
     "    local beast = tellus.spawn('beast', { x = x, y = y, hp = hp, breed = breed })\n" \
-    "    if i %% 5 == 0 then turn(beast) end\n"                                           \
+    "    if i %% 5 == 0 then walk(beast, math.random(100) / 20) end\n"                    \
     "  end\n"                                                                             \
     "end)\n"
 

@@ -162,10 +162,17 @@ static uint64_t hash_schema(const tl_schema *schema) {
     return hash;
 }
 
+// Checksums guard the bytes. This guards against their being misread, for which a sample will do.
+static uint64_t hash_of(const tl_world *world, bool whole) {
+    return whole ? tl_world_hash(world) : tl_world_sample(world);
+}
+
 tl_status tl_snapshot_write(const tl_world *world, tl_writer *snapshot, tl_error *error) {
     tl_writer_clear(snapshot);
     tl_write_64(snapshot, hash_schema(world->schema));
-    tl_write_64(snapshot, tl_world_hash(world));
+    bool whole = tl_world_is_small(world);
+    tl_write(snapshot, whole, 8);
+    tl_write_64(snapshot, hash_of(world, whole));
     tl_write_64(snapshot, world->tick);
     tl_write_64(snapshot, world->random.state);
     save_planes(world, snapshot);
@@ -180,6 +187,7 @@ static tl_status load(tl_world *world, tl_reader *reader, tl_error *error) {
     if (tl_read_64(reader) != hash_schema(world->schema) && !reader->failed) {
         return TL_FAIL(error, TL_MALFORMED, "its scripts now declare other kinds or commands");
     }
+    bool whole = tl_read(reader, 8) != 0;
     uint64_t hash = tl_read_64(reader);
     world->tick = tl_read_64(reader);
     world->random.state = tl_read_64(reader);
@@ -190,7 +198,7 @@ static tl_status load(tl_world *world, tl_reader *reader, tl_error *error) {
     TL_TRY(load_timers(world, reader, error));
     TL_TRY(tl_load_data(world, reader, error));
     tl_world_clear_changes(world);
-    if (tl_expect_end(reader) && tl_world_hash(world) != hash) {
+    if (tl_expect_end(reader) && hash_of(world, whole) != hash) {
         return TL_FAIL(error, TL_MALFORMED, "it does not give the world that was saved");
     }
     return TL_OK;

@@ -1,7 +1,13 @@
-// Entities in a snapshot, by ascending id. Each is padded to whole bytes, so that those which are
-// alike compress well.
+// Entities in a snapshot, by ascending id: first the place of each, so that a reader can look ahead
+// to where in the grid it will go, and then the rest. Each is padded to whole bytes, so that those
+// which are alike compress well.
 #include "base/sort.h"
 #include "store/parts.h"
+
+enum {
+    PLACE_SIZE = 2 + 4 * TL_AXES,
+    FETCH_AHEAD = 8,
+};
 
 static void save_act(const tl_act *act, tl_writer *writer) {
     tl_write_flag(writer, act->leads);
@@ -19,15 +25,18 @@ static tl_status load_act(tl_world *world, tl_entity entity, tl_reader *reader, 
                : error->status;
 }
 
-static void save_entity(const tl_world *world, const tl_record *record, tl_entity previous,
-                        tl_writer *writer) {
-    const tl_plan *plan = tl_world_plan(world, record->kind);
+static void save_place(const tl_record *record, tl_writer *writer) {
+    tl_write(writer, record->plane, 16);
     for (int axis = 0; axis < TL_AXES; axis++) {
         tl_write(writer, (uint32_t)record->pose[axis], 32);
     }
+}
+
+static void save_entity(const tl_world *world, const tl_record *record, tl_entity previous,
+                        tl_writer *writer) {
+    const tl_plan *plan = tl_world_plan(world, record->kind);
     tl_write_count(writer, record->id - previous - 1);
     tl_write_count(writer, record->kind);
-    tl_write_count(writer, record->plane);
     tl_write_count(writer, record->owner);
     tl_write_signed(writer, record->priority);
     for (int field = 0; field < plan->shape.field_count; field++) {
@@ -41,42 +50,50 @@ static void save_entity(const tl_world *world, const tl_record *record, tl_entit
     tl_write_padding(writer);
 }
 
-typedef struct leaf_place {
+typedef struct leaf_key {
     uint64_t key; // first, for tl_compare_keys
     uint32_t leaf;
-} leaf_place;
+} leaf_key;
 
 // Ids lie in order within the leaves of their directory, so only those need sorting.
-void tl_save_entities(const tl_world *world, tl_writer *writer) {
-    const tl_directory *directory = &world->record_of;
-    leaf_place *places =
-        tl_allocate(writer->allocator, directory->leaf_of.count + 1, sizeof *places);
-    if (places == NULL) {
-        writer->failed = true;
-        return;
-    }
+static bool list_by_id(const tl_directory *directory, const tl_allocator *allocator,
+                       tl_indices *records) {
+    leaf_key *keys = tl_allocate(allocator, (size_t)directory->leaf_of.count + 1, sizeof *keys);
+    bool room = keys != NULL && TL_RESERVE(allocator, records, directory->count);
     size_t count = 0;
-    for (uint32_t i = 0; i < directory->leaf_of.capacity; i++) {
+    for (uint32_t i = 0; room && i < directory->leaf_of.capacity; i++) {
         tl_table_entry entry = directory->leaf_of.entries[i];
         if (entry.index != TL_ABSENT) {
-            places[count++] = (leaf_place){entry.key, entry.index};
+            keys[count++] = (leaf_key){entry.key, entry.index};
         }
     }
-    tl_sort(places, count, sizeof *places, tl_compare_keys);
+    tl_sort(keys, count, sizeof *keys, tl_compare_keys);
+    for (size_t i = 0; i < count * TL_LEAF_KEYS; i++) {
+        uint32_t index =
+            directory->leaves.items[keys[i / TL_LEAF_KEYS].leaf].indices[i % TL_LEAF_KEYS];
+        if (index != TL_ABSENT) {
+            records->items[records->count++] = index;
+        }
+    }
+    tl_free(allocator, keys);
+    return room;
+}
+
+void tl_save_entities(const tl_world *world, tl_writer *writer) {
+    tl_indices order = {0};
+    writer->failed |= !list_by_id(&world->record_of, writer->allocator, &order);
     tl_write_64(writer, world->last_entity);
-    tl_write_count(writer, directory->count);
+    tl_write_count(writer, order.count);
     tl_write_padding(writer);
-    tl_entity previous = 0;
-    for (size_t i = 0; i < count; i++) {
-        for (int key = 0; key < TL_LEAF_KEYS; key++) {
-            uint32_t index = directory->leaves.items[places[i].leaf].indices[key];
-            if (index != TL_ABSENT) {
-                save_entity(world, &world->records.items[index], previous, writer);
-                previous = world->records.items[index].id;
-            }
-        }
+    for (size_t i = 0; i < order.count; i++) {
+        save_place(&world->records.items[order.items[i]], writer);
     }
-    tl_free(writer->allocator, places);
+    tl_entity previous = 0;
+    for (size_t i = 0; i < order.count; i++) {
+        save_entity(world, &world->records.items[order.items[i]], previous, writer);
+        previous = world->records.items[order.items[i]].id;
+    }
+    tl_free(writer->allocator, order.items);
 }
 
 static tl_status load_cells(tl_world *world, const tl_record *record, tl_reader *reader,
@@ -93,26 +110,35 @@ static tl_status load_cells(tl_world *world, const tl_record *record, tl_reader 
     return TL_OK;
 }
 
-static void load_pose(const tl_schema *schema, tl_reader *reader, int32_t pose[TL_AXES]) {
-    for (int axis = 0; axis < TL_AXES; axis++) {
-        pose[axis] = (int32_t)tl_read(reader, 32);
-        int64_t value = pose[axis];
-        bool fits = axis == TL_FACING
-                        ? value == tl_wrap((uint32_t)value, schema->settings.facing_bits)
-                        : value >= -schema->extent && value <= schema->extent;
-        pose[axis] = tl_expect(reader, fits) ? pose[axis] : 0;
-    }
+static tl_record place_at(tl_bytes places, size_t index) {
+    tl_record record = {0};
+    uint16_t plane = 0;
+    memcpy(&plane, places.data + index * PLACE_SIZE, sizeof plane);
+    memcpy(record.pose, places.data + index * PLACE_SIZE + sizeof plane, sizeof record.pose);
+    record.plane = plane;
+    return record;
 }
 
-static tl_status load_entity(tl_world *world, tl_entity last, tl_reader *reader, tl_error *error) {
-    tl_record made = {.id = world->last_entity + 1};
-    load_pose(world->schema, reader, made.pose);
+static bool is_in_world(const tl_world *world, const tl_record *record) {
+    const tl_schema *schema = world->schema;
+    int32_t facing = record->pose[TL_FACING];
+    bool fits = record->plane < world->planes.count &&
+                facing == tl_wrap((uint32_t)facing, schema->settings.facing_bits);
+    for (int axis = TL_X; axis <= TL_Z; axis++) {
+        fits &= record->pose[axis] >= -schema->extent && record->pose[axis] <= schema->extent;
+    }
+    return fits;
+}
+
+static tl_status load_entity(tl_world *world, tl_record made, tl_entity last, tl_reader *reader,
+                             tl_error *error) {
+    made.id = world->last_entity + 1;
     made.id += tl_read_count(reader, last - TL_MIN(last, made.id));
     made.kind = (uint16_t)tl_read_count(reader, TL_MAX_SHAPES);
-    made.plane = (tl_plane)tl_read_count(reader, world->planes.count - 1);
     made.owner = tl_read_count(reader, world->last_player);
     made.priority = (int8_t)tl_read_signed(reader, TL_MAX_PRIORITY);
-    if (!tl_expect(reader, world->last_entity < last && made.kind < world->stores.count)) {
+    if (!tl_expect(reader, world->last_entity < last && made.kind < world->stores.count &&
+                               is_in_world(world, &made))) {
         return TL_OK;
     }
     TL_TRY(tl_world_add_entity(world, made, error));
@@ -127,10 +153,12 @@ static tl_status load_entity(tl_world *world, tl_entity last, tl_reader *reader,
 tl_status tl_load_entities(tl_world *world, tl_reader *reader, tl_error *error) {
     tl_entity last = tl_read_64(reader);
     world->last_entity = 0;
-    uint64_t count = tl_read_count(reader, TL_MAX_ENTITIES);
-    tl_read_padding(reader);
-    for (; count > 0 && !reader->failed; count--) {
-        TL_TRY(load_entity(world, last, reader, error));
+    size_t count = (size_t)tl_read_count(reader, TL_MAX_ENTITIES);
+    tl_bytes places = tl_read_in_place(reader, count * PLACE_SIZE);
+    for (size_t i = 0; i < count && !reader->failed; i++) {
+        tl_record later = place_at(places, TL_MIN(i + FETCH_AHEAD, count - 1));
+        tl_grid_prefetch_cell(&world->grid, later.plane, later.pose[TL_X], later.pose[TL_Y]);
+        TL_TRY(load_entity(world, place_at(places, i), last, reader, error));
     }
     world->last_entity = last;
     return TL_OK;

@@ -81,6 +81,13 @@ static uint32_t add_chunk(tl_grid *grid, uint64_t cell) {
     return number;
 }
 
+void tl_grid_prefetch_cell(const tl_grid *grid, uint32_t plane, int32_t x, int32_t y) {
+    uint32_t number = tl_table_get(&grid->cells, cell_at(grid, plane, x, y));
+    if (number != TL_ABSENT) {
+        tl_prefetch(&grid->chunks.items[number], sizeof(tl_chunk));
+    }
+}
+
 uint32_t tl_grid_insert(tl_grid *grid, uint32_t entity, uint32_t plane, int32_t x, int32_t y) {
     uint64_t cell = cell_at(grid, plane, x, y);
     uint32_t number = tl_table_get(&grid->cells, cell);

@@ -42,6 +42,7 @@ void tl_grid_free(tl_grid *grid);
 
 // Gives the entity's seat, or TL_ABSENT when memory runs out.
 uint32_t tl_grid_insert(tl_grid *grid, uint32_t entity, uint32_t plane, int32_t x, int32_t y);
+void tl_grid_prefetch_cell(const tl_grid *grid, uint32_t plane, int32_t x, int32_t y); // for that
 void tl_grid_remove(tl_grid *grid, uint32_t seat);
 
 // Undoes a removal, once all that came after it has been undone; which needs no memory.

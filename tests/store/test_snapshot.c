@@ -72,6 +72,22 @@ TEST(a_snapshot_and_the_journal_give_the_same_hash_at_every_tick) {
     check_seeds(12, follow);
 }
 
+TEST(a_large_world_comes_back_whole_though_only_a_sample_is_checked) {
+    tl_random random = {1};
+    tl_world *world = meddling_begin(1, &random);
+    for (int tick = 0; tick < 100; tick++) {
+        meddling_tick(world, &random);
+        for (int i = 0; i < 250; i++) {
+            spawn_at(world, i % 2, random_real(&random, -900, 900), tick);
+        }
+    }
+    assert_false(tl_world_is_small(world));
+    tl_world *copy = copy_of(world);
+    assert_int_equal(tl_world_hash(copy), tl_world_hash(world));
+    sample_world_destroy(world);
+    sample_world_destroy(copy);
+}
+
 TEST(a_world_that_has_gone_another_way_fails_its_hashes) {
     tl_world *world = meddling_begin(1, NULL);
     tl_journal_entry checks[] = {{TL_ENTRY_HASH, .word = tl_world_hash(world)},
@@ -131,6 +147,7 @@ TEST(a_damaged_snapshot_is_refused_or_gives_the_same_hash) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_snapshot_and_the_journal_give_the_same_hash_at_every_tick),
+        cmocka_unit_test(a_large_world_comes_back_whole_though_only_a_sample_is_checked),
         cmocka_unit_test(a_world_that_has_gone_another_way_fails_its_hashes),
         cmocka_unit_test(the_data_of_a_player_who_is_away_is_in_the_hash),
         cmocka_unit_test(a_damaged_snapshot_is_refused_or_gives_the_same_hash),

@@ -183,7 +183,7 @@ EXPORT(reconnect) bool tl_web_reconnect(session *self, tl_error *error) {
     return tl_client_reconnect(self->client, error) == TL_OK;
 }
 
-EXPORT(ending) tl_parting tl_web_ending(const session *self) {
+EXPORT(ending) tl_ending tl_web_ending(const session *self) {
     return tl_client_ending(self->client);
 }
 

@@ -65,13 +65,13 @@ typedef struct tl_bytes {
 } tl_bytes;
 
 // Why a client has stopped for good.
-typedef enum tl_parting {
+typedef enum tl_ending {
     TL_ENDING_NONE, // it has not, and may try again
     TL_ENDING_FAILED,
     TL_ENDING_KICKED,
     TL_ENDING_BANNED,
     TL_ENDING_REPLACED, // its player has logged in elsewhere
-} tl_parting;
+} tl_ending;
 
 TL_END_API
 

@@ -68,7 +68,7 @@ tl_status tl_client_receive(tl_client *client, tl_bytes packet, double now, tl_e
 tl_status tl_client_reconnect(tl_client *client, tl_error *error);
 
 // Why reconnecting would fail, or TL_ENDING_NONE.
-tl_parting tl_client_ending(const tl_client *client);
+tl_ending tl_client_ending(const tl_client *client);
 
 // Whether the server has answered over the present transport, and not ended the connection since.
 bool tl_client_is_connected(const tl_client *client);

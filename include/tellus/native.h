@@ -60,7 +60,7 @@ tl_native_state tl_native_update(tl_native *native);
 const char *tl_native_reason(const tl_native *native);
 
 // The sort of reason for TL_NATIVE_ENDED, and TL_ENDING_NONE in any other state.
-tl_parting tl_native_ending(const tl_native *native);
+tl_ending tl_native_ending(const tl_native *native);
 
 // A guest's secret. Keep it, one for each server, to be the same player next time.
 const char *tl_native_credential(const tl_native *native);

@@ -23,7 +23,7 @@ struct tl_client {
     tl_client_options options;
     tl_error failure;
     bool heard_farewell; // which is that failure
-    tl_parting ending;   // as it said
+    tl_ending ending;    // as it said
     tl_schema *schema;
     tl_replica replica;
     tl_entity avatar;

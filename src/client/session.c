@@ -18,7 +18,7 @@ void tl_client_reset_link(tl_client *client) {
     client->has_clock = false;
 }
 
-tl_parting tl_client_ending(const tl_client *client) {
+tl_ending tl_client_ending(const tl_client *client) {
     bool failed_by_itself = client->failure.status != TL_OK && !client->heard_farewell;
     return failed_by_itself ? TL_ENDING_FAILED : client->ending;
 }

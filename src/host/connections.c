@@ -261,16 +261,16 @@ static void on_message(void *context, tl_socket *socket, tl_bytes message) {
     }
 }
 
-static void on_closed(void *context, tl_socket *socket, tl_ending ending) {
+static void on_closed(void *context, tl_socket *socket, tl_closing closing) {
     tl_connections *self = context;
     tl_connection connection = tl_socket_tag(socket);
-    bool goodbye = ending.code == TL_CLOSE_NORMAL || ending.code == TL_CLOSE_GOING_AWAY;
-    if (!ending.by_peer && !goodbye) {
+    bool goodbye = closing.code == TL_CLOSE_NORMAL || closing.code == TL_CLOSE_GOING_AWAY;
+    if (!closing.by_peer && !goodbye) {
         tl_log_line(self->log, "%s %s: %s", connection != 0 ? "dropped" : "refused",
-                    tl_socket_peer(socket), ending.reason);
+                    tl_socket_peer(socket), closing.reason);
     }
-    bool broken = ending.code == TL_CLOSE_LOST || ending.code == TL_CLOSE_TRY_AGAIN;
-    end(self, connection, ending.by_peer ? !goodbye : broken);
+    bool broken = closing.code == TL_CLOSE_LOST || closing.code == TL_CLOSE_TRY_AGAIN;
+    end(self, connection, closing.by_peer ? !goodbye : broken);
 }
 
 void tl_connections_listen(tl_connections *connections, tl_sockets_options *options) {

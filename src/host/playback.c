@@ -43,7 +43,7 @@ static tl_status change_scripts(tl_playback *self, uint64_t id, tl_error *error)
         tl_error_prefix(error, "the scripts that took over after tick %" PRIu64 " now fail to",
                         tl_world_tick(tl_game_world(self->game)));
     }
-    return status;
+    return status == TL_NOT_FOUND ? TL_INVALID : status; // which would pass for the journal's end
 }
 
 // ---- Opening

@@ -64,7 +64,7 @@ static void enter(tl_socket *socket, socket_state state) {
 }
 
 // Tells whoever should know why the connection is over.
-static void end(tl_socket *socket, tl_ending ending) {
+static void end(tl_socket *socket, tl_closing closing) {
     const tl_sockets_options *options = &socket->sockets->options;
     socket_state was = socket->state;
     if (was == CLOSING) {
@@ -74,19 +74,19 @@ static void end(tl_socket *socket, tl_ending ending) {
     tl_backlog_clear(&socket->backlog);
     tl_download_end(&socket->download);
     if (was == OPEN || was == DIALLING) {
-        options->closed(options->context, socket, ending);
-    } else if (!ending.by_peer && ending.reason[0] != '\0') {
-        tl_log_line(options->site->log, "refused %s: %s", socket->peer.text, ending.reason);
+        options->closed(options->context, socket, closing);
+    } else if (!closing.by_peer && closing.reason[0] != '\0') {
+        tl_log_line(options->site->log, "refused %s: %s", socket->peer.text, closing.reason);
     }
 }
 
 static void cut(tl_socket *socket, const char *reason) {
     tl_tcp_cut(lws_get_socket_fd(socket->wsi));
-    end(socket, (tl_ending){TL_CLOSE_LOST, reason, false});
+    end(socket, (tl_closing){TL_CLOSE_LOST, reason, false});
 }
 
 static void lose(tl_socket *socket) {
-    end(socket, (tl_ending){TL_CLOSE_LOST, "the connection was lost", true});
+    end(socket, (tl_closing){TL_CLOSE_LOST, "the connection was lost", true});
 }
 
 // ---- WebSockets
@@ -137,12 +137,12 @@ void tl_socket_close(tl_socket *socket, tl_close_code code, const char *reason) 
     if (socket->state != OPEN) {
         return;
     }
-    tl_ending ending = {code, reason, false};
+    tl_closing closing = {code, reason, false};
     uint8_t room[TL_MAX_CLOSE_PAYLOAD];
-    tl_bytes payload = tl_ending_write(ending, room);
+    tl_bytes payload = tl_closing_write(closing, room);
     tl_backlog waiting = socket->backlog;
     socket->backlog = (tl_backlog){0};
-    end(socket, ending);
+    end(socket, closing);
     if (waiting.first != NULL && tl_backlog_push(&waiting, payload, NULL) == TL_OK) {
         socket->backlog = waiting;
     } else {
@@ -211,7 +211,7 @@ static void receive(tl_socket *socket, tl_bytes piece) {
 static bool take_close_frame(tl_socket *socket, tl_bytes payload) {
     bool first = socket->state == OPEN;
     char room[TL_MAX_CLOSE_PAYLOAD];
-    end(socket, tl_ending_read(payload, room));
+    end(socket, tl_closing_read(payload, room));
     return first;
 }
 
@@ -231,7 +231,7 @@ static void notice_hanging_up(tl_socket *socket, const char *complaint) {
     int descriptor = lws_get_socket_fd(socket->wsi);
     bool requested = socket->state == REQUESTING && has_spoken(socket);
     if (requested || (!is_secure(socket) && tl_tcp_peek(descriptor) != TL_TCP_ENDED)) {
-        end(socket, (tl_ending){TL_CLOSE_BAD_FRAME, complaint, false});
+        end(socket, (tl_closing){TL_CLOSE_BAD_FRAME, complaint, false});
     }
     lose(socket);
 }
@@ -337,7 +337,7 @@ static void attach(tl_socket *socket, struct lws *wsi) {
 
 static void destroy_socket(tl_socket *socket) {
     if (socket->state == UPGRADING) {
-        end(socket, (tl_ending){TL_CLOSE_BAD_FRAME, "a malformed WebSocket handshake", false});
+        end(socket, (tl_closing){TL_CLOSE_BAD_FRAME, "a malformed WebSocket handshake", false});
     }
     lose(socket);
     tl_socket_trust(socket); // it is no longer counted
@@ -399,7 +399,7 @@ static bool handle(tl_socket *socket, enum lws_callback_reasons event, void *in,
         }
         break;
     case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
-        end(socket, (tl_ending){TL_CLOSE_LOST, in != NULL ? in : "no connection", true});
+        end(socket, (tl_closing){TL_CLOSE_LOST, in != NULL ? in : "no connection", true});
         break;
     case LWS_CALLBACK_WSI_DESTROY:
         destroy_socket(socket);
@@ -601,7 +601,7 @@ void tl_sockets_destroy(tl_sockets *sockets) {
         return;
     }
     for (lws_dll2_t *link = sockets->all.head; link != NULL; link = link->next) {
-        end((tl_socket *)link, (tl_ending){TL_CLOSE_GOING_AWAY, "", false});
+        end((tl_socket *)link, (tl_closing){TL_CLOSE_GOING_AWAY, "", false});
     }
     // The first call starts closing the library's handles, and the second frees them.
     if (sockets->context != NULL) {

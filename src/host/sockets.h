@@ -2,7 +2,7 @@
 #ifndef TL_HOST_SOCKETS_H
 #define TL_HOST_SOCKETS_H
 
-#include "host/ending.h"
+#include "host/closing.h"
 #include "host/site.h"
 #include "host/tcp.h"
 
@@ -29,7 +29,7 @@ typedef struct tl_sockets_options {
 
     // Once for each socket that was opened or dialled, whoever ends it, and even from within
     // tl_socket_send or tl_socket_close. The socket must be forgotten before the loop runs on.
-    void (*closed)(void *context, tl_socket *socket, tl_ending ending);
+    void (*closed)(void *context, tl_socket *socket, tl_closing closing);
 
     // For accepted connections. One is half open until tl_socket_trust, or for as long as it is
     // HTTP; a limit of zero is none.

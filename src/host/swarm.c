@@ -209,8 +209,8 @@ static void on_received(void *context, tl_socket *socket, tl_bytes message) {
     }
 }
 
-static void on_closed(void *context, tl_socket *socket, tl_ending ending) {
-    tl_websocket_closed(bot_of(context, socket)->carrier, socket, ending);
+static void on_closed(void *context, tl_socket *socket, tl_closing closing) {
+    tl_websocket_closed(bot_of(context, socket)->carrier, socket, closing);
 }
 
 // ---- Play

@@ -115,15 +115,15 @@ void tl_websocket_received(tl_carrier *carrier, const tl_socket *socket, tl_byte
     }
 }
 
-void tl_websocket_closed(tl_carrier *carrier, const tl_socket *socket, tl_ending ending) {
+void tl_websocket_closed(tl_carrier *carrier, const tl_socket *socket, tl_closing closing) {
     websocket *self = owner_of(carrier, socket);
     if (self == NULL) {
         return;
     }
     self->socket = NULL;
-    bool passing = ending.code == TL_CLOSE_LOST || ending.code == TL_CLOSE_TRY_AGAIN ||
-                   ending.code == TL_CLOSE_GOING_AWAY;
+    bool passing = closing.code == TL_CLOSE_LOST || closing.code == TL_CLOSE_TRY_AGAIN ||
+                   closing.code == TL_CLOSE_GOING_AWAY;
     tl_error_set(&carrier->ending, passing ? TL_SYSTEM : TL_REFUSED,
                  self->open ? "%s" : "no WebSocket at that URL (%s)",
-                 ending.reason[0] != '\0' ? ending.reason : "no reason was given");
+                 closing.reason[0] != '\0' ? closing.reason : "no reason was given");
 }

@@ -20,6 +20,6 @@ tl_carrier *tl_websocket_create(const tl_websocket_options *options, tl_error *e
 // Each takes a carrier that may be NULL, and a socket that it may have left behind.
 void tl_websocket_opened(tl_carrier *carrier, tl_socket *socket);
 void tl_websocket_received(tl_carrier *carrier, const tl_socket *socket, tl_bytes message);
-void tl_websocket_closed(tl_carrier *carrier, const tl_socket *socket, tl_ending ending);
+void tl_websocket_closed(tl_carrier *carrier, const tl_socket *socket, tl_closing closing);
 
 #endif

@@ -83,7 +83,7 @@ tl_admission tl_read_admission(tl_reader *reader) {
 }
 
 size_t tl_write_farewell(uint8_t packet[TL_MAX_FAREWELL], size_t most, const char *reason,
-                         tl_parting ending) {
+                         tl_ending ending) {
     size_t size = TL_MIN(strlen(reason), TL_MIN(most, (size_t)TL_MAX_FAREWELL) - FAREWELL_HEAD);
     while (size > 0 && ((uint8_t)reason[size] & 0xC0) == 0x80) {
         size--;
@@ -93,7 +93,7 @@ size_t tl_write_farewell(uint8_t packet[TL_MAX_FAREWELL], size_t most, const cha
     return FAREWELL_HEAD + size;
 }
 
-tl_parting tl_read_farewell(tl_reader *reader, tl_error *reason) {
+tl_ending tl_read_farewell(tl_reader *reader, tl_error *reason) {
     uint64_t ending = tl_read(reader, 8);
     size_t size = TL_MIN(tl_reader_left(reader) / 8, (size_t)TL_MAX_FAREWELL);
     const uint8_t *text = reader->bytes.data + reader->bits / 8;
@@ -102,5 +102,5 @@ tl_parting tl_read_farewell(tl_reader *reader, tl_error *reason) {
     } else {
         tl_error_set(reason, TL_REFUSED, "%.*s", (int)size, (const char *)text);
     }
-    return ending <= TL_ENDING_REPLACED ? (tl_parting)ending : TL_ENDING_FAILED;
+    return ending <= TL_ENDING_REPLACED ? (tl_ending)ending : TL_ENDING_FAILED;
 }

@@ -6,7 +6,7 @@
 //                 resumed    count: bytes of the channel received,  count: the last tick sent,
 //                            flag [count of pages,  64 each: the slots to keep]
 //                 else       flag "known" [count: the last command that ran,  64: those refused]
-//   farewell    8: 0,  8: 3,  8: a tl_parting,  the reason
+//   farewell    8: 0,  8: 3,  8: a tl_ending,  the reason
 //
 // The farewell, and a greeting's first four bytes, are the same in every version.
 #ifndef TL_LINK_GREETING_H
@@ -61,9 +61,9 @@ tl_admission tl_read_admission(tl_reader *reader);
 
 // Cuts the reason short, between characters, to fit `most` bytes in all. Returns the size.
 size_t tl_write_farewell(uint8_t packet[TL_MAX_FAREWELL], size_t most, const char *reason,
-                         tl_parting ending);
+                         tl_ending ending);
 
 // Makes an error of the reason. An ending from a later version counts as a failure.
-tl_parting tl_read_farewell(tl_reader *reader, tl_error *reason);
+tl_ending tl_read_farewell(tl_reader *reader, tl_error *reason);
 
 #endif

@@ -284,11 +284,11 @@ const char *tl_native_reason(const tl_native *native) {
     return native->reason.message;
 }
 
-tl_parting tl_native_ending(const tl_native *native) {
+tl_ending tl_native_ending(const tl_native *native) {
     if (native->state != TL_NATIVE_ENDED) {
         return TL_ENDING_NONE;
     }
-    tl_parting ending = tl_client_ending(native->client);
+    tl_ending ending = tl_client_ending(native->client);
     return ending != TL_ENDING_NONE ? ending : TL_ENDING_FAILED; // a join was refused, say
 }
 

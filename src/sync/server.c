@@ -187,7 +187,7 @@ tl_status tl_server_tick(tl_server *server, tl_error *error) {
 static tl_bytes farewell_of(tl_viewer *viewer) {
     tl_status status = viewer->reason.status;
     bool final = status != TL_NO_MEMORY && status != TL_FULL && status != TL_STALE;
-    tl_parting ending =
+    tl_ending ending =
         final && viewer->ending == TL_ENDING_NONE ? TL_ENDING_FAILED : viewer->ending;
     size_t size = tl_write_farewell(viewer->farewell, viewer->options.packet_size,
                                     viewer->reason.message, ending);

@@ -118,8 +118,8 @@ typedef struct tl_viewer {
     bool named; // by the caller
     tl_greeting greeting;
     tl_admission admission;
-    tl_error reason;   // for which it was dropped
-    tl_parting ending; // if that has a name of its own
+    tl_error reason;  // for which it was dropped
+    tl_ending ending; // if that has a name of its own
     bool superseded;
     uint8_t farewell[TL_MAX_FAREWELL];
 } tl_viewer;

@@ -68,10 +68,10 @@ static void on_received(void *context, tl_socket *socket, tl_bytes message) {
     }
 }
 
-static void on_closed(void *context, tl_socket *socket, tl_ending ending) {
+static void on_closed(void *context, tl_socket *socket, tl_closing closing) {
     (void)context;
     assert_int_equal(--rig.open, 0);
-    tl_log_line(&rig.log, "%s left: %s", tl_socket_peer(socket), ending.reason);
+    tl_log_line(&rig.log, "%s left: %s", tl_socket_peer(socket), closing.reason);
 }
 
 static ssize_t check_log(void *cookie, const char *line, size_t size) {

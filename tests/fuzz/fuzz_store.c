@@ -17,7 +17,8 @@ enum {
 };
 
 enum {
-    HASH_AT = 8,       // bytes into a snapshot
+    WHOLE_AT = 8, // bytes into a snapshot
+    HASH_AT = 9,
     MOST_ENTRIES = 200 // of a stretch, since a step is a single bit
 };
 
@@ -44,6 +45,7 @@ static tl_world *load_forged(tl_bytes snapshot) {
     tl_world *world = load(snapshot, &hash, &error);
     if (hash != 0) {
         uint8_t *forged = exact_copy(snapshot.data, snapshot.size);
+        forged[WHOLE_AT] = 1;
         memcpy(forged + HASH_AT, &hash, sizeof hash);
         world = load((tl_bytes){forged, snapshot.size}, &hash, &error);
         require(world != NULL, "the same bytes gave another world: %s", error.message);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "host/address.h"
-#include "host/ending.h"
+#include "host/closing.h"
 #include "host/guests.h"
 #include "host/origin.h"
 #include "link/netcode_issue.h"
@@ -147,7 +147,7 @@ static void parse_join_answer(script_record input) {
 static void parse_close_frame(script_record input) {
     char reason[TL_MAX_CLOSE_PAYLOAD];
     uint8_t room[TL_MAX_CLOSE_PAYLOAD];
-    tl_bytes again = tl_ending_write(tl_ending_read(input.bytes, reason), room);
+    tl_bytes again = tl_closing_write(tl_closing_read(input.bytes, reason), room);
     assert_true(input.bytes.size < 2 || memcmp(again.data, input.bytes.data, again.size) == 0);
 }
 

@@ -71,13 +71,13 @@ static void on_received(void *context, tl_socket *socket, tl_bytes message) {
     memcpy(rig.message, message.data, message.size);
 }
 
-static void on_closed(void *context, tl_socket *socket, tl_ending ending) {
+static void on_closed(void *context, tl_socket *socket, tl_closing closing) {
     (void)context;
     (void)socket;
     rig.socket = NULL;
     rig.endings++;
-    rig.code = ending.code;
-    snprintf(rig.reason, sizeof rig.reason, "%s", ending.reason);
+    rig.code = closing.code;
+    snprintf(rig.reason, sizeof rig.reason, "%s", closing.reason);
 }
 
 static void connect_peer(void) {

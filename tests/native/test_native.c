@@ -214,7 +214,7 @@ static void add(player *self, int count) {
     }
 }
 
-static void assert_ends(player *self, tl_parting ending, const char *reason) {
+static void assert_ends(player *self, tl_ending ending, const char *reason) {
     run_until(self->state == TL_NATIVE_ENDED);
     assert_int_equal(tl_native_ending(self->native), ending);
     const char *given = tl_native_reason(self->native);

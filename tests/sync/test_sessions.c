@@ -23,7 +23,7 @@ static bool is_present(const test_peer *peer) {
     return tl_player_name(peer->rig->world, peer->player) != NULL;
 }
 
-static void assert_sent_away(test_peer *peer, tl_parting ending, const char *reason) {
+static void assert_sent_away(test_peer *peer, tl_ending ending, const char *reason) {
     assert_int_equal(tl_client_ending(peer->client), ending);
     assert_string_equal(peer->dropped.message, reason);
     assert_string_equal(peer->farewell.message, reason);

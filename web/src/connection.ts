@@ -30,7 +30,7 @@ function guarded(call: () => void): void {
   }
 }
 
-/** By `tl_parting`. */
+/** By `tl_ending`. */
 const endings: readonly Ending[] = ["failed", "failed", "kicked", "banned", "replaced"];
 
 export class Connection implements Omit<Client, "send"> {

@@ -1,6 +1,6 @@
 // Why a WebSocket ended, and how a close frame says so: a code of two bytes, then the reason.
-#ifndef TL_HOST_ENDING_H
-#define TL_HOST_ENDING_H
+#ifndef TL_HOST_CLOSING_H
+#define TL_HOST_CLOSING_H
 
 #include <tellus/base.h>
 
@@ -19,14 +19,14 @@ typedef enum tl_close_code {
     TL_CLOSE_TRY_AGAIN = 1013,
 } tl_close_code;
 
-typedef struct tl_ending {
+typedef struct tl_closing {
     tl_close_code code;
     const char *reason; // may be ""
     bool by_peer;       // and so the reason may be any text at all
-} tl_ending;
+} tl_closing;
 
 // Each gives a result that points into `room`. A long reason is cut short.
-tl_bytes tl_ending_write(tl_ending ending, uint8_t room[TL_MAX_CLOSE_PAYLOAD]);
-tl_ending tl_ending_read(tl_bytes payload, char room[TL_MAX_CLOSE_PAYLOAD]);
+tl_bytes tl_closing_write(tl_closing closing, uint8_t room[TL_MAX_CLOSE_PAYLOAD]);
+tl_closing tl_closing_read(tl_bytes payload, char room[TL_MAX_CLOSE_PAYLOAD]);
 
 #endif

@@ -25,6 +25,7 @@ static const tl_allocator c_library = {0};
 
 struct tl_keeper {
     tl_keeper_options options;
+    const tl_game *game; // whose scripts were last entered
     tl_world *world;
     tl_archive *archive;
     tl_scribe *scribe;
@@ -49,6 +50,7 @@ struct tl_keeper {
     bool owes_snapshot;
     bool replays;        // the darkroom is playing the journal back
     bool replay_differs; // so the next snapshot must be of the world itself
+    bool had_unsaved;    // variables since the last, so a replay might differ where none would see
 };
 
 static double seconds_on(clockid_t clock) {
@@ -98,6 +100,7 @@ static void enter_script(tl_keeper *self, const tl_game *game) {
     if (tl_scribe_add_script(self->scribe, bundle, &error) != TL_OK) {
         fail(self, &error);
     }
+    self->game = game;
     self->script = tl_archive_script_id(bundle);
     tl_world_enter(self->world, (tl_journal_entry){.type = TL_ENTRY_SCRIPT, .word = self->script});
 }
@@ -209,10 +212,22 @@ static void begin_snapshot(tl_keeper *self, bool direct) {
     };
     self->replays = !direct;
     self->replay_differs = false;
+    self->had_unsaved = false;
     tl_error error;
     if (tl_darkroom_start(&self->darkroom, direct ? self->world : NULL, info, &error) != TL_OK) {
         miss_snapshot(self, &error);
     }
+}
+
+static bool must_be_direct(const tl_keeper *self) {
+    if (self->options.offline || self->replay_differs || tl_world_is_small(self->world)) {
+        return true;
+    }
+    if (self->had_unsaved) {
+        tl_log_line(self->options.log, "pausing to take a snapshot directly, because a script "
+                                       "keeps state in its variables");
+    }
+    return self->had_unsaved;
 }
 
 static void finish_snapshot(tl_keeper *self) {
@@ -239,12 +254,12 @@ uint64_t tl_keeper_end_tick(tl_keeper *keeper, bool shown) {
     keeper->busy_since.stretch |= entered;
     keeper->busy_since.hash |= busy;
     keeper->busy_since.snapshot |= busy;
+    keeper->had_unsaved |= tl_game_has_unsaved(keeper->game);
     if (tl_darkroom_is_done(&keeper->darkroom)) {
         finish_snapshot(keeper);
     }
     if (is_snapshot_due(keeper)) {
-        begin_snapshot(keeper, keeper->options.offline || keeper->replay_differs ||
-                                   tl_world_is_small(keeper->world));
+        begin_snapshot(keeper, must_be_direct(keeper));
         return keeper->position;
     }
     if (keeper->busy_since.hash &&

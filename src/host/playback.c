@@ -38,10 +38,12 @@ static tl_status change_scripts(tl_playback *self, uint64_t id, tl_error *error)
     tl_bytes bundle;
     tl_game_options options;
     TL_TRY(recorded_options(self, id, &bundle, &options, error));
+    tl_world *world = tl_game_world(self->game);
+    tl_world_clear_changes(world); // as a restart does, or events that wait would bar a migration
     tl_status status = tl_game_take_over(&self->game, &options, error);
     if (status != TL_OK) {
         tl_error_prefix(error, "the scripts that took over after tick %" PRIu64 " now fail to",
-                        tl_world_tick(tl_game_world(self->game)));
+                        world->tick);
     }
     return status == TL_NOT_FOUND ? TL_INVALID : status; // which would pass for the journal's end
 }

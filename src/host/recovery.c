@@ -3,6 +3,7 @@
 #include "host/playback.h"
 #include "script/bundle.h"
 #include "store/snapshot.h"
+#include "world/world.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -25,6 +26,7 @@ static tl_status advise_on_files(tl_error *error) {
 
 static tl_status create(const char *folder, const tl_game_options *scripts, tl_recovery *self,
                         tl_error *error) {
+    TL_TRY(tl_archive_check_bare(folder, error));
     self->is_new = true;
     self->game = tl_game_create(scripts, error);
     if (self->game == NULL) {
@@ -61,6 +63,16 @@ static void report(const tl_playback_stats *stats, tl_log *log) {
     }
 }
 
+// Many games go by the default name, or by the starter's.
+static bool would_lose_all(const tl_world *world, const tl_schema *schema) {
+    for (size_t kind = 0; kind < world->stores.count; kind++) {
+        if (tl_schema_find(schema, TL_KIND, tl_world_plan(world, (int)kind)->shape.name) >= 0) {
+            return false;
+        }
+    }
+    return tl_world_entity_count(world) > 0;
+}
+
 static tl_status check_same_game(const char *folder, tl_game *saved, const tl_game_options *scripts,
                                  tl_error *error) {
     tl_game_options quiet = *scripts;
@@ -73,6 +85,12 @@ static tl_status check_same_game(const char *folder, tl_game *saved, const tl_ga
     if (strcmp(name_of(saved), name_of(given)) != 0) {
         tl_error_set(error, TL_REFUSED, "%s holds a world of the game \"%s\", not of \"%s\"",
                      folder, name_of(saved), name_of(given));
+        status = advise(error, "give each game a folder of its own");
+    } else if (would_lose_all(tl_game_world(saved), tl_world_schema(tl_game_world(given)))) {
+        tl_error_set(error, TL_REFUSED,
+                     "%s seems to hold a world of another game that is named \"%s\": these "
+                     "scripts declare none of its kinds, so all its entities would be removed",
+                     folder, name_of(saved));
         status = advise(error, "give each game a folder of its own");
     }
     tl_game_destroy(given);

@@ -462,3 +462,7 @@ uint32_t tl_game_find_unsaved(tl_game *game) {
     look_for_unsaved(game, 0);
     return game->watching.reported;
 }
+
+bool tl_game_has_unsaved(const tl_game *game) {
+    return game->watching.reported > 0;
+}

@@ -60,4 +60,7 @@ uint64_t tl_game_failures(const tl_game *game);
 // and returns how many have been in all. Each tick does a little of this. Call it between ticks.
 uint32_t tl_game_find_unsaved(tl_game *game);
 
+// Whether any has been found so far.
+bool tl_game_has_unsaved(const tl_game *game);
+
 #endif

@@ -307,7 +307,8 @@ tl_status tl_archive_sync(tl_archive *archive, tl_error *error) {
     }
     // The system may have thrown away what it failed to write, so a second try would prove nothing.
     if (archive->failed_sync.status != TL_OK ||
-        tl_tables_sync(archive->tables, &archive->failed_sync) != TL_OK) {
+        tl_tables_sync(archive->tables, &archive->failed_sync) != TL_OK ||
+        tl_world_folder_check_files(&archive->folder, &archive->failed_sync) != TL_OK) {
         return repeat_failed_sync(archive, error);
     }
     TL_TRY(tl_world_folder_mark(&archive->folder, archive->end.position, error));

@@ -55,6 +55,9 @@ tl_archive *tl_archive_branch(const tl_archive *origin, const char *folder, tl_b
 // Fails as those would if a folder holds a world, even a damaged one. It makes nothing.
 tl_status tl_archive_check_vacant(const char *folder, tl_error *error);
 
+// Refuses a folder that has files of some other purpose, as a path that is mistyped may well have.
+tl_status tl_archive_check_bare(const char *folder, tl_error *error);
+
 // Fails if what was written could not be made safe.
 tl_status tl_archive_close(tl_archive *archive, tl_error *error);
 

@@ -12,14 +12,24 @@ static tl_status check_vacant(const tl_world_folder *folder, tl_error *error) {
     return status == TL_NOT_FOUND ? TL_OK : status;
 }
 
-tl_status tl_archive_check_vacant(const char *folder, tl_error *error) {
-    tl_world_folder opened;
-    tl_status status = tl_world_folder_open(&opened, folder, error);
+// A folder that does not exist passes.
+static tl_status inspect(const char *path, tl_status (*check)(const tl_world_folder *, tl_error *),
+                         tl_error *error) {
+    tl_world_folder folder;
+    tl_status status = tl_world_folder_open(&folder, path, error);
     if (status == TL_OK) {
-        status = check_vacant(&opened, error);
+        status = check(&folder, error);
     }
-    tl_world_folder_close(&opened);
+    tl_world_folder_close(&folder);
     return status == TL_NOT_FOUND ? TL_OK : status;
+}
+
+tl_status tl_archive_check_vacant(const char *folder, tl_error *error) {
+    return inspect(folder, check_vacant, error);
+}
+
+tl_status tl_archive_check_bare(const char *folder, tl_error *error) {
+    return inspect(folder, tl_world_folder_check_bare, error);
 }
 
 static tl_status claim_vacant(tl_world_folder *folder, const char *path, tl_error *error) {

@@ -5,8 +5,10 @@
 #include "base/error.h"
 #include "base/hash.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -266,6 +268,48 @@ tl_status tl_world_folder_survey(const tl_world_folder *folder, tl_survey *surve
     if (rollback.st_mode != 0) { // SQLite would play it over the database
         return TL_FAIL(error, TL_REFUSED, "%s/%s shows that another program is changing the world",
                        folder->name, ROLLBACK_FILE);
+    }
+    return TL_OK;
+}
+
+// What a new volume comes with, a key that was put ready, or a draft that was cut short.
+static bool is_harmless(const char *name) {
+    static const char *const patterns[] = {".*", "lost+found", "*.key*", TL_DRAFT_FILE "*"};
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
+        if (fnmatch(patterns[i], name, 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+tl_status tl_world_folder_check_bare(const tl_world_folder *folder, tl_error *error) {
+    DIR *listing = opendir(folder->path);
+    if (listing == NULL) {
+        return tl_world_folder_fail(folder, "list", "", errno, error);
+    }
+    const struct dirent *entry = readdir(listing);
+    while (entry != NULL && is_harmless(entry->d_name)) {
+        entry = readdir(listing);
+    }
+    tl_status status = TL_OK;
+    if (entry != NULL) {
+        status = TL_FAIL(error, TL_REFUSED,
+                         "%s holds no world, but has other things (such as %.60s): name a "
+                         "world's own folder, or a new one",
+                         folder->name, entry->d_name);
+    }
+    closedir(listing);
+    return status;
+}
+
+tl_status tl_world_folder_check_files(const tl_world_folder *folder, tl_error *error) {
+    static const char *const vital[] = {TL_DATABASE_FILE, TL_LOG_FILE};
+    for (size_t i = 0; i < sizeof vital / sizeof *vital; i++) {
+        if (faccessat(folder->file, vital[i], F_OK, 0) != 0 && errno == ENOENT) {
+            return TL_FAIL(error, TL_SYSTEM, "%s/%s was deleted while in use", folder->name,
+                           vital[i]);
+        }
     }
     return TL_OK;
 }

@@ -37,6 +37,12 @@ tl_status tl_world_folder_claim(tl_world_folder *folder, tl_error *error);
 // TL_NOT_FOUND if there is no trace of a world.
 tl_status tl_world_folder_survey(const tl_world_folder *folder, tl_survey *survey, tl_error *error);
 
+// Refuses a folder that has files of some other purpose.
+tl_status tl_world_folder_check_bare(const tl_world_folder *folder, tl_error *error);
+
+// Fails if the database or its log has been deleted under a writer, which would not notice.
+tl_status tl_world_folder_check_files(const tl_world_folder *folder, tl_error *error);
+
 // Records that the journal is on the disk up to a position. From the first call until the folder
 // is let go, surveys find a writer, and no other user of SQLite can fold in the log and delete it.
 tl_status tl_world_folder_mark(tl_world_folder *folder, uint64_t synced, tl_error *error);

@@ -95,6 +95,60 @@ test("another game's world is refused by both names", async () => {
   await assertRefused(makeGame(), data, /a world of the game "clock", not of "yard"; give each/);
 });
 
+test("another game of the same name is known by its kinds", async () => {
+  const data = newData();
+  await runJson(makeGame(CLOCK), "--ticks=5", "--data", data);
+  const namesake = makeGame(YARD.replace('"yard", tick_rate = 40', '"clock", tick_rate = 50'));
+  await assertRefused(namesake, data, /another game that is named "clock".*none of its kinds/);
+});
+
+test("no world is started among other things", async () => {
+  const game = makeFolder({ "main.lua": YARD });
+  await assertRefused(game, game, /holds no world, but has other things \(such as main\.lua\)/);
+
+  const data = newData();
+  await runJson(game, "--ticks=1", "--data", data);
+  const above = await run(["run", game, "--ticks=1", "--data", path.dirname(data)]);
+  assertComplaint(above, 1, /such as one\): name a world's own folder/);
+
+  const volume = makeFolder({ "lost+found/x": "", ".keep": "", "my.key": "", "world.db.new": "" });
+  await runJson(game, "--ticks=1", "--data", volume);
+});
+
+test("a server whose world is deleted under it stops, but one that is moved goes on", async (t) => {
+  for (const victim of ["", "world.db", "world.db-wal"]) {
+    const phoenix = new Phoenix(t, makeGame(PORCH));
+    const server = await phoenix.rise();
+    const moved = `${phoenix.data}-moved`;
+    fs.renameSync(phoenix.data, moved);
+    const bots = startBots(phoenix.url, 1, 60);
+    await server.logged(/joined/);
+    await sleep(victim === "" ? 1000 : 0);
+    assert.ok(!server.ended, server.stderr);
+    fs.rmSync(path.join(moved, victim), { recursive: true });
+    await server.logged(
+      new RegExp(`cannot keep the world: \\S+${victim} was deleted while in use`),
+    );
+    assert.equal((await server.done).status, 1);
+    bots.child.kill("SIGKILL");
+  }
+});
+
+test("migrations with no tick between them are replayed, though they emit events", async () => {
+  const herald = (field) => `
+    tellus.kind("herald", { ${field} = tellus.bool() })
+    tellus.event("cry", {})
+    tellus.on("start", function() tellus.spawn("herald") end)
+    tellus.migrate(function() tellus.emit("cry", {}, { to = "all" }) end)`;
+  const data = newData();
+  await runJson(makeGame(herald("a")), "--ticks=5", "--data", data);
+  await runJson(makeGame(herald("b")), "--ticks=0", "--data", data);
+  const { hash } = await runJson(makeGame(herald("c")), "--ticks=5", "--data", data);
+  const { status, stdout, stderr } = await run(["replay", data, "--json"]);
+  assert.equal(status, 0, stderr);
+  assert.equal(JSON.parse(stdout).hash, hash);
+});
+
 test("changed scripts migrate a world, or leave it untouched", async () => {
   const [game, data] = [makeGame(CLOCK), newData()];
   await runJson(game, "--ticks=30", "--data", data);

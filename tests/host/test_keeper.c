@@ -133,14 +133,28 @@ static void snapshots_are_of_the_world_as_it_was(void **state) {
     }
 }
 
-// Its counter starts again in a replay from the second snapshot.
+// Its counter would start again in a replay from the second snapshot, and no sample covers data.
+static void a_script_with_unsaved_variables_gets_direct_snapshots(void **state) {
+    (void)state;
+    kept self;
+    prepare(&self, 20, 30000, "count = count + 1; tellus.data.count = count");
+    open_kept(&self);
+    take_snapshot(&self);
+    uint64_t hash = take_snapshot(&self);
+    assert_int_equal(hash_on_disk(false), hash);
+    assert_int_equal(close_kept(&self, NULL), TL_OK);
+    assert_non_null(strstr(self.logged, "directly, because a script keeps state in its variables"));
+}
+
+// One random number is drawn behind the journal's back.
 static void a_replay_that_differs_gives_way_to_a_direct_snapshot(void **state) {
     (void)state;
     kept self;
-    prepare(&self, 20, 30000, "count = count + 1; tellus.spawn('stone', { x = count % 9999 })");
+    prepare(&self, 20, 30000, "tellus.spawn('stone', { x = tellus.tick() % 9999 })");
     open_kept(&self);
     take_snapshot(&self);
     assert_string_equal(self.logged, "");
+    (void)tl_world_random(self.world, 0);
     take_snapshot(&self);
     assert_non_null(strstr(self.logged, "its replay differs by tick"));
     assert_non_null(strstr(self.logged, "pausing to take one directly"));
@@ -153,6 +167,7 @@ static void a_replay_that_differs_gives_way_to_a_direct_snapshot(void **state) {
     uint64_t on_disk = hash_on_disk(false);
     tl_game_options scripts = {.source = {(const uint8_t *)self.script, strlen(self.script)}};
     tl_game *twin = tl_game_create(&scripts, NULL);
+    (void)tl_world_random(tl_game_world(twin), 0);
     while (tl_world_tick(tl_game_world(twin)) < newest) {
         assert_int_equal(tl_world_step(tl_game_world(twin), NULL), TL_OK);
     }
@@ -267,6 +282,7 @@ static void output_is_released_in_order_and_no_sooner_than_it_is_kept(void **sta
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(snapshots_are_of_the_world_as_it_was),
+        SCRATCH_TEST(a_script_with_unsaved_variables_gets_direct_snapshots),
         SCRATCH_TEST(a_replay_that_differs_gives_way_to_a_direct_snapshot),
         SCRATCH_TEST(a_damaged_snapshot_is_passed_over_and_replaced),
         SCRATCH_TEST(an_idle_world_is_written_once_a_minute),

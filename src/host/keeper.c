@@ -275,6 +275,7 @@ uint64_t tl_keeper_end_tick(tl_keeper *keeper, bool shown) {
 }
 
 void tl_keeper_note_reload(tl_keeper *keeper, const tl_game *game) {
+    enter_note(keeper, "reloaded its scripts");
     enter_script(keeper, game);
 }
 

@@ -100,6 +100,9 @@ test("a served session with bots and a hot reload replays, even while it runs", 
   assert.ok(world.players.length === 8 && world.players.every(({ present }) => !present));
   assert.ok(world.players.every(({ account }) => BigInt(account) >= 2n ** 63n));
 
+  const { stderr: log } = await run(["replay", data, "--log"]);
+  assert.match(log, new RegExp(`^tick ${reloaded}: \\* serve reloaded its scripts$`, "m"));
+
   const { history } = await json(["replay", data, "--history=1.coins"]);
   assert.deepEqual(
     [history[0].tick, history[0].change, history[0].cause],

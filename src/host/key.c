@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -54,6 +55,17 @@ tl_status tl_key_read(tl_key *key, const char *path, tl_error *error) {
     return status;
 }
 
+// A new name survives a power cut only once its folder has been synced. This spoils `path`.
+static bool sync_folder_of(char *path) {
+    int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) {
+        return true; // it may be one that can be written to and not read
+    }
+    bool synced = fsync(folder) == 0;
+    close(folder);
+    return synced;
+}
+
 // The file appears whole or not at all, and of two servers that start at once, one's key stands.
 static tl_status create(const tl_key *key, const char *path, tl_error *error) {
     char draft[PATH_MAX + 8];
@@ -72,6 +84,10 @@ static tl_status create(const tl_key *key, const char *path, tl_error *error) {
     sodium_memzero(text, sizeof text);
     close(file);
     unlink(draft);
+    if (made && !sync_folder_of(draft)) {
+        made = false;
+        cause = errno;
+    }
     return made ? TL_OK
                 : TL_FAIL(error, TL_SYSTEM, "cannot make the key %s: %s", path, strerror(cause));
 }

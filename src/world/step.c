@@ -21,7 +21,7 @@ static const tl_pair built_ins[] = {
 
 static const tl_pair *built_in(const char *key) {
     for (size_t i = 0; i < TL_COUNT_OF(built_ins); i++) {
-        if (strcmp(key, built_ins[i].key) == 0) {
+        if (key[0] == built_ins[i].key[0] && strcmp(key, built_ins[i].key) == 0) {
             return &built_ins[i];
         }
     }
@@ -117,10 +117,13 @@ bool tl_pair_take(tl_bytes *rest, tl_pair *pair) {
                : take_bytes(rest, pair->numbers, numbers_size(pair->type));
 }
 
+// Keys ascend and seldom share a first letter, so most are passed over at a glance, or never
+// reached.
 tl_pair tl_pair_find(tl_bytes encoding, const char *key) {
     tl_pair pair;
-    while (tl_pair_take(&encoding, &pair)) {
-        if (strcmp(pair.key, key) == 0) {
+    while (encoding.size > 0 && encoding.data[0] <= (uint8_t)key[0] &&
+           tl_pair_take(&encoding, &pair)) {
+        if (pair.key[0] == key[0] && strcmp(pair.key, key) == 0) {
             return pair;
         }
     }
@@ -235,19 +238,23 @@ tl_status tl_step_check(tl_bytes encoding, tl_error *error) {
 
 tl_status tl_step_check_complete(tl_bytes encoding, tl_error *error) {
     tl_pair pair;
+    tl_pair found[TL_COUNT_OF(built_ins)] = {0};
     for (tl_bytes rest = encoding; tl_pair_take(&rest, &pair);) {
         if (pair.type == TL_STEP_AUTO) {
             return TL_FAIL(error, TL_INVALID, "%s is still auto: merge the step first", pair.key);
         }
+        const tl_pair *standard = built_in(pair.key);
+        if (standard != NULL) {
+            found[standard - built_ins] = pair;
+        }
     }
     for (size_t i = 0; i < TL_COUNT_OF(built_ins); i++) {
-        pair = tl_pair_find(encoding, built_ins[i].key);
-        if (pair.type == TL_STEP_NONE) {
+        if (found[i].type == TL_STEP_NONE) {
             return TL_FAIL(error, TL_INVALID, "the step has no %s: merge it or fill in defaults",
-                           pair.key);
+                           built_ins[i].key);
         }
-        if (pair.type != built_ins[i].type) {
-            return wrong_type(&pair, built_ins[i].type, error);
+        if (found[i].type != built_ins[i].type) {
+            return wrong_type(&found[i], built_ins[i].type, error);
         }
     }
     pair = tl_pair_find(encoding, "duration");

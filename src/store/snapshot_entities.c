@@ -59,7 +59,7 @@ typedef struct leaf_key {
 static bool list_by_id(const tl_directory *directory, const tl_allocator *allocator,
                        tl_indices *records) {
     leaf_key *keys = tl_allocate(allocator, (size_t)directory->leaf_of.count + 1, sizeof *keys);
-    bool room = keys != NULL && TL_RESERVE(allocator, records, directory->count);
+    bool room = keys != NULL && TL_RESERVE(allocator, records, (size_t)directory->count + 1);
     size_t count = 0;
     for (uint32_t i = 0; room && i < directory->leaf_of.capacity; i++) {
         tl_table_entry entry = directory->leaf_of.entries[i];

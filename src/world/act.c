@@ -104,8 +104,8 @@ void tl_act_write_whole(tl_writer *writer, const tl_act *act, uint64_t tick) {
 }
 
 void tl_act_write(tl_writer *writer, const tl_act *before, const tl_act *act, uint64_t tick) {
-    bool same = before != NULL && tl_act_same_steps(before, act) &&
-                memcmp(before->from, act->from, sizeof act->from) == 0;
+    bool same = before != NULL && memcmp(before->from, act->from, sizeof act->from) == 0 &&
+                tl_act_same_steps(before, act);
     write_act(writer, tl_act_queue(before, NULL), same, act, tick);
 }
 

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/error.h"
+
 #include <string.h>
 
 // Decodes the first character and returns its length, or 0 if it is not well formed.
@@ -48,4 +50,23 @@ void tl_text_make_printable(char *text) {
         }
         at += length;
     }
+}
+
+tl_status tl_text_check(const char *text, const char *what, int most, tl_error *error) {
+    size_t size = strlen(text);
+    if (size > (size_t)most || !tl_text_is_valid(text, size)) {
+        return TL_FAIL(error, TL_INVALID, "%s is UTF-8 of at most %d bytes", what, most);
+    }
+    return TL_OK;
+}
+
+size_t tl_text_fit(const char *text, size_t most) {
+    size_t size = 0;
+    while (size < most && text[size] != '\0') {
+        size++;
+    }
+    while (size > 0 && ((uint8_t)text[size] & 0xC0) == 0x80) {
+        size--;
+    }
+    return size;
 }

@@ -2,6 +2,7 @@
 #include "cli/bench.h"
 
 #include "base/error.h"
+#include "host/clock.h"
 #include "script/game.h"
 
 #include <lauxlib.h>

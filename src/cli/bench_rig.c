@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "host/clock.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <tellus/netsim.h>
-#include <time.h>
 
 enum {
     SAMPLED_VIEWERS = 16,
@@ -47,12 +47,6 @@ struct tl_rig {
     TL_ARRAY(answer) answers;
     TL_ARRAY(uint8_t) answer_bytes;
 };
-
-double tl_cpu_seconds(void) {
-    struct timespec time = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 bool tl_rig_is_perfect(const tl_rig *rig) {
     return rig->options.rtt == 0 && rig->options.loss == 0;

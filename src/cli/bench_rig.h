@@ -41,6 +41,4 @@ tl_status tl_rig_settle(tl_rig *rig, tl_error *error);
 // The counts of digests and of mismatches, summed over the replicas.
 tl_client_stats tl_rig_stats(const tl_rig *rig);
 
-double tl_cpu_seconds(void); // that this thread has used
-
 #endif

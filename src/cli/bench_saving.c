@@ -2,6 +2,7 @@
 #include "cli/bench.h"
 
 #include "cli/playing.h"
+#include "host/clock.h"
 #include "host/playback.h"
 #include "host/schedule.h"
 
@@ -38,10 +39,7 @@ enum {
     "end)\n"
 
 static tl_timing now(void) {
-    struct timespec used = {0};
-    (void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (tl_timing){(double)uv_hrtime() * 1e-9,
-                       (double)used.tv_sec + (double)used.tv_nsec * 1e-9};
+    return (tl_timing){(double)uv_hrtime() * 1e-9, tl_cpu_seconds()};
 }
 
 static tl_timing since(tl_timing start) {

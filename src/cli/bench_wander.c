@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/sort.h"
 #include "cli/bench.h"
+#include "host/clock.h"
 
 enum {
     WARM_UP_TICKS = 10

@@ -1,13 +1,13 @@
 #include "cli/playing.h"
 
 #include "base/memory.h"
+#include "host/clock.h"
 #include "host/neighbour.h"
 #include "host/troupe.h"
 #include "world/world.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     TURNS_PER_SECOND = 2 // of each bot, on average
@@ -30,9 +30,7 @@ static void log_script_line(void *context, const char *line) {
 // Not the time of day, so that a busy or suspended machine fails no handler.
 static double processor_seconds(void *context) {
     (void)context;
-    struct timespec used = {0};
-    (void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+    return tl_cpu_seconds();
 }
 
 static tl_status read_module(void *folder, const char *path, tl_bytes *source, tl_error *error) {

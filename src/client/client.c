@@ -10,11 +10,7 @@ enum {
 };
 
 static tl_status check_options(const tl_client_options *options, tl_error *error) {
-    size_t size = strlen(options->name);
-    if (size > TL_MAX_GREETING_NAME || !tl_text_is_valid(options->name, size)) {
-        return TL_FAIL(error, TL_INVALID, "a player's name is UTF-8 of at most %d bytes",
-                       TL_MAX_GREETING_NAME);
-    }
+    TL_TRY(tl_text_check(options->name, "a player's name", TL_MAX_GREETING_NAME, error));
     if (!(options->delay >= 0 && options->delay <= 0.5)) {
         return TL_FAIL(error, TL_RANGE, "the delay is from 0 to 0.5 seconds");
     }

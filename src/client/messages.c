@@ -2,7 +2,6 @@
 #include "client/client.h"
 
 #include "base/error.h"
-#include "base/text.h"
 #include "world/result.h"
 
 static tl_writer *begin_message(tl_client *client, tl_client_message type) {
@@ -28,13 +27,6 @@ tl_status tl_client_say(tl_client *client, tl_client_message type, tl_error *err
 
 static tl_status end_message(tl_reader *reader, const char *name, tl_error *error) {
     return tl_expect_end(reader) ? TL_OK : TL_FAIL(error, TL_MALFORMED, "malformed %s", name);
-}
-
-// `text` has room for `most` bytes and a zero.
-static void read_text(tl_reader *reader, char *text, size_t most) {
-    size_t size = (size_t)tl_read_count(reader, most);
-    tl_read_bytes(reader, text, size);
-    text[tl_expect(reader, tl_text_is_valid(text, size)) ? size : 0] = '\0';
 }
 
 // Half of what the server allows, since networks bunch packets and its ticks may fall behind.
@@ -76,7 +68,7 @@ static tl_status take_welcome(tl_client *client, tl_reader *reader, tl_error *er
 static tl_status take_status(tl_client *client, tl_reader *reader, tl_error *error) {
     tl_moment moment = {&client->replica, tl_read_count(reader, UINT64_MAX)};
     client->avatar = tl_moment_naming(&moment).read(&moment, reader);
-    read_text(reader, client->plane, TL_MAX_NAME);
+    tl_read_text(reader, client->plane, TL_MAX_NAME);
     return end_message(reader, "status", error);
 }
 
@@ -118,7 +110,7 @@ static tl_status take_answer(tl_client *client, tl_reader *reader, tl_error *err
                     tl_read_count(reader, client->last_command - client->earlier_commands);
     bool refused = tl_read_flag(reader);
     if (refused) {
-        read_text(reader, reason, sizeof reason - 1);
+        tl_read_text(reader, reason, sizeof reason - 1);
     } else if (tl_read_flag(reader)) {
         tl_moment moment = {&client->replica, tl_read_count(reader, UINT64_MAX)};
         tl_naming naming = tl_moment_naming(&moment);

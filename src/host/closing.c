@@ -1,6 +1,7 @@
 #include "host/closing.h"
 
 #include "base/numbers.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -10,10 +11,8 @@ enum {
 };
 
 tl_bytes tl_closing_write(tl_closing closing, uint8_t room[TL_MAX_CLOSE_PAYLOAD]) {
-    size_t size = strnlen(closing.reason, MAX_REASON);
-    while (size > 0 && ((uint8_t)closing.reason[size] & 0xC0) == 0x80) {
-        size--; // browsers discard a reason that ends within a character
-    }
+    // Browsers discard a reason that ends within a character.
+    size_t size = tl_text_fit(closing.reason, MAX_REASON);
     room[0] = (uint8_t)(closing.code >> 8);
     room[1] = (uint8_t)closing.code;
     memcpy(room + CODE_SIZE, closing.reason, size);

@@ -1,6 +1,7 @@
 #include "host/keeper.h"
 
 #include "base/memory.h"
+#include "host/clock.h"
 #include "host/darkroom.h"
 #include "host/recovery.h"
 #include "host/schedule.h"
@@ -53,10 +54,8 @@ struct tl_keeper {
     bool had_unsaved;    // variables since the last, so a replay might differ where none would see
 };
 
-static double seconds_on(clockid_t clock) {
-    struct timespec now = {0};
-    (void)clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+static double clock_seconds(void) {
+    return (double)uv_hrtime() * 1e-9;
 }
 
 static uint64_t ticks_in(const tl_keeper *self, uint64_t seconds) {
@@ -172,17 +171,17 @@ static bool is_snapshot_due(const tl_keeper *self) {
     if (self->darkroom.busy || has_failed(self)) {
         return false;
     }
-    double waited = seconds_on(CLOCK_MONOTONIC) - self->snapshot_time;
+    double waited = clock_seconds() - self->snapshot_time;
     if (self->owes_snapshot || waited < self->options.snapshot_seconds) {
         return self->owes_snapshot;
     }
     return self->busy_since.snapshot || waited >= IDLE_SNAPSHOT_SECONDS ||
-           seconds_on(CLOCK_THREAD_CPUTIME_ID) - self->snapshot_work >= IDLE_PROCESSOR_SECONDS;
+           tl_cpu_seconds() - self->snapshot_work >= IDLE_PROCESSOR_SECONDS;
 }
 
 static void restart_snapshot_clock(tl_keeper *self) {
-    self->snapshot_time = seconds_on(CLOCK_MONOTONIC);
-    self->snapshot_work = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    self->snapshot_time = clock_seconds();
+    self->snapshot_work = tl_cpu_seconds();
     self->busy_since.snapshot = false;
     self->owes_snapshot = false;
 }

@@ -29,7 +29,7 @@ void tl_write_digest(tl_writer *writer, uint64_t digest) {
 }
 
 tl_lead tl_read_lead(tl_reader *reader, tl_sections *sections, uint32_t *page, uint64_t *number) {
-    if (tl_reader_left(reader) < 8 && tl_peek(reader) == 0) {
+    if (tl_reader_is_at_end(reader)) {
         return TL_LEAD_END;
     }
     uint64_t lead = tl_read_count(reader, 2 * TL_MAX_PAGES + DIGEST);

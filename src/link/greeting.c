@@ -29,7 +29,7 @@ void tl_write_greeting(tl_writer *writer, const tl_greeting *greeting) {
     tl_write_64(writer, greeting->session);
     tl_write_count(writer, greeting->received);
     tl_write_count(writer, greeting->tick);
-    tl_write_sized(writer, (tl_bytes){(const uint8_t *)greeting->name, strlen(greeting->name)});
+    tl_write_text(writer, greeting->name);
 }
 
 tl_status tl_read_greeting(tl_reader *reader, tl_greeting *greeting, tl_error *error) {
@@ -41,10 +41,8 @@ tl_status tl_read_greeting(tl_reader *reader, tl_greeting *greeting, tl_error *e
     greeting->session = tl_read_64(reader);
     greeting->received = tl_read_count(reader, UINT64_MAX);
     greeting->tick = tl_read_count(reader, UINT64_MAX);
-    size_t size = (size_t)tl_read_count(reader, TL_MAX_GREETING_NAME);
-    tl_read_bytes(reader, greeting->name, size);
-    greeting->name[size] = '\0';
-    if (!tl_expect_end(reader) || !tl_text_is_valid(greeting->name, size)) {
+    tl_read_text(reader, greeting->name, TL_MAX_GREETING_NAME);
+    if (!tl_expect_end(reader)) {
         return TL_FAIL(error, TL_MALFORMED, "malformed greeting");
     }
     return TL_OK;
@@ -84,12 +82,9 @@ tl_admission tl_read_admission(tl_reader *reader) {
 
 size_t tl_write_farewell(uint8_t packet[TL_MAX_FAREWELL], size_t most, const char *reason,
                          tl_ending ending) {
-    size_t size = TL_MIN(strlen(reason), TL_MIN(most, (size_t)TL_MAX_FAREWELL) - FAREWELL_HEAD);
-    while (size > 0 && ((uint8_t)reason[size] & 0xC0) == 0x80) {
-        size--;
-    }
+    size_t size = tl_text_fit(reason, TL_MIN(most, (size_t)TL_MAX_FAREWELL) - FAREWELL_HEAD);
     memcpy(packet, (uint8_t[]){0, TL_PACKET_FAREWELL, (uint8_t)ending}, FAREWELL_HEAD);
-    memcpy(packet + FAREWELL_HEAD, reason, size); // NOLINT(bugprone-not-null-terminated-result)
+    memcpy(packet + FAREWELL_HEAD, reason, size);
     return FAREWELL_HEAD + size;
 }
 

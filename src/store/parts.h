@@ -16,9 +16,6 @@ static inline int64_t tl_read_signed(tl_reader *reader, int64_t most) {
     return tl_unzigzag(tl_read_count(reader, tl_zigzag(most)));
 }
 
-void tl_write_text(tl_writer *writer, const char *text);
-void tl_read_text(tl_reader *reader, char *text, size_t most); // with room for a zero too
-
 void tl_save_entities(const tl_world *world, tl_writer *writer);
 tl_status tl_load_entities(tl_world *world, tl_reader *reader, tl_error *error);
 

@@ -2,7 +2,6 @@
 #include "store/snapshot.h"
 
 #include "base/hash.h"
-#include "base/text.h"
 #include "store/parts.h"
 #include "world/tiles.h"
 
@@ -20,16 +19,6 @@ bool tl_world_is_small(const tl_world *world) {
     return world->record_of.count + world->timers.heap.count + world->accounts.count +
                world->data.weight / TL_DATA_VALUE_WEIGHT + bytes / BYTES_PER_THING <=
            SMALL_WORLD;
-}
-
-void tl_write_text(tl_writer *writer, const char *text) {
-    tl_write_sized(writer, (tl_bytes){(const uint8_t *)text, strlen(text)});
-}
-
-void tl_read_text(tl_reader *reader, char *text, size_t most) {
-    size_t size = (size_t)tl_read_count(reader, most);
-    tl_read_bytes(reader, text, size);
-    text[tl_expect(reader, tl_text_is_valid(text, size)) ? size : 0] = '\0';
 }
 
 // ---- Planes and their tiles

@@ -82,7 +82,7 @@ tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error) 
     tl_writer *message = begin_message(server, TL_SAY_STATUS);
     tl_write_count(message, server->history.tick);
     tl_slot_naming(viewer, false).write(viewer, message, viewer->avatar);
-    tl_write_sized(message, (tl_bytes){(const uint8_t *)name, strlen(name)});
+    tl_write_text(message, name);
     return post(server, viewer, error);
 }
 

@@ -81,10 +81,8 @@ static tl_status check_options(const tl_server *server, const tl_connection_opti
     if (options->packet_size < 64 || options->packet_size > 65536) {
         return TL_FAIL(error, TL_RANGE, "packet_size is 64 to 65536, not %u", options->packet_size);
     }
-    size_t size = options->name != NULL ? strlen(options->name) : 0;
-    if (size > TL_MAX_PLAYER_NAME || !tl_text_is_valid(options->name, size)) {
-        return TL_FAIL(error, TL_INVALID, "a player's name is UTF-8 of at most %d bytes",
-                       TL_MAX_PLAYER_NAME);
+    if (options->name != NULL) {
+        TL_TRY(tl_text_check(options->name, "a player's name", TL_MAX_PLAYER_NAME, error));
     }
     // One who holds a place already needs a second for a moment, to resume.
     uint64_t most = server->options.max_connections;

@@ -1,6 +1,7 @@
 #include "wire/bits.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 void tl_write_near_end(tl_writer *writer, uint64_t value, int count) {
     size_t at = writer->bits / 8;
@@ -137,7 +138,7 @@ void tl_writer_free(tl_writer *writer) {
 }
 
 bool tl_expect_end(tl_reader *reader) {
-    return tl_expect(reader, tl_reader_left(reader) < 8 && tl_peek(reader) == 0);
+    return tl_expect(reader, tl_reader_is_at_end(reader));
 }
 
 void tl_write_aligned(tl_writer *writer, tl_bytes bytes) {
@@ -157,4 +158,14 @@ tl_bytes tl_read_in_place(tl_reader *reader, size_t size) {
 
 tl_bytes tl_read_aligned(tl_reader *reader) {
     return tl_read_in_place(reader, (size_t)tl_read_count(reader, reader->bytes.size));
+}
+
+void tl_write_text(tl_writer *writer, const char *text) {
+    tl_write_sized(writer, (tl_bytes){(const uint8_t *)text, strlen(text)});
+}
+
+void tl_read_text(tl_reader *reader, char *text, size_t most) {
+    size_t size = (size_t)tl_read_count(reader, most);
+    tl_read_bytes(reader, text, size);
+    text[tl_expect(reader, tl_text_is_valid(text, size)) ? size : 0] = '\0';
 }

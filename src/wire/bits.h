@@ -84,6 +84,8 @@ void tl_write_padding(tl_writer *writer);               // to a whole byte
 // A count, padding and the bytes, so that a reader can use them where they lie.
 void tl_write_aligned(tl_writer *writer, tl_bytes bytes);
 
+void tl_write_text(tl_writer *writer, const char *text); // sized, and without its zero
+
 void tl_writer_rewind(tl_writer *writer, size_t bits);
 void tl_writer_clear(tl_writer *writer); // forgets a failure too
 void tl_writer_free(tl_writer *writer);
@@ -151,6 +153,14 @@ static inline void tl_read_padding(tl_reader *reader) {
 // These pass over padding, and point into the reader's bytes. After a failure there are none.
 tl_bytes tl_read_in_place(tl_reader *reader, size_t size);
 tl_bytes tl_read_aligned(tl_reader *reader);
+
+// Fails unless it is UTF-8. `text` has room for `most` bytes and a zero.
+void tl_read_text(tl_reader *reader, char *text, size_t most);
+
+// Whether only the last byte's padding is left, which no count can be mistaken for.
+static inline bool tl_reader_is_at_end(const tl_reader *reader) {
+    return tl_reader_left(reader) < 8 && tl_peek(reader) == 0;
+}
 
 // Fails unless only the last byte's padding is left. Returns whether all is well.
 bool tl_expect_end(tl_reader *reader);

@@ -50,7 +50,7 @@ void tl_world_enter(tl_world *world, tl_journal_entry entry) {
 }
 
 bool tl_journal_read(tl_reader *reader, tl_journal_entry *entry) {
-    if (tl_reader_left(reader) < 8 && tl_peek(reader) == 0) { // which no count can be
+    if (tl_reader_is_at_end(reader)) {
         return false;
     }
     *entry = (tl_journal_entry){.type = (tl_entry_type)tl_read_count(reader, TL_ENTRY_NOTE)};

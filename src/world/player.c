@@ -44,14 +44,6 @@ tl_member *tl_world_account(const tl_world *world, uint64_t account) {
     return present != NULL ? present : &world->accounts.items[index];
 }
 
-static tl_status check_text(const char *text, const char *what, int most, tl_error *error) {
-    size_t size = strlen(text);
-    if (size > (size_t)most || !tl_text_is_valid(text, size)) {
-        return TL_FAIL(error, TL_INVALID, "%s is UTF-8 of at most %d bytes", what, most);
-    }
-    return TL_OK;
-}
-
 tl_status tl_member_refuse(const tl_world *world, const tl_member *member, tl_error *error) {
     const char *what = tl_member_is_banned(world, member) ? "banned" : "kicked";
     return TL_FAIL(error, TL_REFUSED, "%s%s%s", what, member->reason[0] != '\0' ? ": " : "",
@@ -78,7 +70,7 @@ static tl_status add_member(tl_world *world, uint64_t account, const char *name,
     if (world->in_rule) {
         return TL_FAIL(error, TL_REFUSED, "a rule cannot make a player join");
     }
-    TL_TRY(check_text(name, "a player's name", TL_MAX_PLAYER_NAME, error));
+    TL_TRY(tl_text_check(name, "a player's name", TL_MAX_PLAYER_NAME, error));
     const tl_member *known = tl_world_account(world, account);
     if (known != NULL && tl_member_is_banned(world, known)) {
         return tl_member_refuse(world, known, error);
@@ -232,7 +224,7 @@ static tl_status open_member(tl_world *world, tl_player player, tl_member **memb
 static tl_status send_away(tl_world *world, tl_member *member, const char *reason,
                            tl_error *error) {
     reason = reason != NULL ? reason : "";
-    TL_TRY(check_text(reason, "a reason", TL_MAX_REASON, error));
+    TL_TRY(tl_text_check(reason, "a reason", TL_MAX_REASON, error));
     TL_TRY(note_member(world, member, error));
     memcpy(member->reason, reason, strlen(reason) + 1);
     member->kicked = true;

@@ -50,7 +50,8 @@ include(cmake/layers.cmake)
 
 tellus_layer(base HEADERS base meter)
 tellus_layer(wire USES base HEADERS delta motion)
-tellus_layer(world USES wire HEADERS animation data queue schema step tiles timer value world)
+tellus_layer(world USES wire
+             HEADERS animation data queue schema step system tiles timer value world)
 tellus_layer(link USES wire HEADERS netsim token FOREIGN sodium.h)
 tellus_layer(sync USES world link HEADERS server told)
 tellus_layer(client USES world link HEADERS client)

@@ -65,7 +65,21 @@ EXPORT(pushError) void tl_web_push_error(const tl_error *error) {
 
 // ---- From the client to JavaScript
 
-// As [name, [[name, tag, tag of its keys, tag of its items]...]].
+// The names of an enum, or of one that is a map's key or a list's or map's item.
+static void push_choices(const tl_type *type) {
+    if (type->key != NULL && type->key->tag == TL_ENUM) {
+        type = type->key;
+    } else if (type->item != NULL) {
+        type = type->item;
+    }
+    uint32_t count = type->tag == TL_ENUM ? type->limit : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        tl_web_push_string(type->names[i]);
+    }
+    tl_js_push_list(count);
+}
+
+// As [name, [[name, tag, tag of its keys, tag of its items, choices]...]].
 static void push_shape(const tl_shape *shape) {
     tl_web_push_string(shape->name);
     for (const tl_field *field = shape->fields; field < shape->fields + shape->field_count;
@@ -74,7 +88,8 @@ static void push_shape(const tl_shape *shape) {
         tl_js_push_number(field->type.tag);
         tl_js_push_number(field->type.key != NULL ? field->type.key->tag : 0);
         tl_js_push_number(field->type.item != NULL ? field->type.item->tag : 0);
-        tl_js_push_list(4);
+        push_choices(&field->type);
+        tl_js_push_list(5);
     }
     tl_js_push_list((uint32_t)shape->field_count);
     tl_js_push_list(2);

@@ -118,6 +118,19 @@ export class Connection implements Omit<Client, "send"> {
     return this.#core.stats();
   }
 
+  drawTick(now = performance.now()): number {
+    return this.#core.drawTick(now / 1000);
+  }
+
+  choices(kind: string, field: string): readonly string[] {
+    const fields = this.#schema.kinds.find(([name]) => name === kind)?.[1];
+    const choices = fields?.find(([name]) => name === field)?.[4];
+    if (choices === undefined || choices.length === 0) {
+      throw new TypeError(`there is no kind "${kind}" with a field "${field}" that holds an enum`);
+    }
+    return Object.freeze(choices);
+  }
+
   on<Name extends keyof AnyHandlers>(name: Name, handler: AnyHandlers[Name]): () => void {
     if (!Object.hasOwn(this.#handlers, name) || typeof handler !== "function") {
       const names = Object.keys(this.#handlers).join(", ");

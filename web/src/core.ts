@@ -45,7 +45,13 @@ export type Flags = Omit<Change, "fields">;
 export type MutablePose = { -readonly [Key in keyof Pose]: number };
 
 /** Types are values of tl_type_tag. */
-export type Field = [name: string, type: number, keyType: number, itemType: number];
+export type Field = [
+  name: string,
+  type: number,
+  keyType: number,
+  itemType: number,
+  choices: string[],
+];
 export type Shape = [name: string, fields: Field[]];
 
 export interface Schema {

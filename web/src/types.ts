@@ -181,6 +181,12 @@ export interface Client<G extends Game = AnyGame> {
   readonly tick: number;
   readonly stats: Stats;
 
+  /** The moment that `pose(now)` draws, in ticks: the server's clock as estimated, less the delay. */
+  drawTick(now?: number): number;
+
+  /** The names, in order, of the enum that a field is or holds. Throws if there is none. */
+  choices(kind: keyof G["kinds"] & string, field: string): readonly string[];
+
   /**
    * Adds a handler, and returns a function that removes it. An "enter" handler is first told of
    * all that is already in view, and a "close" handler of a connection that has already closed.

@@ -1,10 +1,12 @@
-# tellus_layer(NAME [USES layers...] [HEADERS public headers...] [FOREIGN library headers...])
+# tellus_layer(NAME [PUBLIC_ONLY] [USES layers...] [HEADERS public headers...]
+#              [FOREIGN library headers...])
 #
 # Makes src/NAME/*.c into the static library tellus_NAME. The layer may use those it names and
 # whatever they may use. HEADERS and FOREIGN belong to the layer, so only it and those above may
-# include them. The build fails at an #include that goes against this.
+# include them. With PUBLIC_ONLY it may include only the public headers of others. The build
+# fails at an #include that goes against this.
 function(tellus_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;HEADERS;FOREIGN")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "PUBLIC_ONLY" "" "USES;HEADERS;FOREIGN")
   list(TRANSFORM layer_HEADERS REPLACE "(.+)" "tellus/\\1.h")
 
   file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.c)
@@ -21,6 +23,7 @@ function(tellus_layer name)
   set_target_properties(tellus_${name} PROPERTIES TELLUS_ALLOWED "${allowed}")
 
   set(facts "set(allowed_${name} ${allowed})\nset(owner_${name} ${name})\n")
+  string(APPEND facts "set(public_only_${name} ${layer_PUBLIC_ONLY})\n")
   foreach(header IN LISTS layer_HEADERS layer_FOREIGN)
     string(APPEND facts "set(owner_${header} ${name})\n")
   endforeach()

@@ -53,6 +53,19 @@ typedef struct tl_error {
     char message[256];
 } tl_error;
 
+// To MinGW's GCC, plain `printf` means Microsoft's old one, which has no %zu.
+#if defined(__MINGW32__) && !defined(__clang__)
+#define TL_PRINTF(format_at) __attribute__((format(gnu_printf, format_at, (format_at) + 1)))
+#elif defined(__GNUC__)
+#define TL_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#else
+#define TL_PRINTF(format_at)
+#endif
+
+// Fills in the error, unless it is NULL. The message comes out as one line of valid UTF-8,
+// whatever text went into it.
+void tl_error_set(tl_error *error, tl_status status, const char *format, ...) TL_PRINTF(3);
+
 // `resize` acts as realloc does, and frees when `size` is 0. All zero means the C library's.
 typedef struct tl_allocator {
     void *(*resize)(void *context, void *block, size_t size);

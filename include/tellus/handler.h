@@ -80,6 +80,7 @@ typedef struct tl_handler {
 
     // Gives a value for each of its fields, or leaves none for those that it does not keep.
     // This is called at the end of a tick, if the structure has changed and a player is near.
+    // `values` has room after those for TL_MAX_STACKS pairs, from which to make lists and maps.
     void (*show)(const tl_structure *self, tl_value *values);
 
     const struct tl_track_handler *track; // private: of belts, tunnels and splitters
@@ -90,7 +91,7 @@ typedef struct tl_handler {
 const tl_handler *tl_handler_named(const char *name);
 
 // ---- Interactions. Both parties hear of a change, and whoever is refused is woken when it is
-// worth asking again.
+// worth asking again. Within a passive function, each of these does nothing.
 
 // Places one item from a stack at a port, and puts it back if it is refused.
 bool tl_structure_place(tl_structure *self, int port, tl_stack *from);

@@ -70,7 +70,7 @@ typedef struct tl_remedy {
 bool tl_world_in_transaction(const tl_world *world);
 
 // Call it when all else that can fail has been done, and make the change only if it succeeds.
-// `remedy` must be static. Outside a transaction this calls `keep` at once.
+// `remedy` must be static. Outside a transaction this does nothing, and neither is called.
 tl_status tl_world_note(tl_world *world, const tl_remedy *remedy, const void *note, size_t size,
                         tl_error *error);
 

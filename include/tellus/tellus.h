@@ -6,6 +6,8 @@
 #include <tellus/client.h>
 #include <tellus/data.h>
 #include <tellus/delta.h>
+#include <tellus/handler.h>
+#include <tellus/items.h>
 #include <tellus/meter.h>
 #include <tellus/motion.h>
 #include <tellus/native.h>
@@ -13,6 +15,7 @@
 #include <tellus/queue.h>
 #include <tellus/server.h>
 #include <tellus/step.h>
+#include <tellus/system.h>
 #include <tellus/tiles.h>
 #include <tellus/timer.h>
 #include <tellus/token.h>

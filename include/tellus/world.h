@@ -80,7 +80,8 @@ typedef struct tl_migration {
 // and the world's server sends its clients the new one.
 tl_status tl_world_migrate(tl_world *world, const tl_migration *migration, tl_error *error);
 
-// Advances the tick count, runs the waiting commands and the timers due, then the tick rule.
+// Advances the tick count, runs the waiting commands and the timers due, then the tick rule and
+// any native systems.
 // A world that has a server is stepped by tl_server_tick instead.
 tl_status tl_world_step(tl_world *world, tl_error *error);
 

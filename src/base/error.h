@@ -4,17 +4,6 @@
 
 #include <tellus/base.h>
 
-// To MinGW's GCC, plain `printf` means Microsoft's old one, which has no %zu.
-#if defined(__MINGW32__) && !defined(__clang__)
-#define TL_PRINTF(format_at) __attribute__((format(gnu_printf, format_at, (format_at) + 1)))
-#else
-#define TL_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
-#endif
-
-// Fills in the error, unless it is NULL. The message comes out as one line of valid UTF-8,
-// whatever text went into it.
-void tl_error_set(tl_error *error, tl_status status, const char *format, ...) TL_PRINTF(3);
-
 // Puts "<context>: " before the message that is already there.
 void tl_error_prefix(tl_error *error, const char *format, ...) TL_PRINTF(2);
 

@@ -177,6 +177,10 @@ static void read_world(const tl_world *world, tl_facts *facts) {
     add(facts, (tl_fact){"random", TL_FACT_DIGITS, .id = world->random.state});
     add_id(facts, "last_entity", world->last_entity);
     add_id(facts, "last_timer", world->timers.last);
+    if (world->systems.count > 0) {
+        add(facts,
+            (tl_fact){"systems", TL_FACT_DIGITS, .id = tl_systems_sample(&world->systems, 0)});
+    }
 }
 
 bool tl_facts_read(const tl_world *world, tl_subject subject, tl_facts *facts) {

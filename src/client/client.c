@@ -85,7 +85,7 @@ void tl_client_empty_all(tl_client *client, bool same_session) {
 static void tell_leaves(tl_client *client, uint64_t tick) {
     const tl_replica *replica = &client->replica;
     for (size_t i = 0; i < replica->tidings.count; i++) {
-        if (replica->tidings.items[i].what == TL_LEFT) {
+        if (replica->tidings.items[i].what == TL_DEPARTED) {
             tl_client_empty_slot(client, replica->tidings.items[i].slot, tick);
         }
     }

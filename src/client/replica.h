@@ -51,7 +51,7 @@ typedef TL_ARRAY(tl_roster) tl_rosters;
 typedef enum tl_happening {
     TL_ENTERED,
     TL_CHANGED,
-    TL_LEFT, // and is still held, until tl_replica_empty
+    TL_DEPARTED, // and is still held, until tl_replica_empty
 } tl_happening;
 
 typedef struct tl_tiding {

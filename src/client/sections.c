@@ -253,7 +253,7 @@ static uint64_t end_slot(decoder *d) {
         d->replica->tidings.items[d->replica->tidings.count++] = d->tiding;
     }
     const tl_received *newest = tl_timeline_newest(&d->copy->motion);
-    bool moving = d->tiding.what != TL_LEFT && tl_motion_is_moving(&newest->motion);
+    bool moving = d->tiding.what != TL_DEPARTED && tl_motion_is_moving(&newest->motion);
     return moving ? TL_BIT(d->tiding.slot % TL_PAGE_SLOTS) : 0;
 }
 
@@ -292,7 +292,7 @@ static tl_status read_section(decoder *d, uint32_t page, uint64_t basis) {
         tl_op op = tl_read_op(d->reader);
         begin_slot(d, page, bit);
         if (op == TL_OP_LEAVE) {
-            d->tiding.what = TL_LEFT;
+            d->tiding.what = TL_DEPARTED;
         } else if (op != TL_OP_SKIP) {
             TL_TRY(read_entity(d, op));
         }

@@ -1,4 +1,4 @@
-// A snapshot as a whole, and its smaller parts: planes, tile grids and timers.
+// A snapshot as a whole, and its smaller parts: planes, tile grids, timers and native systems.
 #include "store/snapshot.h"
 
 #include "base/hash.h"
@@ -17,7 +17,8 @@ bool tl_world_is_small(const tl_world *world) {
         bytes += grid != NULL ? (size_t)(grid->across.at[0] * grid->across.at[1]) : 0;
     }
     return world->record_of.count + world->timers.heap.count + world->accounts.count +
-               world->data.weight / TL_DATA_VALUE_WEIGHT + bytes / BYTES_PER_THING <=
+               tl_systems_weigh(&world->systems) + world->data.weight / TL_DATA_VALUE_WEIGHT +
+               bytes / BYTES_PER_THING <=
            SMALL_WORLD;
 }
 
@@ -122,6 +123,32 @@ static tl_status load_timers(tl_world *world, tl_reader *reader, tl_error *error
     return TL_OK;
 }
 
+// ---- Native systems
+
+static void save_systems(const tl_world *world, tl_writer *writer) {
+    for (int i = 0; i < world->systems.count; i++) {
+        tl_write_text(writer, world->systems.items[i].name);
+        tl_write_padding(writer);
+        tl_system_write(&world->systems.items[i], writer);
+    }
+}
+
+static tl_status load_systems(tl_world *world, tl_reader *reader, tl_error *error) {
+    for (int i = 0; i < world->systems.count && !reader->failed; i++) {
+        const tl_system *system = &world->systems.items[i];
+        char name[TL_MAX_NAME + 1] = "";
+        if (!tl_reader_is_at_end(reader)) {
+            tl_read_text(reader, name, TL_MAX_NAME);
+            tl_read_padding(reader);
+        }
+        if (strcmp(name, system->name) != 0) {
+            return TL_FAIL(error, TL_MALFORMED, "it lacks the system \"%s\"", system->name);
+        }
+        TL_TRY(tl_system_read(system, reader, error));
+    }
+    return TL_OK;
+}
+
 // ---- The whole
 
 static uint64_t hash_format(uint64_t hash, const tl_format *format) {
@@ -169,6 +196,7 @@ tl_status tl_snapshot_write(const tl_world *world, tl_writer *snapshot, tl_error
     tl_save_entities(world, snapshot);
     save_timers(world, snapshot);
     tl_save_data(world, snapshot);
+    save_systems(world, snapshot);
     return snapshot->failed ? TL_OUT_OF_MEMORY(error) : TL_OK;
 }
 
@@ -186,6 +214,7 @@ static tl_status load(tl_world *world, tl_reader *reader, tl_error *error) {
     TL_TRY(tl_load_entities(world, reader, error));
     TL_TRY(load_timers(world, reader, error));
     TL_TRY(tl_load_data(world, reader, error));
+    TL_TRY(load_systems(world, reader, error));
     tl_world_clear_changes(world);
     if (tl_expect_end(reader) && hash_of(world, whole) != hash) {
         return TL_FAIL(error, TL_MALFORMED, "it does not give the world that was saved");

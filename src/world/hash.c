@@ -67,7 +67,7 @@ uint64_t tl_world_hash(const tl_world *world) {
         const char *name = world->planes.items[i].text;
         hash = tl_hash_bytes(hash, name, strlen(name));
     }
-    return tl_tiling_hash(world, hash);
+    return tl_systems_hash(&world->systems, tl_tiling_hash(world, hash));
 }
 
 uint64_t tl_world_sample(const tl_world *world) {
@@ -82,5 +82,5 @@ uint64_t tl_world_sample(const tl_world *world) {
         const tl_record *record = tl_world_record(world, world->last_entity - back);
         hash += record != NULL ? hash_record(world, record) : 0;
     }
-    return hash;
+    return tl_systems_sample(&world->systems, hash);
 }

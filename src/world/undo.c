@@ -22,6 +22,14 @@ bool tl_undo_reserve(tl_world *world, size_t size) {
     return log->depth == 0 || TL_RESERVE(world->allocator, &log->words, wanted);
 }
 
+static inline void append(tl_undo_log *log, trailer end, const void *note, size_t size) {
+    memcpy(log->words.items + log->words.count, note, size);
+    log->words.count += words_in(size);
+    memcpy(log->words.items + log->words.count, &end, sizeof end);
+    log->words.count += words_in(sizeof end);
+    log->holds |= end.action->keep != NULL;
+}
+
 void tl_undo_push(tl_world *world, const tl_undo_action *action, const void *note, size_t size) {
     tl_undo_log *log = &world->undo;
     if (log->depth == 0) {
@@ -30,12 +38,15 @@ void tl_undo_push(tl_world *world, const tl_undo_action *action, const void *not
         }
         return;
     }
-    trailer end = {action, log->words.count};
-    memcpy(log->words.items + log->words.count, note, size);
-    log->words.count += words_in(size);
-    memcpy(log->words.items + log->words.count, &end, sizeof end);
-    log->words.count += words_in(sizeof end);
-    log->holds |= action->keep != NULL;
+    append(log, (trailer){action, log->words.count}, note, size);
+}
+
+void tl_undo_push_headed(tl_world *world, const tl_undo_action *action, const void *head,
+                         const void *note, size_t size) {
+    tl_undo_log *log = &world->undo;
+    trailer end = {action, log->words.count++};
+    memcpy(log->words.items + end.start, &head, sizeof head);
+    append(log, end, note, size);
 }
 
 static trailer pop(tl_undo_log *log) {

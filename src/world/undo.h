@@ -45,6 +45,10 @@ bool tl_undo_reserve(tl_world *world, size_t size);
 // Copies a note, aligned to 8 bytes, into the room reserved. `action` must be static.
 void tl_undo_push(tl_world *world, const tl_undo_action *action, const void *note, size_t size);
 
+// The same within a transaction, with a pointer in 8 bytes before the note.
+void tl_undo_push_headed(tl_world *world, const tl_undo_action *action, const void *head,
+                         const void *note, size_t size);
+
 // Whether one of the last few notes is of this action and starts with these bytes, and will be
 // undone whenever the next one is.
 bool tl_undo_has_recent(const tl_world *world, const tl_undo_action *action, const void *key,

@@ -171,8 +171,9 @@ tl_status tl_world_advance(tl_world *world, tl_error *error) {
         world->rules.tick(world->rules.context, world);
         tl_world_end_rule(world, savepoint);
     }
+    tl_status worked = tl_systems_tick(&world->systems, error);
     tl_world_dismiss(world);
-    return status != TL_OK ? status : moved;
+    return worked != TL_OK ? worked : status != TL_OK ? status : moved;
 }
 
 tl_status tl_world_step(tl_world *world, tl_error *error) {

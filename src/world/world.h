@@ -9,6 +9,7 @@
 #include "world/data.h"
 #include "world/journal.h"
 #include "world/row.h"
+#include "world/system.h"
 #include "world/timer.h"
 #include "world/undo.h"
 #include "world/witness.h"
@@ -171,6 +172,7 @@ struct tl_world {
     tl_data_heap data;
     tl_timers timers;
     tl_cast cast;
+    tl_systems systems;
 
     // Since changes were last cleared.
     tl_indices changed; // records; there is always room for all of them

@@ -31,6 +31,9 @@ foreach(source IN LISTS programs)
   if(layer MATCHES "^(native|items|script|store|host|cli)$")
     target_link_libraries(${name} PRIVATE tellus_${layer})
   endif()
+  if(layer STREQUAL "items") # whose tests take snapshots
+    target_link_libraries(${name} PRIVATE tellus_store)
+  endif()
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS ${layer} TIMEOUT 240
                                           ENVIRONMENT TELLUS=${PROJECT_BINARY_DIR}/tellus)

@@ -133,7 +133,8 @@ bool tl_structure_touch(tl_structure *self);
 // The stack that an item would go to: one that has some and room for more, or else an empty one.
 tl_stack *tl_structure_room(const tl_structure *self, tl_item item); // or NULL
 
-// These bring items into being in a stack that has room, or end some of a stack's, and count them.
+// These bring items into being in a stack that has room, or end some of a stack's. They count them,
+// and announce that there is more, or room.
 void tl_structure_produce(tl_structure *self, tl_stack *stack, tl_item item, int count);
 void tl_structure_consume(tl_structure *self, tl_stack *stack, int count);
 

@@ -170,7 +170,6 @@ static void finish(tl_structure *self, const tl_recipe_type *recipe) {
         tl_stack part = recipe->products[i];
         tl_structure_produce(self, stack_for(self, PRODUCTS, part.item), part.item, part.count);
     }
-    tl_structure_announce(self, TL_HAS_MORE | TL_HAS_ROOM);
 }
 
 static uint64_t act(tl_structure *self) {

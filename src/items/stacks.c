@@ -52,6 +52,7 @@ static bool add_to(tl_factory *factory, uint64_t *counter, int count) {
 void tl_structure_produce(tl_structure *self, tl_stack *stack, tl_item item, int count) {
     if (count > 0 && add_to(self->factory, &self->factory->made[item], count)) {
         *stack = (tl_stack){item, (uint16_t)(stack->count + count)};
+        tl_structure_announce(self, TL_HAS_MORE);
     }
 }
 
@@ -59,5 +60,6 @@ void tl_structure_consume(tl_structure *self, tl_stack *stack, int count) {
     if (count > 0 && add_to(self->factory, &self->factory->used[stack->item], count)) {
         stack->count = (uint16_t)(stack->count - count);
         stack->item = stack->count > 0 ? stack->item : 0;
+        tl_structure_announce(self, TL_HAS_ROOM);
     }
 }

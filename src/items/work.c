@@ -38,7 +38,6 @@ static bool draw_energy(tl_structure *self, double seconds) {
     while (self->numbers[ENERGY] < joules && fuel->count > 0) {
         self->numbers[ENERGY] += tl_item_type_of(self->factory, fuel->item)->fuel;
         tl_structure_consume(self, fuel, 1);
-        tl_structure_announce(self, TL_HAS_ROOM);
     }
     if (self->numbers[ENERGY] < joules) {
         return false;

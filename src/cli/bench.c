@@ -1,5 +1,5 @@
-// tellus bench: what replication costs, on a made-up workload or on a recording; what a Lua
-// command costs; and what it costs to keep a world.
+// tellus bench: what replication costs, on a made-up workload or on a recording; what a factory
+// and a Lua command cost; and what it costs to keep a world.
 #include "cli/bench.h"
 
 #include "base/numbers.h"
@@ -15,11 +15,13 @@
 enum {
     DEFAULT_CASE_TICKS = 100,
     DEFAULT_REPLAY_TICKS = 12000,
+    DEFAULT_FACTORY_TICKS = 1200,
+    DEFAULT_FACTORY_STRUCTURES = 100000,
     DEFAULT_SAVING_ENTITIES = 1000000,
     MAX_TICKS = 10000000,
 };
 
-#define CASES "small, large, huge, crowd, commands, saving or replay"
+#define CASES "small, large, huge, crowd, factory, commands, saving or replay"
 
 typedef struct request {
     const char *subject;
@@ -57,12 +59,12 @@ static double peak_megabytes(void) {
     return (double)usage.ru_maxrss / 1024;
 }
 
-static int verdict(const tl_usage *usage, const tl_bench_result *result) {
-    if (result->mismatches == 0) {
+static int verdict(const tl_usage *usage, uint64_t mismatches) {
+    if (mismatches == 0) {
         return TL_EXIT_OK;
     }
     return tl_command_failure(usage, "the replicas were wrong %" PRIu64 " times, which is a bug",
-                              result->mismatches);
+                              mismatches);
 }
 
 static int run_case(const tl_usage *usage, const request *asked, const tl_wander_case *spec) {
@@ -85,7 +87,40 @@ static int run_case(const tl_usage *usage, const request *asked, const tl_wander
         {"peak_rss_mb", "peak memory (MB)", 1, peak_megabytes()},
     };
     print_figures(figures, TL_COUNT_OF(figures), asked->json);
-    return verdict(usage, &result);
+    return verdict(usage, result.mismatches);
+}
+
+static int run_factory(const tl_usage *usage, const request *asked) {
+    uint64_t ticks = asked->ticks != 0 ? asked->ticks : DEFAULT_FACTORY_TICKS;
+    uint64_t structures = asked->entities != 0 ? asked->entities : DEFAULT_FACTORY_STRUCTURES;
+    tl_factory_costs costs;
+    tl_error error;
+    if (tl_bench_factory((uint32_t)structures, ticks, &asked->rig, &costs, &error) != TL_OK) {
+        return tl_command_failure(usage, "%s", error.message);
+    }
+    double moving = TL_MAX(costs.moving_items, 1);
+    const figure figures[] = {
+        {"structures", "machines and arms", 0, (double)costs.structures},
+        {"working", "  at work", 0, (double)costs.working},
+        {"belts", "belts", 0, (double)costs.belts},
+        {"items", "items on belts", 0, (double)costs.items},
+        {"circuits_per_s", "circuits a second", 1, costs.circuits_per_second},
+        {"tick_ms", "ms a tick (mean)", 3, costs.tick_seconds * 1000},
+        {"longest_tick_ms", "  the longest", 3, costs.longest_tick_seconds * 1000},
+        {"plain_tick_ms", "  in the plain simulation", 3, costs.plain_tick_seconds * 1000},
+        {"bytes_per_viewer_s", "bytes a viewer a second", 0, costs.bytes_per_second},
+        {"belt_bytes_per_viewer_s", "  for belts alone", 0, costs.belt_bytes_per_second},
+        {"visible_moving_items", "moving items in view", 0, costs.moving_items},
+        {"bytes_per_moving_item_s", "bytes a second for each", 2, costs.bytes_per_second / moving},
+        {"belt_bytes_per_moving_item_s", "  for belts alone", 2,
+         costs.belt_bytes_per_second / moving},
+        {"worst_bytes_per_moving_item_s", "  in the dearest view", 2, costs.worst_bytes_per_item},
+        {"digests_checked", "digests checked", 0, (double)costs.digests_checked},
+        {"mismatches", "mismatches", 0, (double)costs.mismatches},
+        {"peak_rss_mb", "peak memory (MB)", 1, peak_megabytes()},
+    };
+    print_figures(figures, TL_COUNT_OF(figures), asked->json);
+    return verdict(usage, costs.mismatches);
 }
 
 static int run_commands(const tl_usage *usage, const request *asked) {
@@ -179,7 +214,7 @@ static int play_trace(const tl_usage *usage, const request *asked, const tl_trac
         {"mismatches", "mismatches", 0, (double)result.mismatches},
     };
     print_figures(figures, TL_COUNT_OF(figures), asked->json);
-    return verdict(usage, &result);
+    return verdict(usage, result.mismatches);
 }
 
 static int run_trace(const tl_usage *usage, const request *asked) {
@@ -200,8 +235,13 @@ static int run_subject(const tl_usage *usage, const request *asked) {
     bool commands = strcmp(asked->subject, "commands") == 0;
     bool saving = strcmp(asked->subject, "saving") == 0;
     bool replay = strcmp(asked->subject, "replay") == 0;
-    if ((asked->entities != 0 && !saving) || (asked->game != NULL && !replay)) {
-        return tl_usage_error(usage, "--entities is only for saving, and --game for replay");
+    bool factory = strcmp(asked->subject, "factory") == 0;
+    if ((asked->entities != 0 && !saving && !factory) || (asked->game != NULL && !replay)) {
+        return tl_usage_error(usage,
+                              "--entities is only for saving and factory, and --game for replay");
+    }
+    if (factory) {
+        return run_factory(usage, asked);
     }
     if (!commands && !saving && !replay) {
         const tl_wander_case *spec = tl_wander_find_case(asked->subject);
@@ -231,14 +271,15 @@ int tl_cli_bench(int argc, char **argv) {
         {"--portable", .help = "Use no vector instructions", .flag = &asked.rig.portable},
         {"--whole-view", .help = "Send all that is seen on every tick, for comparison",
          .flag = &asked.rig.whole_view},
-        {"--entities", "N", "The size of the world that saving keeps (1000000)",
+        {"--entities", "N", "Of saving (1000000), or the machines and arms of factory (100000)",
          .whole = &asked.entities, .min = 1, .max = 1e7},
         {"--game", "DIR", "The game that replay records (games/meadow)", .text = &asked.game},
         {"--json", .help = "Print one JSON object", .flag = &asked.json},
     };
     const tl_usage usage = {
         .command = "bench",
-        .summary = "Measure what replication costs, or Lua commands, or keeping a world.",
+        .summary =
+            "Measure what replication costs, or a factory, Lua commands, or keeping a world.",
         .example = "tellus bench large --rtt 100 --loss 0.05",
         .options = options,
         .option_count = TL_COUNT_OF(options),

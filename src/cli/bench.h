@@ -25,6 +25,31 @@ tl_status tl_bench_wander(const tl_wander_case *spec, uint64_t ticks, const tl_r
 tl_status tl_bench_trace(const tl_trace *trace, uint64_t ticks, const tl_rig_options *options,
                          tl_bench_result *result, tl_error *error);
 
+typedef struct tl_factory_costs {
+    uint64_t structures; // machines and arms
+    uint64_t working;    // of those, in the last ten seconds
+    uint64_t belts;
+    uint64_t items; // on belts
+    double circuits_per_second;
+
+    // Of CPU time. All but the second are means.
+    double tick_seconds;
+    double longest_tick_seconds;
+    double plain_tick_seconds;
+
+    // Of one viewer. All but the last are means.
+    double bytes_per_second;
+    double belt_bytes_per_second;
+    double moving_items;
+    double worst_bytes_per_item;
+
+    uint64_t digests_checked;
+    uint64_t mismatches;
+} tl_factory_costs;
+
+tl_status tl_bench_factory(uint32_t structures, uint64_t ticks, const tl_rig_options *options,
+                           tl_factory_costs *costs, tl_error *error);
+
 typedef struct tl_command_costs {
     uint64_t commands;
     int64_t checksum;

@@ -3,6 +3,7 @@ import type { Pose } from "./types.ts";
 
 const TILE = 256; // positions
 const HALF_TILE = 128;
+const RAMP = 64; // of a tunnel's own tile, in which items are already underground
 const LANE_OFFSET = 0.25; // tiles from the centre line
 
 /** In metres, with `left` and `top` the least. */
@@ -68,8 +69,7 @@ export class Course {
    * 1 for the right. Beyond its ends, a course goes straight on.
    */
   locate(position: number, side: number, places: Float64Array, at: number): boolean {
-    const index = Math.min(Math.max(Math.floor(position / HALF_TILE), 0), this.#pieces.length - 1);
-    const { start, x, y, dx, dy, turn, buried } = this.#pieces[index] as Piece;
+    const { start, x, y, dx, dy, turn } = this.#pieceAt(position);
     let ahead = (position - start) / TILE;
     let aside = side * LANE_OFFSET;
     if (turn !== 0 && ahead > 0) {
@@ -80,6 +80,11 @@ export class Course {
     }
     places[at] = x + dx * ahead - dy * aside;
     places[at + 1] = y + dy * ahead + dx * aside;
-    return !buried;
+    return !this.#pieceAt(position - RAMP).buried && !this.#pieceAt(position + RAMP).buried;
+  }
+
+  #pieceAt(position: number): Piece {
+    const index = Math.min(Math.max(Math.floor(position / HALF_TILE), 0), this.#pieces.length - 1);
+    return this.#pieces[index] as Piece;
   }
 }

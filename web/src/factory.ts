@@ -3,7 +3,7 @@
 type Side = "either" | "left" | "right";
 type Activity = "idle" | "working" | "unfuelled" | "blocked";
 
-export interface FactoryKinds {
+export type FactoryKinds = {
   belt: { type: string; bend: "straight" | "left" | "right" };
   tunnel: { type: string; exit: boolean };
   splitter: { type: string; input: Side; output: Side; filter: string };
@@ -28,4 +28,4 @@ export interface FactoryKinds {
     right_tick: number;
     right_flows: boolean;
   };
-}
+};

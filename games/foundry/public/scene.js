@@ -1,0 +1,304 @@
+// Draws what the client holds, and answers what lies where. Places are in tiles, and points in CSS
+// pixels of the window.
+/** @import { Area, Client, EntityOf, FactoryKinds } from "/tellus/tellus.js" */
+/** @import { Patch } from "./ground.js" */
+/** @import { Hero } from "./heroes.js" */
+/** @import { Figure } from "./figures.js" */
+/** @import { Ghost, Highlight } from "./marks.js" */
+import { followLines } from "/tellus/tellus.js";
+import { createPen, INK } from "./brush.js";
+import { Camera } from "./camera.js";
+import { createFigure, riderIcon } from "./figures.js";
+import { Ground } from "./ground.js";
+import { HeroFigure } from "./heroes.js";
+import {
+  drawGhosts,
+  drawHighlight,
+  drawReach,
+  drawTag,
+  drawWorkings,
+  eachTileOf,
+} from "./marks.js";
+import { Stamps } from "./stamps.js";
+import { sizeOf, tileKey, turn } from "./structures.js";
+
+/**
+ * @typedef {FactoryKinds & { hero: Hero["fields"], ore: Patch["fields"], hub: { type: string } }} Kinds
+ * @typedef {{ kinds: Kinds, commands: any, events: any, results: any }} Foundry
+ * @typedef {EntityOf<Foundry>} Thing
+ * @typedef {{ x: number, y: number }} Point
+ * @typedef {Figure & { entity: Thing }} Structure
+ */
+
+const STEPS_A_SECOND = 60;
+const OVERHANG = 2.5; // tiles by which a figure can reach beyond its footprint
+const NOTE_MS = 1400;
+const MOST_NOTES = 24;
+
+/** @type {(a: Figure, b: Figure) => number} */
+const farthestFirst = (a, b) => a.y + a.height - (b.y + b.height) || a.x - b.x;
+
+/** @type {(area: Area, x: number, y: number, width?: number, height?: number) => boolean} */
+function shows(area, x, y, width = 0, height = 0) {
+  return x + width > area.left && x < area.right && y + height > area.top && y < area.bottom;
+}
+
+export class Scene {
+  camera = new Camera();
+  /** @type {Ghost[]} */
+  ghosts = [];
+  /** @type {Highlight | null} */
+  highlight = null;
+  /** The radius of a ring round the player's hero, or 0. */
+  reach = 0;
+  /** Called before each frame is drawn, once the camera is in place.
+   * @type {(now: number) => void} */
+  onFrame = () => {};
+
+  #client;
+  #lines;
+  #stamps = new Stamps(createPen(1, 1, true));
+  #ratio = 1;
+  #corner = { x: 0, y: 0 };
+  #ground = new Ground();
+  /** @type {Map<number, Structure>} by entity */
+  #structures = new Map();
+  /** @type {Map<number, Structure>} by tile */
+  #tiles = new Map();
+  /** @type {Structure[] | null} */
+  #sorted = null;
+  /** @type {Map<number, HeroFigure>} */
+  #heroes = new Map();
+  /** @type {{ x: number, y: number, text: string, item?: string, born: number }[]} */
+  #notes = [];
+
+  /**
+   * @param {HTMLElement} parent
+   * @param {Client<Foundry>} client
+   */
+  constructor(parent, client) {
+    this.#client = client;
+    this.#lines = followLines(client);
+    this.canvas = this.#stamps.pen.canvas;
+    Object.assign(this.canvas.style, { display: "block", width: "100%", height: "100%" });
+    parent.append(this.canvas);
+    client.on("enter", (entity) => this.#add(entity));
+    client.on("leave", (entity) => this.#remove(entity));
+    client.on("change", (entity, { pose }) => this.#change(entity, pose));
+    const frame = (/** @type {number} */ now) => {
+      requestAnimationFrame(frame);
+      this.draw(now);
+    };
+    this.#aim(performance.now());
+    requestAnimationFrame(frame);
+  }
+
+  /** @type {(point: Point) => Point} */
+  placeAt(point) {
+    const { scale, x, y } = this.#stamps;
+    return {
+      x: ((point.x - this.#corner.x) * this.#ratio - x) / scale,
+      y: ((point.y - this.#corner.y) * this.#ratio - y) / scale,
+    };
+  }
+
+  /** @type {(point: Point) => Point} */
+  tileAt(point) {
+    const { x, y } = this.placeAt(point);
+    return { x: Math.floor(x), y: Math.floor(y) };
+  }
+
+  /** @type {(place: Point) => Point} */
+  pointOf(place) {
+    const { scale, x, y } = this.#stamps;
+    return {
+      x: (place.x * scale + x) / this.#ratio + this.#corner.x,
+      y: (place.y * scale + y) / this.#ratio + this.#corner.y,
+    };
+  }
+
+  /** @type {(tile: Point) => Structure | undefined} */
+  structureAt({ x, y }) {
+    return this.#tiles.get(tileKey(x, y));
+  }
+
+  /** @type {(tile: Point) => string | undefined} */
+  oreAt({ x, y }) {
+    return this.#ground.oreAt(x, y);
+  }
+
+  /** Shows a note that rises from a place and fades, with an item's icon if one is given.
+   * @type {(place: Point, text: string, item?: string) => void} */
+  float({ x, y }, text, item) {
+    this.#notes = [
+      ...this.#notes.slice(1 - MOST_NOTES),
+      { x, y, text, item, born: performance.now() },
+    ];
+  }
+
+  /** @param {number} now */
+  draw(now) {
+    this.#aim(now);
+    this.onFrame(now);
+    const stamps = this.#stamps;
+    const step = this.#stepOf(this.#client.drawTick(now));
+    const area = this.#areaShown(OVERHANG);
+    this.#sorted ??= [...this.#structures.values()].sort(farthestFirst);
+    const figures = this.#sorted.filter((f) => shows(area, f.x, f.y, f.width, f.height));
+    const heroes = [...this.#heroes.values()]
+      .filter(({ hero }) => shows(area, hero.pose(now).x, hero.pose(now).y))
+      .sort((a, b) => a.y - b.y);
+
+    this.#ground.draw(stamps);
+    for (const figure of figures) {
+      figure.floor(stamps, step);
+    }
+    this.#drawItems(now);
+    for (const figure of figures) {
+      figure.body(stamps, step);
+    }
+    for (const figure of figures) {
+      figure.overhead(stamps, step);
+    }
+    for (const figure of figures) {
+      figure.badge(stamps, step);
+    }
+    this.#drawMarks(now, step, area);
+    for (const hero of heroes) {
+      hero.draw(stamps, now);
+    }
+    for (const hero of heroes) {
+      hero.drawName(stamps, this.#ratio);
+    }
+    this.#drawNotes(now);
+  }
+
+  /** @param {number} tick */
+  #stepOf(tick) {
+    return (tick * STEPS_A_SECOND) / this.#client.settings.tickRate;
+  }
+
+  /** @param {number} now */
+  #aim(now) {
+    const { canvas, camera } = this;
+    const { x, y, width, height } = canvas.getBoundingClientRect();
+    const ratio = Math.min(devicePixelRatio, 2);
+    const across = Math.max(Math.round(width * ratio), 1);
+    const down = Math.max(Math.round(height * ratio), 1);
+    if (canvas.width !== across || canvas.height !== down) {
+      Object.assign(canvas, { width: across, height: down });
+    }
+    camera.aim(
+      now,
+      width,
+      height,
+      this.#client.settings.viewRadius,
+      this.#client.avatar?.pose(now),
+    );
+    const scale = 2 * Math.ceil((camera.zoom * ratio) / 2);
+    this.#ratio = ratio;
+    this.#corner = { x, y };
+    this.#stamps.aim(
+      scale,
+      (across >> 1) - Math.round(camera.x * scale),
+      (down >> 1) - Math.round(camera.y * scale),
+    );
+  }
+
+  /** @type {(margin: number) => Area} */
+  #areaShown(margin) {
+    const { scale, x, y } = this.#stamps;
+    return {
+      left: -x / scale - margin,
+      top: -y / scale - margin,
+      right: (this.canvas.width - x) / scale + margin,
+      bottom: (this.canvas.height - y) / scale + margin,
+    };
+  }
+
+  /** @param {number} now */
+  #drawItems(now) {
+    const names = this.#client.choices("arm", "holding");
+    const { count, items, places } = this.#lines.read(now, this.#areaShown(0.5));
+    for (let i = 0; i < count; i++) {
+      const picture = riderIcon(names[items[i] ?? 0] ?? "none");
+      this.#stamps.put(picture, places[2 * i] ?? 0, places[2 * i + 1] ?? 0);
+    }
+  }
+
+  /** @type {(now: number, step: number, area: Area) => void} */
+  #drawMarks(now, step, area) {
+    const stamps = this.#stamps;
+    const { highlight, reach } = this;
+    const pose = this.#client.avatar?.pose(now);
+    if (reach > 0 && pose !== undefined) {
+      drawReach(stamps, pose.x, pose.y, reach);
+    }
+    const ghosts = this.ghosts.filter(({ x, y }) => shows(area, x, y));
+    drawGhosts(stamps, step, ghosts, (x, y) => this.#tiles.get(tileKey(x, y)));
+    if (highlight) {
+      drawHighlight(stamps, highlight);
+      const structure = this.structureAt(highlight);
+      if (structure !== undefined) {
+        drawWorkings(stamps, structure);
+      }
+    }
+  }
+
+  /** @param {number} now */
+  #drawNotes(now) {
+    const { pen } = this.#stamps;
+    this.#notes = this.#notes.filter(({ born }) => now < born + NOTE_MS);
+    for (const { x, y, text, item, born } of this.#notes) {
+      const age = Math.max(now - born, 0) / NOTE_MS;
+      pen.globalAlpha = Math.min(3 * (1 - age), 1);
+      drawTag(this.#stamps, this.#ratio, x, y - 0.3 - 1.2 * age, text, `${INK}e0`, item);
+    }
+    pen.globalAlpha = 1;
+  }
+
+  /** @param {Thing} entity */
+  #add(entity) {
+    if (entity.kind === "hero") {
+      this.#heroes.set(entity.id, new HeroFigure(entity));
+    } else if (entity.kind === "ore") {
+      this.#ground.note(entity, true);
+    } else if ("type" in entity.fields) {
+      const { x, y, facing } = entity.newestPose();
+      const direction = turn("east", Math.round(facing / 90));
+      const { width, height } = sizeOf(entity.fields.type, direction);
+      const [left, top] = [Math.round(x - width / 2), Math.round(y - height / 2)];
+      const structure = Object.assign(createFigure(entity.fields, left, top, direction), {
+        entity,
+      });
+      this.#structures.set(entity.id, structure);
+      eachTileOf(structure, (key) => this.#tiles.set(key, structure));
+      this.#sorted = null;
+    }
+  }
+
+  /** @param {Thing} entity */
+  #remove(entity) {
+    const structure = this.#structures.get(entity.id);
+    if (structure !== undefined) {
+      // What replaces it may have entered first.
+      eachTileOf(structure, (key) => this.#tiles.get(key) === structure && this.#tiles.delete(key));
+      this.#structures.delete(entity.id);
+      this.#sorted = null;
+    } else if (entity.kind === "ore") {
+      this.#ground.note(entity, false);
+    }
+    this.#heroes.delete(entity.id);
+  }
+
+  /** @type {(entity: Thing, moved: boolean) => void} */
+  #change(entity, moved) {
+    const structure = this.#structures.get(entity.id);
+    if (entity.kind === "ore" || (structure !== undefined && moved)) {
+      this.#remove(entity);
+      this.#add(entity);
+    } else {
+      structure?.changed(this.#stepOf(this.#client.tick));
+    }
+  }
+}

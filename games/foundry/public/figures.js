@@ -5,7 +5,7 @@ import { BELT_FRAMES, BENDS, belt, beltFrame, hood, splitterBar, terminal } from
 import * as art from "./art-machines.js";
 import { chance, oval } from "./brush.js";
 import { iconsOfSize } from "./icons.js";
-import { AHEAD, DIRECTIONS, sizeOf, typeOf } from "./structures.js";
+import { AHEAD, DIRECTIONS, isSet, sizeOf, typeOf } from "./structures.js";
 
 /**
  * The fields of any structure's entity. A ghost has only those that its builder chose.
@@ -31,9 +31,6 @@ const largeIcon = iconsOfSize(0.86);
 
 const STALLED = 90; // steps for which a machine is blocked before that is worth a badge
 const PAUSED = 12; // steps for which it stops before that shows
-
-/** @type {(name?: string) => name is string} */
-const isSet = (name) => name !== undefined && name !== "none" && name !== "";
 
 /** Each layer is drawn for all figures before the next. Time is in the factory's steps. */
 export class Figure {

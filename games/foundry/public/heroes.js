@@ -1,11 +1,9 @@
 // The players' heroes, painted afresh in each frame.
 /** @import { Brush } from "./brush.js" */
 /** @import { Stamps } from "./stamps.js" */
-/** @import { Entity } from "/tellus/tellus.js" */
+/** @import { Hero } from "../types.ts" */
 import { box, INK, oval, PAPER, STEEL, shade } from "./brush.js";
 import { drawTag } from "./marks.js";
-
-/** @typedef {Entity<"hero", { name: string, color: number }>} Hero */
 
 const SUITS = [
   "#e5484d",
@@ -19,6 +17,9 @@ const SUITS = [
 ];
 const SKIN = ["#f6d0a6", "#d9a273", "#9c6a45"];
 
+/** @param {Hero} hero */
+export const suitOf = (hero) => SUITS[hero.fields.color % SUITS.length] ?? INK;
+
 export class HeroFigure {
   x = Number.NaN;
   y = Number.NaN;
@@ -27,10 +28,6 @@ export class HeroFigure {
   /** @param {Hero} hero */
   constructor(hero) {
     this.hero = hero;
-  }
-
-  get #suit() {
-    return SUITS[this.hero.fields.color % SUITS.length] ?? INK;
   }
 
   /** @type {(stamps: Stamps, now: number) => void} */
@@ -54,13 +51,13 @@ export class HeroFigure {
   /** @type {(stamps: Stamps, ratio: number) => void} */
   drawName(stamps, ratio) {
     const { name } = this.hero.fields;
-    drawTag(stamps, ratio, this.x, this.y - 1.36, name, shade(this.#suit, -0.25));
+    drawTag(stamps, ratio, this.x, this.y - 1.36, name, shade(suitOf(this.hero), -0.25));
   }
 
   /** `aside` is how far it looks to the right, from 0 to 1.
    * @type {(brush: Brush, aside: number, away: boolean, mining: number) => void} */
   #paint(brush, aside, away, mining) {
-    const suit = this.#suit;
+    const suit = suitOf(this.hero);
     const skin = SKIN[this.hero.fields.color % SKIN.length] ?? PAPER;
     const stride = Math.sin(this.#walked * 3.2);
     brush.edge = 3.5;

@@ -8,13 +8,14 @@ import { paintIcon } from "./icons.js";
 import { AHEAD, tileKey, turn, typeOf } from "./structures.js";
 
 /**
- * @typedef {Placement & { valid: boolean }} Ghost
- * @typedef {{ x: number, y: number, width: number, height: number, tone?: "plain" | "bad" }} Highlight
+ * @typedef {Placement & { tone: keyof typeof TINTS }} Ghost
+ * @typedef {{ x: number, y: number, width: number, height: number, bad?: boolean }} Highlight
  * @typedef {(x: number, y: number) => Figure | undefined} Finder
  */
 
 const BAD = "#f0384a";
 const GOLD = "#ffd35c";
+const TINTS = { ready: "#7fdcff40", waiting: "#ffd35c55", bad: `${BAD}80` };
 
 /** A belt curves if nothing feeds it from behind, and one thing does from a side.
  * @type {(belt: Figure, find: Finder) => string} */
@@ -41,8 +42,8 @@ export function eachTileOf({ x, y, width, height }, visit) {
   }
 }
 
-/** @type {(stamps: Stamps, step: number, ghosts: Ghost[], findBuilt: Finder) => void} */
-export function drawGhosts(stamps, step, ghosts, findBuilt) {
+/** @type {(stamps: Stamps, step: number, ghosts: Ghost[], opacity: number, findBuilt: Finder) => void} */
+export function drawGhosts(stamps, step, ghosts, opacity, findBuilt) {
   /** @type {Map<number, Figure>} */
   const planned = new Map();
   const figures = ghosts.map(({ type, x, y, direction, exit, recipe, item, output }) => {
@@ -51,7 +52,7 @@ export function drawGhosts(stamps, step, ghosts, findBuilt) {
     return figure;
   });
   const { pen, scale } = stamps;
-  pen.globalAlpha = 0.8;
+  pen.globalAlpha = opacity;
   for (const figure of figures) {
     if (figure.figures.handler === "belt") {
       figure.look.bend = bendOf(figure, (x, y) => planned.get(tileKey(x, y)) ?? findBuilt(x, y));
@@ -65,7 +66,7 @@ export function drawGhosts(stamps, step, ghosts, findBuilt) {
   }
   pen.globalAlpha = 1;
   for (const [index, { x, y, width, height }] of figures.entries()) {
-    pen.fillStyle = ghosts[index]?.valid ? "#7fdcff40" : `${BAD}80`;
+    pen.fillStyle = TINTS[ghosts[index]?.tone ?? "bad"];
     pen.fillRect(x * scale + stamps.x, y * scale + stamps.y, width * scale, height * scale);
   }
   if (figures.length === 1 && figures[0] !== undefined) {
@@ -95,12 +96,12 @@ export function drawWorkings(stamps, { type, look, quarter, centreX, centreY }) 
 }
 
 /** @type {(stamps: Stamps, highlight: Highlight) => void} */
-export function drawHighlight(stamps, { x, y, width, height, tone }) {
+export function drawHighlight(stamps, { x, y, width, height, bad }) {
   const [w, h] = [100 * width, 100 * height];
   const corners = `M0 26V0H26M${w - 26} 0H${w}V26M${w} ${h - 26}V${h}H${w - 26}M26 ${h}H0V${h - 26}`;
   stamps.sketch(x, y, (brush) => {
-    brush.fill("#ffffff22", box(w / 2, h / 2, w / 2, h / 2));
-    brush.rod(tone === "bad" ? BAD : PAPER, 7, corners);
+    brush.fill(bad ? `${BAD}30` : "#ffffff22", box(w / 2, h / 2, w / 2, h / 2));
+    brush.rod(bad ? BAD : PAPER, 7, corners);
   });
 }
 

@@ -1,10 +1,11 @@
 // Draws what the client holds, and answers what lies where. Places are in tiles, and points in CSS
 // pixels of the window.
-/** @import { Area, Client, EntityOf, FactoryKinds } from "/tellus/tellus.js" */
-/** @import { Patch } from "./ground.js" */
-/** @import { Hero } from "./heroes.js" */
+/** @import { Area } from "/tellus/tellus.js" */
+/** @import { FoundryClient, Hub, Thing } from "../types.ts" */
 /** @import { Figure } from "./figures.js" */
 /** @import { Ghost, Highlight } from "./marks.js" */
+/** @import { Point } from "./pointer.js" */
+/** @import { Placement } from "./structures.js" */
 import { followLines } from "/tellus/tellus.js";
 import { createPen, INK } from "./brush.js";
 import { Camera } from "./camera.js";
@@ -19,16 +20,11 @@ import {
   drawWorkings,
   eachTileOf,
 } from "./marks.js";
+import { overlap } from "./plans.js";
 import { Stamps } from "./stamps.js";
 import { sizeOf, tileKey, turn } from "./structures.js";
 
-/**
- * @typedef {FactoryKinds & { hero: Hero["fields"], ore: Patch["fields"], hub: { type: string } }} Kinds
- * @typedef {{ kinds: Kinds, commands: any, events: any, results: any }} Foundry
- * @typedef {EntityOf<Foundry>} Thing
- * @typedef {{ x: number, y: number }} Point
- * @typedef {Figure & { entity: Thing }} Structure
- */
+/** @typedef {Figure & { entity: Thing }} Structure */
 
 const STEPS_A_SECOND = 60;
 const OVERHANG = 2.5; // tiles by which a figure can reach beyond its footprint
@@ -47,8 +43,16 @@ export class Scene {
   camera = new Camera();
   /** @type {Ghost[]} */
   ghosts = [];
-  /** @type {Highlight | null} */
-  highlight = null;
+  /** Fainter ghosts, of what is to be built later.
+   * @type {readonly Placement[]} */
+  waiting = [];
+  /** @type {Highlight[]} */
+  highlights = [];
+  /** What the hub shows.
+   * @type {{ type: string, progress: number, wanted?: string }} */
+  goal = { type: "hub", progress: 0 };
+  /** @type {Hub | undefined} */
+  hub;
   /** The radius of a ring round the player's hero, or 0. */
   reach = 0;
   /** Called before each frame is drawn, once the camera is in place.
@@ -74,7 +78,7 @@ export class Scene {
 
   /**
    * @param {HTMLElement} parent
-   * @param {Client<Foundry>} client
+   * @param {FoundryClient} client
    */
   constructor(parent, client) {
     this.#client = client;
@@ -120,6 +124,15 @@ export class Scene {
   /** @type {(tile: Point) => Structure | undefined} */
   structureAt({ x, y }) {
     return this.#tiles.get(tileKey(x, y));
+  }
+
+  /** @param {Highlight} box */
+  structuresIn(box) {
+    return [...this.#structures.values()].filter((structure) => overlap(box, structure));
+  }
+
+  get heroes() {
+    return [...this.#heroes.values()].map(({ hero }) => hero);
   }
 
   /** @type {(tile: Point) => string | undefined} */
@@ -229,17 +242,22 @@ export class Scene {
   /** @type {(now: number, step: number, area: Area) => void} */
   #drawMarks(now, step, area) {
     const stamps = this.#stamps;
-    const { highlight, reach } = this;
+    const { highlights, reach } = this;
     const pose = this.#client.avatar?.pose(now);
     if (reach > 0 && pose !== undefined) {
       drawReach(stamps, pose.x, pose.y, reach);
     }
-    const ghosts = this.ghosts.filter(({ x, y }) => shows(area, x, y));
-    drawGhosts(stamps, step, ghosts, (x, y) => this.#tiles.get(tileKey(x, y)));
-    if (highlight) {
+    const isShown = (/** @type {Point} */ { x, y }) => shows(area, x, y);
+    /** @type {(x: number, y: number) => Structure | undefined} */
+    const find = (x, y) => this.structureAt({ x, y });
+    /** @type {Ghost[]} */
+    const waiting = this.waiting.filter(isShown).map((each) => ({ ...each, tone: "waiting" }));
+    drawGhosts(stamps, 0, waiting, 0.4, find);
+    drawGhosts(stamps, step, this.ghosts.filter(isShown), 0.8, find);
+    for (const highlight of highlights) {
       drawHighlight(stamps, highlight);
       const structure = this.structureAt(highlight);
-      if (structure !== undefined) {
+      if (structure !== undefined && !highlight.bad) {
         drawWorkings(stamps, structure);
       }
     }
@@ -268,9 +286,9 @@ export class Scene {
       const direction = turn("east", Math.round(facing / 90));
       const { width, height } = sizeOf(entity.fields.type, direction);
       const [left, top] = [Math.round(x - width / 2), Math.round(y - height / 2)];
-      const structure = Object.assign(createFigure(entity.fields, left, top, direction), {
-        entity,
-      });
+      const look = entity.kind === "hub" ? this.goal : entity.fields;
+      const structure = Object.assign(createFigure(look, left, top, direction), { entity });
+      this.hub = entity.kind === "hub" ? entity : this.hub;
       this.#structures.set(entity.id, structure);
       eachTileOf(structure, (key) => this.#tiles.set(key, structure));
       this.#sorted = null;

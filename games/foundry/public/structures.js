@@ -11,6 +11,7 @@
  * @property {number} [speed] of a belt, in positions a step
  * @property {number} [reach] of a tunnel or an arm, in tiles
  * @property {number} [cycle] of an arm, in steps
+ * @property {boolean} [burns] whether it needs fuel
  * @property {{ x: number, y: number }} [port] where a drill puts its ore, from its centre
  *
  * @typedef {object} Placement What `tellus.items.build` takes.
@@ -62,10 +63,10 @@ export const STRUCTURES = Object.assign(Object.create(null), {
   inserter: square("arm", 1, "#ff9a3d", { cycle: 72, reach: 1 }),
   "long-handed-inserter": square("arm", 1, "#e967a8", { cycle: 50, reach: 2 }),
   "fast-inserter": square("arm", 1, "#39cfc0", { cycle: 26, reach: 1 }),
-  "burner-mining-drill": square("drill", 2, "#d9a04a", { port: { x: -0.5, y: -1.3 } }),
+  "burner-mining-drill": square("drill", 2, "#d9a04a", { port: { x: -0.5, y: -1.3 }, burns: true }),
   "electric-mining-drill": square("drill", 3, "#4aa3c9", { port: { x: 0, y: -1.85 } }),
-  "stone-furnace": square("furnace", 2, "#d08a66"),
-  "steel-furnace": square("furnace", 2, "#8492ad"),
+  "stone-furnace": square("furnace", 2, "#d08a66", { burns: true }),
+  "steel-furnace": square("furnace", 2, "#8492ad", { burns: true }),
   "electric-furnace": square("furnace", 3, "#dfe3ea"),
   "assembling-machine-1": square("assembler", 3, "#5cb8a5"),
   "assembling-machine-2": square("assembler", 3, "#5b8fe0"),
@@ -89,6 +90,16 @@ const UNKNOWN = square("chest", 1, "#b9b2a6");
 /** A type that the page does not know passes for a plain chest.
  * @param {string} type */
 export const typeOf = (type) => STRUCTURES[type] ?? UNKNOWN;
+
+const UNTURNED = ["furnace", "assembler", "chest", "hub"];
+
+/** Whether it matters which way it faces.
+ * @param {string} type */
+export const canTurn = (type) => !UNTURNED.includes(typeOf(type).handler);
+
+/** Whether a field that names an item or a recipe has one.
+ * @type {(name?: string) => name is string} */
+export const isSet = (name) => name !== undefined && name !== "none" && name !== "";
 
 /** @type {(type: string, direction?: Direction) => { width: number, height: number }} */
 export function sizeOf(type, direction = "north") {

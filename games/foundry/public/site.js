@@ -1,0 +1,85 @@
+// Sends placements to the server. Those that must wait stay on this page as ghosts, and are sent
+// once the hero is near with the parts.
+/** @import { Footprint, Game } from "./game.js" */
+/** @import { Placement } from "./structures.js" */
+import { note } from "./notes.js";
+import { overlap, tilesOf } from "./plans.js";
+import { sizeOf, tileKey } from "./structures.js";
+import { survey } from "./survey.js";
+
+/** @param {readonly Placement[]} placements */
+const columnsOf = (placements) => ({
+  type: placements.map(({ type }) => type),
+  x: placements.map(({ x }) => x),
+  y: placements.map(({ y }) => y),
+  direction: placements.map(({ direction }) => direction),
+  exit: placements.map(({ exit }) => exit ?? false),
+  recipe: placements.map(({ recipe }) => recipe ?? "none"),
+  item: placements.map(({ item }) => item ?? "none"),
+  input: placements.map(({ input }) => input ?? "either"),
+  output: placements.map(({ output }) => output ?? "either"),
+});
+
+/** @param {Placement} placement */
+const keysOf = (placement) => tilesOf(placement).map(({ x, y }) => tileKey(x, y));
+
+export class Site {
+  /** @type {readonly Placement[]} */
+  waiting = [];
+  #game;
+  #unanswered = 0;
+
+  /** @param {Game} game */
+  constructor(game) {
+    this.#game = game;
+  }
+
+  /** @param {readonly Placement[]} placements */
+  async build(placements) {
+    const most = this.#game.catalogue.most_placements;
+    this.#unanswered++;
+    for (let start = 0; start < placements.length; start += most) {
+      const result = await this.#game.ask(
+        "build",
+        columnsOf(placements.slice(start, start + most)),
+      );
+      const first = result?.skipped[0];
+      if (result !== undefined && first !== undefined) {
+        note(`${result.skipped.length} not built: ${first.reason}`);
+      }
+    }
+    this.#unanswered--;
+  }
+
+  /** They take the place of any that were waiting on their tiles.
+   * @param {readonly Placement[]} placements */
+  postpone(placements) {
+    const taken = new Set(placements.flatMap(keysOf));
+    const kept = this.waiting.filter((other) => !keysOf(other).some((key) => taken.has(key)));
+    this.waiting = [...kept, ...placements];
+  }
+
+  /** Forgets those that touch an area, and says whether there were any.
+   * @param {Required<Footprint>} area */
+  forget(area) {
+    const before = this.waiting;
+    this.waiting = before.filter(
+      (each) => !overlap(area, { ...each, ...sizeOf(each.type, each.direction) }),
+    );
+    return this.waiting.length < before.length;
+  }
+
+  /** Builds what now can be, and gives up on what never can. */
+  update() {
+    const game = this.#game;
+    if (this.waiting.length === 0 || this.#unanswered > 0 || game.client.state !== "connected") {
+      return;
+    }
+    const verdicts = survey(game, this.waiting);
+    const ready = this.waiting.filter((_, index) => verdicts[index] === "ready");
+    this.waiting = this.waiting.filter(
+      (_, i) => verdicts[i] === "far" || verdicts[i] === "lacking",
+    );
+    this.build(ready);
+  }
+}

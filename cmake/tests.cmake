@@ -31,7 +31,7 @@ foreach(source IN LISTS programs)
   if(layer MATCHES "^(native|items|script|store|host|cli)$")
     target_link_libraries(${name} PRIVATE tellus_${layer})
   endif()
-  if(layer STREQUAL "items") # whose tests take snapshots
+  if(layer MATCHES "^(items|script)$") # whose tests take snapshots
     target_link_libraries(${name} PRIVATE tellus_store)
   endif()
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -54,4 +54,12 @@ add_test(NAME example_embed COMMAND embed)
 set_tests_properties(
   example_embed
   PROPERTIES PASS_REGULAR_EXPRESSION "1 is refused.*2 has 6 legs.*At 2.5, 0.5 lies a gem of 87 carats"
+             FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")
+
+add_executable(sorter examples/sorter.c)
+target_link_libraries(sorter PRIVATE tellus_items)
+add_test(NAME example_sorter COMMAND sorter)
+set_tests_properties(
+  example_sorter
+  PROPERTIES PASS_REGULAR_EXPRESSION "left chest has 0 iron and 7[0-5] coal.*has 7[0-5] iron and 0 coal"
              FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")

@@ -133,6 +133,11 @@ bool tl_structure_touch(tl_structure *self);
 // The stack that an item would go to: one that has some and room for more, or else an empty one.
 tl_stack *tl_structure_room(const tl_structure *self, tl_item item); // or NULL
 
+// One item into the stack that has room for it, or out of the last that has it. They are what
+// `accept` and `give` do when they are NULL, for a handler that does more besides.
+bool tl_structure_store(tl_structure *self, tl_item item);
+bool tl_structure_release(tl_structure *self, tl_item item);
+
 // These bring items into being in a stack that has room, or end some of a stack's. They count them,
 // and announce that there is more, or room.
 void tl_structure_produce(tl_structure *self, tl_stack *stack, tl_item item, int count);

@@ -64,22 +64,6 @@ static void tell(meeting with, int tidings) {
     }
 }
 
-static bool accept_into_stacks(tl_structure *self, tl_contact contact, tl_item item) {
-    (void)contact;
-    tl_stack *stack = tl_structure_room(self, item);
-    return stack != NULL && tl_stack_push(stack, item);
-}
-
-static bool give_from_stacks(tl_structure *self, tl_contact contact, tl_item item) {
-    (void)contact;
-    for (int i = self->type->stacks - 1; i >= 0; i--) {
-        if (self->stacks[i].item == item) {
-            return tl_stack_pop(&self->stacks[i]) != 0;
-        }
-    }
-    return false;
-}
-
 // `self` owns the stack, or is NULL.
 static bool try_placing(meeting with, tl_structure *self, tl_stack *from) {
     tl_structure *other = &with.other->self;
@@ -95,8 +79,8 @@ static bool try_placing(meeting with, tl_structure *self, tl_stack *from) {
         return false;
     }
     tl_item item = tl_stack_pop(from);
-    if (!(handler->accept != NULL ? handler->accept : accept_into_stacks)(other, with.contact,
-                                                                          item)) {
+    if (!(handler->accept != NULL ? handler->accept(other, with.contact, item)
+                                  : tl_structure_store(other, item))) {
         tl_stack_push(from, item);
         tl_factory_expect(other->factory, other->factory->now + 1);
         return false;
@@ -121,7 +105,8 @@ static bool try_taking(meeting with, tl_structure *self, const tl_item_set *want
         !tl_stack_push(into, item)) {
         return false;
     }
-    if (!(handler->give != NULL ? handler->give : give_from_stacks)(other, with.contact, item)) {
+    if (!(handler->give != NULL ? handler->give(other, with.contact, item)
+                                : tl_structure_release(other, item))) {
         tl_stack_pop(into);
         tl_factory_expect(other->factory, other->factory->now + 1);
         return false;

@@ -30,6 +30,20 @@ tl_stack *tl_structure_room(const tl_structure *self, tl_item item) {
     return tl_stacks_room(self->stacks, self->type->stacks, item, limit);
 }
 
+bool tl_structure_store(tl_structure *self, tl_item item) {
+    tl_stack *stack = tl_structure_room(self, item);
+    return stack != NULL && tl_stack_push(stack, item);
+}
+
+bool tl_structure_release(tl_structure *self, tl_item item) {
+    for (int i = self->type->stacks - 1; i >= 0; i--) {
+        if (self->stacks[i].item == item) {
+            return tl_stack_pop(&self->stacks[i]) != 0;
+        }
+    }
+    return false;
+}
+
 typedef struct count_note {
     uint64_t *counter;
     uint64_t was;

@@ -412,6 +412,7 @@ static void check_spelling(lua_State *lua, const tl_step *update) {
 int tl_script_entity_animate(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
     tl_entity entity = tl_script_to_entity(lua, 1, "the self of entity:animate(update)");
+    tl_script_guard_entity(lua, entity, -1);
     tl_step update;
     tl_script_to_update(lua, 2, tl_entity_pose(world, entity).z, &update);
     check_spelling(lua, &update);

@@ -173,6 +173,24 @@ int tl_script_option(lua_State *lua, int table, const char *key) {
     return lua_gettop(lua);
 }
 
+double tl_script_number_option(lua_State *lua, int table, const char *key) {
+    int index = tl_script_option(lua, table, key);
+    return index != 0 ? tl_script_number(lua, index, key) : 0;
+}
+
+int tl_script_count_option(lua_State *lua, int table, const char *key) {
+    int index = tl_script_option(lua, table, key);
+    return index != 0 ? tl_script_count(lua, index, key) : 0;
+}
+
+bool tl_script_flag_option(lua_State *lua, int table, const char *key) {
+    int index = tl_script_option(lua, table, key);
+    if (index != 0 && !lua_isboolean(lua, index)) {
+        tl_script_raise_type(lua, index, key, "a boolean");
+    }
+    return index != 0 && lua_toboolean(lua, index);
+}
+
 void *tl_script_scratch(lua_State *lua, size_t count, size_t size) {
     luaL_checkstack(lua, LUA_MINSTACK, NULL);
     return memset(lua_newuserdatauv(lua, count * size, 0), 0, count * size);
@@ -223,4 +241,22 @@ void tl_script_add_class(lua_State *lua, const char *name, const luaL_Reg *metho
     lua_pushstring(lua, name);
     lua_setfield(lua, -2, "__metatable");
     lua_pop(lua, 1);
+}
+
+// The upvalue is the module's name.
+static int no_such_function(lua_State *lua) {
+    const char *name = tl_script_push_text(lua, 2);
+    tl_script_raise(lua, "there is no tellus.%s.%s%s", lua_tostring(lua, lua_upvalueindex(1)), name,
+                    tl_script_suggest(lua, name, (tl_script_names){.table = 1}));
+}
+
+void tl_script_push_module(lua_State *lua, const char *name, const luaL_Reg *functions) {
+    lua_newtable(lua);
+    luaL_setfuncs(lua, functions, 0);
+    tl_script_add_class(lua, name, (const luaL_Reg[]){{NULL, NULL}});
+    luaL_getmetatable(lua, name);
+    lua_pushstring(lua, name);
+    lua_pushcclosure(lua, no_such_function, 1);
+    lua_setfield(lua, -2, "__index");
+    lua_setmetatable(lua, -2);
 }

@@ -51,6 +51,7 @@ static tl_value writable_contents(lua_State *lua, const view *self) {
                         "view would be lost: read the field again",
                         self->slot.shape, self->slot.field);
     }
+    tl_script_guard_entity(lua, self->entity, self->field);
     return contents(lua, self);
 }
 

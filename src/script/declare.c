@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static void check_loading(lua_State *lua, const char *function) {
+void tl_script_check_loading(lua_State *lua, const char *function) {
     if (tl_script_game(lua)->world != NULL) {
         tl_script_raise(lua, "%s belongs at the top level of the script, not in a handler",
                         function);
@@ -28,11 +28,6 @@ tl_schema *tl_script_schema(lua_State *lua) {
     return schema != NULL ? schema : create_schema(lua, NULL);
 }
 
-static int count_setting(lua_State *lua, const char *name) {
-    int index = tl_script_option(lua, 1, name);
-    return index == 0 ? 0 : tl_script_count(lua, index, name);
-}
-
 // A zero that the script wrote is refused, since the schema would take it for the default.
 static double number_setting(lua_State *lua, const char *name) {
     int index = tl_script_option(lua, 1, name);
@@ -50,7 +45,7 @@ static int declare_game(lua_State *lua) {
     static const char *const allowed[] = {"name",        "tick_rate",   "precision",
                                           "extent",      "facing_bits", "view_radius",
                                           "view_margin", "cell_size",   NULL};
-    check_loading(lua, "tellus.game");
+    tl_script_check_loading(lua, "tellus.game");
     if (tl_script_game(lua)->schema != NULL) {
         tl_script_raise(lua, "tellus.game comes once, before any kind, command or event");
     }
@@ -58,10 +53,10 @@ static int declare_game(lua_State *lua) {
     tl_settings settings = {0};
     int name = tl_script_option(lua, 1, "name");
     settings.name = name == 0 ? NULL : tl_script_name(lua, name, "name");
-    settings.tick_rate = count_setting(lua, "tick_rate");
+    settings.tick_rate = tl_script_count_option(lua, 1, "tick_rate");
     settings.precision = number_setting(lua, "precision");
     settings.extent = number_setting(lua, "extent");
-    settings.facing_bits = count_setting(lua, "facing_bits");
+    settings.facing_bits = tl_script_count_option(lua, 1, "facing_bits");
     settings.view_radius = number_setting(lua, "view_radius");
     settings.view_margin = number_setting(lua, "view_margin");
     settings.cell_size = number_setting(lua, "cell_size");
@@ -102,19 +97,25 @@ static void check_field(lua_State *lua, tl_category category, const char *shape,
     }
 }
 
-// Adds the shape whose name and fields are the first two arguments, and returns its number.
-static int add_shape(lua_State *lua, tl_category category) {
-    const char *name = tl_script_name(lua, 1, "the name");
-    if (!lua_istable(lua, 2)) {
-        tl_script_raise_type(lua, 2, lua_pushfstring(lua, "the fields of %s", name), "a table");
+tl_shape tl_script_to_shape(lua_State *lua, int table, tl_category category, const char *name) {
+    if (!lua_istable(lua, table)) {
+        tl_script_raise_type(lua, table, lua_pushfstring(lua, "the fields of %s", name), "a table");
     }
-    int top = lua_gettop(lua);
     tl_field *fields = tl_script_scratch(lua, TL_MAX_FIELDS, sizeof *fields);
-    tl_shape shape = {name, fields, read_field_names(lua, 2, name, fields)};
+    tl_shape shape = {name, fields, read_field_names(lua, table, name, fields)};
     for (tl_field *field = fields; field < fields + shape.field_count; field++) {
-        tl_script_to_field(lua, tl_script_option(lua, 2, field->name), name, field);
+        luaL_checkstack(lua, 1, NULL);
+        field->name = lua_pushstring(lua, field->name); // so that it outlives changes to the table
+        tl_script_to_field(lua, tl_script_option(lua, table, field->name), name, field);
         check_field(lua, category, name, field);
     }
+    return shape;
+}
+
+// Adds the shape whose name and fields are the first two arguments, and returns its number.
+static int add_shape(lua_State *lua, tl_category category) {
+    int top = lua_gettop(lua);
+    tl_shape shape = tl_script_to_shape(lua, 2, category, tl_script_name(lua, 1, "the name"));
     tl_schema *schema = tl_script_schema(lua);
     tl_error error;
     tl_script_try(lua, tl_schema_add(schema, category, &shape, &error), &error);
@@ -129,21 +130,21 @@ static void check_handler(lua_State *lua, int index) {
 }
 
 static int declare_kind(lua_State *lua) {
-    check_loading(lua, "tellus.kind");
+    tl_script_check_loading(lua, "tellus.kind");
     lua_settop(lua, 2);
     tl_script_add_members(lua, add_shape(lua, TL_KIND));
     return 0;
 }
 
 static int declare_event(lua_State *lua) {
-    check_loading(lua, "tellus.event");
+    tl_script_check_loading(lua, "tellus.event");
     lua_settop(lua, 2);
     add_shape(lua, TL_EVENT);
     return 0;
 }
 
 static int declare_command(lua_State *lua) {
-    check_loading(lua, "tellus.command");
+    tl_script_check_loading(lua, "tellus.command");
     check_handler(lua, 3);
     int command = add_shape(lua, TL_COMMAND);
     tl_script_push_store(lua, TL_STORE_COMMANDS);
@@ -158,7 +159,7 @@ static int declare_hook(lua_State *lua) {
                                         [TL_HOOK_LEAVE] = "leave",
                                         [TL_HOOK_TICK] = "tick",
                                         [TL_HOOK_COUNT] = NULL};
-    check_loading(lua, "tellus.on");
+    tl_script_check_loading(lua, "tellus.on");
     int hook = tl_script_choice(lua, 1, "the first argument of tellus.on", names);
     check_handler(lua, 2);
     tl_script_push_store(lua, TL_STORE_HOOKS);
@@ -171,7 +172,7 @@ static int declare_hook(lua_State *lua) {
 }
 
 static int declare_timer(lua_State *lua) {
-    check_loading(lua, "tellus.timer");
+    tl_script_check_loading(lua, "tellus.timer");
     const char *name = tl_script_name(lua, 1, "the timer's name");
     tl_error error;
     tl_script_try(lua, tl_check_name(name, &error), &error);
@@ -186,7 +187,7 @@ static int declare_timer(lua_State *lua) {
 }
 
 static int declare_migration(lua_State *lua) {
-    check_loading(lua, "tellus.migrate");
+    tl_script_check_loading(lua, "tellus.migrate");
     check_handler(lua, 1);
     tl_script_push_store(lua, TL_STORE_HOOKS);
     if (lua_getfield(lua, -1, "migrate") != LUA_TNIL) {

@@ -223,6 +223,9 @@ static int set(lua_State *lua) {
         tl_script_raise(lua, "%s.%s cannot be changed", self->shape->name, lua_tostring(lua, 2));
     }
     tl_world *world = world_of(lua, self);
+    if (member != DATA && member != OWNER) {
+        tl_script_guard_entity(lua, self->id, member < X ? member : -1);
+    }
     tl_error error;
     tl_status status = TL_OK;
     if (member == PLANE) {
@@ -261,6 +264,7 @@ static int exists(lua_State *lua) {
 
 static int remove_entity(lua_State *lua) {
     tl_entity self = tl_script_to_entity(lua, 1, "the self of entity:remove()");
+    tl_script_guard_entity(lua, self, -1);
     tl_error error;
     tl_script_try(lua, tl_entity_remove(tl_script_world(lua), self, &error), &error);
     return 0;
@@ -387,6 +391,20 @@ static void disown_object(tl_world *world, const void *note) {
     lua_pop(lua, 2);
 }
 
+static tl_status note_spawn(const tl_game *game, tl_entity entity, tl_error *error) {
+    static const tl_undo_action spawning = {disown_object, NULL};
+    if (!tl_undo_reserve(game->world, sizeof(spawn_note))) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_undo_push(game->world, &spawning, &(spawn_note){game, entity}, sizeof(spawn_note));
+    return TL_OK;
+}
+
+void tl_script_note_spawn(lua_State *lua, tl_entity entity) {
+    tl_error error;
+    tl_script_try(lua, note_spawn(tl_script_game(lua), entity, &error), &error);
+}
+
 typedef struct order {
     int kind;
     tl_plane plane;
@@ -400,6 +418,9 @@ static void read_order(lua_State *lua, order *wanted) {
     static const char *const others[] = {"x", "y", "z", "facing", "plane", "owner", "data", NULL};
     wanted->kind = tl_script_shape(lua, 1, TL_KIND);
     const tl_shape *shape = tl_schema_shape(tl_script_game(lua)->schema, TL_KIND, wanted->kind);
+    if (tl_script_is_factory_kind(tl_script_game(lua), wanted->kind)) {
+        tl_script_raise(lua, "only the factory spawns a %s: use tellus.items.build", shape->name);
+    }
     tl_script_to_fields(lua, 2, shape, others, wanted->values);
     for (int property = X; property <= FACING; property++) {
         const char *name = properties[property - X];
@@ -417,7 +438,6 @@ static void read_order(lua_State *lua, order *wanted) {
 
 static tl_status furnish(const tl_game *game, tl_entity entity, const order *wanted,
                          tl_error *error) {
-    static const tl_undo_action spawning = {disown_object, NULL};
     tl_world *world = game->world;
     int count = tl_schema_shape(game->schema, TL_KIND, wanted->kind)->field_count;
     for (int field = 0; field < count; field++) {
@@ -432,11 +452,7 @@ static tl_status furnish(const tl_game *game, tl_entity entity, const order *wan
         tl_data table = tl_entity_data(world, entity, error);
         TL_TRY(table != 0 ? tl_data_assign(world, table, wanted->data, error) : TL_NO_MEMORY);
     }
-    if (!tl_undo_reserve(world, sizeof(spawn_note))) {
-        return TL_OUT_OF_MEMORY(error);
-    }
-    tl_undo_push(world, &spawning, &(spawn_note){game, entity}, sizeof(spawn_note));
-    return TL_OK;
+    return note_spawn(game, entity, error);
 }
 
 static void note_copies(lua_State *lua, const order *wanted) {

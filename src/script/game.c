@@ -184,6 +184,7 @@ static void open_api(lua_State *lua) {
     make_weak(lua, TL_STORE_PLAYERS);
     make_weak(lua, TL_STORE_VIEWS);
     make_weak(lua, TL_STORE_FIELDS);
+    make_weak(lua, TL_STORE_STRUCTURES);
     lua_newtable(lua);
     tl_script_open_library(lua);
     tl_script_open_types(lua);
@@ -197,6 +198,7 @@ static void open_api(lua_State *lua) {
     tl_script_open_players(lua);
     tl_script_open_queries(lua);
     tl_script_open_tiles(lua);
+    tl_script_open_items(lua);
     tl_script_open_messages(lua);
     tl_script_publish_api(lua);
 }
@@ -275,7 +277,7 @@ tl_game *tl_game_create_blank(const tl_game_options *options, tl_error *error) {
     tl_error cause;
     tl_world_options world = {.rules = rules_of(game), .seed = chosen.seed};
     game->world = tl_world_create(game->schema, &world, &cause);
-    if (game->world == NULL) {
+    if (game->world == NULL || tl_script_attach_factory(game, &cause) != TL_OK) {
         tl_error_set(error, TL_INVALID, "%s: %s", chosen.name, cause.message);
         tl_game_destroy(game);
         return NULL;
@@ -350,6 +352,9 @@ static int call_migration(lua_State *lua) {
 static const char *on_migrate(void *context, tl_world *world, tl_entity entity, const tl_shape *was,
                               const tl_value *values) {
     (void)world;
+    if (tl_script_migrate_factory_entity(context, entity)) {
+        return NULL;
+    }
     return protect(context, 1, call_migration, &(migrant){entity, was, values});
 }
 
@@ -396,10 +401,14 @@ static tl_status move_world(tl_game *heir, tl_game *game, tl_error *error) {
 
 static tl_status take_over(tl_game *heir, tl_game *game, tl_error *error) {
     TL_TRY(run_unlogged(heir, 0, check_timers, game->world, error));
+    TL_TRY(tl_script_inherit_factory(heir, game, error));
     tl_game_find_unsaved(game); // the last chance to say what is about to be lost
     heir->failures = game->failures;
     heir->world = game->world;
     tl_status status = move_world(heir, game, error);
+    if (status == TL_OK) {
+        (void)tl_script_attach_factory(heir, NULL); // the schema is its own, and no rule is running
+    }
     tl_game *loser = status == TL_OK ? game : heir;
     loser->world = NULL;
     return status;
@@ -440,6 +449,7 @@ void tl_game_destroy(tl_game *game) {
         return;
     }
     tl_world_destroy(game->world);
+    tl_factory_destroy(game->items.factory);
     tl_schema_destroy(game->schema);
     tl_writer_free(&game->bundle);
     if (game->lua != NULL) {

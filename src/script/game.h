@@ -2,7 +2,7 @@
 #ifndef TL_SCRIPT_GAME_H
 #define TL_SCRIPT_GAME_H
 
-#include <tellus/world.h>
+#include <tellus/items.h>
 
 enum {
     TL_DEFAULT_BUDGET = 20000000, // steps, of which a Lua instruction is one
@@ -52,6 +52,9 @@ tl_status tl_game_take_over(tl_game **game, const tl_game_options *options, tl_e
 
 // The game's own, with the script's handlers as its rules.
 tl_world *tl_game_world(tl_game *game);
+
+// The game's own too, or NULL if it declares no catalogue.
+tl_factory *tl_game_factory(tl_game *game);
 
 // How many times a handler has failed. Refusing a command is no failure.
 uint64_t tl_game_failures(const tl_game *game);

@@ -10,6 +10,7 @@
 #include "script/game.h"
 #include "wire/bits.h"
 
+#include <tellus/items.h>
 #include <tellus/timer.h>
 
 #include <lauxlib.h>
@@ -37,6 +38,13 @@ typedef enum tl_script_store {
     TL_STORE_MODULES,  // path -> what the file returned
     TL_STORE_LOOPS,    // table -> its keys in order, while `next` goes through it
     TL_STORE_WATCHES,  // see unsaved.c
+
+    TL_STORE_ITEMS,           // name -> number
+    TL_STORE_RECIPES,         // likewise
+    TL_STORE_STRUCTURE_TYPES, // likewise
+    TL_STORE_STRUCTURES,      // entity object -> object, for as long as the script holds it
+    TL_STORE_ITEM_HANDLERS,   // name -> tl_handler
+    TL_STORE_DUTIES,          // their functions
     TL_STORE_COUNT,
 } tl_script_store;
 
@@ -77,6 +85,16 @@ typedef struct tl_watching {
     const char *advice; // what ends a report, if not the advice for a game's rules
 } tl_watching;
 
+typedef struct tl_script_items {
+    tl_factory *factory; // or NULL
+    bool attached;
+    int first_kind, end_kind; // the factory's
+    int duty_count;
+    lua_State *caller; // on whose behalf items are being moved, or NULL
+    bool raised;       // a handler's error is on top of its stack
+    bool meeting;      // a passive function is running
+} tl_script_items;
+
 struct tl_game {
     lua_State *lua;
     tl_schema *schema; // NULL until the first declaration
@@ -91,6 +109,7 @@ struct tl_game {
     tl_writer bundle;
     tl_budget budget;
     tl_watching watching;
+    tl_script_items items;
     bool has_loops;
     uint32_t copies;              // that the running handler has noted
     char failure[TL_MAX_FAILURE]; // the last one
@@ -171,6 +190,11 @@ void tl_script_options(lua_State *lua, int index, const char *what, const char *
 // Pushes the table's own value for a key and returns its index, or pushes nothing and returns 0.
 int tl_script_option(lua_State *lua, int table, const char *key);
 
+// Each gives zero if the table has no such key.
+double tl_script_number_option(lua_State *lua, int table, const char *key);
+int tl_script_count_option(lua_State *lua, int table, const char *key);
+bool tl_script_flag_option(lua_State *lua, int table, const char *key);
+
 // Pushes zeroed memory for `count` things.
 void *tl_script_scratch(lua_State *lua, size_t count, size_t size);
 
@@ -189,6 +213,9 @@ bool tl_script_push_method(lua_State *lua, const luaL_Reg *methods, const char *
 
 // Registers a metatable that scripts cannot reach.
 void tl_script_add_class(lua_State *lua, const char *name, const luaL_Reg *methods);
+
+// Pushes a table of functions for tellus.NAME, in which a misspelt name is an error.
+void tl_script_push_module(lua_State *lua, const char *name, const luaL_Reg *functions);
 
 // ---- values.c
 
@@ -241,6 +268,9 @@ void tl_script_push_entity(lua_State *lua, tl_entity entity); // nil if it does 
 bool tl_script_is_entity(lua_State *lua, int index);
 tl_entity tl_script_living_entity(lua_State *lua, int index); // zero if it was removed
 tl_entity tl_script_to_entity(lua_State *lua, int index, const char *what); // one that exists
+
+// For an entity that C has just spawned: if that is undone, its object will not follow its id.
+void tl_script_note_spawn(lua_State *lua, tl_entity entity);
 
 // Reads an entity, or a table of x, y and perhaps plane. This makes no plane.
 tl_script_place tl_script_to_place(lua_State *lua, int index);
@@ -328,6 +358,22 @@ int tl_script_entity_after(lua_State *lua);
 int tl_script_entity_every(lua_State *lua);
 int tl_script_call_timer(lua_State *lua); // its argument is a tl_timer_call
 
+// ---- tiles.c
+
+uint8_t tl_script_to_tile(lua_State *lua, int index);
+
+// ---- items.c
+
+bool tl_script_is_factory_kind(const tl_game *game, int kind);
+
+// Raises if only the factory may write this field of the entity; or, with -1, move or remove it.
+void tl_script_guard_entity(lua_State *lua, tl_entity entity, int field);
+
+// The three stages of a reload. The second returns whether the entity was the factory's to migrate.
+tl_status tl_script_inherit_factory(tl_game *heir, const tl_game *game, tl_error *error);
+bool tl_script_migrate_factory_entity(tl_game *game, tl_entity entity);
+tl_status tl_script_attach_factory(tl_game *game, tl_error *error);
+
 // ---- player.c
 
 void tl_script_push_player(lua_State *lua, tl_player player);               // nil if not present
@@ -348,12 +394,19 @@ void tl_script_open_timers(lua_State *lua);
 void tl_script_open_players(lua_State *lua);
 void tl_script_open_queries(lua_State *lua);
 void tl_script_open_tiles(lua_State *lua);
+void tl_script_open_items(lua_State *lua);
 void tl_script_open_messages(lua_State *lua);
 
 // ---- The rest: declare.c, messages.c and library.c
 
 // The schema so far, which is made with default settings if the script gave none.
 tl_schema *tl_script_schema(lua_State *lua);
+
+// Raises if a handler is running.
+void tl_script_check_loading(lua_State *lua, const char *function);
+
+// Reads a table of fields. What the shape points to, but for its name, is left on the stack.
+tl_shape tl_script_to_shape(lua_State *lua, int table, tl_category category, const char *name);
 
 // Pushes the table of arguments that a command's handler gets.
 void tl_script_push_arguments(lua_State *lua, int command, const tl_value *args);

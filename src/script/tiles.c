@@ -60,7 +60,7 @@ static tl_point point_of(tl_script_place place) {
     return (tl_point){place.x, place.y};
 }
 
-static uint8_t to_tile(lua_State *lua, int index) {
+uint8_t tl_script_to_tile(lua_State *lua, int index) {
     const char *tile = tl_script_name(lua, index, "a tile");
     if (tile[0] < ' ' || tile[0] > '~' || tile[1] != '\0') {
         tl_script_raise(lua, "a tile is one character of printable ASCII, not '%.16s'", tile);
@@ -68,29 +68,11 @@ static uint8_t to_tile(lua_State *lua, int index) {
     return (uint8_t)tile[0];
 }
 
-static double number_option(lua_State *lua, int table, const char *key) {
-    int index = tl_script_option(lua, table, key);
-    return index != 0 ? tl_script_number(lua, index, key) : 0;
-}
-
-static int count_option(lua_State *lua, int table, const char *key) {
-    int index = tl_script_option(lua, table, key);
-    return index != 0 ? tl_script_count(lua, index, key) : 0;
-}
-
-static bool flag_option(lua_State *lua, int table, const char *key) {
-    int index = tl_script_option(lua, table, key);
-    if (index != 0 && !lua_isboolean(lua, index)) {
-        tl_script_raise_type(lua, index, key, "a boolean");
-    }
-    return index != 0 && lua_toboolean(lua, index);
-}
-
 static tl_body to_body(lua_State *lua, int table) {
     tl_body body;
-    body.radius = number_option(lua, table, "radius");
-    body.width = number_option(lua, table, "width");
-    body.height = number_option(lua, table, "height");
+    body.radius = tl_script_number_option(lua, table, "radius");
+    body.width = tl_script_number_option(lua, table, "width");
+    body.height = tl_script_number_option(lua, table, "height");
     return body;
 }
 
@@ -109,11 +91,11 @@ static void append_place(lua_State *lua, lua_Integer position, tl_plane plane, t
 
 static tl_tile_type to_tile_type(lua_State *lua, int key, int table) {
     static const char *const allowed[] = {"solid", "opaque", "cost", NULL};
-    tl_tile_type type = {.tile = to_tile(lua, key)};
+    tl_tile_type type = {.tile = tl_script_to_tile(lua, key)};
     tl_script_options(lua, table, lua_pushfstring(lua, "the tile '%c'", type.tile), allowed);
-    type.solid = flag_option(lua, table, "solid");
-    type.opaque = flag_option(lua, table, "opaque");
-    int cost = count_option(lua, table, "cost");
+    type.solid = tl_script_flag_option(lua, table, "solid");
+    type.opaque = tl_script_flag_option(lua, table, "opaque");
+    int cost = tl_script_count_option(lua, table, "cost");
     if (cost > UINT8_MAX) {
         tl_script_raise(lua, "the cost of '%c' must be 1 to %d (got %d)", type.tile, UINT8_MAX,
                         cost);
@@ -178,9 +160,9 @@ static int create(lua_State *lua) {
     tl_tile_type legend[PRINTABLE];
     to_legend(lua, tl_script_option(lua, 2, "legend"), legend);
     tl_tiles_options options = {.legend = legend, .legend_count = PRINTABLE};
-    options.x = number_option(lua, 2, "x");
-    options.y = number_option(lua, 2, "y");
-    options.size = number_option(lua, 2, "size");
+    options.x = tl_script_number_option(lua, 2, "x");
+    options.y = tl_script_number_option(lua, 2, "y");
+    options.size = tl_script_number_option(lua, 2, "size");
     if (options.size == 0 && tl_script_option(lua, 2, "size") != 0) {
         tl_script_raise(lua, "size must be above 0");
     }
@@ -203,7 +185,7 @@ static int remove_grid(lua_State *lua) {
 static int set(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
     tl_script_place place = to_place(lua, 1);
-    uint8_t tile = to_tile(lua, 2);
+    uint8_t tile = tl_script_to_tile(lua, 2);
     int column = 0;
     int row = 0;
     tl_error error;
@@ -251,7 +233,7 @@ static int layout(lua_State *lua) {
 
 static int find(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
-    uint8_t tile = to_tile(lua, 1);
+    uint8_t tile = tl_script_to_tile(lua, 1);
     tl_plane plane = to_gridded_plane(lua, 2);
     tl_tiles_layout grid = tl_tiles_get_layout(world, plane);
     tl_script_charge(lua, (uint64_t)grid.columns * (uint64_t)grid.rows / TILES_PER_STEP);
@@ -327,9 +309,9 @@ static tl_path_options to_path_options(lua_State *lua, int index) {
                                           "smooth", "limit", NULL};
     tl_script_options(lua, index, "tellus.tiles.path", allowed);
     tl_path_options options = {.body = to_body(lua, index)};
-    options.four_way = flag_option(lua, index, "four_way");
-    options.smooth = flag_option(lua, index, "smooth");
-    options.limit = (uint32_t)count_option(lua, index, "limit");
+    options.four_way = tl_script_flag_option(lua, index, "four_way");
+    options.smooth = tl_script_flag_option(lua, index, "smooth");
+    options.limit = (uint32_t)tl_script_count_option(lua, index, "limit");
     return options;
 }
 
@@ -358,12 +340,6 @@ static int path(lua_State *lua) {
     return 1;
 }
 
-static int no_such_function(lua_State *lua) {
-    const char *name = tl_script_push_text(lua, 2);
-    tl_script_raise(lua, "there is no tellus.tiles.%s%s", name,
-                    tl_script_suggest(lua, name, (tl_script_names){.table = 1}));
-}
-
 void tl_script_open_tiles(lua_State *lua) {
     static const luaL_Reg functions[] = {
         {"create", create}, {"remove", remove_grid}, {"set", set},
@@ -371,10 +347,6 @@ void tl_script_open_tiles(lua_State *lua) {
         {"slide", slide},   {"sight", sight},        {"path", path},
         {NULL, NULL},
     };
-    static const luaL_Reg metamethods[] = {{"__index", no_such_function}, {NULL, NULL}};
-    tl_script_add_class(lua, "tiles", metamethods);
-    lua_newtable(lua);
-    luaL_setfuncs(lua, functions, 0);
-    luaL_setmetatable(lua, "tiles");
+    tl_script_push_module(lua, "tiles", functions);
     lua_setfield(lua, -2, "tiles");
 }

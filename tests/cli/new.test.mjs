@@ -49,7 +49,9 @@ const matches = (text, pattern) => [...text.matchAll(pattern)].map((match) => ma
 
 test("the annotations name all of the API, and nothing else", async () => {
   const listing = `tellus.test("names", function(t)
-    for prefix, api in pairs { tellus = tellus, ["tellus.tiles"] = tellus.tiles, Test = t } do
+    local tables = { tellus = tellus, Test = t }
+    tables["tellus.tiles"], tables["tellus.items"] = tellus.tiles, tellus.items
+    for prefix, api in pairs(tables) do
       for name in pairs(api) do print("has " .. prefix .. "." .. name) end
     end
   end)`;

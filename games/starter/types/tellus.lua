@@ -534,6 +534,165 @@ function tellus.tiles.sight(from, to) end
 ---@return ("unreachable"|"too far")? why_not
 function tellus.tiles.path(from, to, options) end
 
+---- Factories
+
+tellus.items = {}
+
+---@alias tellus.Direction "north"|"east"|"south"|"west"
+---@alias tellus.Side "either"|"left"|"right"
+---@alias tellus.Agent "hand"|"belt"|"arm"|"drill"
+---@alias tellus.Counts table<string, integer> By item.
+
+---@class tellus.ItemType
+---@field stack? integer 100 by default.
+---@field fuel? number Joules.
+---@field tile? string Of the tile grid, on which drills mine it.
+
+---@class tellus.Recipe
+---@field seconds number At speed 1.
+---@field ingredients tellus.Counts
+---@field products tellus.Counts
+---@field category? string "crafting" by default.
+
+---@class tellus.StructureType
+---@field handler string
+---@field width? integer In tiles, facing north.
+---@field height? integer
+---@field speed? number
+---@field cycle? integer Steps that an arm takes, there and back.
+---@field reach? integer
+---@field power? number Watts of fuel.
+---@field category? string
+---@field stacks? integer
+---@field ports? { x: number, y: number }[] In tiles from its centre.
+
+---@class tellus.Catalogue
+---@field items table<string, tellus.ItemType>
+---@field recipes? table<string, tellus.Recipe>
+---@field structures table<string, tellus.StructureType>
+
+---@class tellus.Setup
+---@field recipe? string|false
+---@field item? string|false A filter, a drill's ore, or what a source gives.
+---@field right_item? string|false
+---@field input? tellus.Side|false
+---@field output? tellus.Side|false
+---@field exit? boolean
+
+---@class tellus.Placement: tellus.Setup
+---@field type string
+---@field x integer Its tile of least x and y.
+---@field y integer
+---@field direction? tellus.Direction In which items go.
+---@field plane? string
+
+---@class tellus.Structure: tellus.Placement
+---@field handler string
+---@field entity tellus.Entity
+---@field width integer As it now faces.
+---@field height integer
+---@field activity "idle"|"working"|"unfuelled"|"blocked"
+---@field progress number From 0 to 1.
+local Structure = {}
+
+---@return boolean
+function Structure:exists() end
+
+---@return tellus.Counts
+function Structure:contents() end
+
+---@param item string
+---@param count integer
+---@return integer inserted
+function Structure:insert(item, count) end
+
+---@param item string
+---@param count integer
+---@return integer extracted
+function Structure:extract(item, count) end
+
+---@param direction tellus.Direction
+---@return true?
+---@return string? reason
+function Structure:rotate(direction) end
+
+---@param setup tellus.Setup
+---@return tellus.Counts? spilt
+---@return string? reason
+function Structure:configure(setup) end
+
+---@return tellus.Counts spilt
+function Structure:remove() end
+
+---This and the four that follow are for a handler written in Lua.
+---@param item string
+---@param count integer
+---@return integer produced
+function Structure:produce(item, count) end
+
+---@param item string
+---@param count integer
+---@return integer consumed
+function Structure:consume(item, count) end
+
+---@param port integer
+---@param item string
+---@return boolean placed
+function Structure:place(port, item) end
+
+---@param port integer
+---@param wanted? string|string[]
+---@return string? item
+function Structure:take(port, wanted) end
+
+---@param port integer
+---@return string[] wanted
+function Structure:ask(port) end
+
+---@alias tellus.Meeting fun(self: tellus.Structure, item: string, by: tellus.Agent, x: number, y: number): any
+
+---@class tellus.ItemHandler
+---@field accepts? tellus.Meeting
+---@field accept? tellus.Meeting
+---@field wants? fun(self: tellus.Structure, by: tellus.Agent, x: number, y: number): string[]?
+---@field offers? tellus.Meeting
+---@field give? tellus.Meeting
+---@field act? fun(self: tellus.Structure): number? Returns the seconds until it acts again.
+---@field by? tellus.Agent What it places and takes as; "arm" by default.
+---@field fields? table<string, tellus.Type>
+
+---@param name string
+---@param handler tellus.ItemHandler
+function tellus.items.handler(name, handler) end
+
+---@param catalogue tellus.Catalogue
+function tellus.items.declare(catalogue) end
+
+---@param placement tellus.Placement
+---@return tellus.Structure?
+---@return string? reason
+function tellus.items.build(placement) end
+
+---@param place tellus.Place
+---@return tellus.Structure?
+function tellus.items.at(place) end
+
+---@param entity tellus.Entity
+---@return tellus.Structure?
+function tellus.items.find(entity) end
+
+---@param type? string
+---@return tellus.Structure[]
+function tellus.items.all(type) end
+
+---@param item string
+---@return integer
+function tellus.items.made(item) end
+
+---@param item string
+---@return integer
+function tellus.items.used(item) end
+
 ---- Tests
 
 ---@class tellus.Test

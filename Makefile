@@ -1,6 +1,6 @@
 # A thin front for CMake. docs/building.md describes the targets and the variables.
 BUILD ?= build
-GAME ?= meadow
+GAME ?= foundry
 TRACES ?= $(wildcard ../shared/traces)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=

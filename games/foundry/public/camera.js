@@ -1,6 +1,6 @@
 // Which part of the plane the window shows. It never shows the edge of what the player is told of.
 
-const USUAL_ZOOM = 44; // CSS pixels in a tile
+const USUAL_ZOOM = 36; // CSS pixels in a tile
 const CLOSEST_ZOOM = 110;
 const FURTHEST_ZOOM = 12;
 const UNSURE = 20; // tiles inside the view's edge, where a line may be out of view and its belts not

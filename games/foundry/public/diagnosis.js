@@ -91,7 +91,7 @@ const BY_HANDLER = {
   furnace: ofMachine,
   assembler: ofMachine,
   chest: () => ["Arms fill it and empty it.", "dim"],
-  hub: () => ["Takes what the goal needs, and keeps your rewards.", "dim"],
+  hub: () => ["Takes what the goal needs. It keeps all else for you, and your rewards.", "dim"],
 };
 
 /** @type {Diagnoser} */

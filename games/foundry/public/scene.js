@@ -1,6 +1,6 @@
 // Draws what the client holds, and answers what lies where. Places are in tiles, and points in CSS
 // pixels of the window.
-/** @import { Area } from "/tellus/tellus.js" */
+/** @import { Area, Riders } from "/tellus/tellus.js" */
 /** @import { FoundryClient, Hub, Thing } from "../types.ts" */
 /** @import { Figure } from "./figures.js" */
 /** @import { Ghost, Highlight } from "./marks.js" */
@@ -55,6 +55,9 @@ export class Scene {
   hub;
   /** The radius of a ring round the player's hero, or 0. */
   reach = 0;
+  /** The items on belts that the last frame drew.
+   * @type {Riders | undefined} */
+  riders;
   /** Called before each frame is drawn, once the camera is in place.
    * @type {(now: number) => void} */
   onFrame = () => {};
@@ -232,7 +235,8 @@ export class Scene {
   /** @param {number} now */
   #drawItems(now) {
     const names = this.#client.choices("arm", "holding");
-    const { count, items, places } = this.#lines.read(now, this.#areaShown(0.5));
+    this.riders = this.#lines.read(now, this.#areaShown(0.5));
+    const { count, items, places } = this.riders;
     for (let i = 0; i < count; i++) {
       const picture = riderIcon(names[items[i] ?? 0] ?? "none");
       this.#stamps.put(picture, places[2 * i] ?? 0, places[2 * i + 1] ?? 0);

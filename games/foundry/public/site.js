@@ -2,9 +2,10 @@
 // once the hero is near with the parts.
 /** @import { Footprint, Game } from "./game.js" */
 /** @import { Placement } from "./structures.js" */
+import { label } from "./labels.js";
 import { note } from "./notes.js";
 import { overlap, tilesOf } from "./plans.js";
-import { sizeOf, tileKey } from "./structures.js";
+import { isSet, sizeOf, tileKey } from "./structures.js";
 import { survey } from "./survey.js";
 
 /** @param {readonly Placement[]} placements */
@@ -36,19 +37,28 @@ export class Site {
 
   /** @param {readonly Placement[]} placements */
   async build(placements) {
+    const usable = placements.map((placement) => this.#unlocked(placement));
     const most = this.#game.catalogue.most_placements;
     this.#unanswered++;
-    for (let start = 0; start < placements.length; start += most) {
-      const result = await this.#game.ask(
-        "build",
-        columnsOf(placements.slice(start, start + most)),
-      );
+    for (let start = 0; start < usable.length; start += most) {
+      const result = await this.#game.ask("build", columnsOf(usable.slice(start, start + most)));
       const first = result?.skipped[0];
       if (result !== undefined && first !== undefined) {
         note(`${result.skipped.length} not built: ${first.reason}`);
       }
     }
     this.#unanswered--;
+  }
+
+  /** A blueprint's assembler is built without a recipe that is still locked.
+   * @type {(placement: Placement) => Placement} */
+  #unlocked(placement) {
+    const { recipe } = placement;
+    if (!isSet(recipe) || this.#game.isUnlocked(recipe)) {
+      return placement;
+    }
+    note(`${label(recipe)} is not unlocked yet, so its assembler has no recipe`);
+    return { ...placement, recipe: undefined };
   }
 
   /** They take the place of any that were waiting on their tiles.

@@ -22,11 +22,14 @@ local CHOICES = {
 
 local OPTIONAL_COLUMNS = { "direction", "exit", "recipe", "item", "input", "output" }
 
----@param setup table
+---@param type string
+---@param recipe string|false|nil
 ---@return string? reason
-local function why_not_set_up(setup)
-  if setup.recipe and not charter.has_unlocked(setup.recipe) then
-    return words.locked(setup.recipe)
+local function why_not_make(type, recipe)
+  if not recipe then return nil end
+  if not charter.has_unlocked(recipe) then return words.locked(recipe) end
+  if catalogue.recipes[recipe].category ~= "crafting" then
+    return "The " .. words.name(type) .. " cannot make " .. words.name(recipe) .. "."
   end
 end
 
@@ -95,8 +98,8 @@ local function place(hero, placement)
   end
 
   if not hero.inventory[type] then return "You have no " .. words.name(type) .. "." end
-  local locked = why_not_set_up(placement)
-  if locked then return locked end
+  local objection = why_not_make(type, placement.recipe)
+  if objection then return objection end
   if old and old.handler == "belt" and catalogue.structures[type].handler == "belt" then
     pick_up(hero, old) -- which frees the one tile that the new belt needs
   end
@@ -154,10 +157,9 @@ function building.configure(hero, args)
   for _, choice in ipairs(choices) do
     setup[choice] = args[choice] ~= "none" and args[choice]
   end
-  local locked = why_not_set_up(setup)
-  if locked then tellus.refuse(locked) end
-  local gained, reason = structure:configure(setup)
-  if not gained then tellus.refuse(words.sentence(reason)) end
+  local objection = why_not_make(structure.type, setup.recipe)
+  if objection then tellus.refuse(objection) end
+  local gained = assert(structure:configure(setup))
   counts.add_all(hero.inventory, gained)
   return gained
 end

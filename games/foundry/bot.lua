@@ -43,7 +43,7 @@ local function dig(bot, ore)
   if hero.step.action ~= "mine" or hero.progress == 1 then bot.send("mine", { x = x, y = y }) end
 end
 
----@type table<string, fun(bot: tellus.Bot, inventory: Counts)>
+---@type table<string, fun(bot: tellus.Bot, inventory: tellus.Counts)>
 local pursuits = {}
 
 function pursuits.quarry(bot, inventory)

@@ -62,7 +62,7 @@ local function placement_in(columns, row)
 end
 
 ---@param placement tellus.Placement
----@return { x: integer, y: integer, width: integer, height: integer }
+---@return Area
 local function footprint(placement)
   local type = catalogue.structures[placement.type]
   local width, height = type.width or type.handler == "splitter" and 2 or 1, type.height or 1
@@ -74,7 +74,7 @@ end
 
 ---@param hero tellus.Entity
 ---@param structure tellus.Structure
----@return Counts gained
+---@return tellus.Counts gained
 local function pick_up(hero, structure)
   local type = structure.type
   local gained = structure:remove()
@@ -127,7 +127,7 @@ end
 
 ---@param hero tellus.Entity
 ---@param tile tellus.Point
----@return Counts gained
+---@return tellus.Counts gained
 function building.remove(hero, tile)
   local structure = reach.touch(hero, tile)
   if structure.type == "hub" then tellus.refuse("The hub cannot be removed.") end
@@ -148,7 +148,7 @@ end
 
 ---@param hero tellus.Entity
 ---@param args table a tile and a whole setup
----@return Counts gained what fell out
+---@return tellus.Counts gained what fell out
 function building.configure(hero, args)
   local structure = reach.touch(hero, args)
   local choices = CHOICES[structure.handler]

@@ -40,7 +40,7 @@ end
 
 ---Counts one item that the goal needs. If it was the last, the next goal begins.
 ---@param item string
----@return Counts reward which is empty until then
+---@return tellus.Counts reward which is empty until then
 function charter.deliver(item)
   local entity = tellus.data.charter
   counts.add(entity.delivered, item, 1)

@@ -1,17 +1,15 @@
 -- Counts by item: an inventory, the hub's store, or a plain table. What is absent counts as none.
 
----@alias Counts table<string, integer>
-
 local counts = {}
 
----@param held Counts
+---@param held tellus.Counts
 ---@param item string
 ---@return integer
 function counts.of(held, item)
   return held[item] or 0
 end
 
----@param held Counts
+---@param held tellus.Counts
 ---@param item string
 ---@param count integer negative to take away
 function counts.add(held, item, count)
@@ -19,8 +17,8 @@ function counts.add(held, item, count)
   held[item] = total ~= 0 and total or nil
 end
 
----@param held Counts
----@param more Counts
+---@param held tellus.Counts
+---@param more tellus.Counts
 ---@param times? integer -1 to take away
 function counts.add_all(held, more, times)
   for item, count in pairs(more) do
@@ -29,9 +27,9 @@ function counts.add_all(held, more, times)
 end
 
 ---How many more of each item one has than the other, for those of which it has more.
----@param one Counts
----@param other Counts
----@return Counts
+---@param one tellus.Counts
+---@param other tellus.Counts
+---@return tellus.Counts
 function counts.excess(one, other)
   local excess = {}
   for item, count in pairs(one) do

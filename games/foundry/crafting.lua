@@ -12,8 +12,8 @@ local words = require "words"
 ---@field recipe string
 ---@field count integer of crafts
 ---@field seconds number
----@field paid Counts
----@field gives Counts its products, and any parts left over
+---@field paid tellus.Counts
+---@field gives tellus.Counts its products, and any parts left over
 
 local crafting = { SPEED = 5 } -- where a recipe's seconds are for 1
 
@@ -29,7 +29,7 @@ end
 ---- Planning
 
 ---Does some crafts on paper. What cannot be made, and is lacking, falls below zero.
----@param stock Counts
+---@param stock tellus.Counts
 ---@param name string
 ---@param crafts integer
 ---@return number seconds
@@ -49,7 +49,7 @@ local function rehearse(stock, name, crafts)
 end
 
 ---Refuses if materials are lacking.
----@param inventory Counts
+---@param inventory tellus.Counts
 ---@param recipe string
 ---@param count integer
 ---@return Order
@@ -90,7 +90,7 @@ end
 ---@param hero tellus.Entity
 ---@param number integer
 ---@param outcome "gives"|"paid"
----@return Counts
+---@return tellus.Counts
 local function close(hero, number, outcome)
   local gained = {}
   counts.add_all(gained, hero.data.orders[number][outcome])
@@ -123,7 +123,7 @@ end
 
 ---@param hero tellus.Entity
 ---@param args { order: integer }
----@return Counts
+---@return tellus.Counts
 function crafting.cancel(hero, args)
   if not hero.data.orders[args.order] then tellus.refuse("There is no such order.") end
   return close(hero, args.order, "paid")

@@ -3,9 +3,9 @@
 ---@class Goal
 ---@field title string
 ---@field hint string
----@field needs Counts
+---@field needs tellus.Counts
 ---@field by_hand? boolean whether what is put in the hub by hand counts
----@field reward Counts
+---@field reward tellus.Counts
 ---@field unlocks string[] recipes
 
 local BELT, ARM, DRILL = "transport-belt", "inserter", "electric-mining-drill"
@@ -42,7 +42,7 @@ goals.CHAIN = {
   {
     title = "Iron in the fire",
     hint = "The first two furnaces would take five minutes, so build more. A drill can feed a "
-      .. "furnace directly, and an inserter takes the plates out. Furnaces burn coal: there is "
+      .. "furnace directly, and an arm takes the plates out. Furnaces burn coal: there is "
       .. "some in the hub, which keeps all that no goal needs.",
     needs = { ["iron-plate"] = 150 },
     reward = { [DRILL] = 4, ["stone-furnace"] = 6, [ARM] = 10 },
@@ -58,31 +58,31 @@ goals.CHAIN = {
   },
   {
     title = "Get in gear",
-    hint = "Build an assembling machine near your iron, and open it to choose gear wheels. One "
-      .. "inserter feeds it and another empties it. A second one feeding doubles its pace.",
+    hint = "Build an assembler near your iron, and open it to choose gears. One arm feeds it and "
+      .. "another empties it. A second arm feeding it doubles its pace.",
     needs = { ["iron-gear-wheel"] = 60 },
     reward = { [ARM] = 20, splitter = 2 },
     unlocks = { "fast-inserter" },
   },
   {
     title = "Bright ideas",
-    hint = "A circuit takes an iron plate and three copper cables, so make the cables next door. "
-      .. "Inserters take only what their machine wants, even from a mixed belt.",
+    hint = "A circuit takes an iron plate and three wires, so make the wire next door. "
+      .. "Arms take only what their machine wants, even from a mixed belt.",
     needs = { ["electronic-circuit"] = 40 },
     reward = { [ASSEMBLER] = 4, ["fast-inserter"] = 4 },
     unlocks = { RED },
   },
   {
-    title = "The first science",
-    hint = "Only machines make science packs: each is a copper plate and a gear wheel, and takes "
-      .. "ten seconds. Build three or four side by side.",
+    title = "Red science",
+    hint = "Only machines make science. A red pack is a copper plate and a gear, and takes an "
+      .. "assembler ten seconds, so build three or four side by side.",
     needs = { [RED] = 40 },
     reward = { ["stone-furnace"] = 6, [DRILL] = 2, ["underground-belt"] = 4 },
     unlocks = { "steel-furnace", "steel-chest" },
   },
   {
     title = "Bricks and steel",
-    hint = "A furnace makes a brick from two stone, and a steel plate from five iron plates. Both "
+    hint = "A furnace makes a brick from two stone, and steel from five iron plates. Both "
       .. "go into steel furnaces, which are twice as fast.",
     needs = { ["stone-brick"] = 25, ["steel-plate"] = 12 },
     reward = { ["steel-furnace"] = 8, [BETTER_ASSEMBLER] = 2 },
@@ -90,16 +90,15 @@ goals.CHAIN = {
   },
   {
     title = "Machines that make machines",
-    hint = "Assemble belts and inserters. If your machines wait for iron, the production graph "
-      .. "will show it: add drills, or put steel furnaces in place of the stone ones.",
+    hint = "Assemble belts and arms. If your machines wait for iron, the production graph "
+      .. "will show it: add drills, or put steel furnaces in place of the first ones.",
     needs = { [BELT] = 60, [ARM] = 25 },
     reward = { [BETTER_ASSEMBLER] = 4, ["fast-inserter"] = 6 },
     unlocks = { GREEN, "electric-furnace" },
   },
   {
-    title = "The second science",
-    hint = "A logistic science pack is a belt and an inserter, which you now make. Keep the first "
-      .. "science coming too.",
+    title = "Green science",
+    hint = "Green science is a belt and an arm, which you now make. Keep the red coming too.",
     needs = { [RED] = 40, [GREEN] = 40 },
     reward = { ["electric-furnace"] = 8, ["fast-transport-belt"] = 100 },
     unlocks = {

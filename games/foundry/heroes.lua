@@ -7,7 +7,7 @@ local heroes = {}
 local COLORS = 8
 
 ---Enough for the first three goals, with little or no crafting.
----@type Counts
+---@type tellus.Counts
 heroes.KIT = {
   ["transport-belt"] = 100,
   inserter = 20,

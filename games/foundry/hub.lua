@@ -1,6 +1,7 @@
 -- The hub, an item handler written in Lua. It takes any item from anything, so a belt that ends
 -- here never jams. What the goal does not need goes to its store, from which players may take.
 
+local catalogue = require "catalogue"
 local charter = require "charter"
 local counts = require "counts"
 local protocol = require "protocol"
@@ -9,8 +10,15 @@ local hub = { TYPE = { handler = "hub", width = 4, height = 4, stacks = 1 } }
 
 local FULL = protocol.MOST_HELD // 2 -- which leaves room for rewards
 
+local EVERY_ITEM = {}
+for item in pairs(catalogue.items) do
+  EVERY_ITEM[#EVERY_ITEM + 1] = item
+end
+
 tellus.items.handler("hub", {
   fields = protocol.hub_fields,
+
+  wants = function() return EVERY_ITEM end,
 
   accepts = function(self, item, by)
     return charter.needs(item, by == "hand") or counts.of(self.entity.store, item) < FULL

@@ -27,7 +27,8 @@ end)
 ---@param hero tellus.Entity
 ---@param tile tellus.Point
 function mining.mine(hero, tile)
-  if not reach.covers(hero, tile) then tellus.refuse(reach.TOO_FAR) end
+  local area = { x = tile.x, y = tile.y, width = 1, height = 1 }
+  if not reach.covers(hero, area) then tellus.refuse(reach.TOO_FAR) end
   local ore = land.ore_at(tile) or tellus.refuse("There is no ore there.")
   if not hero.data.mining then hero:every(SWING_SECONDS, "swing") end
   hero.data.mining = ore

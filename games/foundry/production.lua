@@ -10,7 +10,7 @@ local SAMPLES = 60
 local MOST_SERIES = 12 -- so that a report is within the limit on a result
 
 ---The totals since the world began, of those items that have any.
----@return { made: Counts, used: Counts }
+---@return { made: tellus.Counts, used: tellus.Counts }
 local function read_totals()
   local totals = { made = {}, used = {} }
   for item in pairs(catalogue.items) do

@@ -97,6 +97,11 @@ local function column(type)
   return tellus.list(type, protocol.MOST_PLACEMENTS)
 end
 
+local buildable = {} -- which sources and sinks are not
+for name in pairs(catalogue.structures) do
+  buildable[name] = catalogue.items[name]
+end
+
 local most_moved = tellus.int(1, protocol.MOST_MOVED, { default = protocol.MOST_MOVED })
 
 ---The arguments of each.
@@ -110,7 +115,7 @@ protocol.commands = {
 
   -- A list cannot hold records, so placement n is item n of each. Those after `y` may be empty.
   build = {
-    type = column(enum_of(catalogue.structures)),
+    type = column(enum_of(buildable)),
     x = column(tile),
     y = column(tile),
     direction = column(tellus.enum { "north", "east", "south", "west" }),

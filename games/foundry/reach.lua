@@ -1,14 +1,16 @@
 -- What a hero can lay hands on.
 
+---@alias Area { x: integer, y: integer, width: integer, height: integer }
+
 local reach = { TILES = 16, TOO_FAR = "That is out of reach." }
 
 ---Whether the nearest point of some tiles is within reach.
 ---@param hero tellus.Entity
----@param area { x: integer, y: integer, width?: integer, height?: integer } by default one tile
+---@param area Area|tellus.Structure
 ---@return boolean
 function reach.covers(hero, area)
-  local dx = math.max(area.x - hero.x, 0, hero.x - area.x - (area.width or 1))
-  local dy = math.max(area.y - hero.y, 0, hero.y - area.y - (area.height or 1))
+  local dx = math.max(area.x - hero.x, 0, hero.x - area.x - area.width)
+  local dy = math.max(area.y - hero.y, 0, hero.y - area.y - area.height)
   return dx * dx + dy * dy <= reach.TILES * reach.TILES
 end
 

@@ -13,7 +13,7 @@ local INSPECTED = {
 }
 
 ---@param structure tellus.Structure
----@return Counts
+---@return tellus.Counts
 local function contents_of(structure)
   return structure.type == "hub" and structure.entity.store or structure:contents()
 end
@@ -31,7 +31,7 @@ end
 
 ---The items to take when none is named. A machine keeps its fuel and its ingredients.
 ---@param structure tellus.Structure
----@return Counts
+---@return tellus.Counts
 local function yield_of(structure)
   if structure.handler == "drill" then return { [structure.item] = 1 } end
   local contents = contents_of(structure)
@@ -60,7 +60,7 @@ end
 
 ---@param hero tellus.Entity
 ---@param args { x: integer, y: integer, item: string, count: integer }
----@return Counts gained
+---@return tellus.Counts gained
 function tending.take(hero, args)
   local structure, named = reach.touch(hero, args), args.item ~= "none"
   local gained = {}

@@ -46,8 +46,8 @@ end
 
 local function random_command()
   local x, y = math.random(-10, -4), math.random(3, 8) -- partly on iron, and away from the hub
-  local direction = any { "north", "east", "south", "west" }
-  local build = { "build", { type = { any(TYPES) }, x = { x }, y = { y }, direction = { direction } } }
+  local way = any { "north", "east", "south", "west" }
+  local build = { "build", { type = { any(TYPES) }, x = { x }, y = { y }, direction = { way } } }
   return table.unpack(any {
     build, build, build,
     { "remove", { x = x, y = y } },
@@ -77,7 +77,7 @@ tellus.test("random commands of two players neither lose nor double anything", f
       t.rejoin(player)
     end
   end
-  for _, command in ipairs { "build", "remove", "rotate", "configure", "put", "take", "craft", "cancel" } do
+  for command in ("build remove rotate configure put take craft cancel"):gmatch("%a+") do
     assert(obeyed[command] >= 5, command)
   end
 end)

@@ -27,14 +27,14 @@ tellus.test("a build that is refused says why, and costs nothing", function(t)
   local before = #tellus.items.all()
   refused(t, "That is out of reach.", build(t, ann, BELT, 17, 4))
   refused(t, "The tile 1, 1 is occupied.", build(t, ann, BELT, 1, 1))
-  refused(t, "You have no iron chest.", build(t, ann, "iron-chest", 3, 5))
-  refused(t, "You have no source.", build(t, ann, "source", 3, 5))
+  refused(t, "You have no chest.", build(t, ann, "iron-chest", 3, 5))
   refused(t, "There is no ore here.", build(t, ann, DRILL, 3, 5, { item = "coal" }))
-  refused(t, "The recipe for lab is not unlocked.", build(t, ann, ASSEMBLER, 3, 5, { recipe = "lab" }))
+  local locked = "The recipe for splitter is not unlocked."
+  refused(t, locked, build(t, ann, ASSEMBLER, 3, 5, { recipe = "splitter" }))
   refused(t, "There is nothing to build.", t.send(ann, "build", {}))
   local uneven = "The lists of a build must be equally long."
   refused(t, uneven, t.send(ann, "build", { type = { BELT }, x = { 3 } }))
-  refused(t, uneven, t.send(ann, "build", { type = { BELT }, x = { 3 }, y = { 5 }, exit = { true, true } }))
+  refused(t, uneven, t.send(ann, "build", { exit = { true } }))
   t.equal({ hero.inventory, #tellus.items.all() }, { inventory, before })
 end)
 
@@ -63,7 +63,7 @@ tellus.test("a batch builds what it can, and says why not the rest", function(t)
   t.equal(result, { built = 3, skipped = {
     { index = 1, reason = "That is already built." },
     { index = 2, reason = "That is out of reach." },
-    { index = 4, reason = "You have no transport belt." },
+    { index = 4, reason = "You have no belt." },
   } })
   t.equal({ hero.inventory, at(1, 5).type, at(3, 5).exit }, { {}, BELT, true })
 end)
@@ -113,12 +113,14 @@ end)
 
 tellus.test("another recipe hands back what the machine held", function(t)
   local ann, hero = join_with(t, { [ASSEMBLER] = 1, ["iron-plate"] = 5 })
-  local function choose(recipe) return t.send(ann, "configure", { x = 3, y = 5, recipe = recipe }) end
+  local function choose(recipe)
+    return t.send(ann, "configure", { x = 3, y = 5, recipe = recipe })
+  end
   assert(build(t, ann, ASSEMBLER, 3, 5, { recipe = GEAR }))
   assert(t.send(ann, "put", { x = 3, y = 5, item = "iron-plate" }))
   t.wait(3)
   refused(t, "The recipe for splitter is not unlocked.", choose("splitter"))
-  refused(t, "The assembling machine 1 cannot make iron plate.", choose("iron-plate"))
+  refused(t, "The assembler cannot make iron plate.", choose("iron-plate"))
   t.equal({ choose(GEAR) }, { true, {} })
   assert(choose("none"))
   t.equal({ hero.inventory, at(3, 5).recipe }, { { [GEAR] = 2, ["iron-plate"] = 1 } })
@@ -139,6 +141,6 @@ tellus.test("splitters and arms have filters, but a drill mines what it stands o
 
   assert(build(t, ann, DRILL, -10, 4, { item = "splitter" }))
   t.equal(at(-10, 4).item, "iron-ore")
-  local reason = "The electric mining drill has nothing to choose."
+  local reason = "The big drill has nothing to choose."
   refused(t, reason, t.send(ann, "configure", { x = -10, y = 4, item = "splitter" }))
 end)

@@ -21,7 +21,10 @@ tellus.test("a goal is shared, and its reward and any surplus go to the store", 
   t.equal(charter.unlocked[#charter.unlocked], "underground-belt")
   t.equal(hub.store, { stone = 3, ["stone-furnace"] = 6 })
   t.equal(t.events(ann), { { name = "goal_met", args = {
-    goal = 1, title = "Break ground", reward = { ["stone-furnace"] = 6 }, unlocks = { "underground-belt" },
+    goal = 1,
+    title = "Break ground",
+    reward = { ["stone-furnace"] = 6 },
+    unlocks = { "underground-belt" },
   } } })
 
   t.equal(at_hub(t, ann, "take", "stone", 2), { true, { stone = 2 } })
@@ -43,10 +46,10 @@ end)
 tellus.test("a belt of what no goal needs never jams, and none of it is lost", function(t)
   pour("copper-ore", 0)
   t.wait(300)
-  local on_belt = tellus.items.at { x = 2, y = 0 }:contents()["copper-ore"]
+  local function held_at(x) return tellus.items.at { x = x, y = 0 }:contents()["copper-ore"] end
   local stored = tellus.all("hub")[1].store["copper-ore"]
   t.near(stored, 15 * 300, 15)
-  t.equal(stored + on_belt, tellus.items.made("copper-ore"))
+  t.equal(stored + held_at(2) + held_at(3), tellus.items.made("copper-ore"))
 end)
 
 tellus.test("after the chain, each standing order is larger", function(t)

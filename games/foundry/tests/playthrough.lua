@@ -9,7 +9,7 @@ local FURNACE, ASSEMBLER = "stone-furnace", "assembling-machine-1"
 local RED, GREEN = "automation-science-pack", "logistic-science-pack"
 local AHEAD = { north = { 0, -1 }, east = { 1, 0 }, south = { 0, 1 }, west = { -1, 0 } }
 local OPPOSITE = { east = "west", west = "east" }
-local IRON, COPPER, FOOT = -13, 16, 28 -- the columns of the smelters' belts, and the bus's first row
+local IRON, COPPER, FOOT = -13, 16, 28 -- the smelters' two columns, and the bus's first row
 local COAL = 40 -- for a furnace, which is half an hour's
 
 local t, player
@@ -59,7 +59,9 @@ local function obtain(item, count)
   if held(item) >= count then return end
   local recipe = catalogue.recipes[item]
   if not recipe then
-    return await(item, function() return fetch(item, count - held(item)) and held(item) == count end)
+    return await(item, function()
+      return fetch(item, count - held(item)) and held(item) == count
+    end)
   end
   local crafts = math.ceil((count - held(item)) / recipe.products[item])
   if recipe.ingredients.stone then mine_stone(recipe.ingredients.stone * crafts) end

@@ -45,6 +45,8 @@ pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
 pkg_check_modules(websockets REQUIRED IMPORTED_TARGET libwebsockets)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 
 include(cmake/layers.cmake)
 
@@ -60,7 +62,7 @@ tellus_layer(items PUBLIC_ONLY USES world HEADERS handler items)
 tellus_layer(script USES items)
 tellus_layer(store USES world FOREIGN sqlite3.h zstd.h)
 tellus_layer(host USES sync native script store HEADERS tellus FOREIGN uv.h libwebsockets.h)
-tellus_layer(cli USES host)
+tellus_layer(cli USES host FOREIGN jansson.h zlib.h)
 tellus_end_layers()
 
 target_include_directories(tellus_base PUBLIC include src)
@@ -73,8 +75,9 @@ target_link_libraries(tellus_store PUBLIC PkgConfig::sqlite PkgConfig::zstd)
 target_compile_definitions(tellus_store PRIVATE _GNU_SOURCE)
 target_link_libraries(tellus_host PUBLIC PkgConfig::uv PkgConfig::websockets)
 target_compile_definitions(tellus_host PUBLIC _GNU_SOURCE)
+target_link_libraries(tellus_cli PUBLIC PkgConfig::jansson PkgConfig::zlib)
 
-include(cmake/starter.cmake)
+include(cmake/embedded.cmake)
 
 add_executable(tellus src/cli/main.c)
 target_link_libraries(tellus PRIVATE tellus_cli)

@@ -1,5 +1,5 @@
-# Writes the C source OUT, which defines what src/cli/starter.h declares from the files NAMES in
-# FOLDER.
+# Writes the C source OUT, which defines what src/cli/embedded.h declares for GAME from the files
+# NAMES in FOLDER.
 set(arrays "")
 set(rows "")
 set(count 0)
@@ -11,6 +11,6 @@ foreach(name IN LISTS NAMES)
   string(APPEND rows "    {\"${name}\", {file${count}, sizeof file${count} - 1}},\n")
   math(EXPR count "${count} + 1")
 endforeach()
-file(WRITE "${OUT}" "#include \"cli/starter.h\"\n\n${arrays}\n"
-                    "const tl_starter_file tl_starter_files[] = {\n${rows}};\n"
-                    "const size_t tl_starter_file_count = ${count};\n")
+file(WRITE "${OUT}" "#include \"cli/embedded.h\"\n\n${arrays}\n"
+                    "const tl_embedded_file tl_${GAME}_files[] = {\n${rows}};\n"
+                    "const size_t tl_${GAME}_file_count = ${count};\n")

@@ -91,6 +91,8 @@ needs_of() {
         need libsqlite3-dev has_library sqlite3
         need libxxhash-dev has_library libxxhash
         need libzstd-dev has_library libzstd
+        need libjansson-dev has_library jansson
+        need zlib1g-dev has_library zlib
         ;;
     page)
         need clang has clang

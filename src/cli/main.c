@@ -25,6 +25,7 @@ static const struct {
     {"check", "Load a game, and try it for mistakes", tl_cli_check},
     {"test", "Run a game's own tests", tl_cli_test},
     {"bots", "Play a running game with many real clients", tl_cli_bots},
+    {"rate", "Run a blueprint, and report its items a second", tl_cli_rate},
     {"bench", "Measure what replication and commands cost", tl_cli_bench},
 };
 

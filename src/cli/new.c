@@ -2,8 +2,8 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/embedded.h"
 #include "cli/options.h"
-#include "cli/starter.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -49,7 +49,7 @@ static tl_status make_folders(char *path, tl_error *error) {
 }
 
 // It never replaces a file, and leaves none if it fails.
-static tl_status write_file(const char *folder, const tl_starter_file *file, tl_error *error) {
+static tl_status write_file(const char *folder, const tl_embedded_file *file, tl_error *error) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder, file->name);
     TL_TRY(make_folders(path, error));

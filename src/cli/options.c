@@ -113,6 +113,14 @@ static int store_number(const tl_usage *usage, const tl_option *option, const ch
     return TL_EXIT_OK;
 }
 
+static int store_another(const tl_usage *usage, const tl_option *option, const char *text) {
+    if (option->texts->count == TL_MAX_REPEATS) {
+        return tl_usage_error(usage, "%s is given over %d times", option->name, TL_MAX_REPEATS);
+    }
+    option->texts->items[option->texts->count++] = text;
+    return TL_EXIT_OK;
+}
+
 static int store(const tl_usage *usage, const tl_option *option, const char *text) {
     if (text == NULL || text[0] == '\0') {
         return tl_usage_error(usage, "%s needs a value", option->name);
@@ -122,6 +130,9 @@ static int store(const tl_usage *usage, const tl_option *option, const char *tex
     }
     if (option->number != NULL) {
         return store_number(usage, option, text);
+    }
+    if (option->texts != NULL) {
+        return store_another(usage, option, text);
     }
     *option->text = text;
     return TL_EXIT_OK;

@@ -5,10 +5,18 @@
 #include "base/error.h"
 
 enum {
-    TL_MAX_OPTIONS = 64 // in one table
+    TL_MAX_OPTIONS = 64,  // in one table
+    TL_MAX_REPEATS = 256, // of one option
 };
 
-// Set exactly one of `flag`, `text`, `whole` and `number`. What it points to is the default.
+// Each value of an option that may be given more than once.
+typedef struct tl_texts {
+    const char *items[TL_MAX_REPEATS];
+    size_t count;
+} tl_texts;
+
+// Set exactly one of `flag`, `text`, `texts`, `whole` and `number`. What it points to is the
+// default.
 typedef struct tl_option {
     const char *name;  // "--port"; or, with no dashes, an operand such as "GAME"
     const char *value; // what --help calls the value: "N"
@@ -17,6 +25,7 @@ typedef struct tl_option {
 
     bool *flag;
     const char **text; // never empty
+    tl_texts *texts;
     uint64_t *whole;
     double *number;
     double min, max; // inclusive; for `whole`, a `max` of zero allows all 64 bits

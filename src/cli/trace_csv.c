@@ -1,20 +1,10 @@
 #include "cli/trace_csv.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/numbers.h"
+#include "cli/text_file.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-
-enum {
-    MAX_FILE_SIZE = 1 << 30,
-    CHUNK_SIZE = 1 << 16,
-};
-
-typedef TL_ARRAY(char) buffer;
 
 // Steps over `word` if the cell begins with it.
 static bool skip(tl_cell *cell, const char *word) {
@@ -29,90 +19,10 @@ static bool skip(tl_cell *cell, const char *word) {
 
 // ---- The file
 
-static tl_status read_stream(FILE *file, buffer *bytes, tl_error *error) {
-    struct stat status;
-    bool too_large = fstat(fileno(file), &status) == 0 && status.st_size > MAX_FILE_SIZE;
-    while (!too_large) {
-        if (!TL_RESERVE(NULL, bytes, bytes->count + CHUNK_SIZE + 1)) {
-            return TL_OUT_OF_MEMORY(error);
-        }
-        size_t size = fread(bytes->items + bytes->count, 1, CHUNK_SIZE, file);
-        bytes->count += size;
-        if (size < CHUNK_SIZE) {
-            return ferror(file) ? TL_FAIL(error, TL_SYSTEM, "%s", strerror(errno)) : TL_OK;
-        }
-        too_large = bytes->count > MAX_FILE_SIZE;
-    }
-    return TL_FAIL(error, TL_FULL, "the file is over the limit of 1 GiB");
-}
-
-// Each half of a surrogate pair is encoded alone. That keeps ids apart, which is all they need.
-static tl_status convert_utf16(buffer *bytes, bool big_endian, tl_error *error) {
-    if (bytes->count % 2 != 0) {
-        return TL_FAIL(error, TL_MALFORMED, "the file ends in the middle of a UTF-16 character");
-    }
-    uint8_t *converted = tl_reallocate(NULL, NULL, bytes->count / 2 * 3 + 1);
-    if (converted == NULL) {
-        return TL_OUT_OF_MEMORY(error);
-    }
-    const uint8_t *units = (const uint8_t *)bytes->items;
-    size_t size = 0;
-    for (size_t i = 0; i < bytes->count; i += 2) {
-        int unit = units[i + !big_endian] << 8 | units[i + big_endian];
-        if (unit < 0x80) {
-            converted[size++] = (uint8_t)unit;
-            continue;
-        }
-        if (unit < 0x800) {
-            converted[size++] = (uint8_t)(0xC0 | unit >> 6);
-        } else {
-            converted[size++] = (uint8_t)(0xE0 | unit >> 12);
-            converted[size++] = (uint8_t)(0x80 | (unit >> 6 & 0x3F));
-        }
-        converted[size++] = (uint8_t)(0x80 | (unit & 0x3F));
-    }
-    tl_free(NULL, bytes->items);
-    *bytes = (buffer){(char *)converted, size, size + 1};
-    return TL_OK;
-}
-
-static tl_status decode(buffer *bytes, tl_error *error) {
-    tl_cell start = {bytes->items, bytes->count};
-    bool big_endian = skip(&start, "\xFE\xFF");
-    if (big_endian || skip(&start, "\xFF\xFE")) {
-        TL_TRY(convert_utf16(bytes, big_endian, error));
-    }
-    tl_cell text = {bytes->items, bytes->count};
-    skip(&text, "\xEF\xBB\xBF");
-    if (memchr(text.text, 0, text.size) != NULL) {
-        return TL_FAIL(error, TL_MALFORMED, "the file is not text; unpack it, or save it as CSV");
-    }
-    if (text.size > 0 && text.text[text.size - 1] == '\x1A') {
-        text.size--; // the end-of-file mark that some Windows tools append
-    }
-    memmove(bytes->items, text.text, text.size);
-    bytes->items[text.size] = 0;
-    return TL_OK;
-}
-
 tl_status tl_csv_read_file(const char *path, char **text, tl_error *error) {
-    *text = NULL;
-    FILE *file = fopen(path, "rb");
-    if (file == NULL) {
-        return TL_FAIL(error, TL_SYSTEM, "%s", strerror(errno));
-    }
-    buffer bytes = {0};
-    tl_status status = read_stream(file, &bytes, error);
-    fclose(file);
-    if (status == TL_OK) {
-        status = decode(&bytes, error);
-    }
-    if (status == TL_OK) {
-        *text = bytes.items;
-    } else {
-        tl_free(NULL, bytes.items);
-    }
-    return status;
+    const tl_text_rules rules = {1 << 30, "the file is over the limit of 1 GiB",
+                                 "the file is not text; unpack it, or save it as CSV"};
+    return tl_text_read_file(path, rules, text, error);
 }
 
 // ---- Cells

@@ -4,8 +4,7 @@
 
 #include <tellus/base.h>
 
-// Reads a text file of at most 1 GiB, without its byte order mark, and turns UTF-16 into UTF-8.
-// The text ends at its only zero byte. Free it with tl_free.
+// As tl_text_read_file, for a file of at most 1 GiB.
 tl_status tl_csv_read_file(const char *path, char **text, tl_error *error);
 
 // A view into the text, without the quotes and spaces around it.

@@ -18,6 +18,7 @@ test("help names every command, and each command's help has an example", async (
     "check",
     "test",
     "bots",
+    "rate",
     "bench",
   ]) {
     assert.match(stdout, new RegExp(`^  ${command} `, "m"));

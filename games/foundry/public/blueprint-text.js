@@ -2,6 +2,7 @@
 
 const MOST_MIB = 16; // of the text, and of the JSON once inflated
 const MOST_BYTES = MOST_MIB * 1024 * 1024;
+const MOST_BRACKETS = 1_000_000; // each costs far more memory, once parsed, than its one byte
 const SLICE = 4096; // bytes inflated at a time, which can grow a thousandfold
 
 const CUT_SHORT = "the blueprint is cut short or damaged: copy all of it again";
@@ -18,7 +19,7 @@ function decode(text) {
     throw new Error(`this is not a blueprint: it has a "${stray}" in it`);
   }
   try {
-    const letters = atob(text.slice(1));
+    const letters = atob(text.slice(1).replace(/==?$/, ""));
     const bytes = new Uint8Array(letters.length);
     for (let i = 0; i < bytes.length; i++) {
       bytes[i] = letters.charCodeAt(i);
@@ -58,6 +59,15 @@ async function inflate(bytes) {
   }
 }
 
+/** @param {string} json */
+function countBrackets(json) {
+  let count = 0;
+  for (let i = 0; i < json.length; i++) {
+    count += json[i] === "{" || json[i] === "[" ? 1 : 0;
+  }
+  return count;
+}
+
 /** Takes a blueprint string, however it is wrapped or spaced, or plain JSON.
  * @type {(text: string) => Promise<unknown>} */
 export async function unpack(text) {
@@ -69,7 +79,10 @@ export async function unpack(text) {
     throw new Error("this is not a blueprint: it is empty");
   }
   const plain = trimmed.startsWith("{");
-  const json = plain ? trimmed : await inflate(decode(trimmed.replace(/\s+/g, "")));
+  const json = plain ? trimmed : await inflate(decode(trimmed.replace(/[\s\u200b]+/g, "")));
+  if (countBrackets(json) > MOST_BRACKETS) {
+    throw new Error(`the blueprint is too large: it has over ${MOST_BRACKETS} lists and objects`);
+  }
   try {
     return JSON.parse(json);
   } catch (error) {

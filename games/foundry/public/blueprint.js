@@ -19,6 +19,8 @@ import { DIRECTIONS, STRUCTURES, sizeOf, tileKey, turn } from "./structures.js";
 const MOST_DEPTH = 16; // of books in books
 const MOST_ENTITIES = 100_000; // in all pages together
 const FURTHEST = 1e6; // tiles from the origin
+const VERSION_2 = 2 * 2 ** 48;
+const MOST_MODULES = 1000; // of one name in one machine; a count beyond this is taken as 1
 const OURS_ALONE = ["source", "sink", "hub"];
 const UNTURNED = ["furnace", "assembler", "chest"];
 const RENAMED = new Map([
@@ -70,6 +72,28 @@ function directionOf(entity, handler, perQuarter) {
   return handler === "arm" ? turn(way, 2) : way; // a blueprint's arm faces where it picks up
 }
 
+/** @param {unknown} side */
+const sideOf = (side) => (side === "left" || side === "right" ? side : undefined);
+
+/** Today's name for an item or a recipe, which from 2.0 may be in an object.
+ * @type {(value: unknown) => string | undefined} */
+function nameIn(value) {
+  const name = isObject(value) ? value.name : value;
+  return typeof name === "string" ? (RENAMED.get(name) ?? name) : undefined;
+}
+
+/** They are counts by name until 2.0, and from then a list that has the place of each.
+ * @type {(entity: Json) => [string, any][]} */
+function modulesOf({ items }) {
+  if (!Array.isArray(items)) {
+    return isObject(items) ? Object.entries(items) : [];
+  }
+  return items.flatMap((entry) => {
+    const [name, places] = [nameIn(entry?.id), entry?.items?.in_inventory];
+    return name === undefined ? [] : [[name, Array.isArray(places) ? places.length : 1]];
+  });
+}
+
 /** Reads one blueprint. */
 class Reader {
   /** @type {Map<string, number>} */
@@ -87,7 +111,8 @@ class Reader {
   constructor(blueprint, names) {
     this.blueprint = blueprint;
     this.names = names;
-    this.perQuarter = Number(blueprint.version) >= 2 * 2 ** 48 ? 4 : 2;
+    this.perQuarter =
+      typeof blueprint.version === "number" && blueprint.version >= VERSION_2 ? 4 : 2;
   }
 
   /** @returns {Page} */
@@ -103,9 +128,23 @@ class Reader {
     return { label: typeof label === "string" ? label : "", ...gathered(placements), skipped };
   }
 
-  /** @param {string} name */
-  #skip(name) {
-    this.#skipped.set(name, (this.#skipped.get(name) ?? 0) + 1);
+  /** @type {(name: string, count?: number) => void} */
+  #skip(name, count = 1) {
+    this.#skipped.set(name, (this.#skipped.get(name) ?? 0) + count);
+  }
+
+  /** Lists what would change the work of a structure that is built without it.
+   * @param {Json} entity */
+  #skipExtras(entity) {
+    for (const [name, count] of modulesOf(entity)) {
+      this.#skip(name, Number.isInteger(count) && count > 0 && count <= MOST_MODULES ? count : 1);
+    }
+    if (isObject(entity.control_behavior)) {
+      this.#skip("circuit condition");
+    }
+    if (typeof entity.quality === "string" && entity.quality !== "normal") {
+      this.#skip(`quality ${entity.quality}`);
+    }
   }
 
   /** @type {(entity: Json) => Placement[]} */
@@ -122,6 +161,7 @@ class Reader {
     }
     const direction = directionOf(entity, handler, this.perQuarter);
     const tile = this.#occupy(entity, sizeOf(type, direction));
+    this.#skipExtras(entity);
     return [{ type, ...tile, direction, ...this.#setupOf(entity, handler) }];
   }
 
@@ -149,8 +189,6 @@ class Reader {
   #setupOf(entity, handler) {
     /** @type {Partial<Placement>} */
     const setup = {};
-    const sideOf = (/** @type {unknown} */ side) =>
-      side === "left" || side === "right" ? side : undefined;
     if (handler === "tunnel") {
       setup.exit = entity.type === "output";
     } else if (handler === "assembler") {
@@ -159,21 +197,24 @@ class Reader {
       setup.input = sideOf(entity.input_priority);
       setup.output = sideOf(entity.output_priority);
       setup.item = this.#known(entity.filter, "filter", this.names.items);
-    } else if (handler === "arm" && entity.use_filters && entity.filter_mode !== "blacklist") {
-      setup.item = this.#known(listOf(entity, "filters")[0], "filter", this.names.items);
+      if (setup.item === undefined && nameIn(entity.filter) !== undefined) {
+        setup.output = setup.output === "right" ? "left" : "right"; // nothing here would pass it
+      }
+    } else if (handler === "arm" && entity.use_filters === true) {
+      const filters = listOf(entity, "filters");
+      const usable = filters.length === 1 && entity.filter_mode !== "blacklist";
+      for (const filter of filters) {
+        setup.item = this.#known(filter, "filter", usable ? this.names.items : []);
+      }
     }
     return Object.fromEntries(Object.entries(setup).filter(([, value]) => value !== undefined));
   }
 
-  /** A name, which from 2.0 may be in an object, unless the game lacks it.
+  /** The name in a value, unless the game lacks it.
    * @type {(value: unknown, what: string, known?: readonly string[]) => string | undefined} */
   #known(value, what, known) {
-    const given = isObject(value) ? value.name : value;
-    if (typeof given !== "string") {
-      return undefined;
-    }
-    const name = RENAMED.get(given) ?? given;
-    if (known !== undefined && !known.includes(name)) {
+    const name = nameIn(value);
+    if (name !== undefined && known !== undefined && !known.includes(name)) {
       this.#skip(`${what} ${name}`);
       return undefined;
     }
@@ -222,7 +263,14 @@ export async function readBlueprint(text, names = {}) {
       `the blueprint is too large: it has ${count} entities, of at most ${MOST_ENTITIES}`,
     );
   }
-  return blueprints.map((blueprint) => new Reader(blueprint, names).read());
+  return blueprints.map((blueprint, number) => {
+    try {
+      return new Reader(blueprint, names).read();
+    } catch (error) {
+      const { message } = /** @type {Error} */ (error);
+      throw blueprints.length > 1 ? new Error(`page ${number}: ${message}`) : error;
+    }
+  });
 }
 
 /** Gives a page turned clockwise, or the other way if `quarters` is negative.

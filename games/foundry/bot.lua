@@ -20,7 +20,7 @@ end
 ---@param place tellus.Point|tellus.Seen
 ---@return boolean arrived
 local function approach(bot, place)
-  local hero = bot.avatar
+  local hero = assert(bot.avatar)
   local dx, dy = way(place.x - hero.x), way(place.y - hero.y)
   local arrived = dx == 0 and dy == 0
   if not arrived or hero.step.action == "walk" then bot.send("move", { dx = dx, dy = dy }) end
@@ -36,7 +36,7 @@ end
 ---@param bot tellus.Bot
 ---@param ore string
 local function dig(bot, ore)
-  local hero = bot.avatar
+  local hero = assert(bot.avatar)
   local field = bot.nearest("ore", function(field) return field.ore == ore end)
   if not field or not approach(bot, field) then return end
   local x, y = tile_of(field)

@@ -104,7 +104,7 @@ local function place(hero, placement)
     pick_up(hero, old) -- which frees the one tile that the new belt needs
   end
   local structure, reason = tellus.items.build(placement)
-  if not structure then return words.sentence(reason) end
+  if not structure then return words.sentence(assert(reason)) end
   counts.add(hero.inventory, type, -1)
 end
 
@@ -143,7 +143,7 @@ function building.rotate(hero, args)
   end
   local turn = args.back and ANTICLOCKWISE or CLOCKWISE
   local turned, reason = structure:rotate(turn[structure.direction])
-  if not turned then tellus.refuse(words.sentence(reason)) end
+  if not turned then tellus.refuse(words.sentence(assert(reason))) end
 end
 
 ---@param hero tellus.Entity

@@ -36,7 +36,7 @@ goals.CHAIN = {
     hint = "From now on only what machines bring counts. Build a drill on the coal, north-west of "
       .. "the hub, and drag a belt from its spout into any side of the hub.",
     needs = { coal = 25 },
-    reward = { [BELT] = 100, [DRILL] = 2 },
+    reward = { [BELT] = 100, [DRILL] = 2, coal = 200 },
     unlocks = { DRILL, "splitter" },
   },
   {
@@ -45,14 +45,14 @@ goals.CHAIN = {
       .. "furnace directly, and an arm takes the plates out. Furnaces burn coal: there is "
       .. "some in the hub, which keeps all that no goal needs.",
     needs = { ["iron-plate"] = 150 },
-    reward = { [DRILL] = 4, ["stone-furnace"] = 6, [ARM] = 10 },
+    reward = { [DRILL] = 4, ["stone-furnace"] = 6, [ARM] = 10, coal = 100 },
     unlocks = { "long-handed-inserter" },
   },
   {
     title = "A second metal",
     hint = "Smelt the copper east of the hub. Three furnaces keep up with two drills. A belt that "
       .. "ends against the side of another loads its near lane, so one belt can carry both metals.",
-    needs = { ["copper-plate"] = 80 },
+    needs = { ["copper-plate"] = 60 },
     reward = { [ASSEMBLER] = 4, [BELT] = 50 },
     unlocks = { ASSEMBLER },
   },
@@ -60,7 +60,7 @@ goals.CHAIN = {
     title = "Get in gear",
     hint = "Build an assembler near your iron, and open it to choose gears. One arm feeds it and "
       .. "another empties it. A second arm feeding it doubles its pace.",
-    needs = { ["iron-gear-wheel"] = 60 },
+    needs = { ["iron-gear-wheel"] = 40 },
     reward = { [ARM] = 20, splitter = 2 },
     unlocks = { "fast-inserter" },
   },
@@ -68,7 +68,7 @@ goals.CHAIN = {
     title = "Bright ideas",
     hint = "A circuit takes an iron plate and three wires, so make the wire next door. "
       .. "Arms take only what their machine wants, even from a mixed belt.",
-    needs = { ["electronic-circuit"] = 40 },
+    needs = { ["electronic-circuit"] = 30 },
     reward = { [ASSEMBLER] = 4, ["fast-inserter"] = 4 },
     unlocks = { RED },
   },
@@ -76,7 +76,7 @@ goals.CHAIN = {
     title = "Red science",
     hint = "Only machines make science. A red pack is a copper plate and a gear, and takes an "
       .. "assembler ten seconds, so build three or four side by side.",
-    needs = { [RED] = 40 },
+    needs = { [RED] = 30 },
     reward = { ["stone-furnace"] = 6, [DRILL] = 2, ["underground-belt"] = 4 },
     unlocks = { "steel-furnace", "steel-chest" },
   },
@@ -84,7 +84,7 @@ goals.CHAIN = {
     title = "Bricks and steel",
     hint = "A furnace makes a brick from two stone, and steel from five iron plates. Both "
       .. "go into steel furnaces, which are twice as fast.",
-    needs = { ["stone-brick"] = 25, ["steel-plate"] = 12 },
+    needs = { ["stone-brick"] = 20, ["steel-plate"] = 10 },
     reward = { ["steel-furnace"] = 8, [BETTER_ASSEMBLER] = 2 },
     unlocks = { BETTER_ASSEMBLER, "fast-transport-belt", "fast-underground-belt", "fast-splitter" },
   },
@@ -92,14 +92,14 @@ goals.CHAIN = {
     title = "Machines that make machines",
     hint = "Assemble belts and arms. If your machines wait for iron, the production graph "
       .. "will show it: add drills, or put steel furnaces in place of the first ones.",
-    needs = { [BELT] = 60, [ARM] = 25 },
+    needs = { [BELT] = 60, [ARM] = 20 },
     reward = { [BETTER_ASSEMBLER] = 4, ["fast-inserter"] = 6 },
     unlocks = { GREEN, "electric-furnace" },
   },
   {
     title = "Green science",
     hint = "Green science is a belt and an arm, which you now make. Keep the red coming too.",
-    needs = { [RED] = 40, [GREEN] = 40 },
+    needs = { [RED] = 30, [GREEN] = 30 },
     reward = { ["electric-furnace"] = 8, ["fast-transport-belt"] = 100 },
     unlocks = {
       "assembling-machine-3", "express-transport-belt", "express-underground-belt",

@@ -16,7 +16,7 @@ local protocol = {
   FIELD_SIZE = 32, -- the most tiles across a field of ore
 }
 
-tellus.game { name = "foundry", tick_rate = protocol.TICK_RATE, view_radius = 56, extent = 200 }
+tellus.game { name = "foundry", tick_rate = protocol.TICK_RATE, view_radius = 72, extent = 200 }
 
 ---@param named table<string, any>
 ---@param first? string a name to put before the keys of `named`

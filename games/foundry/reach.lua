@@ -18,7 +18,9 @@ end
 ---@param tile tellus.Point
 ---@return tellus.Structure
 function reach.look(tile)
-  return tellus.items.at { x = tile.x, y = tile.y } or tellus.refuse("Nothing is built there.")
+  local structure = tellus.items.at { x = tile.x, y = tile.y }
+  if not structure then tellus.refuse("Nothing is built there.") end
+  return assert(structure)
 end
 
 ---The structure on a tile. Refuses if there is none, or it is out of reach.

@@ -49,7 +49,8 @@ end
 ---@return integer put
 function tending.put(hero, args)
   local structure, name = reach.touch(hero, args), words.name(args.item)
-  local held = hero.inventory[args.item] or tellus.refuse("You have no " .. name .. ".")
+  local held = counts.of(hero.inventory, args.item)
+  if held == 0 then tellus.refuse("You have no " .. name .. ".") end
   local put = structure:insert(args.item, math.min(held, args.count))
   if put == 0 then
     tellus.refuse("The " .. words.name(structure.type) .. " has no place for " .. name .. ".")

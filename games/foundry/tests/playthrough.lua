@@ -3,6 +3,7 @@
 
 local catalogue = require "catalogue"
 local goals = require "goals"
+local protocol = require "protocol"
 
 local BELT, ARM, DRILL = "transport-belt", "inserter", "electric-mining-drill"
 local FURNACE, ASSEMBLER = "stone-furnace", "assembling-machine-1"
@@ -191,6 +192,12 @@ local STAGES = {
   function()
     remove(2, 18)
     remove(-2, 18)
+    for _, side in ipairs { "east", "west" } do
+      for y = 3, 12, 3 do
+        remove(beside(IRON, side, 1, 2), y)
+        build { { { "steel-furnace", beside(IRON, side, 1, 2), y } } }
+      end
+    end
     build {
       assembler("west", 21, "io", "iron-gear-wheel"),
       assembler("east", 15, "io", BELT), assembler("west", 15, "iio", ARM),
@@ -202,16 +209,20 @@ local STAGES = {
   end,
 }
 
-tellus.test("one player can finish the chain in twenty minutes of quick building", function(test)
+local function seconds()
+  return tellus.tick() // protocol.TICK_RATE
+end
+
+tellus.test("one player can finish the chain in twenty minutes, if quick to build", function(test)
   t, player = test, test.join("Ann")
   local charter = tellus.all("charter")[1]
   t.equal(#STAGES, #goals.CHAIN)
   for number, stage in ipairs(STAGES) do
     stage()
     await("goal " .. number, function() return charter.goal > number end)
-    print(("goal %d is met after %d s"):format(number, tellus.tick() // 20))
+    print(("goal %d is met after %d s"):format(number, seconds()))
   end
   t.equal(charter.title, "Standing order 1")
   t.equal(#t.events(player), #goals.CHAIN)
-  assert(tellus.tick() < 20 * 60 * 20)
+  t.near(seconds() / 60, 20, 2)
 end)

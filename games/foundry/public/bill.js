@@ -39,6 +39,7 @@ function pageParts(page, cost) {
     make("h2", "", make("bdi", "", page.label || "Blueprint")),
     make("h3", "", cost.length > 0 ? "Costs" : "It has nothing that can be built here"),
     costList(cost),
+    cost.length > 0 && make("p", "dim", "Pale ghosts wait until you are near with their parts."),
     lines.length > 0 && make("h3", "", "Skipped", make("small", "", "not in this game")),
     make("ul", { id: "skipped", className: "dim" }, ...lines),
     skipped.length > lines.length && make("p", "dim", `and ${skipped.length - lines.length} more`),

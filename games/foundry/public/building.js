@@ -16,6 +16,7 @@ import { survey } from "./survey.js";
 const EXCUSES = {
   blocked: "something is in the way",
   barren: "a drill needs ore under it",
+  outside: "the land ends there",
   lacking: "you have too few",
 };
 
@@ -40,7 +41,7 @@ export class Builder {
 
   /** @type {(place: Point) => Ghost[]} */
   ghostsAt(place) {
-    const placements = this.#placementsAt(place);
+    const placements = this.#placementsAt(place, this.#game.client.settings.viewRadius);
     const verdicts = survey(this.#game, placements, this.#hand.page ? 0 : 1);
     return placements.flatMap((placement, index) => {
       const verdict = verdicts[index];
@@ -82,12 +83,18 @@ export class Builder {
     return isTunnel ? paired(placement, (tile) => scene.structureAt(tile)) : placement;
   }
 
-  /** @type {(place: Point) => Placement[]} */
-  #placementsAt(place) {
+  /** Of a blueprint, it gives only what is `within` so many tiles of the place.
+   * @type {(place: Point, within?: number) => Placement[]} */
+  #placementsAt(place, within = Number.POSITIVE_INFINITY) {
     const { type, page } = this.#hand;
     if (page !== undefined) {
       const { x, y } = cornerAt(place, page);
-      return page.placements.map((each) => ({ ...each, x: x + each.x, y: y + each.y }));
+      return page.placements
+        .filter(
+          (each) =>
+            Math.max(Math.abs(x + each.x - place.x), Math.abs(y + each.y - place.y)) <= within,
+        )
+        .map((each) => ({ ...each, x: x + each.x, y: y + each.y }));
     }
     if (type === undefined) {
       return [];
@@ -117,7 +124,7 @@ export class Builder {
   #build(placements) {
     const hand = this.#hand;
     const verdicts = survey(this.#game, placements, hand.page ? 0 : 1);
-    if (placements.length === 1 && hand.page === undefined) {
+    if (placements.length === 1 && hand.page === undefined && verdicts[0] !== "outside") {
       this.#site.build(verdicts[0] === "built" ? [] : placements); // the server words any refusal
       return;
     }

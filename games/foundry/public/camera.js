@@ -22,6 +22,13 @@ export class Camera {
     this.following = true;
   }
 
+  /** @param {{ x: number, y: number }} place */
+  lookAt({ x, y }) {
+    this.following = false;
+    this.x = x;
+    this.y = y;
+  }
+
   /** Drags the plane by so many CSS pixels, and stops following.
    * @type {(dx: number, dy: number) => void} */
   pan(dx, dy) {

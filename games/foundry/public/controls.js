@@ -7,7 +7,7 @@
 import { Builder } from "./building.js";
 import { onKey } from "./keys.js";
 import { startPanning } from "./looking.js";
-import { mineAt } from "./mining.js";
+import { isMining, mineAt } from "./mining.js";
 import { Pointer } from "./pointer.js";
 import { startRemoving } from "./removing.js";
 import { isAnyOpen, openWindow } from "./windows.js";
@@ -21,6 +21,8 @@ export class Controls {
   #inspector;
   #builder;
   #pointer;
+  /** @type {Point | undefined} the tile last clicked on to mine it */
+  #mined;
 
   /**
    * @param {Game} game
@@ -72,6 +74,7 @@ export class Controls {
     const { structure, tile } = this;
     this.#inspector.pin(structure);
     if (structure === undefined && tile !== undefined) {
+      this.#mined = tile;
       mineAt(this.#game, tile);
     }
   }
@@ -127,8 +130,11 @@ export class Controls {
   }
 
   #pointedAt() {
+    const game = this.#game;
     const { tile, structure } = this;
-    const ore = tile && this.#game.scene.oreAt(tile) ? { ...tile, width: 1, height: 1 } : undefined;
-    return [...new Set([this.#inspector.pinned, structure ?? ore])].filter((each) => !!each);
+    const ores = [structure ? undefined : tile, isMining(game) ? this.#mined : undefined].map(
+      (each) => each && game.scene.oreAt(each) && { ...each, width: 1, height: 1 },
+    );
+    return [...new Set([this.#inspector.pinned, structure, ...ores])].filter((each) => !!each);
   }
 }

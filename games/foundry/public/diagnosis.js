@@ -84,7 +84,7 @@ function ofMachine(game, { figures, look }, inspection) {
 /** @type {Record<string, Diagnoser>} */
 const BY_HANDLER = {
   belt: ofBelt,
-  splitter: () => ["Shares two belts between two, turn about.", "dim"],
+  splitter: () => ["Shares what comes in between its two sides.", "dim"],
   tunnel: ofTunnel,
   arm: ofArm,
   drill: ofMachine,

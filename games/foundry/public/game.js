@@ -53,15 +53,15 @@ export class Game {
     return Math.min(x, y) >= -edge && Math.max(x + width, y + height) <= edge;
   }
 
-  /** @param {Footprint} footprint */
-  isInReach({ x, y, width = 1, height = 1 }) {
+  /** @type {(footprint: Footprint, tiles?: number) => boolean} */
+  isInReach({ x, y, width = 1, height = 1 }, tiles = this.catalogue.reach) {
     const hero = this.hero?.newestPose();
     if (hero === undefined) {
       return false;
     }
     const across = Math.max(x - hero.x, hero.x - x - width, 0);
     const down = Math.max(y - hero.y, hero.y - y - height, 0);
-    return Math.hypot(across, down) <= this.catalogue.reach;
+    return Math.hypot(across, down) <= tiles;
   }
 
   /**

@@ -18,7 +18,7 @@ function partsOf({ goal, title, hint, needs, delivered, by_hand, unlocks }, goal
     make("h2", "", title),
     ...Object.entries(needs).map(([item, count]) => needOf(item, count, delivered[item] ?? 0)),
     make("p", "dim", hint),
-    !by_hand && make("p", "dim", "Only what belts and arms bring to the hub counts."),
+    !by_hand && make("p", "dim", "Delivery by hand does not count."),
     unlocks.length > 0 &&
       make("p", "choices dim", "Unlocks ", ...unlocks.map((recipe) => chip(recipe, ""))),
   ];

@@ -18,7 +18,9 @@ export class Inspector {
   #pinned;
   /** @type {{ of: number, inspection: Inspection } | undefined} by the id of its entity */
   #latest;
+  #isAsking = false;
   #due = 0;
+  #wasInReach = false;
 
   /** @param {Game} game */
   constructor(game) {
@@ -34,19 +36,21 @@ export class Inspector {
   /** @param {Structure | undefined} structure */
   pin(structure) {
     this.#pinned = structure;
+    this.#wasInReach = false;
   }
 
   /** @param {Structure | undefined} pointedAt */
   show(pointedAt) {
+    this.#closeIfLeft();
     const { pinned } = this;
     const structure = pinned ?? pointedAt;
     const latest = this.#latest;
     const isKnown = structure !== undefined && latest?.of === structure.entity.id;
     element("inspector").hidden = structure === undefined || latest === undefined;
-    element("inspector").classList.toggle("passing", pinned === undefined);
+    element("inspector").classList.toggle("passing", pinned === undefined || !isKnown);
     if (structure === undefined) {
       this.#latest = undefined;
-    } else if (performance.now() >= this.#due) {
+    } else if (!this.#isAsking && (!isKnown || performance.now() >= this.#due)) {
       this.#inspect(structure);
     }
     if (isKnown) {
@@ -54,11 +58,20 @@ export class Inspector {
     }
   }
 
+  #closeIfLeft() {
+    const isInReach = this.#pinned !== undefined && this.#game.isInReach(this.#pinned);
+    if (this.#wasInReach && !isInReach) {
+      this.pin(undefined);
+    }
+    this.#wasInReach = isInReach;
+  }
+
   /** @param {Structure} structure */
   async #inspect({ x, y, entity }) {
-    this.#due = Number.POSITIVE_INFINITY;
+    this.#isAsking = true;
     const inspection = await this.#game.poll("inspect", { x, y });
     this.#latest = inspection && { of: entity.id, inspection };
+    this.#isAsking = false;
     this.#due = performance.now() + STALE_MS;
   }
 

@@ -12,7 +12,7 @@ import { celebrate, showGoal } from "./goal.js";
 import { Hand } from "./hand.js";
 import { Hotbar } from "./hotbar.js";
 import { Inspector } from "./inspector.js";
-import { listenForZoom } from "./looking.js";
+import { listenForZoom, openOnHub } from "./looking.js";
 import { Pasting } from "./pasting.js";
 import { showPlayers } from "./players.js";
 import { ProductionGraph } from "./production.js";
@@ -35,6 +35,7 @@ function play(game) {
   new Pasting(game, hand);
   listenForWalking(game);
   listenForZoom(game.scene);
+  openOnHub(game);
   listenForWindows();
   announceGains(game);
   game.client.on("event", ({ args }) => celebrate(args));
@@ -61,7 +62,8 @@ async function join() {
     client.close();
     throw new Error(answer.reason);
   }
-  const game = new Game(client, new Scene(element("stage"), client), answer.result);
+  const scene = new Scene(element("stage"), client, answer.result.edge);
+  const game = new Game(client, scene, answer.result);
   play(game);
   showConnection(client);
   return game;

@@ -15,7 +15,7 @@ import { AHEAD, tileKey, turn, typeOf } from "./structures.js";
 
 const BAD = "#f0384a";
 const GOLD = "#ffd35c";
-const TINTS = { ready: "#7fdcff40", waiting: "#ffd35c55", bad: `${BAD}80` };
+const TINTS = { ready: "#7fdcff40", waiting: "#ffffff60", bad: `${BAD}80` };
 
 /** A belt curves if nothing feeds it from behind, and one thing does from a side.
  * @type {(belt: Figure, find: Finder) => string} */
@@ -113,6 +113,20 @@ export function drawReach(stamps, x, y, tiles) {
     brush.line(`${INK}40`, 11, oval(0, 0, 100 * tiles));
     brush.line(`${PAPER}d0`, 6, oval(0, 0, 100 * tiles));
   });
+}
+
+/** Shades all that lies so many tiles or more from the origin, in x or in y.
+ * @type {(stamps: Stamps, edge: number) => void} */
+export function drawBeyond({ pen, scale, x, y }, edge) {
+  const { width, height } = pen.canvas;
+  const far = edge * scale;
+  if (Math.max(x, y, width - x, height - y) > far) {
+    const beyond = new Path2D();
+    beyond.rect(0, 0, width, height);
+    beyond.rect(x - far, y - far, 2 * far, 2 * far);
+    pen.fillStyle = `${INK}90`;
+    pen.fill(beyond, "evenodd");
+  }
 }
 
 /** Words on a pill above a place, the same size at every zoom. `ratio` is the device's pixel ratio.

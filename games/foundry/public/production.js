@@ -3,19 +3,21 @@
 /** @import { Game } from "./game.js" */
 import { chip, element, make, show } from "./dom.js";
 import { drawGraph } from "./graph.js";
+import { colorOf } from "./icons.js";
 import { label } from "./labels.js";
 import { isOpen } from "./windows.js";
 
 const STALE_MS = 2000;
-const MOST_ITEMS = 12;
 const SMOOTHING = 6; // samples, since a slow machine makes nothing in most of them
-const COLORS = ["#7fb8ff", "#ffa45e", "#7fdc8f", "#ff8fb8", "#ffe066", "#b9a0ff"].concat([
-  "#5fe0d0",
-  "#ff7a70",
-  "#e6e9f2",
-  "#c5d86d",
-  "#c9a877",
-  "#8f9bbd",
+
+/** In place of those items' own colours that are too dark, or too like another's. */
+const COLORS = new Map([
+  ["coal", "#8a90a6"],
+  ["copper-ore", "#5fe0c0"],
+  ["copper-cable", "#ffe066"],
+  ["iron-gear-wheel", "#c9a0ff"],
+  ["logistic-science-pack", "#c5f05a"],
+  ["inserter", "#ff8fc8"],
 ]);
 
 /** Items a minute at each sample, over the last few.
@@ -35,8 +37,6 @@ export class ProductionGraph {
   #alone = "";
   /** @type {Production} */
   #production = { seconds: 5, series: [] };
-  /** @type {string[]} in the order first seen, so that each keeps its colour */
-  #seen = [];
   #due = 0;
 
   /** @param {Game} game */
@@ -83,8 +83,7 @@ export class ProductionGraph {
     const curves = series
       .map((each) => ({ item: each.item, values: ratesOf(each[this.#view.measure], seconds) }))
       .filter(({ values }) => values.some((value) => value > 0))
-      .slice(0, MOST_ITEMS)
-      .map((curve) => ({ ...curve, color: this.#colorOf(curve.item) }));
+      .map((curve) => ({ ...curve, color: COLORS.get(curve.item) ?? colorOf(curve.item) }));
     const alone = curves.filter(({ item }) => item === this.#alone);
     const canvas = /** @type {HTMLCanvasElement} */ (element("graph"));
     drawGraph(canvas, alone.length > 0 ? alone : curves, seconds);
@@ -98,11 +97,5 @@ export class ProductionGraph {
       button.style.borderColor = color;
       return button;
     });
-  }
-
-  /** @param {string} item */
-  #colorOf(item) {
-    const index = this.#seen.includes(item) ? this.#seen.indexOf(item) : this.#seen.push(item) - 1;
-    return COLORS[index % COLORS.length] ?? "";
   }
 }

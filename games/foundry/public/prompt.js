@@ -46,13 +46,13 @@ function promptOf(game, { type, page }, { tile, structure }) {
   if (ore !== undefined) {
     return [label(ore), { Click: "mine by hand" }];
   }
-  return game.scene.camera.following ? undefined : ["Looking around", { Space: "back to you" }];
+  return game.scene.camera.following ? undefined : ["", { WASD: "walk", Space: "centre on you" }];
 }
 
 /** @type {(prompt: Prompt) => Part[]} */
 function partsOf([subject, hints]) {
-  const keys = Object.entries(hints).map(([key, words]) => words && keyHint(key, words));
-  return [make("b", "", subject), ...keys];
+  const keys = Object.entries(hints).map(([key, words]) => words !== false && keyHint(key, words));
+  return [subject !== "" && make("b", "", subject), ...keys];
 }
 
 /** @type {(game: Game, hand: Hand, controls: Controls) => void} */

@@ -13,6 +13,7 @@ import { createFigure, riderIcon } from "./figures.js";
 import { Ground } from "./ground.js";
 import { HeroFigure } from "./heroes.js";
 import {
+  drawBeyond,
   drawGhosts,
   drawHighlight,
   drawReach,
@@ -63,6 +64,7 @@ export class Scene {
   onFrame = () => {};
 
   #client;
+  #edge;
   #lines;
   #stamps = new Stamps(createPen(1, 1, true));
   #ratio = 1;
@@ -82,8 +84,10 @@ export class Scene {
   /**
    * @param {HTMLElement} parent
    * @param {FoundryClient} client
+   * @param {number} edge of the land, in tiles from the origin
    */
-  constructor(parent, client) {
+  constructor(parent, client, edge) {
+    this.#edge = edge;
     this.#client = client;
     this.#lines = followLines(client);
     this.canvas = this.#stamps.pen.canvas;
@@ -166,6 +170,7 @@ export class Scene {
       .sort((a, b) => a.y - b.y);
 
     this.#ground.draw(stamps);
+    drawBeyond(stamps, this.#edge);
     for (const figure of figures) {
       figure.floor(stamps, step);
     }

@@ -8,6 +8,8 @@ import { overlap, tilesOf } from "./plans.js";
 import { isSet, sizeOf, tileKey } from "./structures.js";
 import { survey } from "./survey.js";
 
+const SLACK = 1; // tiles of reach left unused, since the hero walks on while a command travels
+
 /** @param {readonly Placement[]} placements */
 const columnsOf = (placements) => ({
   type: placements.map(({ type }) => type),
@@ -85,11 +87,10 @@ export class Site {
     if (this.waiting.length === 0 || this.#unanswered > 0 || game.client.state !== "connected") {
       return;
     }
-    const verdicts = survey(game, this.waiting);
-    const ready = this.waiting.filter((_, index) => verdicts[index] === "ready");
-    this.waiting = this.waiting.filter(
-      (_, i) => verdicts[i] === "far" || verdicts[i] === "lacking",
-    );
-    this.build(ready);
+    const near = this.waiting.filter((each) => game.isInReach(each, game.catalogue.reach - SLACK));
+    const verdicts = survey(game, near);
+    const settled = new Set(near.filter((_, index) => verdicts[index] !== "lacking"));
+    this.waiting = this.waiting.filter((each) => !settled.has(each));
+    this.build(near.filter((_, index) => verdicts[index] === "ready"));
   }
 }

@@ -6,7 +6,7 @@ import { sizeOf, typeOf } from "./structures.js";
 
 /**
  * "built": just that stands there already. "barren": a drill has no ore under it.
- * @typedef {"ready" | "built" | "blocked" | "barren" | "lacking" | "far"} Verdict
+ * @typedef {"ready" | "built" | "blocked" | "barren" | "outside" | "lacking" | "far"} Verdict
  */
 
 /** @type {(game: Game, placement: Placement, mayTurn: boolean) => Verdict} */
@@ -37,7 +37,7 @@ export function survey(game, placements, turning = 0) {
     const footprint = { ...placement, ...sizeOf(placement.type, placement.direction) };
     const verdict = game.isOnMap(footprint)
       ? judgeGround(game, placement, index < turning)
-      : "blocked";
+      : "outside";
     return verdict === "ready" && !game.isInReach(footprint) ? "far" : verdict;
   });
   const left = { ...game.bag };

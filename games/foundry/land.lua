@@ -26,7 +26,7 @@ local HOME_FIELDS = {
   { ore = "iron-ore", x = -13, y = 6, radius = 7.2 },
   { ore = "coal", x = -13, y = -9, radius = 5.5 },
   { ore = "copper-ore", x = 16, y = 5, radius = 6.5 },
-  { ore = "stone", x = 11, y = -11, radius = 4.5 },
+  { ore = "stone", x = 9, y = -8, radius = 4.5 },
 }
 
 -- The other fields take these in turn.

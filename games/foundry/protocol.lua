@@ -102,7 +102,7 @@ for name in pairs(catalogue.structures) do
   buildable[name] = catalogue.items[name]
 end
 
-local most_moved = tellus.int(1, protocol.MOST_MOVED, { default = protocol.MOST_MOVED })
+local most_moved = tellus.int(0, protocol.MOST_MOVED) -- where 0 stands for that limit
 
 ---The arguments of each.
 ---@type table<string, tellus.Fields>

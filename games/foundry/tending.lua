@@ -2,6 +2,7 @@
 
 local catalogue = require "catalogue"
 local counts = require "counts"
+local protocol = require "protocol"
 local reach = require "reach"
 local words = require "words"
 
@@ -11,6 +12,12 @@ local INSPECTED = {
   "type", "x", "y", "direction", "activity", "progress",
   "recipe", "item", "input", "output", "exit",
 }
+
+---@param args { count: integer }
+---@return integer
+local function most_of(args)
+  return args.count > 0 and args.count or protocol.MOST_MOVED
+end
 
 ---@param structure tellus.Structure
 ---@return tellus.Counts
@@ -51,7 +58,7 @@ function tending.put(hero, args)
   local structure, name = reach.touch(hero, args), words.name(args.item)
   local held = counts.of(hero.inventory, args.item)
   if held == 0 then tellus.refuse("You have no " .. name .. ".") end
-  local put = structure:insert(args.item, math.min(held, args.count))
+  local put = structure:insert(args.item, math.min(held, most_of(args)))
   if put == 0 then
     tellus.refuse("The " .. words.name(structure.type) .. " has no place for " .. name .. ".")
   end
@@ -66,7 +73,7 @@ function tending.take(hero, args)
   local structure, named = reach.touch(hero, args), args.item ~= "none"
   local gained = {}
   for item in pairs(named and { [args.item] = 1 } or yield_of(structure)) do
-    counts.add(gained, item, extract(structure, item, args.count))
+    counts.add(gained, item, extract(structure, item, most_of(args)))
   end
   if not next(gained) then
     local lack = named and "no " .. words.name(args.item) or "nothing to take"

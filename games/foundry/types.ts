@@ -112,7 +112,7 @@ export interface Foundry {
     rotate: Tile & { back?: boolean };
     /** Sets the whole setup: what is left out becomes "none" or "either". */
     configure: Tile & { recipe?: string; item?: string; input?: Side; output?: Side };
-    /** `count` is the most to move; by default, all. */
+    /** `count` is the most to move; if it is 0 or left out, 10,000. */
     put: Tile & { item: string; count?: number };
     /** With no item: a machine's products, or all that anything else holds. */
     take: Tile & { item?: string; count?: number };

@@ -90,8 +90,8 @@ typedef struct tl_handler {
 // "sink"; or else NULL.
 const tl_handler *tl_handler_named(const char *name);
 
-// ---- Interactions. Both parties hear of a change, and whoever is refused is woken when it is
-// worth asking again. Within a passive function, each of these does nothing.
+// ---- Interactions. The other party is woken by a change, unless it is TL_WORKING and not yet due.
+// Whoever is refused is woken when it is worth asking again. Within a passive function, each of these does nothing.
 
 // Places one item from a stack at a port, and puts it back if it is refused.
 bool tl_structure_place(tl_structure *self, int port, tl_stack *from);

@@ -1,6 +1,6 @@
 // Who acts when. In each step, those who are awake act in the order of their slots, just as all do
 // in the plain simulation. A structure is woken by its alarm, or by a bell on which it waits.
-#include "items/factory.h"
+#include "items/scout.h"
 
 // ---- Bells
 
@@ -78,13 +78,15 @@ static void let_act(tl_factory *factory, tl_unit *unit) {
 }
 
 // Those whom one wakes may lie further on in the same word.
-static void let_word_act(tl_factory *factory, size_t word) {
+static void let_word_act(tl_factory *factory, size_t word, tl_scout *scout) {
     uint64_t *awake = &factory->agenda.awake[word];
     for (uint64_t later = UINT64_MAX; (*awake & later) != 0;) {
         int bit = __builtin_ctzll(*awake & later);
         *awake &= ~(UINT64_C(1) << bit);
         later = UINT64_MAX << bit << 1;
-        let_act(factory, factory->units[word * 64 + (size_t)bit]);
+        uint32_t slot = (uint32_t)word * 64 + (uint32_t)bit;
+        tl_scout_keep_ahead(scout, slot);
+        let_act(factory, factory->units[slot]);
     }
 }
 
@@ -99,8 +101,9 @@ void tl_agenda_step(tl_factory *factory) {
             let_act(factory, factory->units[slot]);
         }
     } else {
+        tl_scout scout = tl_scout_start(factory);
         for (size_t word = 0; word * 64 < factory->slot_count; word++) {
-            let_word_act(factory, word);
+            let_word_act(factory, word, &scout);
         }
     }
     factory->stepping = false;

@@ -37,11 +37,14 @@ typedef struct showing {
     tl_factory *factory;
     tl_status status;
     tl_error *error;
+    tl_error latest;
 } showing;
 
 // What could not be shown for want of memory stays stale. Other failures would only recur.
 static bool is_settled(showing *show, tl_status status) {
-    show->status = status != TL_OK && status != TL_NOT_FOUND ? status : show->status;
+    if (status != TL_OK && status != TL_NOT_FOUND) {
+        show->status = TL_ITEMS_FAIL(show->error, status, "%s", show->latest.message);
+    }
     return status != TL_NO_MEMORY;
 }
 
@@ -56,7 +59,7 @@ static void show_district(void *context, tl_district_entry *entry) {
             int cell = row * TL_DISTRICT + __builtin_ctz(*bits);
             tl_unit *unit = tl_map_anchored(show->factory, district, cell);
             if (unit != NULL && unit->stale) {
-                if (!is_settled(show, show_unit(unit, show->error))) {
+                if (!is_settled(show, show_unit(unit, &show->latest))) {
                     return;
                 }
                 unit->stale = false;
@@ -64,7 +67,7 @@ static void show_district(void *context, tl_district_entry *entry) {
         }
     }
     for (uint32_t i = 0; i < district->line_count; i++) {
-        if (!is_settled(show, tl_line_show(district->lines[i], show->error))) {
+        if (!is_settled(show, tl_line_show(district->lines[i], &show->latest))) {
             return;
         }
     }
@@ -86,7 +89,7 @@ static void show_view(void *context, tl_view view) {
 }
 
 tl_status tl_factory_display(tl_factory *factory, tl_error *error) {
-    showing show = {factory, TL_OK, error};
+    showing show = {factory, .error = error};
     tl_world_visit_views(factory->world, show_view, &show);
     return show.status;
 }

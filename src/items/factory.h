@@ -137,6 +137,11 @@ static inline const tl_item_type *tl_item_type_of(const tl_factory *factory, tl_
     (tl_error_set(error, status, __VA_ARGS__), (tl_status)(status))
 #define TL_ITEMS_NO_MEMORY(error) TL_ITEMS_FAIL(error, TL_NO_MEMORY, "out of memory")
 
+// Of a call that has failed without returning a status.
+static inline tl_status tl_cause_of(const tl_error *error) {
+    return error != NULL ? error->status : TL_NO_MEMORY;
+}
+
 void *tl_factory_allocate(const tl_factory *factory, size_t size); // zeroed, or NULL
 void tl_factory_free(const tl_factory *factory, void *block);
 

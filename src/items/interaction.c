@@ -59,8 +59,10 @@ static void await(meeting with, tl_bell *bell) {
 }
 
 static void tell(meeting with, int tidings) {
-    if (with.other->self.type->handler->track == NULL) {
-        tl_structure_announce(&with.other->self, tidings | TL_LOOKS_NEW | TL_HAS_WORK);
+    tl_structure *other = &with.other->self;
+    bool busy = other->activity == TL_WORKING && other->factory->now < other->due;
+    if (other->type->handler->track == NULL) {
+        tl_structure_announce(other, tidings | TL_LOOKS_NEW | (busy ? 0 : TL_HAS_WORK));
     }
 }
 

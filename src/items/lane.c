@@ -6,7 +6,7 @@ static int32_t lesser(int32_t a, int32_t b) {
     return a < b ? a : b;
 }
 
-void tl_lane_move_each(tl_lane *lane, int32_t distance, int32_t end) {
+void tl_lane_move_each(tl_belt_lane *lane, int32_t distance, int32_t end) {
     if (lane->count == 0) {
         return;
     }
@@ -22,7 +22,7 @@ void tl_lane_move_each(tl_lane *lane, int32_t distance, int32_t end) {
     lane->back += moved;
 }
 
-void tl_lane_move(tl_lane *lane, int32_t distance, int32_t end) {
+void tl_lane_move(tl_belt_lane *lane, int32_t distance, int32_t end) {
     if (lane->squeezed || lane->count == 0) {
         tl_lane_move_each(lane, distance, end);
         return;
@@ -38,7 +38,7 @@ void tl_lane_move(tl_lane *lane, int32_t distance, int32_t end) {
     lane->back += moved;
 }
 
-int32_t tl_lane_packed(tl_lane *lane) {
+int32_t tl_lane_packed(tl_belt_lane *lane) {
     while (lane->packed < lane->count &&
            (lane->packed == 0 || lane->parcels[lane->packed].gap <= 0)) {
         lane->packed++;
@@ -47,7 +47,7 @@ int32_t tl_lane_packed(tl_lane *lane) {
 }
 
 // From whichever end is nearer. Those that are packed at the front lie evenly, and are skipped.
-tl_cursor tl_lane_seek(tl_lane *lane, int32_t position) {
+tl_cursor tl_lane_seek(tl_belt_lane *lane, int32_t position) {
     if (lane->count == 0 || lane->back >= position) {
         return (tl_cursor){lane->count, lane->back};
     }
@@ -71,13 +71,13 @@ tl_cursor tl_lane_seek(tl_lane *lane, int32_t position) {
     return at;
 }
 
-static void set_gap(tl_lane *lane, int32_t index, int32_t ahead, int32_t position) {
+static void set_gap(tl_belt_lane *lane, int32_t index, int32_t ahead, int32_t position) {
     lane->parcels[index].gap = (int16_t)(ahead - TL_ITEM_LENGTH - position);
     lane->squeezed |= lane->parcels[index].gap < 0;
     lane->packed = lesser(lane->packed, index);
 }
 
-void tl_lane_insert(tl_lane *lane, tl_cursor at, int32_t position, tl_item item) {
+void tl_lane_insert(tl_belt_lane *lane, tl_cursor at, int32_t position, tl_item item) {
     if (lane->parcels + lane->count == lane->store + lane->capacity) {
         memmove(lane->store, lane->parcels, (size_t)lane->count * sizeof(tl_parcel));
         lane->parcels = lane->store;
@@ -99,7 +99,7 @@ void tl_lane_insert(tl_lane *lane, tl_cursor at, int32_t position, tl_item item)
     }
 }
 
-void tl_lane_remove(tl_lane *lane, tl_cursor at) {
+void tl_lane_remove(tl_belt_lane *lane, tl_cursor at) {
     bool last = at.index == lane->count - 1;
     int32_t behind = last ? 0 : tl_lane_behind(lane, tl_lane_pass(lane, at));
     lane->count--;

@@ -91,7 +91,7 @@ static bool is_laid_as(const chain *run, const tl_line *line) {
 
 // Each item keeps its place on its piece. Those in a tunnel that has shrunk crowd at its end.
 static void copy_items(const chain *run, tl_line *line, int side) {
-    tl_lane *lane = &line->ways[side].lane;
+    tl_belt_lane *lane = &line->ways[side].lane;
     int32_t start = run->length;
     for (int i = run->count - 1; i >= 0; i--) {
         const tl_piece *piece = run->pieces[i];
@@ -99,7 +99,7 @@ static void copy_items(const chain *run, tl_line *line, int side) {
         int32_t end = 0;
         start -= length;
         for (tl_cursor at = tl_piece_items(piece, side, &end); at.index < end;) {
-            const tl_lane *old = &piece->line->ways[side].lane;
+            const tl_belt_lane *old = &piece->line->ways[side].lane;
             tl_item item = old->parcels[at.index].item;
             at = tl_lane_pass(old, at);
             int32_t along = at.ahead - piece->start;
@@ -227,7 +227,7 @@ tl_status tl_lines_lay(tl_factory *factory, tl_district *district, tl_error *err
     }
     if (!planned) {
         tl_factory_free(factory, lay.lines);
-        return error != NULL ? error->status : TL_NO_MEMORY;
+        return tl_cause_of(error);
     }
     for (uint32_t i = 0; i < district->line_count; i++) {
         if (district->lines[i] != NULL) {

@@ -35,7 +35,7 @@ tl_line *tl_line_create(tl_factory *factory, tl_district *district, int32_t leng
     return line;
 }
 
-tl_lane *tl_line_lane(tl_line *line, int side) {
+tl_belt_lane *tl_line_lane(tl_line *line, int side) {
     tl_way *way = &line->ways[side];
     uint64_t steps = line->factory->now - way->step;
     if (steps > 0) {
@@ -67,11 +67,11 @@ static uint64_t step_beyond(const tl_line *line, int32_t from, int32_t position)
            (from > position ? 0 : (uint64_t)(position - from) / (uint64_t)line->speed + 1);
 }
 
-static uint64_t step_of_leaving(const tl_line *line, const tl_lane *lane) {
+static uint64_t step_of_leaving(const tl_line *line, const tl_belt_lane *lane) {
     return step_beyond(line, lane->front, line->length - line->speed);
 }
 
-static bool is_leaving(const tl_line *line, const tl_lane *lane) {
+static bool is_leaving(const tl_line *line, const tl_belt_lane *lane) {
     return lane->count > 0 && lane->front > line->length - line->speed;
 }
 
@@ -116,7 +116,7 @@ static bool note_parcel(tl_line *line, int side, tl_cursor at, bool taking) {
         return true;
     }
     const tl_way *way = &line->ways[side];
-    const tl_lane *lane = &way->lane;
+    const tl_belt_lane *lane = &way->lane;
     parcel_note note = {
         line, side, at, .held = way->held, .flows = way->flows, .stale = way->stale};
     if (lane->count > 0) {
@@ -151,7 +151,7 @@ static int32_t landing(tl_cursor at, int32_t position) {
 
 static bool has_gap(tl_line *line, int side, int32_t position, tl_portal *waiter) {
     tl_factory *factory = line->factory;
-    tl_lane *lane = tl_line_lane(line, side);
+    tl_belt_lane *lane = tl_line_lane(line, side);
     tl_cursor at = tl_lane_seek(lane, position);
     int32_t spot = landing(at, position);
     if (spot > position - line->speed &&
@@ -198,7 +198,7 @@ bool tl_line_admits(tl_line *line, int side, int32_t position, tl_portal *waiter
 }
 
 static bool put_at(tl_line *line, int side, tl_cursor at, int32_t position, tl_item item) {
-    tl_lane *lane = &line->ways[side].lane;
+    tl_belt_lane *lane = &line->ways[side].lane;
     if (!note_parcel(line, side, at, false)) {
         return false;
     }
@@ -225,7 +225,7 @@ static int32_t least_of(int32_t from) {
 
 static tl_item offer(tl_line *line, int side, int32_t from, int32_t to, const tl_item_set *wanted) {
     tl_factory *factory = line->factory;
-    tl_lane *lane = tl_line_lane(line, side);
+    tl_belt_lane *lane = tl_line_lane(line, side);
     tl_cursor at = tl_lane_seek(lane, to + 1);
     while (at.index < lane->count && !tl_item_set_has(wanted, lane->parcels[at.index].item)) {
         if (factory->plain && tl_lane_behind(lane, at) < least_of(from)) {
@@ -262,7 +262,7 @@ static bool take_at(tl_line *line, int side, tl_cursor at) {
 }
 
 static bool give(tl_line *line, int side, int32_t from, int32_t to, tl_item item) {
-    tl_lane *lane = tl_line_lane(line, side);
+    tl_belt_lane *lane = tl_line_lane(line, side);
     tl_cursor at = tl_lane_seek(lane, to + 1);
     for (; at.index < lane->count && tl_lane_behind(lane, at) >= least_of(from);
          at = tl_lane_pass(lane, at)) {
@@ -296,7 +296,7 @@ bool tl_piece_give(const tl_piece *piece, int side, tl_item item) {
 // ---- The end
 
 tl_item tl_line_leaving(tl_line *line, int side) {
-    const tl_lane *lane = tl_line_lane(line, side);
+    const tl_belt_lane *lane = tl_line_lane(line, side);
     if (is_leaving(line, lane)) {
         return lane->parcels[0].item;
     }
@@ -322,7 +322,7 @@ void tl_line_report(tl_line *line, int side, bool went) {
     if (!went) {
         return;
     }
-    tl_lane *lane = &way->lane;
+    tl_belt_lane *lane = &way->lane;
     tl_lane_remove(lane, (tl_cursor){0});
     if (lane->count > 0) {
         tl_factory_expect(line->factory, step_of_leaving(line, lane));
@@ -343,7 +343,7 @@ static bool pass_to_next(tl_line *line, int side, tl_item item, tl_portal *waite
         return false;
     }
     tl_factory_expect(line->factory, line->factory->now + 1);
-    const tl_lane *lane = &next->ways[side].lane;
+    const tl_belt_lane *lane = &next->ways[side].lane;
     return lane->count < most_items(next->length) && excess_of_loop(line, side) > 0 &&
            put_at(next, side, (tl_cursor){lane->count, lane->back}, lane->back < 0 ? lane->back : 0,
                   item);
@@ -375,7 +375,7 @@ tl_cursor tl_piece_items(const tl_piece *piece, int side, int32_t *end) {
     if (piece->line == NULL) {
         return (tl_cursor){0};
     }
-    tl_lane *lane = tl_line_lane(piece->line, side);
+    tl_belt_lane *lane = tl_line_lane(piece->line, side);
     *end = tl_lane_seek(lane, least_of(piece->start)).index;
     return tl_lane_seek(lane, piece->start + piece->length + 1);
 }

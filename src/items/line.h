@@ -19,7 +19,7 @@ enum {
 
 // A lane with what its line knows of it.
 typedef struct tl_way {
-    tl_lane lane;
+    tl_belt_lane lane;
     uint64_t step; // up to which it has been moved
     tl_bell room;
     bool held;  // its first item has been refused
@@ -105,7 +105,7 @@ void tl_lines_find_loops(tl_factory *factory, const tl_district *district);
 tl_line *tl_line_create(tl_factory *factory, tl_district *district, int32_t length, int32_t speed,
                         const int32_t counts[TL_LANES]);
 
-tl_lane *tl_line_lane(tl_line *line, int side); // as it is now
+tl_belt_lane *tl_line_lane(tl_line *line, int side); // as it is now
 void tl_line_mark_stale(tl_line *line, int side);
 void tl_line_ring(tl_line *line); // all its bells
 

@@ -60,7 +60,7 @@ tl_status tl_line_spawn(tl_line *line, tl_error *error) {
     line->entity = tl_entity_spawn(world, line->factory->line_kind, line->district->plane,
                                    tl_pose_at(line->course.middle, line->course.heading), error);
     if (line->entity == 0) {
-        return TL_FULL;
+        return tl_cause_of(error);
     }
     const tl_value values[] = {tl_number(line->speed), tl_text(line->course.path)};
     tl_status status = set_fields(line, FIELD_SPEED, values, FIELD_LANES, error);
@@ -71,7 +71,7 @@ tl_status tl_line_spawn(tl_line *line, tl_error *error) {
 }
 
 static tl_status show_lane(tl_line *line, int side, tl_error *error) {
-    const tl_lane *lane = tl_line_lane(line, side);
+    const tl_belt_lane *lane = tl_line_lane(line, side);
     int32_t count = lane->count < MOST_SHOWN ? lane->count : MOST_SHOWN;
     const tl_parcel *parcels = lane->parcels + (lane->count - count);
     tl_value items[MOST_SHOWN];

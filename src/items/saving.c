@@ -47,7 +47,7 @@ static void save_line(tl_line *line, tl_saver *saver) {
     }
     for (int side = 0; side < TL_LANES; side++) {
         const tl_way *way = &line->ways[side];
-        const tl_lane *lane = tl_line_lane(line, side);
+        const tl_belt_lane *lane = tl_line_lane(line, side);
         tl_save_number(saver, (uint64_t)(way->held | way->flows << 1 | way->stale << 2));
         tl_save_signed(saver, lane->count > 0 ? lane->front : 0);
         for (int32_t i = 0; i < lane->count; i++) {
@@ -226,7 +226,7 @@ static void load_lane(loading *load, tl_line *line, int side, int32_t count) {
     if ((flags & 4) != 0 || load->renumbered) {
         tl_line_mark_stale(line, side);
     }
-    tl_lane *lane = &way->lane;
+    tl_belt_lane *lane = &way->lane;
     int32_t position = (int32_t)tl_load_signed(load->loader, -TL_MAX_BELT_SPEED, line->length);
     for (int32_t i = 0; i < count; i++) {
         tl_item item = load_item(load);

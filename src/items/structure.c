@@ -198,7 +198,7 @@ static tl_status raise_unit(tl_unit *unit, tl_error *error) {
     self->entity = tl_entity_spawn(factory->world, factory->facts[type].kind, self->plane,
                                    pose_of(self), error);
     if (self->entity == 0) {
-        return TL_FULL;
+        return tl_cause_of(error);
     }
     // These need memory only for notes, and so only in a rule, whose failure takes the entity away.
     if (tl_entity_set(factory->world, self->entity, 0, tl_number(type), NULL) != TL_OK ||

@@ -32,10 +32,11 @@ typedef struct tl_factory_costs {
     uint64_t items; // on belts
     double circuits_per_second;
 
-    // Of CPU time. All but the second are means.
+    // Of CPU time. All but the last are means.
     double tick_seconds;
-    double longest_tick_seconds;
     double plain_tick_seconds;
+    double watched_tick_seconds; // with the server and its viewers
+    double longest_tick_seconds; // of those
 
     // Of one viewer. All but the last are means.
     double bytes_per_second;

@@ -1,9 +1,10 @@
-// Runs the megabase under a few viewers, times it beside the plain simulation, and checks that each
-// viewer has every item in its view where the server has it.
+// Times the megabase beside the plain simulation. Then runs it under a few viewers, and checks that
+// each has every item in its view where the server has it.
 #include "base/error.h"
 #include "base/numbers.h"
 #include "cli/bench.h"
 #include "cli/megabase.h"
+#include "host/clock.h"
 #include "items/line.h"
 
 enum {
@@ -26,7 +27,7 @@ typedef struct run {
 // ---- What viewers see
 
 static bool is_as_seen(tl_line *line, int side, const tl_rider *riders, uint32_t count) {
-    const tl_lane *lane = tl_line_lane(line, side);
+    const tl_belt_lane *lane = tl_line_lane(line, side);
     bool same = count == (uint32_t)lane->count;
     for (tl_cursor at = {0}; same && at.index < lane->count; at = tl_lane_pass(lane, at)) {
         same = riders[at.index].item == lane->parcels[at.index].item &&
@@ -81,7 +82,28 @@ static uint64_t bytes_to(const run *bench, int viewer) {
     return tl_client_get_stats(tl_rig_replica(bench->rig, (uint32_t)viewer)).bytes_received;
 }
 
-// ---- The three runs
+// ---- With no server
+
+static tl_status time_ticks(tl_world *world, uint64_t ticks, double *seconds, tl_error *error) {
+    double began = tl_cpu_seconds();
+    for (uint64_t tick = 0; tick < ticks; tick++) {
+        TL_TRY(tl_world_step(world, error));
+    }
+    *seconds = (tl_cpu_seconds() - began) / (double)ticks;
+    return TL_OK;
+}
+
+static tl_status measure_simulations(run *bench, uint64_t ticks, tl_error *error) {
+    const tl_megabase *base = &bench->base;
+    TL_TRY(time_ticks(base->world, ticks, &bench->costs->tick_seconds, error));
+    tl_factory_set_plain(base->factory, true);
+    TL_TRY(
+        time_ticks(base->world, ticks / PLAIN_SHARE + 1, &bench->costs->plain_tick_seconds, error));
+    tl_factory_set_plain(base->factory, false);
+    return TL_OK;
+}
+
+// ---- Under viewers
 
 typedef struct totals {
     double seconds, longest;
@@ -129,7 +151,7 @@ static void take_stock(const tl_factory *factory, tl_factory_costs *costs) {
     }
 }
 
-static tl_status measure_fast(run *bench, uint64_t ticks, tl_error *error) {
+static tl_status measure_watched(run *bench, uint64_t ticks, tl_error *error) {
     tl_factory_costs *costs = bench->costs;
     const tl_megabase *base = &bench->base;
     uint64_t circuits = tl_factory_used(base->factory, base->circuit);
@@ -137,7 +159,7 @@ static tl_status measure_fast(run *bench, uint64_t ticks, tl_error *error) {
     TL_TRY(play(bench, ticks, true, &sum, error));
     circuits = tl_factory_used(base->factory, base->circuit) - circuits;
     costs->circuits_per_second = (double)circuits * TL_FACTORY_RATE / (double)ticks;
-    costs->tick_seconds = sum.seconds;
+    costs->watched_tick_seconds = sum.seconds;
     costs->longest_tick_seconds = sum.longest;
     costs->bytes_per_second = sum.mean_bytes;
     for (int viewer = 0; viewer < VIEWERS; viewer++) {
@@ -147,15 +169,6 @@ static tl_status measure_fast(run *bench, uint64_t ticks, tl_error *error) {
             TL_MAX(costs->worst_bytes_per_item, sum.bytes[viewer] / TL_MAX(moving, 1));
     }
     take_stock(base->factory, costs);
-    return TL_OK;
-}
-
-static tl_status measure_plain(run *bench, uint64_t ticks, tl_error *error) {
-    totals sum;
-    tl_factory_set_plain(bench->base.factory, true);
-    TL_TRY(play(bench, ticks / PLAIN_SHARE + 1, true, &sum, error));
-    bench->costs->plain_tick_seconds = sum.seconds;
-    tl_factory_set_plain(bench->base.factory, false);
     return TL_OK;
 }
 
@@ -184,6 +197,7 @@ static tl_status measure_belts(run *bench, uint64_t ticks, tl_error *error) {
 static tl_status measure(run *bench, uint64_t ticks, const tl_rig_options *options,
                          tl_error *error) {
     tl_world *world = bench->base.world;
+    TL_TRY(measure_simulations(bench, ticks, error));
     if ((bench->rig = tl_rig_create(world, VIEWERS, options, error)) == NULL) {
         return error->status;
     }
@@ -194,8 +208,7 @@ static tl_status measure(run *bench, uint64_t ticks, const tl_rig_options *optio
     }
     totals arriving;
     TL_TRY(play(bench, 2 * (uint64_t)TL_FACTORY_RATE, false, &arriving, error));
-    TL_TRY(measure_fast(bench, ticks, error));
-    TL_TRY(measure_plain(bench, ticks, error));
+    TL_TRY(measure_watched(bench, ticks, error));
     TL_TRY(measure_belts(bench, ticks, error));
     tl_client_stats stats = tl_rig_stats(bench->rig);
     bench->costs->digests_checked = stats.digests_checked;

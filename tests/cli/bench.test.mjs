@@ -52,6 +52,16 @@ function walk() {
 const HEADER = ["tick", "id", "x", "y", "z", "facing"];
 const csv = (rows) => [HEADER, ...rows].join("\n");
 
+test("a small factory really produces, and its viewers pay little for each item", () => {
+  const result = figures("factory", "--entities", "1500", "--ticks", "384");
+  assert.deepEqual([result.structures, result.working], [1550, 1550]);
+  assert.ok(result.items > 10 * result.structures);
+  assert.ok(Math.abs(result.circuits_per_s - 50) < 2, `${result.circuits_per_s} circuits a second`);
+  assert.ok(result.bytes_per_viewer_s <= 2 * result.visible_moving_items, JSON.stringify(result));
+  assert.ok(result.belt_bytes_per_viewer_s < result.bytes_per_viewer_s);
+  assert.ok(result.tick_ms > 0 && result.plain_tick_ms > 0 && result.digests_checked > 0);
+});
+
 for (const name of ["small", "large", "crowd"]) {
   test(`${name} has its checksum, and meets its byte target`, () => {
     const result = figures(name, "--ticks", "20");

@@ -260,7 +260,7 @@ static void check_line(const test_works *works, tl_line *line) {
         uint32_t count = tl_line_read(fields, side == 0 ? TL_LEFT : TL_RIGHT,
                                       tl_schema_settings(works->schema)->tick_rate,
                                       (double)tl_world_tick(works->world), riders, MOST_RIDERS);
-        const tl_lane *lane = tl_line_lane(line, side);
+        const tl_belt_lane *lane = tl_line_lane(line, side);
         require(count == (uint32_t)lane->count, "%u items are seen of %d", count, lane->count);
         for (tl_cursor at = {0}; at.index < lane->count; at = tl_lane_pass(lane, at)) {
             require(riders[at.index].item == lane->parcels[at.index].item &&

@@ -37,7 +37,7 @@ static double rate_in(const char *layout, tl_item item) {
     return rate;
 }
 
-static const tl_lane *lane_at(const test_works *works, int x, int y, int side) {
+static const tl_belt_lane *lane_at(const test_works *works, int x, int y, int side) {
     return tl_line_lane(tl_unit_of(works_at(works, x, y))->pieces->line, side);
 }
 

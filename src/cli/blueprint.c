@@ -272,8 +272,9 @@ static tl_status place(reader *self, size_t index) {
     }
     if (!(fabs(coordinate_of(entity, "x")) <= TL_MAX_BLUEPRINT_TILES &&
           fabs(coordinate_of(entity, "y")) <= TL_MAX_BLUEPRINT_TILES)) {
-        return TL_FAIL(self->error, TL_RANGE, "a %s has no position within %d tiles of the origin",
-                       name, TL_MAX_BLUEPRINT_TILES);
+        return TL_FAIL(self->error, TL_RANGE,
+                       "entity %zu (%s) has no position: x and y must be numbers within %d of 0",
+                       index + 1, name, TL_MAX_BLUEPRINT_TILES);
     }
     TL_TRY(turn(self, entity, &build));
     TL_TRY(locate(self, entity, &build));

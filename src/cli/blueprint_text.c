@@ -52,8 +52,13 @@ static size_t size_without_last_spaces(const char *text) {
 
 // ---- A blueprint string
 
+static bool make_buffer(buffer *made, size_t capacity) {
+    *made = (buffer){tl_allocate(NULL, capacity + 1, 1), .capacity = capacity};
+    return made->items != NULL;
+}
+
 static tl_status gather_letters(const char *text, buffer *letters, tl_error *error) {
-    if (!TL_RESERVE(NULL, letters, strlen(text) + 1)) {
+    if (!make_buffer(letters, strlen(text))) {
         return TL_OUT_OF_MEMORY(error);
     }
     for (text = skip_spaces(text); *text != '\0'; text = skip_spaces(text + 1)) {
@@ -75,7 +80,7 @@ static tl_status decode(buffer letters, buffer *bytes, tl_error *error) {
     for (int i = 0; i < 2 && letters.count > 0 && letters.items[letters.count - 1] == '='; i++) {
         letters.count--;
     }
-    if (!TL_RESERVE(NULL, bytes, letters.count + 1)) {
+    if (!make_buffer(bytes, letters.count)) {
         return TL_OUT_OF_MEMORY(error);
     }
     if (sodium_base642bin((uint8_t *)bytes->items, bytes->capacity, letters.items, letters.count,

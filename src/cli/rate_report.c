@@ -150,6 +150,7 @@ static void print_remark(const char *subject, size_t count, const char *advice) 
 }
 
 void tl_rate_print_table(const tl_trial *trial, const tl_book *book, size_t page) {
+    size_t full_chests = count_full_chests(trial);
     print_heading(book, page);
     print_gates(trial, "Input", &trial->inputs);
     print_gates(trial, "Output", &trial->outputs);
@@ -162,7 +163,9 @@ void tl_rate_print_table(const tl_trial *trial, const tl_book *book, size_t page
     print_remark("Inputs shut for want of a feed", count_unfed(trial),
                  "Give one with --feed, as in --feed 0=iron-ore/coal");
     print_remark("Machines out of fuel", count_unfuelled(trial), "They get only what is fed");
-    print_remark("Chests that have filled up", count_full_chests(trial),
+    print_remark("Chests that have filled up", full_chests, "Keep them empty with --empty-chests");
+    print_remark("Chests that may still be filling",
+                 trial->steady || trial->empties_stores ? 0 : trial->stores.count - full_chests,
                  "Keep them empty with --empty-chests");
     print_remark("Other pages", book->pages.count - 1,
                  "See them with --list, and choose one with --page");

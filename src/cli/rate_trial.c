@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "cli/embedded.h"
+#include "script/game.h"
 
 #include <string.h>
 
@@ -12,14 +13,11 @@
 enum {
     // A steel chest of cable takes the slowest arm four and a half hours to fill.
     MOST_SECONDS = 8 * 3600,
-    USUAL_STRUCTURES = 1000, // more than this get less time, in proportion
+    USUAL_STRUCTURES = 5000, // more than this get less time, in proportion
+    MOST_GATES = 10000,      // each is visited at every step, unlike a structure
     SHORTEST_SPELL = 60,     // seconds, in which the slowest machine does something
     SPELLS_SO_FAR = 4,       // spells grow to this share of the time gone, to span slow cycles
 };
-
-// A tick is one step. The extent holds any blueprint that can be read.
-static const char script[] = "tellus.game { tick_rate = 60, precision = 0.5, extent = 2100000 }\n"
-                             "tellus.items.declare(require('catalogue'))\n";
 
 // ---- The world
 
@@ -34,17 +32,32 @@ static tl_status read_embedded(void *files, const char *path, tl_bytes *source, 
     return TL_FAIL(error, TL_NOT_FOUND, "%s is not built into the program", path);
 }
 
-tl_status tl_trial_open(tl_trial *trial, tl_error *error) {
-    tl_game_options options = {.name = "foundry/main.lua",
-                               .source = {(const uint8_t *)script, sizeof script - 1},
-                               .read = read_embedded};
-    *trial = (tl_trial){.game = tl_game_create(&options, error)};
-    if (trial->game == NULL) {
+// A tick is one step, and the extent holds any blueprint that can be read.
+static tl_status make_world(tl_trial *trial, const tl_catalogue *catalogue, tl_error *error) {
+    const tl_settings settings = {
+        .tick_rate = TL_FACTORY_RATE, .precision = 0.5, .extent = 3 * TL_MAX_BLUEPRINT_TILES};
+    if ((trial->schema = tl_schema_create(&settings, NULL, error)) == NULL ||
+        (trial->factory = tl_factory_create(catalogue, trial->schema, NULL, error)) == NULL ||
+        (trial->world = tl_world_create(trial->schema, NULL, error)) == NULL) {
         return error->status;
     }
-    trial->factory = tl_game_factory(trial->game);
     trial->catalogue = tl_factory_catalogue(trial->factory);
-    return TL_OK;
+    return tl_factory_attach(trial->factory, trial->world, error);
+}
+
+// The game only lends its catalogue. A tick of its own world would be spent mostly in Lua.
+tl_status tl_trial_open(tl_trial *trial, tl_error *error) {
+    static const char script[] = "tellus.items.declare(require('catalogue'))";
+    const tl_game_options options = {.name = "foundry/main.lua",
+                                     .source = {(const uint8_t *)script, sizeof script - 1},
+                                     .read = read_embedded};
+    *trial = (tl_trial){0};
+    tl_game *game = tl_game_create(&options, error);
+    tl_status status = game != NULL
+                           ? make_world(trial, tl_factory_catalogue(tl_game_factory(game)), error)
+                           : error->status;
+    tl_game_destroy(game);
+    return status;
 }
 
 void tl_trial_close(tl_trial *trial) {
@@ -54,7 +67,9 @@ void tl_trial_close(tl_trial *trial) {
     tl_free(NULL, trial->burners.items);
     tl_free(NULL, trial->stores.items);
     tl_ends_free(&trial->ends);
-    tl_game_destroy(trial->game);
+    tl_world_destroy(trial->world);
+    tl_factory_destroy(trial->factory);
+    tl_schema_destroy(trial->schema);
     *trial = (tl_trial){0};
 }
 
@@ -110,8 +125,13 @@ tl_status tl_trial_build(tl_trial *trial, const tl_blueprint *blueprint, tl_erro
             return error->status;
         }
     }
-    TL_TRY(tl_world_step(tl_game_world(trial->game), error));
+    TL_TRY(tl_world_step(trial->world, error));
     TL_TRY(tl_ends_find(&trial->ends, trial->factory, error));
+    size_t gates = trial->ends.inputs.count + trial->ends.outputs.count;
+    if (gates > MOST_GATES) {
+        return TL_FAIL(error, TL_FULL, "it has %zu inputs and outputs, of at most %d", gates,
+                       MOST_GATES);
+    }
     bool noted = add_flows(trial);
     for (tl_structure *at = NULL; noted && (at = tl_factory_next(trial->factory, at)) != NULL;) {
         noted = note_structure(trial, at);
@@ -178,7 +198,7 @@ static bool catch_up(tl_flow *flow, tl_item item, uint64_t total) {
 static tl_status run_second(tl_trial *trial, tl_error *error) {
     bool counted = true;
     for (int step = 0; step < TL_FACTORY_RATE; step++) {
-        TL_TRY(tl_world_step(tl_game_world(trial->game), error));
+        TL_TRY(tl_world_step(trial->world, error));
         counted &= tend_gates(trial);
     }
     counted &= tend_by_hand(trial);

@@ -5,7 +5,6 @@
 #include "cli/blueprint.h"
 #include "cli/rate_meter.h"
 #include "items/ends.h"
-#include "script/game.h"
 
 enum {
     TL_GATE_LANES = 2 // left, then right
@@ -31,7 +30,8 @@ typedef enum tl_inner_flow {
 } tl_inner_flow;
 
 typedef struct tl_trial {
-    tl_game *game;
+    tl_schema *schema;
+    tl_world *world;
     tl_factory *factory;
     const tl_catalogue *catalogue;
 

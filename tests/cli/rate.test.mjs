@@ -191,12 +191,13 @@ test("a large blueprint has less time, and is said not to be steady if it needs 
   const idle = Array.from({ length: 40000 }, (_, i) =>
     entity("wooden-chest", 0.5 + (i % 200), 2.5 + Math.floor(i / 200)),
   );
-  const file = fileOf(pack(blueprint([...draw("1^ a> c^").blueprint.entities, ...idle])));
+  const { entities } = draw("1^ a> c^", { c: { name: "steel-chest" } }).blueprint;
+  const file = fileOf(pack(blueprint([...entities, ...idle])));
   const { steady, seconds, inputs } = JSON.parse(await print(file, "--json"));
   assert.equal(steady, false);
-  assert.ok(seconds > 660 && seconds <= 720);
+  assert.ok(seconds > 3500 && seconds <= 3600);
   assertNear(rates(inputs), [60 / 72]);
-  assert.match(await print(file), /^NOT steady after/m);
+  assert.match(await print(file), /^NOT steady after .*\nChests that may still be filling: /m);
 });
 
 test("--seconds lengthens the measure, and cannot cut it short", async () => {
@@ -290,11 +291,12 @@ test("a mistake in a list is named", async () => {
   assertComplaint(await run(["rate", splitter, ...repeated]), 2, /given over 256 times/);
 });
 
-test("a file that cannot be read or built is a failure", async () => {
+test("a file that cannot be read, built or run is a failure", async () => {
   for (const [file, pattern] of [
     [`${drawn("1>")}.missing`, /plan.txt.missing: No such file/],
     [fileOf(Buffer.from([0x50, 0x4b, 3, 4, 0])), /this is not a blueprint: it is not text/],
     [drawn("A^", { A: { recipe: "iron-plate" } }), /tile 0, 0: .* cannot make iron-plate/],
+    [drawn("1^ ".repeat(5001)), /it has 10002 inputs and outputs, of at most 10000/],
   ]) {
     assertComplaint(await run(["rate", file]), 1, pattern);
   }

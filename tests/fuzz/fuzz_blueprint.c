@@ -76,7 +76,7 @@ static void compare_packed(const char *json, const tl_book *book, const tl_catal
 void fuzz_run(tl_bytes input) {
     static tl_trial trial;
     for (script_record next = {0}; script_next(&input, OPS, &next);) {
-        if (trial.game == NULL) {
+        if (trial.world == NULL) {
             assert_ok(tl_trial_open(&trial, &error));
         }
         tl_book book;

@@ -197,7 +197,8 @@ const CUT_SHORT = "the blueprint is cut short or damaged: copy all of it again";
 const NOT_ONE = "this is not a blueprint";
 const TOO_LARGE = "the blueprint is too large";
 const ASKEW = "the transport-belt at 0, 0 does not face north, east, south or west";
-const NOWHERE = "a transport-belt has no position within 1000000 tiles of the origin";
+const NOWHERE =
+  "entity 1 (transport-belt) has no position: x and y must be numbers within 1000000 of 0";
 const overlapping = blueprint([entity("stone-furnace", 1, 1), belt(1.5, 0.5)]);
 const OVERLAP = "the transport-belt at 1.5, 0.5 overlaps the stone-furnace at 1, 1";
 

@@ -117,7 +117,9 @@ class Reader {
 
   /** @returns {Page} */
   read() {
-    const placements = listOf(this.blueprint, "entities").flatMap((each) => this.#place(each));
+    const placements = listOf(this.blueprint, "entities").flatMap((each, index) =>
+      this.#place(each, index),
+    );
     for (const tile of listOf(this.blueprint, "tiles")) {
       this.#skip(nameOf(tile));
     }
@@ -147,8 +149,8 @@ class Reader {
     }
   }
 
-  /** @type {(entity: Json) => Placement[]} */
-  #place(entity) {
+  /** @type {(entity: Json, index: number) => Placement[]} */
+  #place(entity, index) {
     const type = nameOf(entity);
     const handler = STRUCTURES[type]?.handler;
     if (handler === undefined || OURS_ALONE.includes(handler)) {
@@ -157,7 +159,9 @@ class Reader {
     }
     const { x, y } = entity.position ?? {};
     if (![x, y].every((value) => typeof value === "number" && Math.abs(value) <= FURTHEST)) {
-      throw new Error(`a ${type} has no position within ${FURTHEST} tiles of the origin`);
+      throw new Error(
+        `entity ${index + 1} (${type}) has no position: x and y must be numbers within ${FURTHEST} of 0`,
+      );
     }
     const direction = directionOf(entity, handler, this.perQuarter);
     const tile = this.#occupy(entity, sizeOf(type, direction));

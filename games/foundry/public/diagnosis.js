@@ -72,7 +72,7 @@ function ofMachine(game, { figures, look }, inspection) {
     return ["Waiting for something to smelt.", "dim"];
   }
   if (!isSet(recipe)) {
-    return ["Stopped: it has no recipe. Click on it to choose one.", "bad"];
+    return ["Stopped: it has no recipe. Open it and choose one.", "bad"];
   }
   const contents = /** @type {Items} */ (inspection.contents);
   const short = Object.entries(game.recipes.get(recipe)?.ingredients ?? {})

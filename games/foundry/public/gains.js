@@ -1,15 +1,17 @@
-// Whatever comes into the bag is announced over the hero's head.
+// Whatever comes into the bag is announced over the hero's head, in one running line for each item.
 /** @import { Game } from "./game.js" */
 import { label } from "./labels.js";
 
 const MOST_LINES = 6;
-const LINE_PIXELS = 24;
-const HEAD = 1.7; // tiles above the hero's feet
+const SHOWN_MS = 1600;
 
 /** @param {Game} game */
 export function announceGains(game) {
   const { client, scene } = game;
+  /** @type {Map<string, { gained: number, until: number }>} */
+  const lines = new Map();
   let before = game.bag;
+
   client.on("enter", ({ kind, owned }) => {
     if (kind === "hero" && owned) {
       before = { ...game.bag };
@@ -19,12 +21,23 @@ export function announceGains(game) {
     if (entity !== game.hero || !fields.includes("inventory")) {
       return;
     }
-    const { x, y } = entity.newestPose();
-    const gains = Object.entries(game.bag).filter(([item, count]) => count > (before[item] ?? 0));
-    for (const [line, [item, count]] of gains.slice(0, MOST_LINES).entries()) {
-      const place = { x, y: y - HEAD - (line * LINE_PIXELS) / scene.camera.zoom };
-      scene.float(place, `+${count - (before[item] ?? 0)} ${label(item)} (${count})`, item);
+    const now = performance.now();
+    for (const [item, { until }] of lines) {
+      if (until < now) {
+        lines.delete(item);
+      }
+    }
+    for (const [item, count] of Object.entries(game.bag)) {
+      const more = count - (before[item] ?? 0);
+      if (more > 0) {
+        lines.set(item, { gained: more + (lines.get(item)?.gained ?? 0), until: now + SHOWN_MS });
+      }
     }
     before = { ...game.bag };
+    scene.tags = [...lines].slice(-MOST_LINES).map(([item, { gained, until }]) => ({
+      item,
+      text: `+${gained} ${label(item)}`,
+      until,
+    }));
   });
 }

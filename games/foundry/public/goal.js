@@ -20,7 +20,7 @@ function partsOf({ goal, title, hint, needs, delivered, by_hand, unlocks }, goal
     make("p", "dim", hint),
     !by_hand && make("p", "dim", "Delivery by hand does not count."),
     unlocks.length > 0 &&
-      make("p", "choices dim", "Unlocks ", ...unlocks.map((recipe) => chip(recipe, ""))),
+      make("p", "chips dim", "Unlocks ", ...unlocks.map((recipe) => chip(recipe, label(recipe)))),
   ];
 }
 

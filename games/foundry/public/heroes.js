@@ -5,6 +5,8 @@
 import { box, INK, oval, PAPER, STEEL, shade } from "./brush.js";
 import { drawTag } from "./marks.js";
 
+export const HEAD = 1.36; // tiles from its feet to its name
+
 const SUITS = [
   "#e5484d",
   "#3f83d6",
@@ -51,7 +53,7 @@ export class HeroFigure {
   /** @type {(stamps: Stamps, ratio: number) => void} */
   drawName(stamps, ratio) {
     const { name } = this.hero.fields;
-    drawTag(stamps, ratio, this.x, this.y - 1.36, name, shade(suitOf(this.hero), -0.25));
+    drawTag(stamps, ratio, this.x, this.y - HEAD, name, shade(suitOf(this.hero), -0.25));
   }
 
   /** `aside` is how far it looks to the right, from 0 to 1.

@@ -11,7 +11,7 @@ import { createPen, INK } from "./brush.js";
 import { Camera } from "./camera.js";
 import { createFigure, riderIcon } from "./figures.js";
 import { Ground } from "./ground.js";
-import { HeroFigure } from "./heroes.js";
+import { HEAD, HeroFigure } from "./heroes.js";
 import {
   drawBeyond,
   drawGhosts,
@@ -29,8 +29,8 @@ import { sizeOf, tileKey, turn } from "./structures.js";
 
 const STEPS_A_SECOND = 60;
 const OVERHANG = 2.5; // tiles by which a figure can reach beyond its footprint
-const NOTE_MS = 1400;
-const MOST_NOTES = 24;
+const TAG_PIXELS = 25;
+const FADE_MS = 400;
 
 /** @type {(a: Figure, b: Figure) => number} */
 const farthestFirst = (a, b) => a.y + a.height - (b.y + b.height) || a.x - b.x;
@@ -49,6 +49,9 @@ export class Scene {
   waiting = [];
   /** @type {Highlight[]} */
   highlights = [];
+  /** Lines over the head of the player's hero.
+   * @type {{ item: string, text: string, until: number }[]} */
+  tags = [];
   /** What the hub shows.
    * @type {{ type: string, progress: number, wanted?: string }} */
   goal = { type: "hub", progress: 0 };
@@ -78,8 +81,6 @@ export class Scene {
   #sorted = null;
   /** @type {Map<number, HeroFigure>} */
   #heroes = new Map();
-  /** @type {{ x: number, y: number, text: string, item?: string, born: number }[]} */
-  #notes = [];
 
   /**
    * @param {HTMLElement} parent
@@ -147,15 +148,6 @@ export class Scene {
     return this.#ground.oreAt(x, y);
   }
 
-  /** Shows a note that rises from a place and fades, with an item's icon if one is given.
-   * @type {(place: Point, text: string, item?: string) => void} */
-  float({ x, y }, text, item) {
-    this.#notes = [
-      ...this.#notes.slice(1 - MOST_NOTES),
-      { x, y, text, item, born: performance.now() },
-    ];
-  }
-
   /** @param {number} now */
   draw(now) {
     this.#aim(now);
@@ -191,7 +183,7 @@ export class Scene {
     for (const hero of heroes) {
       hero.drawName(stamps, this.#ratio);
     }
-    this.#drawNotes(now);
+    this.#drawTags(now);
   }
 
   /** @param {number} tick */
@@ -273,13 +265,14 @@ export class Scene {
   }
 
   /** @param {number} now */
-  #drawNotes(now) {
+  #drawTags(now) {
     const { pen } = this.#stamps;
-    this.#notes = this.#notes.filter(({ born }) => now < born + NOTE_MS);
-    for (const { x, y, text, item, born } of this.#notes) {
-      const age = Math.max(now - born, 0) / NOTE_MS;
-      pen.globalAlpha = Math.min(3 * (1 - age), 1);
-      drawTag(this.#stamps, this.#ratio, x, y - 0.3 - 1.2 * age, text, `${INK}e0`, item);
+    const { x = 0, y = 0 } = this.#client.avatar?.pose(now) ?? {};
+    this.tags = this.tags.filter(({ until }) => now < until);
+    for (const [line, { item, text, until }] of this.tags.entries()) {
+      const top = y - HEAD - ((line + 1) * TAG_PIXELS) / this.camera.zoom;
+      pen.globalAlpha = Math.min((until - now) / FADE_MS, 1);
+      drawTag(this.#stamps, this.#ratio, x, top, text, `${INK}e0`, item);
     }
     pen.globalAlpha = 1;
   }

@@ -1,8 +1,10 @@
 //   whole sequence   count, items
-//   edits            flag "whole", and if not: count, then until that many items are made:
-//                    items to keep [items to drop, items to insert, those items]
+//   edits            flag "whole", and if not: the change in size, then until that many are made:
+//                    items to keep, or all that can be [items to drop, items to insert, those
+//                    items]
 #include "world/edits.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
 
 enum {
@@ -107,9 +109,7 @@ void tl_cell_write(tl_writer *writer, const tl_format *format, tl_cell cell,
 }
 
 // Reads a count, and gives the cell that many zeroed items.
-static bool start_sequence(tl_reader *reader, tl_pool *pool, const tl_format *format,
-                           tl_cell *cell) {
-    size_t count = (size_t)tl_read_count(reader, format->type.limit);
+static bool start_sequence(tl_pool *pool, const tl_format *format, size_t count, tl_cell *cell) {
     *cell = (tl_cell){0};
     cell->blob = count > 0 ? tl_blob_create(pool, NULL, count * format->stride) : NULL;
     return count == 0 || cell->blob != NULL;
@@ -132,7 +132,7 @@ bool tl_cell_read(tl_reader *reader, tl_pool *pool, const tl_format *format,
         cell->word = read_word(reader, format, naming);
         return true;
     }
-    if (!start_sequence(reader, pool, format, cell)) {
+    if (!start_sequence(pool, format, (size_t)tl_read_count(reader, format->type.limit), cell)) {
         return false;
     }
     if (cell->blob != NULL) {
@@ -221,10 +221,14 @@ static void write_script(tl_writer *writer, const tl_format *format, const tl_bl
         .stride = format->stride,
     };
     d.patience = 2 * (d.before_count + d.after_count);
-    tl_write_count(writer, d.after_count);
+    tl_write_count(writer, tl_zigzag((int64_t)d.after_count - (int64_t)d.before_count));
     while (d.after_count > 0) {
         size_t keep = matching(&d, (edit){0, 0}, SIZE_MAX);
-        tl_write_count(writer, keep);
+        bool all = keep == TL_MIN(d.before_count, d.after_count);
+        tl_write_flag(writer, all);
+        if (!all) {
+            tl_write_count(writer, keep);
+        }
         advance(&d, (edit){keep, keep});
         if (d.after_count > 0) {
             edit e = next_edit(&d);
@@ -263,7 +267,8 @@ static void read_script(tl_reader *reader, const tl_format *format, const tl_blo
     size_t old_left = tl_item_count(format, before);
     size_t new_left = tl_item_count(format, after);
     while (new_left > 0 && !reader->failed) {
-        size_t keep = (size_t)tl_read_count(reader, TL_MIN(old_left, new_left));
+        size_t most = TL_MIN(old_left, new_left);
+        size_t keep = tl_read_flag(reader) ? most : (size_t)tl_read_count(reader, most);
         memcpy(target, source, keep * format->stride);
         target += keep * format->stride;
         new_left -= keep;
@@ -284,7 +289,11 @@ bool tl_edits_read(tl_reader *reader, tl_pool *pool, const tl_format *format, co
     if (tl_read_flag(reader)) {
         return tl_cell_read(reader, pool, format, NULL, cell);
     }
-    if (!start_sequence(reader, pool, format, cell)) {
+    uint64_t limit = format->type.limit;
+    int64_t count =
+        (int64_t)tl_item_count(format, before) + tl_unzigzag(tl_read_count(reader, 2 * limit));
+    if (!start_sequence(pool, format,
+                        tl_expect(reader, (uint64_t)count <= limit) ? (size_t)count : 0, cell)) {
         return false;
     }
     if (cell->blob != NULL) {

@@ -110,7 +110,7 @@ bool tl_plan_equal(const tl_plan *a, const tl_plan *b);
 // Names a difference in the settings on which what a world holds depends.
 tl_status tl_settings_match(const tl_settings *before, const tl_settings *after, tl_error *error);
 
-// As a client learns it: without server-only fields and initial values.
+// As a client learns it: without server-only fields, and with initial values only for commands.
 void tl_schema_write(tl_writer *writer, const tl_schema *schema);
 tl_schema *tl_schema_read(tl_reader *reader, const tl_allocator *allocator, tl_error *error);
 

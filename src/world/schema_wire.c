@@ -3,6 +3,7 @@
 #include "world/schema.h"
 
 #include "base/error.h"
+#include "world/edits.h"
 
 enum {
     TAG_BITS = 4
@@ -55,6 +56,16 @@ static void write_shape(tl_writer *writer, const tl_shape *shape) {
     tl_write_flag(writer, false);
 }
 
+// A client fills in the arguments that its game leaves out.
+static void write_defaults(tl_writer *writer, const tl_plan *command) {
+    for (int i = 0; i < command->shape.field_count; i++) {
+        const tl_column *column = &command->columns[i];
+        if (!column->format->refers) {
+            tl_cell_write(writer, column->format, column->initial, NULL);
+        }
+    }
+}
+
 void tl_schema_write(tl_writer *writer, const tl_schema *schema) {
     const tl_settings *settings = &schema->settings;
     write_name(writer, settings->name);
@@ -68,6 +79,9 @@ void tl_schema_write(tl_writer *writer, const tl_schema *schema) {
         tl_write_count(writer, schema->plans[category].count);
         for (size_t i = 0; i < schema->plans[category].count; i++) {
             write_shape(writer, &schema->plans[category].items[i]->shape);
+            if (category == TL_COMMAND) {
+                write_defaults(writer, schema->plans[category].items[i]);
+            }
         }
     }
 }
@@ -150,6 +164,21 @@ static tl_status check_draft(const draft *d, tl_error *error) {
     return d->reader->failed ? TL_FAIL(error, TL_MALFORMED, "it is cut short or damaged") : TL_OK;
 }
 
+static tl_status read_defaults(draft *d, tl_schema *schema, tl_plan *command, tl_error *error) {
+    for (int i = 0; i < command->shape.field_count && !d->reader->failed; i++) {
+        tl_column *column = &command->columns[i];
+        if (!column->format->refers) {
+            tl_cell_release(&schema->pool, column->format, column->initial);
+            if (!tl_cell_read(d->reader, &schema->pool, column->format, NULL, &column->initial)) {
+                return TL_OUT_OF_MEMORY(error);
+            }
+            ((tl_field *)command->shape.fields)[i].initial =
+                tl_cell_value(column->format, column->initial);
+        }
+    }
+    return check_draft(d, error);
+}
+
 static tl_status read_shape(draft *d, tl_schema *schema, tl_category category, tl_error *error) {
     tl_field *fields = borrow(d, TL_MAX_FIELDS, sizeof *fields);
     tl_shape shape = {.name = read_name(d), .fields = fields};
@@ -167,7 +196,11 @@ static tl_status read_shape(draft *d, tl_schema *schema, tl_category category, t
         }
     }
     TL_TRY(check_draft(d, error));
-    return tl_schema_add(schema, category, &shape, error);
+    TL_TRY(tl_schema_add(schema, category, &shape, error));
+    size_t last = schema->plans[category].count - 1;
+    return category == TL_COMMAND
+               ? read_defaults(d, schema, schema->plans[category].items[last], error)
+               : TL_OK;
 }
 
 static tl_status read_schema(draft *d, tl_schema **schema, tl_error *error) {

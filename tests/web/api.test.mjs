@@ -41,6 +41,15 @@ const cases = {
     assert.deepEqual(changed, Object.keys(rounded).sort());
   },
 
+  async "an argument that is left out takes the default that the game declared"(page) {
+    const { count, weight } = await page.evaluate(async () => {
+      const ann = await join("Ann");
+      await ann.send("set", { target: ann.avatar.id });
+      return (await until(() => ann.heard.find(({ name }) => name === "echo"))).args;
+    });
+    assert.deepEqual([count, weight], [7, 0]);
+  },
+
   async "a command with no entity in a list is refused"(page) {
     const answer = await page.evaluate(async () => {
       const ann = await join("Ann");

@@ -5,7 +5,6 @@
 /** @import { Gesture, Point } from "./pointer.js" */
 /** @import { Site } from "./site.js" */
 import { Builder } from "./building.js";
-import { ALL } from "./game.js";
 import { onKey } from "./keys.js";
 import { startPanning } from "./looking.js";
 import { isMining, mineAt } from "./mining.js";
@@ -102,7 +101,7 @@ export class Controls {
   #collect() {
     const { structure } = this;
     if (structure !== undefined) {
-      this.#game.ask("take", { x: structure.x, y: structure.y, count: ALL });
+      this.#game.ask("take", { x: structure.x, y: structure.y });
     }
   }
 

@@ -6,9 +6,6 @@ import { note } from "./notes.js";
 
 /** @typedef {{ x: number, y: number, width?: number, height?: number }} Footprint */
 
-/** The most that one `put` or `take` can move. */
-export const ALL = 10_000;
-
 export class Game {
   /** @type {Charter["fields"] | undefined} */
   charter;

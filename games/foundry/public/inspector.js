@@ -4,7 +4,6 @@
 /** @import { Structure } from "./scene.js" */
 import { diagnose } from "./diagnosis.js";
 import { bar, element, make, show, slot } from "./dom.js";
-import { ALL } from "./game.js";
 import { icon } from "./icons.js";
 import { label } from "./labels.js";
 import { setupOf, setupParts } from "./setup.js";
@@ -102,7 +101,7 @@ export class Inspector {
     const contents = Object.entries(/** @type {Items} */ (inspection.contents));
     show(element("contents"), [subject, contents], () =>
       this.#shelf("Holds", isPinned ? "click to take" : "", contents, (item) =>
-        game.ask("take", { x: structure.x, y: structure.y, item, count: ALL }),
+        game.ask("take", { x: structure.x, y: structure.y, item }),
       ),
     );
     this.#showOffers(structure, isPinned, subject);
@@ -118,7 +117,7 @@ export class Inspector {
     const advice = isHub ? "click to deliver" : `click for ${HANDFUL}, Shift for all`;
     show(element("offers"), [subject, offers], () =>
       this.#shelf("Put in", advice, offers, (item, { shiftKey }) =>
-        game.ask("put", { x, y, item, count: isHub || shiftKey ? ALL : HANDFUL }),
+        game.ask("put", { x, y, item, count: isHub || shiftKey ? undefined : HANDFUL }),
       ),
     );
   }

@@ -4,7 +4,7 @@ find_path(SODIUM_INCLUDE_DIR sodium.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(SODIUM_LIBRARY NAMES sodium libsodium REQUIRED)
 
-set(native_from_world schema schema_wire type value row edits result act animation animation_diff
+set(native_from_world schema schema_manner schema_wire type value row edits result act animation animation_diff
                       playhead step step_delta step_text)
 list(TRANSFORM native_from_world REPLACE "(.+)" "src/world/\\1.c")
 file(GLOB native_sources CONFIGURE_DEPENDS src/base/*.c src/wire/*.c src/link/*.c src/client/*.c

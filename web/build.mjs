@@ -10,7 +10,7 @@ const out = resolve(root, process.env.TELLUS_WEB_OUT || "build/web");
 
 const wholeLayers = ["base", "wire", "link", "client"];
 const sharedWithWorld = [
-  ["schema", "schema_wire", "type", "value", "row", "edits", "result"],
+  ["schema", "schema_manner", "schema_wire", "type", "value", "row", "edits", "result"],
   ["act", "animation", "animation_diff", "playhead", "step", "step_delta", "step_text"],
 ].flat();
 

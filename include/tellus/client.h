@@ -22,8 +22,8 @@ typedef struct tl_change {
 } tl_change;
 
 // Called from tl_client_receive once the whole packet is read: enters, changes, events and answers,
-// and last leaves. Any may be NULL. They may read the replica and send commands, but not receive or
-// destroy.
+// and last leaves. In a client that predicts, sending and advancing call them too. Any may be NULL.
+// They may read the replica and send commands, but not receive or destroy.
 typedef struct tl_client_callbacks {
     void *context;
 
@@ -37,16 +37,20 @@ typedef struct tl_client_callbacks {
     void (*leave)(void *context, tl_entity entity); // it can still be read, for the last time
     void (*event)(void *context, int event, const tl_value *args);
 
-    // Once for each command, in order. `refusal` is NULL if the command was carried out, and
-    // `result` is then what its rule replied, or none.
+    // Once for each command but inputs, in order. `refusal` is NULL if the command was carried out,
+    // and `result` is then what its rule replied, or none.
     void (*answer)(void *context, uint32_t sequence, const char *refusal, tl_value result);
+
+    // The server's entity has arrived for one whose spawn was predicted, and takes its place; a
+    // change may follow. Without this callback, the one enters as the other leaves.
+    void (*match)(void *context, tl_entity guess, tl_entity entity);
 } tl_client_callbacks;
 
 typedef struct tl_client_options {
     const char *name; // the player's: UTF-8, at most 64 bytes; "guest"
     tl_client_callbacks callbacks;
     bool reliable; // as in the server's tl_connection_options
-    double delay;  // seconds by which drawing trails the server, at most 0.5; two ticks
+    double delay;  // seconds by which drawing trails the server, at most 0.5; follows the jitter
 
     // Acknowledge frames without reading them, and so hold nothing: for making load cheaply.
     bool blind;
@@ -82,6 +86,15 @@ bool tl_client_next_packet(tl_client *client, double now, tl_bytes *packet);
 // sequence number, or zero.
 uint32_t tl_client_send(tl_client *client, int command, const tl_value *args, tl_error *error);
 
+// Holds an input: a command of that manner, which is sent now and for each tick to come, until
+// another is held. A `command` of -1 lets go, and so does a new schema.
+tl_status tl_client_hold_input(tl_client *client, int command, const tl_value *args,
+                               tl_error *error);
+
+// Tells the time, and makes the inputs that are due. A game that predicts or has inputs calls it
+// for each frame that it draws, and before it sends or holds. tl_client_next_packet does so too.
+void tl_client_advance(tl_client *client, double now);
+
 const tl_schema *tl_client_schema(const tl_client *client); // NULL while it is not ready
 uint64_t tl_client_tick(const tl_client *client);           // of the newest packet
 const char *tl_client_plane(const tl_client *client);       // "" while the player sees nothing
@@ -111,7 +124,8 @@ double tl_client_draw_tick(const tl_client *client, double now);
 
 // The pose at a moment of the last second, between the ticks received or along a step. It never
 // extrapolates, and never goes back past a teleport: a move of over a quarter of the game's view
-// radius in a tick.
+// radius in a tick. An entity that predictions move is shown ahead of that moment, in the present,
+// and glides to wherever it is corrected. So are its steps.
 tl_pose tl_client_pose_at(const tl_client *client, tl_entity entity, double tick);
 
 // The animation queue as of such a moment, or the newest if `tick` is INFINITY, and the tick on
@@ -121,6 +135,9 @@ tl_pose tl_client_pose_at(const tl_client *client, tl_entity entity, double tick
 const tl_animation *tl_client_animation(const tl_client *client, tl_entity entity, double tick,
                                         uint64_t *began);
 
+// The seconds for which the newest step of that queue has been under way.
+double tl_client_elapsed(const tl_client *client, tl_entity entity, double tick);
+
 typedef struct tl_client_stats {
     uint64_t packets_received;
     uint64_t bytes_received;
@@ -129,6 +146,10 @@ typedef struct tl_client_stats {
     uint64_t mismatches;
     uint64_t sessions;    // begun
     uint64_t resumptions; // of those
+    uint64_t predictions; // commands whose rule was run at once
+    uint64_t corrections; // frames that proved some guess wrong
+    double delay;         // seconds by which drawing now trails the newest news
+    double lead;          // and by which predictions run ahead of it
 } tl_client_stats;
 
 tl_client_stats tl_client_get_stats(const tl_client *client);

@@ -90,6 +90,21 @@ void tl_schema_destroy(tl_schema *schema);
 tl_status tl_schema_add(tl_schema *schema, tl_category category, const tl_shape *shape,
                         tl_error *error);
 
+// How a command or an event travels. All zero is the usual way.
+typedef struct tl_manner {
+    uint16_t number; // by which it goes on the wire, in place of its own, and so whatever is added
+
+    // Of commands only.
+    bool predicted; // see predict.h. The server runs it on the tick for which it was predicted
+    bool input;     // a player's inputs run at most once for each tick; see tl_client_hold_input
+    bool rewinds;   // it tells the moment that its sender saw; see tl_world_seen_tick
+} tl_manner;
+
+// Likewise before a world uses the schema. No two commands, or events, may go by one number.
+tl_status tl_schema_set_manner(tl_schema *schema, tl_category category, int number,
+                               tl_manner manner, tl_error *error);
+tl_manner tl_schema_manner(const tl_schema *schema, tl_category category, int number);
+
 // These describe the schema with its defaults filled in. What they return lives as long as it.
 const tl_settings *tl_schema_settings(const tl_schema *schema);
 int tl_schema_count(const tl_schema *schema, tl_category category);

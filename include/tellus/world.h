@@ -16,6 +16,7 @@ enum {
     TL_MAX_PRIORITY = 4,
     TL_MAX_WAITING_COMMANDS = 64, // of one player
     TL_MAX_EVENTS = 1 << 20,      // in one tick
+    TL_MAX_SHARED = 1000000,      // bytes
     TL_MAX_RESULT_SIZE = 65536,   // bytes, where a value counts as 16 and its text
     TL_MAX_RESULT_DEPTH = 16,     // of lists and maps within each other
 };
@@ -93,6 +94,17 @@ void tl_world_fail(tl_world *world);
 // A map's keys are numbers or text. An entity that the sender cannot see reaches it as none. The
 // last call counts, and none does if the command is refused.
 tl_status tl_world_reply(tl_world *world, tl_value result, tl_error *error);
+
+// The moment, in ticks, that the sender of the running command was drawing, by its own claim. It is
+// the present tick unless the command rewinds, and never later.
+double tl_world_seen_tick(const tl_world *world);
+
+// Whether this is a client's world of guesses.
+bool tl_world_is_predicted(const tl_world *world);
+
+// Copies up to TL_MAX_SHARED bytes for the predictor of every client, in place of any before: its
+// rules, say, or a map. They are no state, and are not saved.
+tl_status tl_world_share(tl_world *world, tl_bytes shared, tl_error *error);
 
 const tl_schema *tl_world_schema(const tl_world *world);
 uint64_t tl_world_tick(const tl_world *world);

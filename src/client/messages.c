@@ -73,7 +73,7 @@ static tl_status take_status(tl_client *client, tl_reader *reader, tl_error *err
 }
 
 static tl_status take_event(tl_client *client, tl_reader *reader, tl_error *error) {
-    int event = (int)tl_read_count(reader, TL_MAX_SHAPES);
+    int event = tl_schema_from_wire(client->schema, TL_EVENT, tl_read_count(reader, UINT16_MAX));
     const tl_plan *plan = tl_schema_plan(client->schema, TL_EVENT, event);
     if (plan == NULL) {
         return TL_FAIL(error, TL_MALFORMED, "malformed event: the game has no such event");
@@ -214,7 +214,7 @@ static tl_status send_command(tl_client *client, int command, const tl_value *ar
     tl_moment moment = {&client->replica, client->receipts.newest.tick};
     tl_naming naming = tl_moment_naming(&moment);
     tl_writer *message = begin_message(client, TL_SAY_COMMAND);
-    tl_write_count(message, (uint64_t)command);
+    tl_write_count(message, tl_schema_wire_number(client->schema, TL_COMMAND, command));
     if (part->refers) {
         tl_write_count(message, moment.tick);
     }

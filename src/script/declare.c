@@ -136,17 +136,35 @@ static int declare_kind(lua_State *lua) {
     return 0;
 }
 
+static void set_manner(lua_State *lua, int options, tl_category category, int shape) {
+    int number = tl_script_count_option(lua, options, "number");
+    if (number > UINT16_MAX) {
+        tl_script_raise(lua, "number must be from 1 to 0xFFFF (got %d)", number);
+    }
+    tl_manner manner = {.number = (uint16_t)number};
+    manner.predicted = tl_script_flag_option(lua, options, "predict");
+    manner.input = tl_script_flag_option(lua, options, "input");
+    manner.rewinds = tl_script_flag_option(lua, options, "rewind");
+    tl_error error;
+    tl_script_try(lua, tl_schema_set_manner(tl_script_schema(lua), category, shape, manner, &error),
+                  &error);
+}
+
 static int declare_event(lua_State *lua) {
+    static const char *const allowed[] = {"number", NULL};
     tl_script_check_loading(lua, "tellus.event");
-    lua_settop(lua, 2);
-    add_shape(lua, TL_EVENT);
+    tl_script_options(lua, 3, "tellus.event", allowed);
+    set_manner(lua, 3, TL_EVENT, add_shape(lua, TL_EVENT));
     return 0;
 }
 
 static int declare_command(lua_State *lua) {
+    static const char *const allowed[] = {"number", "predict", "input", "rewind", NULL};
     tl_script_check_loading(lua, "tellus.command");
     check_handler(lua, 3);
+    tl_script_options(lua, 4, "tellus.command", allowed);
     int command = add_shape(lua, TL_COMMAND);
+    set_manner(lua, 4, TL_COMMAND, command);
     tl_script_push_store(lua, TL_STORE_COMMANDS);
     lua_pushvalue(lua, 3);
     lua_rawseti(lua, -2, command);

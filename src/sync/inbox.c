@@ -92,7 +92,7 @@ static tl_status take_command(tl_server *server, tl_viewer *viewer, tl_reader *r
     if (viewer->allowance.commands < 1) {
         return refuse_unread(world, viewer, TL_HASTY_COMMAND, error);
     }
-    int command = (int)tl_read_count(reader, TL_MAX_SHAPES);
+    int command = tl_schema_from_wire(world->schema, TL_COMMAND, tl_read_count(reader, UINT16_MAX));
     const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command);
     if (plan == NULL || reader->failed) {
         return TL_FAIL(error, TL_MALFORMED, "malformed command: the game has no such command");
@@ -105,7 +105,7 @@ static tl_status take_command(tl_server *server, tl_viewer *viewer, tl_reader *r
     if (status == TL_OK) {
         status = tl_expect_end(reader)
                      ? tl_world_submit_row(world, viewer->player, viewer->last_command + 1, command,
-                                           row, error)
+                                           row, TL_SEEN_NOW, error)
                      : TL_FAIL(error, TL_MALFORMED, "it is too long");
         tl_row_release(&world->pool, part, row);
     }

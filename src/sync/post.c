@@ -104,7 +104,8 @@ static void deliver(dispatch *d, tl_viewer *viewer) {
     if (!d->written) {
         tl_naming naming = tl_slot_naming(viewer, true);
         tl_writer *message = begin_message(d->server, TL_SAY_EVENT);
-        tl_write_count(message, (uint64_t)d->event);
+        tl_write_count(message,
+                       tl_schema_wire_number(d->server->world->schema, TL_EVENT, d->event));
         if (d->part->refers) {
             tl_write_count(message, d->server->history.tick);
         }

@@ -29,11 +29,16 @@ uint32_t tl_world_last_sequence(const tl_world *world, tl_player player) {
     return tl_queue_last_sequence(world->queue, player);
 }
 
+// A payload is the row, and for a command that rewinds perhaps a flag and the moment seen.
 tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequence, int command,
-                              const tl_cell *row, tl_error *error) {
+                              const tl_cell *row, uint64_t seen, tl_error *error) {
     const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command);
     tl_writer_clear(&world->payload);
     tl_row_write(&world->payload, &plan->parts[TL_PART_MESSAGE], row, NULL);
+    if (seen != TL_SEEN_NOW) {
+        tl_write_flag(&world->payload, true);
+        tl_write_count(&world->payload, seen);
+    }
     if (world->payload.failed) {
         return TL_OUT_OF_MEMORY(error);
     }
@@ -47,7 +52,8 @@ tl_status tl_player_submit(tl_world *world, tl_player player, uint32_t sequence,
     tl_cell row[TL_MAX_FIELDS];
     TL_TRY(tl_schema_require(world->schema, TL_COMMAND, command, &plan, error));
     TL_TRY(tl_row_make(&world->pool, plan, args, row, error));
-    tl_status status = tl_world_submit_row(world, player, sequence, command, row, error);
+    tl_status status =
+        tl_world_submit_row(world, player, sequence, command, row, TL_SEEN_NOW, error);
     tl_row_release(&world->pool, &plan->parts[TL_PART_MESSAGE], row);
     return status;
 }
@@ -78,7 +84,7 @@ static tl_status call_rule(tl_world *world, tl_player player, int command, const
     return tl_world_end_rule(world, savepoint) ? TL_OK : TL_REFUSED;
 }
 
-static tl_status run_command(tl_world *world, const tl_command *command, tl_error *refusal) {
+tl_status tl_world_run_command(tl_world *world, const tl_command *command, tl_error *refusal) {
     if (command->number == TL_OUTDATED_COMMAND) {
         return TL_FAIL(refusal, TL_REFUSED, "the game changed while the command was on its way");
     }
@@ -100,7 +106,11 @@ static tl_status run_command(tl_world *world, const tl_command *command, tl_erro
     tl_status status =
         check_args(world, plan, args, (tl_reference_rule){.sender = player}, refusal);
     if (status == TL_OK && world->rules.command != NULL) {
+        bool claims =
+            plan->manner.rewinds && !tl_reader_is_at_end(&reader) && tl_read_flag(&reader);
+        world->seen = claims ? tl_read_count(&reader, UINT64_MAX) : TL_SEEN_NOW;
         status = call_rule(world, player, command->number, args, refusal);
+        world->seen = TL_SEEN_NOW;
     }
     tl_row_release(&world->pool, part, row);
     return status;
@@ -141,7 +151,7 @@ tl_status tl_world_run_commands(tl_world *world, tl_error *error) {
         tl_error refusal;
         tl_answer answer = {.player = command->entity, .sequence = command->sequence};
         world->reply = &answer.said;
-        answer.refused = run_command(world, command, &refusal) != TL_OK;
+        answer.refused = tl_world_run_command(world, command, &refusal) != TL_OK;
         world->reply = NULL;
         if (answer.refused) {
             size_t start = world->mail.bits / 8;
@@ -168,6 +178,34 @@ tl_status tl_world_reply(tl_world *world, tl_value result, tl_error *error) {
         return TL_OUT_OF_MEMORY(error);
     }
     *world->reply = letter;
+    return TL_OK;
+}
+
+double tl_world_seen_tick(const tl_world *world) {
+    return TL_MIN((double)world->seen / TL_SEEN_PARTS, (double)world->tick);
+}
+
+// ---- For predictors
+
+bool tl_world_is_predicted(const tl_world *world) {
+    return world->predicted;
+}
+
+tl_status tl_world_share(tl_world *world, tl_bytes shared, tl_error *error) {
+    if (shared.size > TL_MAX_SHARED) {
+        return TL_FAIL(error, TL_RANGE, "at most %d bytes can be shared with clients, not %zu",
+                       TL_MAX_SHARED, shared.size);
+    }
+    if (tl_bytes_equal(shared, tl_blob_bytes(world->shared))) {
+        return TL_OK;
+    }
+    tl_blob *copy = tl_blob_create(&world->pool, shared.data, shared.size);
+    if (copy == NULL) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_blob_release(&world->pool, world->shared);
+    world->shared = copy;
+    world->sharings++;
     return TL_OK;
 }
 

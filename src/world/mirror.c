@@ -54,8 +54,10 @@ static tl_schema *copy_schema(const tl_schema *schema, tl_error *error) {
     tl_schema *copy = tl_schema_create(&schema->settings, NULL, error);
     for (int category = 0; copy != NULL && category < TL_CATEGORIES; category++) {
         for (size_t i = 0; i < schema->plans[category].count; i++) {
-            const tl_shape *shape = &schema->plans[category].items[i]->shape;
-            if (tl_schema_add(copy, (tl_category)category, shape, error) != TL_OK) {
+            const tl_plan *plan = schema->plans[category].items[i];
+            tl_manner manner = {.input = plan->manner.input};
+            if (tl_schema_add(copy, (tl_category)category, &plan->shape, error) != TL_OK ||
+                tl_schema_set_manner(copy, (tl_category)category, (int)i, manner, error) != TL_OK) {
                 tl_schema_destroy(copy);
                 return NULL;
             }

@@ -375,6 +375,11 @@ tl_status tl_schema_add(tl_schema *schema, tl_category category, const tl_shape 
         return TL_FAIL(error, TL_FULL, "a schema has at most %d %ss", TL_MAX_SHAPES,
                        category_names[category]);
     }
+    if (tl_schema_from_wire(schema, category, schema->plans[category].count) >= 0) {
+        return TL_FAIL(error, TL_INVALID,
+                       "another %s has fixed the number %zu, which is this one's: fix a higher one",
+                       category_names[category], schema->plans[category].count);
+    }
     size_t blocks = schema->blocks.count;
     tl_plan *plan = keep(schema, 1, sizeof *plan);
     if (plan == NULL) {
@@ -407,6 +412,7 @@ void tl_schema_destroy(tl_schema *schema) {
     free_blocks_after(schema, 0);
     tl_free(allocator, schema->blocks.items);
     tl_table_free(&schema->names, allocator);
+    tl_table_free(&schema->numbers, allocator);
     tl_pool_free(&schema->pool);
     tl_free(allocator, schema);
 }

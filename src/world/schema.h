@@ -53,6 +53,7 @@ typedef struct tl_plan {
     tl_shape shape;
     tl_column *columns;
     tl_part parts[TL_PARTS];
+    tl_manner manner;
 } tl_plan;
 
 struct tl_schema {
@@ -61,11 +62,16 @@ struct tl_schema {
     int32_t extent; // in steps
     tl_motion_layout axes;
     TL_ARRAY(tl_plan *) plans[TL_CATEGORIES];
-    tl_table names; // of shapes, and of the members of enums
+    tl_table names;   // of shapes, and of the members of enums
+    tl_table numbers; // that were fixed for the wire
     uint64_t enum_count;
     TL_ARRAY(void *) blocks;
     tl_pool pool;
 };
+
+// The number by which a command or event goes on the wire, and the reverse, which may give -1.
+uint64_t tl_schema_wire_number(const tl_schema *schema, tl_category category, int number);
+int tl_schema_from_wire(const tl_schema *schema, tl_category category, uint64_t wire_number);
 
 static inline const tl_plan *tl_schema_plan(const tl_schema *schema, tl_category category,
                                             int number) {

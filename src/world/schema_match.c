@@ -57,6 +57,11 @@ bool tl_plan_equal(const tl_plan *a, const tl_plan *b) {
     return same;
 }
 
+static bool same_manner(tl_manner a, tl_manner b) {
+    return a.number == b.number && a.predicted == b.predicted && a.input == b.input &&
+           a.rewinds == b.rewinds;
+}
+
 bool tl_schema_equal(const tl_schema *a, const tl_schema *b) {
     bool same = tl_settings_match(&a->settings, &b->settings, NULL) == TL_OK &&
                 a->settings.view_radius == b->settings.view_radius &&
@@ -65,7 +70,9 @@ bool tl_schema_equal(const tl_schema *a, const tl_schema *b) {
     for (int category = 0; same && category < TL_CATEGORIES; category++) {
         same = a->plans[category].count == b->plans[category].count;
         for (size_t i = 0; same && i < a->plans[category].count; i++) {
-            same = tl_plan_equal(a->plans[category].items[i], b->plans[category].items[i]);
+            const tl_plan *ours = a->plans[category].items[i];
+            const tl_plan *theirs = b->plans[category].items[i];
+            same = tl_plan_equal(ours, theirs) && same_manner(ours->manner, theirs->manner);
         }
     }
     return same;

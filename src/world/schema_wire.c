@@ -56,6 +56,13 @@ static void write_shape(tl_writer *writer, const tl_shape *shape) {
     tl_write_flag(writer, false);
 }
 
+static void write_manner(tl_writer *writer, tl_manner manner) {
+    tl_write_count(writer, manner.number);
+    tl_write_flag(writer, manner.predicted);
+    tl_write_flag(writer, manner.input);
+    tl_write_flag(writer, manner.rewinds);
+}
+
 // A client fills in the arguments that its game leaves out.
 static void write_defaults(tl_writer *writer, const tl_plan *command) {
     for (int i = 0; i < command->shape.field_count; i++) {
@@ -78,9 +85,13 @@ void tl_schema_write(tl_writer *writer, const tl_schema *schema) {
     for (int category = 0; category < TL_CATEGORIES; category++) {
         tl_write_count(writer, schema->plans[category].count);
         for (size_t i = 0; i < schema->plans[category].count; i++) {
-            write_shape(writer, &schema->plans[category].items[i]->shape);
+            const tl_plan *plan = schema->plans[category].items[i];
+            write_shape(writer, &plan->shape);
+            if (category != TL_KIND) {
+                write_manner(writer, plan->manner);
+            }
             if (category == TL_COMMAND) {
-                write_defaults(writer, schema->plans[category].items[i]);
+                write_defaults(writer, plan);
             }
         }
     }
@@ -164,6 +175,14 @@ static tl_status check_draft(const draft *d, tl_error *error) {
     return d->reader->failed ? TL_FAIL(error, TL_MALFORMED, "it is cut short or damaged") : TL_OK;
 }
 
+static tl_manner read_manner(tl_reader *reader) {
+    tl_manner manner = {.number = (uint16_t)tl_read_count(reader, UINT16_MAX)};
+    manner.predicted = tl_read_flag(reader);
+    manner.input = tl_read_flag(reader);
+    manner.rewinds = tl_read_flag(reader);
+    return manner;
+}
+
 static tl_status read_defaults(draft *d, tl_schema *schema, tl_plan *command, tl_error *error) {
     for (int i = 0; i < command->shape.field_count && !d->reader->failed; i++) {
         tl_column *column = &command->columns[i];
@@ -198,6 +217,9 @@ static tl_status read_shape(draft *d, tl_schema *schema, tl_category category, t
     TL_TRY(check_draft(d, error));
     TL_TRY(tl_schema_add(schema, category, &shape, error));
     size_t last = schema->plans[category].count - 1;
+    if (category != TL_KIND) {
+        TL_TRY(tl_schema_set_manner(schema, category, (int)last, read_manner(d->reader), error));
+    }
     return category == TL_COMMAND
                ? read_defaults(d, schema, schema->plans[category].items[last], error)
                : TL_OK;

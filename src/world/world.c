@@ -62,6 +62,7 @@ tl_world *tl_world_create(const tl_schema *schema, const tl_world_options *optio
         .allocator = &world->pool.allocator,
         .tick = given.first_tick,
         .random = {given.seed},
+        .seen = TL_SEEN_NOW,
         .last_entity = (tl_entity)given.scene << 48,
         .spare_record = TL_ABSENT,
         .commands_per_tick = given.commands_per_tick != 0 ? given.commands_per_tick : 8192,
@@ -102,6 +103,7 @@ void tl_world_destroy(tl_world *world) {
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(world->allocator, arrays[i]);
     }
+    tl_blob_release(&world->pool, world->shared);
     tl_pool_free(&world->pool);
     tl_free(world->allocator, world);
 }

@@ -32,6 +32,10 @@ enum {
     TL_OUTDATED_COMMAND,               // it was made for an earlier schema
 };
 
+// The moment that a sender saw is counted in parts of a tick.
+#define TL_SEEN_PARTS 16
+#define TL_SEEN_NOW UINT64_MAX
+
 // An owner that only a mirror gives, for what all its viewers own at once.
 #define TL_EVERYONE UINT64_MAX
 
@@ -136,6 +140,10 @@ struct tl_world {
     bool in_rule;
     bool rule_failed;
     tl_letter *reply; // of the command whose rule is running, or NULL
+    uint64_t seen;    // what its sender claims to have seen, or TL_SEEN_NOW
+    bool predicted;
+    tl_blob *shared;
+    uint32_t sharings; // times that it has changed
 
     tl_writer *journal; // or NULL
     uint64_t rules_run; // since its last entry
@@ -315,7 +323,10 @@ uint16_t tl_schema_follow_command(const tl_schema *schema, const tl_plan *comman
 // As tl_player_submit, for arguments that are bytes already, or a row.
 tl_status tl_world_submit(tl_world *world, const tl_command *command, tl_error *error);
 tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequence, int command,
-                              const tl_cell *row, tl_error *error);
+                              const tl_cell *row, uint64_t seen, tl_error *error);
+
+// Runs a command as its turn in the queue would, but leaves no answer.
+tl_status tl_world_run_command(tl_world *world, const tl_command *command, tl_error *refusal);
 tl_status tl_world_run_commands(tl_world *world, tl_error *error);
 
 #endif

@@ -169,7 +169,8 @@ static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_
 }
 
 tl_client_callbacks mirror_callbacks(test_peer *peer) {
-    return (tl_client_callbacks){peer, NULL, on_enter, on_change, on_leave, on_event, on_answer};
+    return (tl_client_callbacks){peer,     NULL,     on_enter,           on_change,
+                                 on_leave, on_event, .answer = on_answer};
 }
 
 void mirror_check(const test_peer *peer) {

@@ -19,7 +19,7 @@ runs_of() {
     factory) echo 600 ;;
     server) echo 1500 ;;
     store) echo 4000 ;;
-    client | animation | netcode_server) echo 10000 ;;
+    client | animation | blueprint | netcode_server) echo 10000 ;;
     *) echo 20000 ;;
     esac
 }

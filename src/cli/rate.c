@@ -99,7 +99,7 @@ int tl_cli_rate(int argc, char **argv) {
     }
     tl_trial trial;
     tl_error error;
-    status = tl_trial_open(&trial, &error) == TL_OK
+    status = tl_trial_open_foundry(&trial, &error) == TL_OK
                  ? rate_file(&usage, &chosen, &trial)
                  : tl_command_failure(&usage, "%s", error.message);
     tl_trial_close(&trial);

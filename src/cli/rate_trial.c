@@ -33,7 +33,8 @@ static tl_status read_embedded(void *files, const char *path, tl_bytes *source, 
 }
 
 // A tick is one step, and the extent holds any blueprint that can be read.
-static tl_status make_world(tl_trial *trial, const tl_catalogue *catalogue, tl_error *error) {
+tl_status tl_trial_open(tl_trial *trial, const tl_catalogue *catalogue, tl_error *error) {
+    *trial = (tl_trial){0};
     const tl_settings settings = {
         .tick_rate = TL_FACTORY_RATE, .precision = 0.5, .extent = 3 * TL_MAX_BLUEPRINT_TILES};
     if ((trial->schema = tl_schema_create(&settings, NULL, error)) == NULL ||
@@ -46,16 +47,16 @@ static tl_status make_world(tl_trial *trial, const tl_catalogue *catalogue, tl_e
 }
 
 // The game only lends its catalogue. A tick of its own world would be spent mostly in Lua.
-tl_status tl_trial_open(tl_trial *trial, tl_error *error) {
+tl_status tl_trial_open_foundry(tl_trial *trial, tl_error *error) {
     static const char script[] = "tellus.items.declare(require('catalogue'))";
     const tl_game_options options = {.name = "foundry/main.lua",
                                      .source = {(const uint8_t *)script, sizeof script - 1},
                                      .read = read_embedded};
     *trial = (tl_trial){0};
     tl_game *game = tl_game_create(&options, error);
-    tl_status status = game != NULL
-                           ? make_world(trial, tl_factory_catalogue(tl_game_factory(game)), error)
-                           : error->status;
+    tl_status status =
+        game != NULL ? tl_trial_open(trial, tl_factory_catalogue(tl_game_factory(game)), error)
+                     : error->status;
     tl_game_destroy(game);
     return status;
 }

@@ -1,4 +1,4 @@
-// A blueprint on trial: built from foundry's catalogue in a world of its own, fed and drained.
+// A blueprint on trial: built in a world of its own, fed and drained.
 #ifndef TL_CLI_RATE_TRIAL_H
 #define TL_CLI_RATE_TRIAL_H
 
@@ -46,8 +46,9 @@ typedef struct tl_trial {
     bool steady;
 } tl_trial;
 
-// Makes the world, which is empty. Whether or not this succeeds, call tl_trial_close.
-tl_status tl_trial_open(tl_trial *trial, tl_error *error);
+// Each makes an empty world. Whether or not it succeeds, call tl_trial_close.
+tl_status tl_trial_open(tl_trial *trial, const tl_catalogue *catalogue, tl_error *error);
+tl_status tl_trial_open_foundry(tl_trial *trial, tl_error *error); // with foundry's catalogue
 void tl_trial_close(tl_trial *trial);
 
 // Builds one blueprint of the trial's catalogue, and finds its gates. They are shut.

@@ -72,12 +72,17 @@ static void compare_packed(const char *json, const tl_book *book, const tl_catal
     free(text);
 }
 
-// Making a world takes far longer than a refusal, so one is kept until something is built in it.
+// Loading the catalogue takes far longer than a refusal, and so does making a world. The first is
+// done once, and a world is kept until something is built in it.
 void fuzz_run(tl_bytes input) {
+    static tl_trial foundry;
     static tl_trial trial;
+    if (foundry.world == NULL) {
+        assert_ok(tl_trial_open_foundry(&foundry, &error));
+    }
     for (script_record next = {0}; script_next(&input, OPS, &next);) {
         if (trial.world == NULL) {
-            assert_ok(tl_trial_open(&trial, &error));
+            assert_ok(tl_trial_open(&trial, foundry.catalogue, &error));
         }
         tl_book book;
         tl_error fault = {0};

@@ -174,9 +174,10 @@ EXPORT(createSession) session *tl_web_create_session(void) {
     return calloc(1, sizeof(session));
 }
 
-EXPORT(open) bool tl_web_open(session *self, const char *name, double delay, tl_error *error) {
+EXPORT(open)
+bool tl_web_open(session *self, const char *name, double delay, bool lossy, tl_error *error) {
     tl_client_options options = {.name = name,
-                                 .reliable = true,
+                                 .reliable = !lossy,
                                  .delay = delay,
                                  .callbacks = {.context = self,
                                                .ready = on_ready,

@@ -41,10 +41,13 @@ static bool is_simulated(const tl_connections *self) {
            link->reordering > 0 || link->bandwidth > 0;
 }
 
-// Nothing can go missing from a WebSocket.
+static bool is_reliable(const line *over) {
+    return over->socket != NULL && !tl_socket_is_lossy(over->socket);
+}
+
 static tl_status simulate(const tl_connections *self, line *added, tl_error *error) {
     tl_conditions link = self->conditions;
-    if (added->socket != NULL) {
+    if (is_reliable(added)) {
         link = (tl_conditions){.delay = link.delay, .jitter = link.jitter};
     }
     added->up = tl_netsim_create(2 * added->connection, NULL, error);
@@ -76,8 +79,8 @@ static tl_connection add(tl_connections *self, line added, const tl_identity *id
         return 0;
     }
     tl_connection_options options = {
-        .reliable = added.socket != NULL,
-        .packet_size = added.socket != NULL ? WEBSOCKET_PACKET_SIZE : TL_NETCODE_MAX_PAYLOAD,
+        .reliable = is_reliable(&added),
+        .packet_size = is_reliable(&added) ? WEBSOCKET_PACKET_SIZE : TL_NETCODE_MAX_PAYLOAD,
         .account = identity->account,
         .name = identity->name,
     };
@@ -196,7 +199,7 @@ static void on_simulator_timer(uv_timer_t *timer) {
 static void see_off(tl_connections *self, const tl_output *output, const tl_output *before) {
     release(self, output->connection, false, DBL_MAX);
     const line *leaving = find(self, output->connection);
-    if (leaving != NULL && leaving->peer != NULL && before->connection == output->connection) {
+    if (leaving != NULL && !is_reliable(leaving) && before->connection == output->connection) {
         for (int i = 0; i < LAST_PACKET_REPEATS; i++) {
             transmit(self, output->connection, before->packet);
         }

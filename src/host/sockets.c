@@ -20,6 +20,8 @@ enum {
 // if output is waiting, and always in Debian's build, which closes twice under libuv.
 #define WRITE_CLOSE ((enum lws_write_protocol)4)
 
+#define LOSSY_PROTOCOL "tellus-lossy"
+
 typedef enum socket_state {
     REQUESTING, // accepted; then one of the next three
     POSTING,    // then RESPONDING
@@ -528,6 +530,10 @@ static const struct lws_protocols protocols[] = {
      .callback = on_event,
      .per_session_data_size = 1,
      .tx_packet_size = TL_MAX_BACKLOG},
+    {.name = LOSSY_PROTOCOL,
+     .callback = on_event,
+     .per_session_data_size = 1,
+     .tx_packet_size = TL_MAX_BACKLOG},
     {0},
 };
 
@@ -636,6 +642,10 @@ uint64_t tl_socket_tag(const tl_socket *socket) {
 
 const char *tl_socket_peer(const tl_socket *socket) {
     return socket->peer.text;
+}
+
+bool tl_socket_is_lossy(const tl_socket *socket) {
+    return strcmp(lws_get_protocol(socket->wsi)->name, LOSSY_PROTOCOL) == 0;
 }
 
 tl_endpoint tl_socket_local(const tl_socket *socket) {

@@ -70,6 +70,9 @@ uint64_t tl_socket_tag(const tl_socket *socket);
 const char *tl_socket_peer(const tl_socket *socket); // "127.0.0.1:50000"
 tl_endpoint tl_socket_local(const tl_socket *socket);
 
+// Whether the peer has said, by its subprotocol, that it may drop messages as UDP would.
+bool tl_socket_is_lossy(const tl_socket *socket);
+
 // Until this call, an accepted WebSocket has TL_REQUEST_TIMEOUT, and no room for more than a token.
 void tl_socket_trust(tl_socket *socket);
 

@@ -58,6 +58,33 @@ const cases = {
     assert.deepEqual(answer, { ok: false, reason: "set.targets: the entity is gone" });
   },
 
+  async "over a simulated bad network, each command runs once and each event comes once"(page) {
+    for (const lossy of [false, true]) {
+      const { counts, waited, mismatches, refused } = await page.evaluate(async (lossy) => {
+        const ann = await join("Ann", { lossy });
+        const refused = await failure((async () => ann.simulate({ rtt: 200 }))());
+        ann.simulate({ rtt: 0.05, loss: 0.25 });
+        const began = performance.now();
+        const set = (count) => ann.send("set", { count, target: ann.avatar.id });
+        const answers = [await set(0)];
+        const waited = performance.now() - began;
+        for (let count = 1; count < 20; count++) {
+          answers.push(set(count));
+          await new Promise(requestAnimationFrame);
+        }
+        await Promise.all(answers);
+        await until(() => ann.avatar.fields.count === 19 && ann.heard.length >= 21);
+        ann.close();
+        const counts = ann.heard.slice(1).map(({ args }) => args.count);
+        return { counts, waited, mismatches: ann.stats.mismatches, refused };
+      }, lossy);
+      assert.deepEqual(counts, [...Array(20).keys()]);
+      assert.ok(waited >= 49, `an answer came in ${waited} ms`);
+      assert.equal(mismatches, 0);
+      assert.match(refused, /an rtt of 0 to 2 seconds .* \(got rtt: 200\)/);
+    }
+  },
+
   async "owner-only fields follow the owner"(page) {
     const seen = await page.evaluate(async () => {
       const [ann, bob] = [await join("Ann"), await join("Bob")];

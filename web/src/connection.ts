@@ -6,7 +6,17 @@ import { HeldEntity } from "./entity.ts";
 import { type Identity, identify, Loss } from "./join.ts";
 import type { Queue } from "./queue.ts";
 import { Transport } from "./transport.ts";
-import type { Answer, AnyGame, Client, Ending, Handlers, Options, Result, State } from "./types.ts";
+import type {
+  Answer,
+  AnyGame,
+  Client,
+  Conditions,
+  Ending,
+  Handlers,
+  Options,
+  Result,
+  State,
+} from "./types.ts";
 
 type AnyHandlers = Handlers<AnyGame>;
 
@@ -33,7 +43,7 @@ function guarded(call: () => void): void {
 /** By `tl_ending`. */
 const endings: readonly Ending[] = ["failed", "failed", "kicked", "banned", "replaced"];
 
-export class Connection implements Omit<Client, "send"> {
+export class Connection implements Omit<Client, "send" | "input" | "predicting"> {
   readonly entities = new Map<number, HeldEntity>();
   readonly #core = new Core();
   readonly #blank: Queue;
@@ -78,10 +88,9 @@ export class Connection implements Omit<Client, "send"> {
     options: Options,
   ): Promise<Connection> {
     const self = new Connection(blank);
-    const name = options.name ?? "guest";
-    await self.#core.start(module, self.#listener(), name, options.delay ?? 0);
+    await self.#core.start(module, self.#listener(), options);
     self.#identity = await identify(url, options);
-    self.#transport = new Transport(url, self.#identity.tokens, {
+    self.#transport = new Transport(url, self.#identity.tokens, options.lossy ?? false, {
       writable: () => self.#flush(),
       received: (packet) => self.#receive(packet),
       lost: (loss) => self.#lose(loss),
@@ -171,6 +180,10 @@ export class Connection implements Omit<Client, "send"> {
     const sequence = this.#core.send(number, values);
     this.#flush();
     return new Promise((resolve, reject) => this.#unanswered.set(sequence, { resolve, reject }));
+  }
+
+  simulate(conditions: Conditions = {}): void {
+    this.#transport.simulate(conditions);
   }
 
   close(): void {

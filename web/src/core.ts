@@ -2,12 +2,12 @@
 
 import { allocated, Bridge, encoder, type Pointer } from "./bridge.ts";
 import type { Queue } from "./queue.ts";
-import type { Change, Pose, Result, Scalar, Settings, Stats, Value } from "./types.ts";
+import type { Change, Options, Pose, Result, Scalar, Settings, Stats, Value } from "./types.ts";
 import type { QueueData } from "./workbench.ts";
 
 interface Exports {
   createSession(): Pointer;
-  open(session: Pointer, name: Pointer, delay: number, error: Pointer): number;
+  open(session: Pointer, name: Pointer, delay: number, lossy: boolean, error: Pointer): number;
   receive(session: Pointer, data: Pointer, size: number, now: number, error: Pointer): number;
   reconnect(session: Pointer, error: Pointer): number;
   ending(session: Pointer): number;
@@ -91,11 +91,12 @@ export class Core {
   #c!: Exports;
   #session: Pointer = 0;
 
-  async start(module: WebAssembly.Module, listener: Listener, name: string, delay: number) {
+  async start(module: WebAssembly.Module, listener: Listener, options: Options) {
+    const { name = "guest", delay = 0, lossy = false } = options;
     this.#c = await this.#bridge.start(module, this.#callbacks(listener));
     this.#session = allocated(this.#c.createSession());
     this.#call((error) =>
-      this.#c.open(this.#session, this.#bridge.lend(encoder.encode(name)), delay, error),
+      this.#c.open(this.#session, this.#bridge.lend(encoder.encode(name)), delay, lossy, error),
     );
   }
 

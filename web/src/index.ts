@@ -54,6 +54,8 @@ function checkOptions(options: Options): void {
   const types: Record<string, string> = {
     name: "string",
     delay: "number",
+    predict: "boolean",
+    lossy: "boolean",
     guest: "string",
     credential: "string",
     token: "function",

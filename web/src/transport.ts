@@ -1,6 +1,7 @@
 // One WebSocket after another: dials, notices a loss, and waits its turn to dial again.
 import { Loss, takeToken } from "./join.ts";
-import type { TokenSource } from "./types.ts";
+import { Simulator } from "./simulator.ts";
+import type { Conditions, TokenSource } from "./types.ts";
 
 export interface TransportListener {
   /** Packets may be sent: at once when a socket opens, and then at intervals. */
@@ -25,12 +26,16 @@ const BEATS_TO_SETTLE = 5; // a socket that is lost sooner lengthens the next wa
 // A token may have been overtaken by a restart, or by sleep. Several in a row are simply wrong.
 const MOST_REFUSED_TOKENS = 3;
 
+const LOSSY_PROTOCOL = "tellus-lossy";
 const CLOSE = { goodbye: 1000, text: 1003, refused: 1008, tooLarge: 1009, willResume: 4000 };
 
 export class Transport {
   readonly #url: URL;
   readonly #tokens: TokenSource;
   readonly #listener: TransportListener;
+  readonly #lossy: boolean;
+  readonly #up: Simulator;
+  readonly #down: Simulator;
   readonly #life = new AbortController();
   #attempt = new AbortController();
   #socket: WebSocket | null = null;
@@ -40,10 +45,13 @@ export class Transport {
   #failures = 0;
   #refusedTokens = 0;
 
-  constructor(url: URL, tokens: TokenSource, listener: TransportListener) {
+  constructor(url: URL, tokens: TokenSource, lossy: boolean, listener: TransportListener) {
     this.#url = url;
     this.#tokens = tokens;
     this.#listener = listener;
+    this.#lossy = lossy;
+    this.#up = new Simulator(lossy, 1);
+    this.#down = new Simulator(lossy, 2);
     const { signal } = this.#life;
     const hurry = () => this.#failures > 0 && !this.#answered && this.dial();
     addEventListener("online", hurry, { signal });
@@ -57,7 +65,13 @@ export class Transport {
   }
 
   send(packet: Uint8Array<ArrayBuffer>): void {
-    this.#socket?.send(packet);
+    const copy = packet.slice(); // it may have to wait, and the module's memory will not
+    this.#up.carry(() => this.isOpen && this.#socket?.send(copy));
+  }
+
+  simulate(conditions: Conditions): void {
+    this.#up.set(conditions);
+    this.#down.set(conditions);
   }
 
   dial(): void {
@@ -80,6 +94,7 @@ export class Transport {
   }
 
   close(): void {
+    this.#up.deliver(Infinity);
     this.#hangUp(CLOSE.goodbye);
     this.#life.abort();
   }
@@ -93,6 +108,8 @@ export class Transport {
   #hangUp(code: number): void {
     this.#attempt.abort();
     this.#attempt = new AbortController();
+    this.#up.clear();
+    this.#down.clear();
     this.#socket?.close(code);
     this.#socket = null;
     this.#answered = false;
@@ -115,7 +132,7 @@ export class Transport {
   }
 
   #open(token: BufferSource): void {
-    const socket = new WebSocket(this.#url);
+    const socket = new WebSocket(this.#url, this.#lossy ? [LOSSY_PROTOCOL] : []);
     const options = { signal: this.#attempt.signal };
     let reason = "the server cannot be reached";
     const opened = () => {
@@ -124,12 +141,15 @@ export class Transport {
       this.#every(WRITABLE_MS, () => this.#listener.writable());
       this.#listener.writable();
     };
+    const heard = ({ data }: MessageEvent) => this.#down.carry(() => this.#hear(data));
+    const ended = (end: CloseEvent) =>
+      this.#down.follow(() => this.#ended(end.code, end.reason || reason));
     this.#socket = socket;
     this.#silentBeats = 0;
     socket.binaryType = "arraybuffer";
     socket.addEventListener("open", opened, options);
-    socket.addEventListener("message", ({ data }) => this.#hear(data), options);
-    socket.addEventListener("close", (end) => this.#ended(end.code, end.reason || reason), options);
+    socket.addEventListener("message", heard, options);
+    socket.addEventListener("close", ended, options);
   }
 
   #hear(message: ArrayBuffer | string): void {

@@ -134,6 +134,23 @@ export interface Stats {
   readonly mismatches: number;
   readonly sessions: number;
   readonly resumptions: number;
+
+  /** Commands whose rule was run at once, and frames that proved some guess wrong. */
+  readonly predictions: number;
+  readonly corrections: number;
+
+  /** Seconds by which drawing trails the newest news, and by which predictions run ahead of it. */
+  readonly delay: number;
+  readonly lead: number;
+}
+
+/** Of a simulated network. Each is zero if it is left out. */
+export interface Conditions {
+  /** Seconds that are added to a round trip, at most 2. */
+  rtt?: number;
+
+  /** The fraction of packets that are lost each way, at most 0.5. */
+  loss?: number;
 }
 
 /**
@@ -151,8 +168,17 @@ export interface Options {
   /** The player's name, of at most 64 bytes; "guest". */
   name?: string;
 
-  /** Seconds by which drawing trails the server, at most 0.5; two ticks. */
+  /** Seconds by which drawing trails the server, at most 0.5. By default it follows the jitter. */
   delay?: number;
+
+  /**
+   * By default the client predicts if the game has shared scripts. False starts with that off, and
+   * true loads the Lua VM whatever the game has now.
+   */
+  predict?: boolean;
+
+  /** Speak as over UDP, so that `simulate` can really drop packets. It costs more bytes; false. */
+  lossy?: boolean;
 
   // At most one of these three says who the player is.
 
@@ -181,6 +207,9 @@ export interface Client<G extends Game = AnyGame> {
   readonly tick: number;
   readonly stats: Stats;
 
+  /** Whether predicted commands are being predicted. Set it to stop, or to start again. */
+  predicting: boolean;
+
   /** The moment that `pose(now)` draws, in ticks: the server's clock as estimated, less the delay. */
   drawTick(now?: number): number;
 
@@ -201,6 +230,18 @@ export interface Client<G extends Game = AnyGame> {
     command: Name,
     args?: G["commands"][Name],
   ): Promise<Answer<ResultOf<G, Name>>>;
+
+  /**
+   * Holds an input, which is sent for each tick until another is held. `null` lets go, and so does
+   * hiding the tab. Throws if the arguments do not fit the command.
+   */
+  input<Name extends keyof G["commands"] & string>(
+    command: Name | null,
+    args?: G["commands"][Name],
+  ): void;
+
+  /** Makes the network seem worse than it is, from now on. With no conditions, it stops. */
+  simulate(conditions?: Conditions): void;
 
   close(): void;
 }

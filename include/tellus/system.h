@@ -21,7 +21,7 @@ typedef struct tl_system {
     void *context;
 
     // Runs last in each tick, in order of name, and in no transaction: what it does is final at
-    // once. It may call what a rule may.
+    // once. It may call what a rule may. A system that has `review` may do without.
     tl_status (*tick)(void *context, tl_error *error);
 
     // Writes all the state that lasts. This is also what the world's hash covers, so systems that
@@ -36,6 +36,10 @@ typedef struct tl_system {
     // entities the state weighs, and a hash of some of it.
     uint64_t (*weigh)(const void *context);
     uint64_t (*sample)(const void *context);
+
+    // Optional: runs when the tick is quite over, so the world is as its viewers will be told. It
+    // must not change the world.
+    tl_status (*review)(void *context, tl_error *error);
 } tl_system;
 
 // Adds a system between ticks, in place of any of its name. The context must outlive its use.

@@ -13,6 +13,7 @@
 #include <tellus/native.h>
 #include <tellus/netsim.h>
 #include <tellus/queue.h>
+#include <tellus/rewind.h>
 #include <tellus/server.h>
 #include <tellus/step.h>
 #include <tellus/system.h>

@@ -4,6 +4,8 @@
 #include "world/result.h"
 #include "world/world.h"
 
+#include <tellus/rewind.h>
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -242,16 +244,32 @@ static int push_answer(lua_State *lua, tl_world *world, const tl_answer *answer)
     return answer->refused || said.size > 0 ? 2 : 1;
 }
 
+// The options are the fourth argument of t.send.
+static void submit(lua_State *lua, tl_world *world, tl_player player, int command,
+                   const tl_value *args) {
+    static const char *const allowed[] = {"ago", NULL};
+    tl_script_options(lua, 4, "t.send", allowed);
+    double ago = tl_script_number_option(lua, 4, "ago");
+    if (ago < 0) {
+        tl_script_raise(lua, "ago cannot be negative (got %g)", ago);
+    }
+    double seen = (double)world->tick + 1 - ago * world->schema->settings.tick_rate;
+    uint32_t sequence = ++*(uint32_t *)lua_touserdata(lua, SEQUENCE);
+    tl_error error;
+    tl_status status =
+        ago > 0 ? tl_player_submit_seen(world, player, sequence, command, args, seen, &error)
+                : tl_player_submit(world, player, sequence, command, args, &error);
+    tl_script_try(lua, status, &error);
+}
+
 static int send_command(lua_State *lua) {
     tl_world *world = idle_world(lua);
-    lua_settop(lua, 3);
+    lua_settop(lua, 4);
     tl_player player = tl_script_to_player(lua, 1, "the sender");
     int command = tl_script_shape(lua, 2, TL_COMMAND);
     tl_value args[TL_MAX_FIELDS];
     tl_script_to_fields(lua, 3, tl_schema_shape(world->schema, TL_COMMAND, command), NULL, args);
-    uint32_t *sequence = lua_touserdata(lua, SEQUENCE);
-    tl_error error;
-    tl_script_try(lua, tl_player_submit(world, player, ++*sequence, command, args, &error), &error);
+    submit(lua, world, player, command, args);
     run_tick(lua, world);
     // Each command gets a tick of its own, so the last answer is this one's.
     int results = push_answer(lua, world, &world->answers.items[world->answers.count - 1]);

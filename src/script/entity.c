@@ -121,7 +121,7 @@ static tl_script_place place_of(const tl_world *world, tl_entity entity) {
 }
 
 tl_script_place tl_script_to_place(lua_State *lua, int index) {
-    static const char *const allowed[] = {"x", "y", "z", "plane", NULL};
+    static const char *const allowed[] = {"x", "y", "z", "facing", "plane", NULL};
     if (tl_script_is_entity(lua, index)) {
         return place_of(tl_script_world(lua), tl_script_to_entity(lua, index, "a place"));
     }

@@ -8,6 +8,8 @@
 #include "world/timer.h"
 #include "world/undo.h"
 
+#include <tellus/rewind.h>
+
 #include <stdio.h>
 #include <string.h>
 
@@ -199,6 +201,7 @@ static void open_api(lua_State *lua) {
     tl_script_open_queries(lua);
     tl_script_open_tiles(lua);
     tl_script_open_items(lua);
+    tl_script_open_rewind(lua);
     tl_script_open_messages(lua);
     tl_script_publish_api(lua);
 }
@@ -277,7 +280,8 @@ tl_game *tl_game_create_blank(const tl_game_options *options, tl_error *error) {
     tl_error cause;
     tl_world_options world = {.rules = rules_of(game), .seed = chosen.seed};
     game->world = tl_world_create(game->schema, &world, &cause);
-    if (game->world == NULL || tl_script_attach_factory(game, &cause) != TL_OK) {
+    if (game->world == NULL || tl_script_attach_factory(game, &cause) != TL_OK ||
+        tl_script_attach_rewind(game, NULL, &cause) != TL_OK) {
         tl_error_set(error, TL_INVALID, "%s: %s", chosen.name, cause.message);
         tl_game_destroy(game);
         return NULL;
@@ -408,6 +412,7 @@ static tl_status take_over(tl_game *heir, tl_game *game, tl_error *error) {
     tl_status status = move_world(heir, game, error);
     if (status == TL_OK) {
         (void)tl_script_attach_factory(heir, NULL); // the schema is its own, and no rule is running
+        (void)tl_script_attach_rewind(heir, game, NULL);
     }
     tl_game *loser = status == TL_OK ? game : heir;
     loser->world = NULL;
@@ -450,6 +455,7 @@ void tl_game_destroy(tl_game *game) {
     }
     tl_world_destroy(game->world);
     tl_factory_destroy(game->items.factory);
+    tl_rewind_destroy(game->rewinding.rewind);
     tl_schema_destroy(game->schema);
     tl_writer_free(&game->bundle);
     if (game->lua != NULL) {

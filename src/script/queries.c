@@ -53,13 +53,20 @@ static int all(lua_State *lua) {
 }
 
 static int nearby(lua_State *lua) {
+    static const char *const allowed[] = {"kind", "seen", NULL};
     tl_world *world = tl_script_world(lua);
     tl_script_place place = tl_script_to_place(lua, 1);
     double radius = tl_script_number(lua, 2, "the radius");
-    tl_filter filter = to_filter(lua, place, "tellus.nearby", kind_only);
+    tl_filter filter = to_filter(lua, place, "tellus.nearby", allowed);
     tl_found found;
     tl_error error;
-    tl_status status = tl_query_radius(world, filter, place.x, place.y, radius, &found, &error);
+    tl_status status = TL_OK;
+    if (tl_script_flag_option(lua, 3, "seen")) {
+        const tl_script_rewinding *rewinding = &tl_script_game(lua)->rewinding;
+        status = rewinding->find(lua, filter, place.x, place.y, radius, &found, &error);
+    } else {
+        status = tl_query_radius(world, filter, place.x, place.y, radius, &found, &error);
+    }
     return push_found(lua, filter, status, &found, &error);
 }
 

@@ -95,6 +95,15 @@ typedef struct tl_script_items {
     bool meeting;      // a passive function is running
 } tl_script_items;
 
+typedef struct tl_script_rewinding {
+    struct tl_rewind *rewind; // or NULL
+    bool attached;
+
+    // As tl_query_radius, by what the sender saw. A pointer, so that no client links it.
+    tl_status (*find)(lua_State *lua, tl_filter filter, double x, double y, double radius,
+                      tl_found *found, tl_error *error);
+} tl_script_rewinding;
+
 struct tl_game {
     lua_State *lua;
     tl_schema *schema; // NULL until the first declaration
@@ -110,6 +119,7 @@ struct tl_game {
     tl_budget budget;
     tl_watching watching;
     tl_script_items items;
+    tl_script_rewinding rewinding;
     bool has_loops;
     uint32_t copies;              // that the running handler has noted
     char failure[TL_MAX_FAILURE]; // the last one
@@ -374,6 +384,11 @@ tl_status tl_script_inherit_factory(tl_game *heir, const tl_game *game, tl_error
 bool tl_script_migrate_factory_entity(tl_game *game, tl_entity entity);
 tl_status tl_script_attach_factory(tl_game *game, tl_error *error);
 
+// ---- rewind.c
+
+// The last stage of a reload, or with no `former` of making a game.
+tl_status tl_script_attach_rewind(tl_game *game, const tl_game *former, tl_error *error);
+
 // ---- player.c
 
 void tl_script_push_player(lua_State *lua, tl_player player);               // nil if not present
@@ -395,6 +410,7 @@ void tl_script_open_players(lua_State *lua);
 void tl_script_open_queries(lua_State *lua);
 void tl_script_open_tiles(lua_State *lua);
 void tl_script_open_items(lua_State *lua);
+void tl_script_open_rewind(lua_State *lua);
 void tl_script_open_messages(lua_State *lua);
 
 // ---- The rest: declare.c, messages.c and library.c

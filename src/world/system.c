@@ -41,7 +41,7 @@ void tl_world_remove_system(tl_world *world, const char *name) {
 tl_status tl_world_add_system(tl_world *world, const tl_system *system, tl_error *error) {
     tl_systems *systems = &world->systems;
     TL_TRY(tl_check_name(system->name, error));
-    if (system->tick == NULL || system->save == NULL || system->load == NULL ||
+    if ((system->tick == NULL && system->review == NULL) || system->save == NULL || system->load == NULL ||
         system->weigh == NULL || system->sample == NULL) {
         return TL_FAIL(error, TL_INVALID, "the system \"%s\" lacks a function", system->name);
     }
@@ -63,7 +63,17 @@ tl_status tl_world_add_system(tl_world *world, const tl_system *system, tl_error
 tl_status tl_systems_tick(const tl_systems *systems, tl_error *error) {
     tl_status outcome = TL_OK;
     for (int i = 0; i < systems->count; i++) {
-        tl_status status = systems->items[i].tick(systems->items[i].context, error);
+        const tl_system *system = &systems->items[i];
+        tl_status status = system->tick != NULL ? system->tick(system->context, error) : TL_OK;
+        outcome = status != TL_OK ? status : outcome;
+    }
+    return outcome;
+}
+
+tl_status tl_systems_review(const tl_systems *systems, tl_status outcome, tl_error *error) {
+    for (int i = 0; i < systems->count; i++) {
+        const tl_system *system = &systems->items[i];
+        tl_status status = system->review != NULL ? system->review(system->context, error) : TL_OK;
         outcome = status != TL_OK ? status : outcome;
     }
     return outcome;

@@ -13,6 +13,9 @@ typedef struct tl_systems {
 
 tl_status tl_systems_tick(const tl_systems *systems, tl_error *error);
 
+// Returns the last failure, or else the tick's `outcome` so far.
+tl_status tl_systems_review(const tl_systems *systems, tl_status outcome, tl_error *error);
+
 // These fold the systems into a hash, which they leave as it is if there are none.
 uint64_t tl_systems_hash(const tl_systems *systems, uint64_t hash);
 uint64_t tl_systems_sample(const tl_systems *systems, uint64_t hash);

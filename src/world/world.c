@@ -175,7 +175,8 @@ tl_status tl_world_advance(tl_world *world, tl_error *error) {
     }
     tl_status worked = tl_systems_tick(&world->systems, error);
     tl_world_dismiss(world);
-    return worked != TL_OK ? worked : status != TL_OK ? status : moved;
+    status = worked != TL_OK ? worked : status != TL_OK ? status : moved;
+    return tl_systems_review(&world->systems, status, error);
 }
 
 tl_status tl_world_step(tl_world *world, tl_error *error) {

@@ -44,7 +44,7 @@ static uint64_t weigh(const void *context) {
 }
 
 static tl_system system_of(till *self) {
-    return (tl_system){self->name, self, tick, save, load, weigh, weigh};
+    return (tl_system){self->name, self, tick, save, load, weigh, weigh, NULL};
 }
 
 typedef struct payment {

@@ -422,7 +422,7 @@ function tellus.all(kind) end
 ---Those within the radius, by id. An entity does not find itself.
 ---@param place tellus.Place
 ---@param radius number
----@param options? { kind: string? }
+---@param options? { kind: string?, seen: boolean? } With `seen`, by the places of `tellus.seen`.
 ---@return tellus.Entity[]
 function tellus.nearby(place, radius, options) end
 
@@ -439,6 +439,23 @@ function tellus.nearest(place, radius, options) end
 ---@param options? { kind: string? }
 ---@return tellus.Entity[]
 function tellus.in_box(corner, opposite, options) end
+
+---- Rewinding
+
+---Keeps where the entities of these kinds have been, for 0.5 seconds or up to 2. It comes once, at
+---the top level, after the kinds.
+---@param options { kinds: string[], seconds: number? }
+function tellus.rewind(options) end
+
+---In a command with `rewind = true`, where its sender was drawing an entity, or nil if that did not
+---exist yet. Anywhere else, where it is now.
+---@param entity tellus.Entity
+---@return { x: number, y: number, z: number, facing: number, plane: string }?
+function tellus.seen(entity) end
+
+---The moment that `tellus.seen` tells of, in ticks and parts of one.
+---@return number
+function tellus.seen_tick() end
 
 ---- Time
 
@@ -728,9 +745,10 @@ function Test.leave(player) end
 ---@param player tellus.Player
 ---@param command string
 ---@param args? table<string, any>
+---@param options? { ago: number? } For a command that rewinds: the age of what its sender saw, in seconds.
 ---@return boolean ok
 ---@return any answer The result, or the reason for a refusal.
-function Test.send(player, command, args) end
+function Test.send(player, command, args, options) end
 
 ---The events that the player has heard since the last call.
 ---@param player tellus.Player

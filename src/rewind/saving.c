@@ -48,7 +48,8 @@ static tl_status load_trail(tl_rewind *rewind, tl_trail *trail, tl_loader *loade
     load_pose(loader, trail->start, origin);
     tl_footprint before = {.tick = TL_MIN(rewind->memory.oldest, world->tick)};
     memcpy(before.pose, trail->start, sizeof before.pose);
-    uint64_t longest = (uint64_t)TL_MAX_REWIND_SECONDS * (uint64_t)world->schema->settings.tick_rate;
+    uint64_t longest =
+        (uint64_t)TL_MAX_REWIND_SECONDS * (uint64_t)world->schema->settings.tick_rate;
     for (uint64_t left = tl_load_number(loader, longest); left > 0; left--) {
         tl_footprint print = {.tick = before.tick};
         print.tick += tl_load_number(loader, world->tick - before.tick);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/sort.h"
+#include "world/animation.h"
 #include "world/between.h"
 
 #include <stdlib.h>
@@ -47,13 +48,23 @@ static const int32_t *end_of(const tl_trail *trail) {
     return count > 0 ? trail->prints.items[count - 1].pose : trail->start;
 }
 
+// Whether the newest step ends anywhere but where it starts.
+static bool goes_somewhere(const tl_animation *queue) {
+    tl_bytes step = tl_animation_entry(queue, 0).step;
+    tl_pair to = tl_pair_find(step, "xyz");
+    tl_pair from = tl_pair_find(step, "from");
+    if (from.type != TL_STEP_VECTOR) {
+        from = tl_pair_find(tl_animation_entry(queue, 1).step, "xyz");
+    }
+    return memcmp(from.numbers, to.numbers, sizeof to.numbers) != 0;
+}
+
 static tl_gait gait_of(const tl_world *world, const tl_record *record) {
     const tl_act *act = tl_cast_act(&world->cast, record->id);
     if (!tl_act_leads(act)) {
         return TL_GAIT_GLIDE;
     }
-    bool hops = act->began == world->tick && !(act->ticks > 0) &&
-                memcmp(act->from, act->to, TL_FACING * sizeof *act->to) != 0;
+    bool hops = act->began == world->tick && !(act->ticks > 0) && goes_somewhere(act->queue);
     return hops ? TL_GAIT_HOP : TL_GAIT_STEP;
 }
 

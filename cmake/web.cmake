@@ -1,6 +1,6 @@
 # The page's assets go into web/ beside the program, which is where the server looks for them.
 file(GLOB_RECURSE web_inputs CONFIGURE_DEPENDS web/* include/*.h)
-foreach(layer base wire world link client)
+foreach(layer base wire world link client predict script shared)
   file(GLOB layer_files CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.h)
   list(APPEND web_inputs ${layer_files})
 endforeach()

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Sees that the tools for some jobs are present. On Debian 12 it installs what is missing; elsewhere
-# it names it. Packages from npm go into the checkout, on any system.
+# it names it. Packages from npm go into the checkout, on any system, and so does Lua's source.
 #
 #   sh scripts/setup.sh [--list] build|page|test|fuzz|lint|mingw|csharp|bench...
 #
@@ -46,6 +46,8 @@ has_font() {
 }
 
 packages=
+lua_folder=${TELLUS_LUA_SOURCE:-fetched/lua}
+wants_lua=false
 npm_folders=
 npm_scope=--omit=dev
 
@@ -76,6 +78,15 @@ need_npm_packages() {
     fi
 }
 
+need_lua_source() {
+    if [ ! -e "$lua_folder/lapi.c" ] || ! grep -qs 'LUA_VERSION_NUM[[:space:]]*504' "$lua_folder/lua.h"; then
+        wants_lua=true
+        if is_debian_12; then
+            need dpkg-dev has dpkg-source
+        fi
+    fi
+}
+
 needs_of() {
     case $1 in
     build)
@@ -99,7 +110,9 @@ needs_of() {
         need lld has_wasm -print-prog-name=wasm-ld
         need wasi-libc has_wasi_libc
         need libclang-rt-14-dev-wasm32 has_wasm -print-libgcc-file-name
+        need ninja-build has ninja
         need_npm_packages .
+        need_lua_source
         ;;
     test)
         need build-essential has c++
@@ -166,6 +179,43 @@ install_packages() {
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $packages
 }
 
+# Has apt take source packages from where this machine takes binary ones, with lists of its own, so
+# that it needs no root and changes nothing outside the folder $1.
+apt_get_source() (
+    mkdir -p "$1/sources" "$1/lists/partial"
+    eval "$(apt-config shell list Dir::Etc::SourceList/f parts Dir::Etc::SourceParts/d)"
+    # shellcheck disable=SC2154 # set just above
+    for file in "$list" "$parts"*.list "$parts"*.sources; do
+        if [ -e "$file" ]; then
+            sed -e '/^deb-src/d' -e 's/^deb\([[:space:]]\)/deb-src\1/' \
+                -e 's/^Types:.*/Types: deb-src/' "$file" >"$1/sources/${file##*/}"
+        fi
+    done
+    cd "$1"
+    package=$2
+    set -- -qq -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts="$PWD/sources" \
+        -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)"
+    apt-get "$@" update || true # a repository of someone else's may have no sources
+    apt-get "$@" source "$package" >/dev/null
+)
+
+# The page's VM is built from the same source as the server's liblua5.4, patches and all.
+fetch_lua() {
+    if [ -n "${TELLUS_LUA_SOURCE-}" ] || ! is_debian_12; then
+        echo "The page needs the source of Lua 5.4, best of the release that the server links:" \
+            "put the files of its src folder (see lua.org) in $lua_folder, or name their folder" \
+            "in TELLUS_LUA_SOURCE." >&2
+        exit 1
+    fi
+    echo "Fetching with apt-get: the source of lua5.4, into $lua_folder"
+    scratch=$(mktemp -d)
+    trap 'rm -rf "$scratch"' EXIT
+    apt_get_source "$scratch" lua5.4
+    mkdir -p "$lua_folder"
+    : >"$lua_folder/lua5.4-deb-multiarch.h" # Debian's own build makes it, for paths of modules
+    cp "$scratch"/lua5.4-*/src/*.[ch] "$lua_folder"
+}
+
 list_only=false
 if [ "${1-}" = --list ]; then
     list_only=true
@@ -183,6 +233,9 @@ if $list_only; then
     for folder in $npm_folders; do
         packages="$packages $folder/node_modules"
     done
+    if $wants_lua; then
+        packages="$packages $lua_folder"
+    fi
     echo "${packages# }"
     exit 0
 fi
@@ -193,3 +246,6 @@ for folder in $npm_folders; do
     echo "Installing with npm: the packages of $folder/package-lock.json"
     (cd "$folder" && npm ci $npm_scope --no-audit --no-fund)
 done
+if $wants_lua; then
+    fetch_lua
+fi

@@ -19,6 +19,7 @@ void tl_script_raise(lua_State *lua, const char *format, ...) {
 }
 
 void tl_script_raise_type(lua_State *lua, int index, const char *what, const char *expected) {
+    tl_script_stop_at_stand_in(lua, index);
     const char *found = lua_isnone(lua, index) ? "nil" : luaL_typename(lua, index);
     if (lua_isuserdata(lua, index) && luaL_getmetafield(lua, index, "__name") == LUA_TSTRING) {
         found = lua_tostring(lua, -1);
@@ -39,6 +40,13 @@ tl_world *tl_script_world(lua_State *lua) {
         tl_script_raise(lua, "there is no world yet: do this in tellus.on(\"start\", ...)");
     }
     return world;
+}
+
+void tl_script_check_loading(lua_State *lua, const char *function) {
+    if (tl_script_game(lua)->world != NULL) {
+        tl_script_raise(lua, "%s belongs at the top level of the script, not in a handler",
+                        function);
+    }
 }
 
 const char *tl_script_name(lua_State *lua, int index, const char *what) {

@@ -14,6 +14,11 @@ static int no_api(lua_State *lua) {
                     tl_script_push_text(lua, 2));
 }
 
+static int do_nothing(lua_State *lua) {
+    (void)lua;
+    return 0;
+}
+
 static void open_sandbox(lua_State *lua) {
     static const luaL_Reg absent[] = {{"__index", no_api}, {"__newindex", no_api}, {NULL, NULL}};
     tl_game *game = tl_script_game(lua);
@@ -23,6 +28,8 @@ static void open_sandbox(lua_State *lua) {
     }
     lua_newtable(lua);
     tl_script_open_library(lua);
+    lua_pushcfunction(lua, do_nothing); // so that a bot can require what the rules share
+    lua_setfield(lua, -2, "shared");
     tl_script_add_class(lua, "absent", absent);
     luaL_setmetatable(lua, "absent");
     lua_setglobal(lua, "tellus");

@@ -47,11 +47,9 @@ static void describe_limit(const tl_budget *budget, char *text, size_t size) {
     }
 }
 
-_Noreturn static void stop(lua_State *lua) {
+void tl_script_stop(lua_State *lua, const char *message) {
     tl_budget *budget = &tl_script_game(lua)->budget;
     if (!budget->stopped) {
-        char message[160];
-        describe_limit(budget, message, sizeof message);
         tl_script_note_failure(lua, message);
         budget->stopped = true;
         call_hook_every(lua, 1);
@@ -59,6 +57,12 @@ _Noreturn static void stop(lua_State *lua) {
     lua_pushboolean(lua, false); // any value that takes no memory
     lua_error(lua);
     abort(); // not reached
+}
+
+_Noreturn static void stop(lua_State *lua) {
+    char message[160];
+    describe_limit(&tl_script_game(lua)->budget, message, sizeof message);
+    tl_script_stop(lua, message);
 }
 
 static bool is_late(tl_game *game) {
@@ -166,9 +170,17 @@ bool tl_script_create_state(tl_game *game, const tl_game_options *options) {
     return true;
 }
 
+void tl_script_destroy_state(tl_game *game) {
+    lua_State *lua = game->lua;
+    game->lua = NULL; // so that the allocator leaves it alone
+    if (lua != NULL) {
+        lua_close(lua);
+    }
+}
+
 void tl_script_begin_budget(tl_game *game, int budgets) {
     tl_budget *budget = &game->budget;
-    if (budget->stopped) {
+    if (budget->stopped && !budget->needs_server) {
         lua_gc(game->lua, LUA_GCCOLLECT); // so that the next handler does not inherit the garbage
     }
     budget->steps_given = budgets > 0 ? budget->steps * budgets : INT64_MAX;
@@ -182,6 +194,7 @@ void tl_script_begin_budget(tl_game *game, int budgets) {
     budget->builder.currentline = 0;
     budget->starved = false;
     budget->stopped = false;
+    budget->needs_server = false;
     call_hook_every(game->lua, PERIOD);
 }
 

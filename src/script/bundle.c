@@ -43,6 +43,19 @@ static void read_head(tl_reader *reader, tl_game_options *options) {
     options->source = read_text(reader);
 }
 
+void tl_bundle_visit(tl_bytes bundle,
+                     void (*visit)(void *context, const char *path, tl_bytes source),
+                     void *context) {
+    tl_reader reader = {.bytes = bundle};
+    tl_game_options head = {0};
+    read_head(&reader, &head);
+    visit(context, NULL, head.source);
+    while (tl_reader_left(&reader) > 0 && !reader.failed) {
+        const char *path = (const char *)read_text(&reader).data;
+        visit(context, path, read_text(&reader));
+    }
+}
+
 static tl_status read_module(void *files, const char *path, tl_bytes *source, tl_error *error) {
     tl_reader reader = {.bytes = *(const tl_bytes *)files};
     read_head(&reader, &(tl_game_options){0});

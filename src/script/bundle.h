@@ -12,4 +12,9 @@ tl_bytes tl_game_bundle(const tl_game *game);
 // into `*bundle`, which must last while they are used.
 tl_status tl_bundle_open(const tl_bytes *bundle, tl_game_options *options, tl_error *error);
 
+// Goes through a sound bundle's files in the order in which they began. The first has no path.
+void tl_bundle_visit(tl_bytes bundle,
+                     void (*visit)(void *context, const char *path, tl_bytes source),
+                     void *context);
+
 #endif

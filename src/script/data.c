@@ -31,6 +31,7 @@ static tl_data handle_of(lua_State *lua, const view *self) {
     if (self->table != 0) {
         return self->table;
     }
+    tl_script_need_server(lua, "tellus.data");
     tl_error error;
     return tl_script_require_data(lua, tl_world_data(tl_script_world(lua), &error), &error);
 }

@@ -6,13 +6,6 @@
 
 #include <string.h>
 
-void tl_script_check_loading(lua_State *lua, const char *function) {
-    if (tl_script_game(lua)->world != NULL) {
-        tl_script_raise(lua, "%s belongs at the top level of the script, not in a handler",
-                        function);
-    }
-}
-
 static tl_schema *create_schema(lua_State *lua, const tl_settings *settings) {
     tl_game *game = tl_script_game(lua);
     tl_error error;
@@ -163,6 +156,9 @@ static int declare_command(lua_State *lua) {
     tl_script_check_loading(lua, "tellus.command");
     check_handler(lua, 3);
     tl_script_options(lua, 4, "tellus.command", allowed);
+    if (tl_script_flag_option(lua, 4, "predict")) {
+        tl_script_check_shared(lua, tl_script_name(lua, 1, "the name"));
+    }
     int command = add_shape(lua, TL_COMMAND);
     set_manner(lua, 4, TL_COMMAND, command);
     tl_script_push_store(lua, TL_STORE_COMMANDS);

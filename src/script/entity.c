@@ -30,6 +30,8 @@ enum {
     ANIMATION,
     STEP,
     PROGRESS,
+    HIDDEN, // on a client, any name that its schema lacks: a server-only field, or the server's
+            // error
 };
 
 static const char *const properties[] = {"x",  "y",    "z",    "facing",    "plane", "owner",
@@ -158,6 +160,9 @@ static int find_member(lua_State *lua, const object *self) {
     lua_getiuservalue(lua, 1, 1);
     lua_pushvalue(lua, 2);
     int type = lua_rawget(lua, -2);
+    if (type == LUA_TNIL && tl_script_game(lua)->predicting) {
+        return HIDDEN;
+    }
     if (type == LUA_TNIL) {
         tl_script_names members = {.table = lua_gettop(lua) - 1};
         const char *name = tl_script_push_text(lua, 2);
@@ -165,6 +170,27 @@ static int find_member(lua_State *lua, const object *self) {
                         tl_script_suggest(lua, name, members));
     }
     return type == LUA_TNUMBER ? (int)lua_tointeger(lua, -1) : -1;
+}
+
+// Stops predicting if a member is not for this client to know.
+static void need_to_know(lua_State *lua, const object *self, int member) {
+    bool private = member == OWNER || (member >= 0 && member < X &&
+                                       self->shape->fields[member].visibility == TL_OWNER_ONLY);
+    if (private && tl_entity_owner(world_of(lua, self), self->id) == 0) {
+        tl_script_need_server(lua, "%s.%s of an entity that is not the player's", self->shape->name,
+                              lua_tostring(lua, 2));
+    }
+    if (member == ID || member == DATA || member == HIDDEN) {
+        tl_script_need_server(lua, "%s.%s", self->shape->name, tl_script_push_text(lua, 2));
+    }
+}
+
+void tl_script_guard_entity(lua_State *lua, tl_entity entity, int field) {
+    const tl_game *game = tl_script_game(lua);
+    int kind = game->items.factory != NULL ? tl_entity_kind(game->world, entity) : -1;
+    if (tl_script_is_factory_kind(game, kind)) {
+        game->items.guard(lua, kind, field);
+    }
 }
 
 static tl_data data_of(lua_State *lua, const object *self) {
@@ -204,6 +230,9 @@ static void push_member(lua_State *lua, const object *self, int member) {
 static int get(lua_State *lua) {
     const object *self = lua_touserdata(lua, 1);
     int member = find_member(lua, self);
+    if (tl_script_game(lua)->predicting) {
+        need_to_know(lua, self, member);
+    }
     if (member == ID) {
         lua_pushinteger(lua, (lua_Integer)self->id);
     } else if (member == KIND) {
@@ -216,6 +245,15 @@ static int get(lua_State *lua) {
     return 1;
 }
 
+// Whether a client would see nothing of a write.
+static bool is_unseen(const tl_world *world, const object *self, int member) {
+    if (member >= X) {
+        return member == HIDDEN || member == DATA;
+    }
+    return self->shape->fields[member].visibility == TL_OWNER_ONLY &&
+           tl_entity_owner(world, self->id) == 0;
+}
+
 static int set(lua_State *lua) {
     const object *self = lua_touserdata(lua, 1);
     int member = find_member(lua, self);
@@ -223,6 +261,9 @@ static int set(lua_State *lua) {
         tl_script_raise(lua, "%s.%s cannot be changed", self->shape->name, lua_tostring(lua, 2));
     }
     tl_world *world = world_of(lua, self);
+    if (tl_script_game(lua)->predicting && is_unseen(world, self, member)) {
+        return 0;
+    }
     if (member != DATA && member != OWNER) {
         tl_script_guard_entity(lua, self->id, member < X ? member : -1);
     }
@@ -290,6 +331,7 @@ static tl_player to_viewer(lua_State *lua, int index) {
 
 static int showing(lua_State *lua) {
     tl_entity self = tl_script_to_entity(lua, 1, "the self of entity:showing(player)");
+    tl_script_need_server(lua, "entity:showing");
     tl_showing rule = tl_entity_showing(tl_script_world(lua), self, to_viewer(lua, 2));
     lua_pushstring(lua, rule != TL_SHOW_UNSET ? showings[rule - 1] : NULL);
     return 1;
@@ -297,6 +339,9 @@ static int showing(lua_State *lua) {
 
 static int show(lua_State *lua) {
     tl_entity self = tl_script_to_entity(lua, 1, "the self of entity:show(rule, player)");
+    if (tl_script_game(lua)->predicting) {
+        return 0;
+    }
     int rule =
         lua_isnil(lua, 2) ? TL_SHOW_UNSET : tl_script_choice(lua, 2, "the rule", showings) + 1;
     tl_player viewer = to_viewer(lua, 3);
@@ -308,6 +353,7 @@ static int show(lua_State *lua) {
 
 static int priority(lua_State *lua) {
     tl_entity self = tl_script_to_entity(lua, 1, "the self of entity:priority()");
+    tl_script_need_server(lua, "entity:priority");
     if (lua_gettop(lua) > 1) {
         tl_script_raise(lua, "entity:priority() only reads: set it with entity:prioritise(level)");
     }
@@ -317,6 +363,9 @@ static int priority(lua_State *lua) {
 
 static int prioritise(lua_State *lua) {
     tl_entity self = tl_script_to_entity(lua, 1, "the self of entity:prioritise(level)");
+    if (tl_script_game(lua)->predicting) {
+        return 0;
+    }
     double level = tl_script_number(lua, 2, "the level");
     if (level != floor(level) || fabs(level) > TL_MAX_PRIORITY) {
         tl_script_raise(lua, "a priority is a whole number from %d to %d (got %g)",
@@ -432,7 +481,7 @@ static void read_order(lua_State *lua, order *wanted) {
     int plane = tl_script_option(lua, 2, "plane");
     wanted->plane = plane == 0 ? 0 : to_plane(lua, plane);
     int data = tl_script_option(lua, 2, "data");
-    bool given = data != 0 && tl_shape_find(shape, "data") < 0;
+    bool given = data != 0 && tl_shape_find(shape, "data") < 0 && !tl_script_game(lua)->predicting;
     wanted->data = given ? tl_script_to_datum(lua, data) : tl_datum_none();
 }
 

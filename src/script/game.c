@@ -25,46 +25,6 @@ typedef struct request {
     const tl_value *args;
 } request;
 
-// The second argument is the function, and the first is for it.
-static int call_and_check(lua_State *lua) {
-    lua_CFunction function = lua_tocfunction(lua, 2);
-    lua_settop(lua, 1);
-    function(lua);
-    tl_script_check_copies(lua);
-    return 0;
-}
-
-// Every use of Lua that can raise goes through here. Returns NULL, or a message that lasts until
-// the next call: the game's failure, or its refusal.
-static const char *protect(tl_game *game, int budgets, lua_CFunction function,
-                           const void *argument) {
-    lua_State *lua = game->lua;
-    lua_settop(lua, 0);
-    tl_script_begin_budget(game, budgets);
-    game->failure[0] = '\0';
-    lua_pushcfunction(lua, tl_script_note_error);
-    lua_pushcfunction(lua, call_and_check);
-    lua_pushlightuserdata(lua, (void *)argument);
-    lua_pushcfunction(lua, function);
-    int status = lua_pcall(lua, 2, 0, 1);
-    bool stopped = tl_script_is_stopped(game, status);
-    tl_script_forget_loops(game);
-    tl_script_forget_copies(lua);
-    if (stopped) {
-        return game->failure;
-    }
-    if (status == LUA_OK) {
-        return NULL;
-    }
-    if (lua_touserdata(lua, -1) == &game->refusal) {
-        return game->refusal.message;
-    }
-    if (status != LUA_ERRRUN) { // so the message handler did not finish
-        tl_script_note_failure(lua, "the script raised an error that cannot be described");
-    }
-    return game->failure;
-}
-
 // For a handler that is a rule of the world. Where it meets a limit may differ between builds and
 // machines, so that goes in the journal, and a replay does not run it at all.
 static const char *run_rule(tl_game *game, lua_CFunction function, const void *argument) {
@@ -72,7 +32,7 @@ static const char *run_rule(tl_game *game, lua_CFunction function, const void *a
         (void)snprintf(game->failure, sizeof game->failure, "a handler ran into a limit here");
         return game->failure;
     }
-    const char *failure = protect(game, 1, function, argument);
+    const char *failure = tl_script_protect(game, 1, function, argument);
     if (game->world != NULL && game->budget.stopped) {
         tl_world_note_stopped(game->world);
     }
@@ -105,12 +65,7 @@ static int call_hook(lua_State *lua) {
 
 static int call_command(lua_State *lua) {
     const request *call = lua_touserdata(lua, 1);
-    tl_script_push_store(lua, TL_STORE_COMMANDS);
-    lua_rawgeti(lua, -1, call->command);
-    lua_pushvalue(lua, -1);
-    tl_script_push_player(lua, call->player);
-    tl_script_push_arguments(lua, call->command, call->args);
-    lua_call(lua, 2, 2);
+    tl_script_call_command(lua, call->player, call->command, call->args);
     tl_script_reply(lua, call->command);
     return 0;
 }
@@ -125,7 +80,7 @@ static int check_variables(lua_State *lua) {
 }
 
 static void look_for_unsaved(tl_game *game, int effort) {
-    if (protect(game, 0, check_variables, &effort) != NULL) {
+    if (tl_script_protect(game, 0, check_variables, &effort) != NULL) {
         tl_script_log_failure(game);
     }
 }
@@ -167,42 +122,13 @@ static const char *on_command(void *context, tl_world *world, tl_player player, 
     return "the game's script failed";
 }
 
-static void make_weak(lua_State *lua, tl_script_store store) {
-    tl_script_push_store(lua, store);
-    lua_createtable(lua, 0, 1);
-    lua_pushliteral(lua, "v");
-    lua_setfield(lua, -2, "__mode");
-    lua_setmetatable(lua, -2);
-    lua_pop(lua, 1);
-}
-
 static void open_api(lua_State *lua) {
-    tl_game *game = tl_script_game(lua);
-    for (int store = 0; store < TL_STORE_COUNT; store++) {
-        lua_newtable(lua);
-        game->stores[store] = luaL_ref(lua, LUA_REGISTRYINDEX);
-    }
-    make_weak(lua, TL_STORE_ENTITIES);
-    make_weak(lua, TL_STORE_PLAYERS);
-    make_weak(lua, TL_STORE_VIEWS);
-    make_weak(lua, TL_STORE_FIELDS);
-    make_weak(lua, TL_STORE_STRUCTURES);
-    lua_newtable(lua);
-    tl_script_open_library(lua);
+    tl_script_begin_api(lua);
     tl_script_open_types(lua);
     tl_script_open_declarations(lua);
-    tl_script_open_entities(lua);
-    tl_script_open_collections(lua);
-    tl_script_open_data(lua);
-    tl_script_open_steps(lua);
-    tl_script_open_animations(lua);
-    tl_script_open_timers(lua);
-    tl_script_open_players(lua);
-    tl_script_open_queries(lua);
-    tl_script_open_tiles(lua);
+    tl_script_open_sharing(lua);
     tl_script_open_items(lua);
     tl_script_open_rewind(lua);
-    tl_script_open_messages(lua);
     tl_script_publish_api(lua);
 }
 
@@ -215,15 +141,11 @@ static int declare(lua_State *lua) {
     const tl_game_options *options = tl_script_game(lua)->options;
     open_api(lua);
     tl_script_compile(lua, options->name, options->source);
+    tl_script_note_file(lua, TL_MAIN_FILE);
     lua_call(lua, 0, 0);
     tl_script_schema(lua);
+    tl_script_pack_shared(lua);
     return 0;
-}
-
-static tl_status run_unlogged(tl_game *game, int budgets, lua_CFunction function,
-                              const void *argument, tl_error *error) {
-    const char *failure = protect(game, budgets, function, argument);
-    return failure == NULL ? TL_OK : TL_FAIL(error, TL_INVALID, "%s", failure);
 }
 
 static tl_status run_top_level(tl_game *game, const tl_game_options *options, tl_error *error) {
@@ -234,12 +156,12 @@ static tl_status run_top_level(tl_game *game, const tl_game_options *options, tl
     }
     tl_bundle_begin(game, options);
     game->options = options;
-    tl_status status = run_unlogged(game, TL_LOADING_BUDGETS, declare, NULL, error);
+    tl_status status = tl_script_run_unlogged(game, TL_LOADING_BUDGETS, declare, NULL, error);
     game->options = NULL;
-    if (game->bundle.failed) {
+    if (game->bundle.failed || game->shared.failed) {
         return TL_OUT_OF_MEMORY(error);
     }
-    return status == TL_OK ? run_unlogged(game, 0, watch_variables, NULL, error) : status;
+    return status == TL_OK ? tl_script_run_unlogged(game, 0, watch_variables, NULL, error) : status;
 }
 
 // A game with its schema and handlers, but no world yet.
@@ -281,7 +203,8 @@ tl_game *tl_game_create_blank(const tl_game_options *options, tl_error *error) {
     tl_world_options world = {.rules = rules_of(game), .seed = chosen.seed};
     game->world = tl_world_create(game->schema, &world, &cause);
     if (game->world == NULL || tl_script_attach_factory(game, &cause) != TL_OK ||
-        tl_script_attach_rewind(game, NULL, &cause) != TL_OK) {
+        tl_script_attach_rewind(game, NULL, &cause) != TL_OK ||
+        tl_world_share(game->world, tl_game_shared(game), &cause) != TL_OK) {
         tl_error_set(error, TL_INVALID, "%s: %s", chosen.name, cause.message);
         tl_game_destroy(game);
         return NULL;
@@ -293,7 +216,7 @@ tl_game *tl_game_create_blank(const tl_game_options *options, tl_error *error) {
 static tl_status start(tl_game *game, tl_error *error) {
     tl_savepoint savepoint = tl_undo_begin(game->world);
     request call = {.hook = TL_HOOK_START};
-    tl_status status = run_unlogged(game, TL_LOADING_BUDGETS, call_hook, &call, error);
+    tl_status status = tl_script_run_unlogged(game, TL_LOADING_BUDGETS, call_hook, &call, error);
     return tl_undo_end(game->world, savepoint, status);
 }
 
@@ -359,7 +282,7 @@ static const char *on_migrate(void *context, tl_world *world, tl_entity entity, 
     if (tl_script_migrate_factory_entity(context, entity)) {
         return NULL;
     }
-    return protect(context, 1, call_migration, &(migrant){entity, was, values});
+    return tl_script_protect(context, 1, call_migration, &(migrant){entity, was, values});
 }
 
 static void log_dropped(const tl_game *game, const char *kind, const char *field) {
@@ -403,8 +326,17 @@ static tl_status move_world(tl_game *heir, tl_game *game, tl_error *error) {
     return TL_OK;
 }
 
+// The reload can no longer be taken back, so clients are left with no rules rather than old ones.
+static void share_again(tl_game *heir) {
+    tl_error error;
+    if (tl_world_share(heir->world, tl_game_shared(heir), &error) != TL_OK) {
+        tl_script_log(heir, error.message, strlen(error.message));
+        (void)tl_world_share(heir->world, (tl_bytes){0}, NULL);
+    }
+}
+
 static tl_status take_over(tl_game *heir, tl_game *game, tl_error *error) {
-    TL_TRY(run_unlogged(heir, 0, check_timers, game->world, error));
+    TL_TRY(tl_script_run_unlogged(heir, 0, check_timers, game->world, error));
     TL_TRY(tl_script_inherit_factory(heir, game, error));
     tl_game_find_unsaved(game); // the last chance to say what is about to be lost
     heir->failures = game->failures;
@@ -413,6 +345,7 @@ static tl_status take_over(tl_game *heir, tl_game *game, tl_error *error) {
     if (status == TL_OK) {
         (void)tl_script_attach_factory(heir, NULL); // the schema is its own, and no rule is running
         (void)tl_script_attach_rewind(heir, game, NULL);
+        share_again(heir);
     }
     tl_game *loser = status == TL_OK ? game : heir;
     loser->world = NULL;
@@ -458,11 +391,8 @@ void tl_game_destroy(tl_game *game) {
     tl_rewind_destroy(game->rewinding.rewind);
     tl_schema_destroy(game->schema);
     tl_writer_free(&game->bundle);
-    if (game->lua != NULL) {
-        lua_State *lua = game->lua;
-        game->lua = NULL; // so that the allocator leaves it alone
-        lua_close(lua);
-    }
+    tl_writer_free(&game->shared);
+    tl_script_destroy_state(game);
     tl_free(&(tl_allocator){0}, game);
 }
 

@@ -56,6 +56,10 @@ tl_world *tl_game_world(tl_game *game);
 // The game's own too, or NULL if it declares no catalogue.
 tl_factory *tl_game_factory(tl_game *game);
 
+// What the game sends to clients so that they can predict, which lasts as long as the game. It is
+// empty if no command is predicted.
+tl_bytes tl_game_shared(const tl_game *game);
+
 // How many times a handler has failed. Refusing a command is no failure.
 uint64_t tl_game_failures(const tl_game *game);
 

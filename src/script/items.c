@@ -23,10 +23,6 @@ tl_factory *tl_game_factory(tl_game *game) {
 
 // ---- The factory's entities
 
-bool tl_script_is_factory_kind(const tl_game *game, int kind) {
-    return kind >= game->items.first_kind && kind < game->items.end_kind;
-}
-
 // The field "type" comes first.
 static bool is_factory_field(const tl_game *game, const tl_shape *kind, int field) {
     const tl_catalogue *catalogue = tl_factory_catalogue(game->items.factory);
@@ -39,12 +35,8 @@ static bool is_factory_field(const tl_game *game, const tl_shape *kind, int fiel
     return true;
 }
 
-void tl_script_guard_entity(lua_State *lua, tl_entity entity, int field) {
+static void guard(lua_State *lua, int kind, int field) {
     const tl_game *game = tl_script_game(lua);
-    int kind = game->items.factory != NULL ? tl_entity_kind(game->world, entity) : -1;
-    if (!tl_script_is_factory_kind(game, kind)) {
-        return;
-    }
     const tl_shape *shape = tl_schema_shape(game->schema, TL_KIND, kind);
     if (field < 0) {
         tl_script_raise(lua, "only the factory moves or removes a %s: see tellus.items.find",
@@ -123,6 +115,7 @@ void tl_script_open_items(lua_State *lua) {
         {"used", used},
         {NULL, NULL},
     };
+    tl_script_game(lua)->items.guard = guard;
     tl_script_push_module(lua, "items", functions);
     tl_script_open_structures(lua);
     lua_setfield(lua, -2, "items");

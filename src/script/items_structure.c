@@ -1,59 +1,31 @@
-// Structures as Lua objects: finding, building, reading and editing them. An object holds on to its
-// entity's, and lives exactly as long.
+// Structures as Lua objects: finding, building, reading and editing them.
 #include "script/items.h"
+
+#include "script/placement.h"
 
 #include <math.h>
 #include <string.h>
-
-#define CLASS "structure"
-#define SETUP "recipe", "item", "right_item", "input", "output", "exit"
 
 enum {
     STEPS_PER_EDIT = 100
 };
 
-static const char *const directions[] = {"north", "east", "south", "west", NULL};
 static const char *const sides[] = {"either", "left", "right", NULL};
 static const char *const activities[] = {"idle", "working", "unfuelled", "blocked"};
 
 // ---- Objects
 
-// Zero if it was removed.
-static tl_entity entity_of(lua_State *lua, int index) {
-    lua_getiuservalue(lua, index, 1);
-    tl_entity entity = tl_script_living_entity(lua, lua_gettop(lua));
-    lua_pop(lua, 1);
-    return entity;
-}
-
 void tl_script_push_structure(lua_State *lua, const tl_structure *structure) {
     luaL_checkstack(lua, LUA_MINSTACK, NULL);
     if (structure == NULL) {
         lua_pushnil(lua);
-        return;
+    } else {
+        tl_script_push_structure_of(lua, structure->entity);
     }
-    tl_script_push_store(lua, TL_STORE_STRUCTURES);
-    tl_script_push_entity(lua, structure->entity); // the key, since an undone id is used again
-    lua_pushvalue(lua, -1);
-    if (lua_rawget(lua, -3) == LUA_TNIL) {
-        lua_pop(lua, 1);
-        *(tl_entity *)lua_newuserdatauv(lua, sizeof(tl_entity), 1) = structure->entity;
-        luaL_setmetatable(lua, CLASS);
-        lua_pushvalue(lua, -2);
-        lua_setiuservalue(lua, -2, 1);
-        lua_pushvalue(lua, -2);
-        lua_pushvalue(lua, -2);
-        lua_rawset(lua, -5);
-    }
-    lua_replace(lua, -3);
-    lua_pop(lua, 1);
 }
 
 static tl_structure *find_object(lua_State *lua, int index, const char *what) {
-    if (luaL_testudata(lua, index, CLASS) == NULL) {
-        tl_script_raise_type(lua, index, what, "a structure");
-    }
-    tl_entity entity = entity_of(lua, index);
+    tl_entity entity = tl_script_structure_entity(lua, index, what);
     return entity != 0 ? tl_factory_find(tl_script_factory(lua), entity) : NULL;
 }
 
@@ -100,9 +72,9 @@ typedef enum property {
     PROGRESS,
 } property;
 
-static const char *const properties[] = {SETUP,      "type",     "handler", "entity", "plane",
-                                         "x",        "y",        "width",   "height", "direction",
-                                         "activity", "progress", NULL};
+static const char *const properties[] = {
+    TL_SETUP_KEYS, "type",   "handler",   "entity",   "plane",    "x", "y",
+    "width",       "height", "direction", "activity", "progress", NULL};
 
 static double progress_of(const tl_structure *self) {
     uint64_t now = tl_factory_now(self->factory);
@@ -134,7 +106,7 @@ static const char *text_of(const tl_world *world, const tl_structure *self, prop
     case PLANE:
         return tl_world_plane_name(world, self->plane);
     case DIRECTION:
-        return directions[self->direction];
+        return tl_script_directions[self->direction];
     case ACTIVITY:
         return activities[self->activity];
     default:
@@ -222,10 +194,6 @@ static tl_setup to_setup(lua_State *lua, int table, tl_setup setup) {
     return setup;
 }
 
-static tl_direction to_direction(lua_State *lua, int index) {
-    return (tl_direction)tl_script_choice(lua, index, "direction", directions);
-}
-
 // A refusal is for the player, so it is pushed as nil and its reason. Other failures are raised.
 static bool is_refused(lua_State *lua, tl_status status, const tl_error *error) {
     tl_script_try(lua, status == TL_REFUSED ? TL_OK : status, error);
@@ -237,36 +205,12 @@ static bool is_refused(lua_State *lua, tl_status status, const tl_error *error) 
     return status == TL_REFUSED;
 }
 
-static int32_t to_tile(lua_State *lua, const char *key) {
-    int index = tl_script_option(lua, 1, key);
-    if (index == 0) {
-        tl_script_raise(lua, "a placement needs both x and y");
-    }
-    double number = tl_script_number(lua, index, key);
-    if (number != floor(number)) {
-        tl_script_raise(lua, "%s must be a whole number of tiles (got %g)", key, number);
-    }
-    return (int32_t)fmin(fmax(number, INT32_MIN / 2), INT32_MAX / 2);
-}
-
 static int build(lua_State *lua) {
-    static const char *const allowed[] = {"type", "x", "y", "direction", "plane", SETUP, NULL};
     tl_factory *factory = tl_script_factory(lua);
-    lua_settop(lua, 1);
-    tl_script_flatten(lua, 1);
-    tl_script_options(lua, 1, "tellus.items.build", allowed);
-    int type = tl_script_option(lua, 1, "type");
-    int direction = tl_script_option(lua, 1, "direction");
-    int plane = tl_script_option(lua, 1, "plane");
-    if (type == 0) {
-        tl_script_raise(lua, "a placement needs a type");
-    }
-    tl_build order = {.type = tl_script_to_structure_type(lua, type)};
-    order.x = to_tile(lua, "x");
-    order.y = to_tile(lua, "y");
-    order.direction = direction != 0 ? to_direction(lua, direction) : TL_NORTH;
+    tl_build order;
+    int type = tl_script_read_placement(lua, &order);
+    order.type = tl_script_to_structure_type(lua, type);
     order.setup = to_setup(lua, 1, (tl_setup){0});
-    order.plane = plane != 0 ? tl_script_make_plane(lua, tl_script_name(lua, plane, "plane")) : 0;
     tl_error error;
     const tl_structure *built = tl_structure_build(factory, &order, &error);
     if (built != NULL) {
@@ -282,7 +226,8 @@ static int build(lua_State *lua) {
 static int rotate(lua_State *lua) {
     tl_structure *self = tl_script_to_structure(lua, 1, "the self of structure:rotate(direction)");
     tl_error error;
-    if (is_refused(lua, tl_structure_rotate(self, to_direction(lua, 2), &error), &error)) {
+    if (is_refused(lua, tl_structure_rotate(self, tl_script_to_direction(lua, 2), &error),
+                   &error)) {
         return 2;
     }
     lua_pushboolean(lua, true);
@@ -290,7 +235,7 @@ static int rotate(lua_State *lua) {
 }
 
 static int configure(lua_State *lua) {
-    static const char *const allowed[] = {SETUP, NULL};
+    static const char *const allowed[] = {TL_SETUP_KEYS, NULL};
     tl_structure *self = tl_script_to_structure(lua, 1, "the self of structure:configure(setup)");
     lua_settop(lua, 2);
     tl_script_flatten(lua, 2);
@@ -374,8 +319,8 @@ void tl_script_open_structures(lua_State *lua) {
         {"configure", configure}, {"remove", remove_structure}, {NULL, NULL},
     };
     luaL_setfuncs(lua, functions, 0);
-    tl_script_add_class(lua, CLASS, metamethods);
-    luaL_getmetatable(lua, CLASS);
+    tl_script_add_class(lua, TL_STRUCTURE_CLASS, metamethods);
+    luaL_getmetatable(lua, TL_STRUCTURE_CLASS);
     lua_newtable(lua);
     luaL_setfuncs(lua, methods, 0);
     luaL_setfuncs(lua, tl_script_moving_methods, 0);

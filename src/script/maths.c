@@ -63,6 +63,7 @@ int tl_script_power_operator(lua_State *lua) {
 // As Lua's math.random, but drawn from the world's generator.
 static int draw(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
+    tl_script_need_server(lua, "math.random");
     int count = lua_gettop(lua);
     if (count == 0) {
         lua_pushnumber(lua, (double)(tl_world_random(world, 0) >> 11) * 0x1p-53);

@@ -1,17 +1,15 @@
 // require, for the files of the game's own folder.
 #include "script/sandbox.h"
 
-#include <string.h>
+#include "script/parcel.h"
 
-enum {
-    MAX_MODULE_NAME = 200 // bytes
-};
+#include <string.h>
 
 // "rules.combat" and "rules/combat" are both rules/combat.lua.
 static const char *push_path(lua_State *lua, const char *name) {
     const char *stem = luaL_gsub(lua, name, ".", "/");
     size_t size = strlen(stem);
-    if (size == 0 || size > MAX_MODULE_NAME || stem[0] == '/' || stem[size - 1] == '/' ||
+    if (size == 0 || size > TL_MAX_MODULE_NAME || stem[0] == '/' || stem[size - 1] == '/' ||
         strstr(stem, "//") != NULL || strchr(stem, '\\') != NULL) {
         tl_script_raise(lua,
                         "'%.80s' is no module's name: write \"rules.combat\" for "
@@ -19,6 +17,14 @@ static const char *push_path(lua_State *lua, const char *name) {
                         name);
     }
     return lua_pushfstring(lua, "%s.lua", stem);
+}
+
+void tl_script_note_file(lua_State *lua, const char *path) {
+    tl_script_push_store(lua, TL_STORE_FILES);
+    lua_pushvalue(lua, -2);
+    lua_pushstring(lua, path);
+    lua_rawset(lua, -3);
+    lua_pop(lua, 1);
 }
 
 static void push_module(lua_State *lua, const char *name, const char *path) {
@@ -36,6 +42,7 @@ static void push_module(lua_State *lua, const char *name, const char *path) {
     lua_pushstring(lua, path);
     lua_concat(lua, 2);
     tl_script_compile(lua, lua_tostring(lua, -1), source);
+    tl_script_note_file(lua, path);
 }
 
 // The upvalue is the chain of files that are loading, each between backslashes, which no path has.
@@ -64,6 +71,13 @@ static void run_module(lua_State *lua, const char *name, const char *path) {
     }
 }
 
+// A client has loaded every shared file by the time that a handler runs.
+static bool is_unshared(const tl_game *game, const char *path) {
+    const tl_game_options *options = game->options;
+    return game->predicting &&
+           (options == NULL || options->read(options->files, path, &(tl_bytes){0}, NULL) != TL_OK);
+}
+
 static int require(lua_State *lua) {
     const char *name = tl_script_name(lua, 1, "the name of a module");
     tl_script_charge(lua, strlen(name));
@@ -71,6 +85,10 @@ static int require(lua_State *lua) {
     tl_script_push_store(lua, TL_STORE_MODULES);
     int modules = lua_gettop(lua);
     if (lua_getfield(lua, modules, path) != LUA_TNIL) {
+        return 1;
+    }
+    if (is_unshared(tl_script_game(lua), path)) {
+        tl_script_push_stand_in(lua, lua_pushfstring(lua, "the unshared file %s", path));
         return 1;
     }
     if (tl_script_game(lua)->world != NULL) {
@@ -86,7 +104,7 @@ static int require(lua_State *lua) {
 }
 
 void tl_script_open_modules(lua_State *lua) {
-    lua_pushliteral(lua, "\\main.lua\\");
+    lua_pushliteral(lua, "\\" TL_MAIN_FILE "\\");
     lua_pushcclosure(lua, require, 1);
     lua_setglobal(lua, "require");
 }

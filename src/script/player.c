@@ -86,10 +86,12 @@ static tl_player to_id(lua_State *lua, int index) {
 }
 
 static int ban_by_id(lua_State *lua) {
+    tl_script_need_server(lua, "tellus.ban");
     return ban_player(lua, to_id(lua, 1));
 }
 
 static int unban(lua_State *lua) {
+    tl_script_need_server(lua, "tellus.unban");
     tl_player player = to_id(lua, 1);
     tl_error error;
     tl_script_try(lua, tl_player_ban(tl_script_world(lua), player, 0, NULL, &error), &error);
@@ -119,6 +121,9 @@ static tl_data data_of(lua_State *lua, tl_player player) {
 
 static int get(lua_State *lua) {
     const char *key = tl_script_name(lua, 2, "a field's name");
+    if (strcmp(key, "avatar") != 0) {
+        tl_script_need_server(lua, "player.%s", key);
+    }
     if (strcmp(key, "id") == 0) {
         lua_pushinteger(lua, (lua_Integer)tl_script_to_any_player(lua, 1, "self"));
         return 1;
@@ -146,6 +151,7 @@ static int set(lua_State *lua) {
     tl_player self = tl_script_to_player(lua, 1, "self");
     tl_world *world = tl_script_world(lua);
     const char *key = tl_script_name(lua, 2, "a field's name");
+    tl_script_need_server(lua, "setting player.%s", key);
     tl_error error;
     if (strcmp(key, "avatar") == 0) {
         tl_entity avatar = lua_isnil(lua, 3) ? 0 : tl_script_to_entity(lua, 3, key);

@@ -42,6 +42,7 @@ static int push_found(lua_State *lua, tl_filter filter, tl_status status, const 
 
 static int all(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
+    tl_script_need_server(lua, "tellus.all");
     tl_filter filter = {0};
     if (!lua_isnone(lua, 1)) {
         filter.one_kind = true;
@@ -62,6 +63,7 @@ static int nearby(lua_State *lua) {
     tl_error error;
     tl_status status = TL_OK;
     if (tl_script_flag_option(lua, 3, "seen")) {
+        tl_script_need_server(lua, "rewound positions");
         const tl_script_rewinding *rewinding = &tl_script_game(lua)->rewinding;
         status = rewinding->find(lua, filter, place.x, place.y, radius, &found, &error);
     } else {

@@ -8,10 +8,36 @@ enum {
     TL_BYTES_PER_STEP = 16, // of a string that is copied or scanned
 };
 
+#define TL_MAIN_FILE "main.lua" // to `require` and to clients, whatever its real name
+
+// ---- rules.c
+
+// Every use of Lua that can raise goes through here. Returns NULL, or a message that lasts until
+// the next call: the game's failure, or its refusal.
+const char *tl_script_protect(tl_game *game, int budgets, lua_CFunction function,
+                              const void *argument);
+tl_status tl_script_run_unlogged(tl_game *game, int budgets, lua_CFunction function,
+                                 const void *argument, tl_error *error);
+
+// Leaves the handler on the stack, and the first two values that it returned.
+void tl_script_call_command(lua_State *lua, tl_player player, int command, const tl_value *args);
+
+// Makes the stores, and pushes the table `tellus` with all that both sides have.
+void tl_script_begin_api(lua_State *lua);
+
+// ---- modules.c
+
+// The function on top of the stack is the top level of this file.
+void tl_script_note_file(lua_State *lua, const char *path);
+
 // ---- budget.c
 
 // Makes the game's Lua state, with the limits in `options`. False if memory ran out.
 bool tl_script_create_state(tl_game *game, const tl_game_options *options);
+void tl_script_destroy_state(tl_game *game);
+
+// Ends the handler for good, as a limit does.
+_Noreturn void tl_script_stop(lua_State *lua, const char *message);
 
 // Starts a handler with this many budgets. With none, there is no limit on its steps.
 void tl_script_begin_budget(tl_game *game, int budgets);

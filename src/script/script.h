@@ -36,6 +36,8 @@ typedef enum tl_script_store {
     TL_STORE_FIELDS,   // likewise, the views of list and map fields
     TL_STORE_COPIES,   // see copies.c
     TL_STORE_MODULES,  // path -> what the file returned
+    TL_STORE_FILES,    // a file's top level, as a function -> its path
+    TL_STORE_SHARED,   // a shared file's path, and its name to Lua -> true
     TL_STORE_LOOPS,    // table -> its keys in order, while `next` goes through it
     TL_STORE_WATCHES,  // see unsaved.c
 
@@ -69,6 +71,7 @@ typedef struct tl_budget {
     lua_Debug builder; // the line that is building a string, if its currentline is above zero
     bool starved;      // an allocation was refused
     bool stopped;
+    bool needs_server; // which is why it stopped: see stopping.c
 } tl_budget;
 
 typedef struct tl_repeat {
@@ -88,7 +91,8 @@ typedef struct tl_watching {
 typedef struct tl_script_items {
     tl_factory *factory; // or NULL
     bool attached;
-    int first_kind, end_kind; // the factory's
+    int first_kind, end_kind;                           // the factory's
+    void (*guard)(lua_State *lua, int kind, int field); // see tl_script_guard_entity
     int duty_count;
     lua_State *caller; // on whose behalf items are being moved, or NULL
     bool raised;       // a handler's error is on top of its stack
@@ -111,11 +115,13 @@ struct tl_game {
     void (*log)(void *context, const char *line);
     void *context;
     int stores[TL_STORE_COUNT];
+    bool predicting; // it is a client's, and the schema and the world are not its own
     bool in_command;
     tl_error refusal; // its address is what tellus.refuse raises
 
     const tl_game_options *options; // while the script loads
     tl_writer bundle;
+    tl_writer shared;
     tl_budget budget;
     tl_watching watching;
     tl_script_items items;
@@ -181,6 +187,9 @@ void tl_script_try(lua_State *lua, tl_status status, const tl_error *error);
 // Raises unless a handler is running.
 tl_world *tl_script_world(lua_State *lua);
 
+// Raises if one is.
+void tl_script_check_loading(lua_State *lua, const char *function);
+
 // These never take a string for a number or the reverse, as Lua's own checks would.
 const char *tl_script_name(lua_State *lua, int index, const char *what);
 double tl_script_number(lua_State *lua, int index, const char *what);
@@ -226,6 +235,23 @@ void tl_script_add_class(lua_State *lua, const char *name, const luaL_Reg *metho
 
 // Pushes a table of functions for tellus.NAME, in which a misspelt name is an error.
 void tl_script_push_module(lua_State *lua, const char *name, const luaL_Reg *functions);
+
+// ---- stopping.c: what a client cannot know. `what` is a noun, such as "math.random".
+
+// On a client, ends the handler: what it has done so far is the guess. On a server, does nothing.
+void tl_script_need_server(lua_State *lua, const char *what, ...) TL_PRINTF(2);
+
+// Pushes a value that a client may keep in place of one that it lacks. Any use of it stops.
+void tl_script_push_stand_in(lua_State *lua, const char *what);
+void tl_script_stop_at_stand_in(lua_State *lua, int index); // if there is one at `index`
+
+// ---- sharing.c
+
+// Raises unless a client would get to the running call too.
+void tl_script_check_shared(lua_State *lua, const char *command);
+
+// Once the script has loaded, writes game->shared.
+void tl_script_pack_shared(lua_State *lua);
 
 // ---- values.c
 
@@ -278,6 +304,9 @@ void tl_script_push_entity(lua_State *lua, tl_entity entity); // nil if it does 
 bool tl_script_is_entity(lua_State *lua, int index);
 tl_entity tl_script_living_entity(lua_State *lua, int index); // zero if it was removed
 tl_entity tl_script_to_entity(lua_State *lua, int index, const char *what); // one that exists
+
+// Raises if only the factory may write this field of the entity; or, with -1, move or remove it.
+void tl_script_guard_entity(lua_State *lua, tl_entity entity, int field);
 
 // For an entity that C has just spawned: if that is undone, its object will not follow its id.
 void tl_script_note_spawn(lua_State *lua, tl_entity entity);
@@ -374,10 +403,9 @@ uint8_t tl_script_to_tile(lua_State *lua, int index);
 
 // ---- items.c
 
-bool tl_script_is_factory_kind(const tl_game *game, int kind);
-
-// Raises if only the factory may write this field of the entity; or, with -1, move or remove it.
-void tl_script_guard_entity(lua_State *lua, tl_entity entity, int field);
+static inline bool tl_script_is_factory_kind(const tl_game *game, int kind) {
+    return kind >= game->items.first_kind && kind < game->items.end_kind;
+}
 
 // The three stages of a reload. The second returns whether the entity was the factory's to migrate.
 tl_status tl_script_inherit_factory(tl_game *heir, const tl_game *game, tl_error *error);
@@ -400,6 +428,7 @@ tl_player tl_script_to_any_player(lua_State *lua, int index, const char *what);
 void tl_script_open_library(lua_State *lua);
 void tl_script_open_types(lua_State *lua);
 void tl_script_open_declarations(lua_State *lua);
+void tl_script_open_sharing(lua_State *lua);
 void tl_script_open_entities(lua_State *lua);
 void tl_script_open_collections(lua_State *lua);
 void tl_script_open_data(lua_State *lua);
@@ -417,9 +446,6 @@ void tl_script_open_messages(lua_State *lua);
 
 // The schema so far, which is made with default settings if the script gave none.
 tl_schema *tl_script_schema(lua_State *lua);
-
-// Raises if a handler is running.
-void tl_script_check_loading(lua_State *lua, const char *function);
 
 // Reads a table of fields. What the shape points to, but for its name, is left on the stack.
 tl_shape tl_script_to_shape(lua_State *lua, int table, tl_category category, const char *name);

@@ -22,8 +22,17 @@ static const char *to_plane_name(lua_State *lua, int index) {
                                                       : "main";
 }
 
+// A client cannot tell a plane that has no grid from one whose grid it has not been sent.
+static void need_grid(lua_State *lua, tl_plane plane) {
+    if (tl_tiles_get_layout(tl_script_world(lua), plane).columns == 0) {
+        tl_script_need_server(lua, "tiles that are not shared");
+    }
+}
+
 static tl_plane to_plane(lua_State *lua, int index) {
-    return tl_script_find_plane(lua, to_plane_name(lua, index));
+    tl_plane plane = tl_script_find_plane(lua, to_plane_name(lua, index));
+    need_grid(lua, plane);
+    return plane;
 }
 
 static _Noreturn void raise_no_grid(lua_State *lua, const char *plane) {
@@ -50,6 +59,7 @@ static tl_plane to_gridded_plane(lua_State *lua, int index) {
 
 static tl_script_place to_place(lua_State *lua, int index) {
     tl_script_place place = tl_script_to_place(lua, index);
+    need_grid(lua, place.plane);
     if (place.plane == TL_ABSENT) {
         raise_no_grid(lua, place.plane_name);
     }
@@ -155,6 +165,7 @@ static const char *to_lines(lua_State *lua, int index) {
 
 static int create(lua_State *lua) {
     static const char *const allowed[] = {"plane", "x", "y", "size", "legend", NULL};
+    tl_script_need_server(lua, "tellus.tiles.create");
     tl_world *world = tl_script_world(lua);
     tl_script_options(lua, 2, "tellus.tiles.create", allowed);
     tl_tile_type legend[PRINTABLE];
@@ -176,6 +187,7 @@ static int create(lua_State *lua) {
 }
 
 static int remove_grid(lua_State *lua) {
+    tl_script_need_server(lua, "tellus.tiles.remove");
     tl_error error;
     tl_script_try(lua, tl_tiles_remove(tl_script_world(lua), to_gridded_plane(lua, 1), &error),
                   &error);
@@ -183,6 +195,7 @@ static int remove_grid(lua_State *lua) {
 }
 
 static int set(lua_State *lua) {
+    tl_script_need_server(lua, "tellus.tiles.set");
     tl_world *world = tl_script_world(lua);
     tl_script_place place = to_place(lua, 1);
     uint8_t tile = tl_script_to_tile(lua, 2);

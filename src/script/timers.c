@@ -28,6 +28,10 @@ static void push_handler(lua_State *lua, const char *name) {
 // The arguments are seconds, a name and data, after the entity if there is one.
 static int start(lua_State *lua, tl_entity entity, bool repeats) {
     tl_world *world = tl_script_world(lua);
+    if (tl_script_game(lua)->predicting) {
+        tl_script_push_stand_in(lua, "a timer's id");
+        return 1;
+    }
     int first = entity != 0 ? 2 : 1;
     lua_settop(lua, first + 2);
     tl_timer_options options = {.entity = entity};
@@ -64,6 +68,10 @@ int tl_script_entity_every(lua_State *lua) {
 // Nil is allowed, so that `tellus.cancel(hero.data.poison)` needs no test before it.
 static int cancel(lua_State *lua) {
     tl_world *world = tl_script_world(lua);
+    if (tl_script_game(lua)->predicting) {
+        tl_script_push_stand_in(lua, "what tellus.cancel returns");
+        return 1;
+    }
     lua_settop(lua, 1);
     if (!lua_isnil(lua, 1) && !lua_isinteger(lua, 1)) {
         tl_script_raise_type(lua, 1, "the timer", "an id from after or every");

@@ -227,7 +227,9 @@ void tl_script_to_fields(lua_State *lua, int table, const tl_shape *shape,
         tl_script_raise_type(lua, table, lua_pushfstring(lua, "the fields of %s", shape->name),
                              "a table");
     }
-    check_keys(lua, table, (tl_script_names){.shape = shape, .list = others});
+    if (!tl_script_game(lua)->predicting) { // where a key may be that of a server-only field
+        check_keys(lua, table, (tl_script_names){.shape = shape, .list = others});
+    }
     for (int field = 0; field < shape->field_count; field++) {
         int index = tl_script_option(lua, table, shape->fields[field].name);
         values[field] = index == 0

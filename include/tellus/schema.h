@@ -76,6 +76,8 @@ typedef struct tl_settings {
 
     // Of the spatial index, about; the view radius. Lower it if queries are far smaller than views.
     double cell_size;
+
+    bool shared_tiles; // each viewer is sent the tile grid of its plane, for its predictor
 } tl_settings;
 
 typedef struct tl_schema tl_schema;

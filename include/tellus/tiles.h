@@ -1,5 +1,6 @@
 // Tile grids: walls, lines of sight and paths, on a plane of a world. A grid is part of the world's
-// state, so it is hashed, and a rule that fails leaves it as it was. It is not sent to clients.
+// state, so it is hashed, and a rule that fails leaves it as it was. With the setting
+// `shared_tiles`, a client's predictor has the grid of the plane that its player sees.
 //
 // Lengths are in metres. They are rounded to the world's precision, and all else is exact.
 // A function that needs a grid is TL_NOT_FOUND on a plane that has none.
@@ -11,10 +12,11 @@
 TL_BEGIN_API
 
 enum {
-    TL_MAX_TILES_ACROSS = 4096, // columns or rows of a grid
-    TL_MAX_BODY_TILES = 16,     // the width or height of a body
-    TL_MAX_SLIDE_TILES = 256,   // one move, in x or in y
-    TL_DEFAULT_SEARCH = 65536,  // tiles
+    TL_MAX_TILES_ACROSS = 4096,    // columns or rows of a grid
+    TL_MAX_SHARED_TILES = 1000000, // in a grid, if grids are shared
+    TL_MAX_BODY_TILES = 16,        // the width or height of a body
+    TL_MAX_SLIDE_TILES = 256,      // one move, in x or in y
+    TL_DEFAULT_SEARCH = 65536,     // tiles
     TL_MAX_SEARCH = 1 << 20,
 };
 

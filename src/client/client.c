@@ -33,6 +33,7 @@ tl_client *tl_client_create(const tl_client_options *options, tl_error *error) {
     client->options.name = NULL;
     client->replica.pool.allocator = given.allocator;
     client->message.allocator = &client->options.allocator;
+    client->tiles.messages.allocator = &client->options.allocator;
     client->packet.allocator = &client->options.allocator;
     tl_client_reset_link(client);
     return client;
@@ -47,6 +48,7 @@ void tl_client_destroy(tl_client *client) {
     tl_channel_free(&client->channel);
     tl_writer_free(&client->message);
     tl_writer_free(&client->packet);
+    tl_writer_free(&client->tiles.messages);
     tl_free(&client->options.allocator, client->command_starts);
     tl_free(&client->options.allocator, client);
 }

@@ -10,6 +10,7 @@
 #define TL_CLIENT_CLIENT_H
 
 #include "client/replica.h"
+#include "client/tiles.h"
 #include "link/channel.h"
 #include "link/greeting.h"
 
@@ -28,6 +29,7 @@ struct tl_client {
     tl_replica replica;
     tl_entity avatar;
     char plane[TL_MAX_NAME + 1];
+    tl_tile_log tiles;
 
     tl_greeting greeting; // with the session, once there is one
     bool admitted;        // over the present transport

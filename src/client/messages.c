@@ -59,6 +59,7 @@ static tl_status take_welcome(tl_client *client, tl_reader *reader, tl_error *er
     tl_schema_destroy(client->schema);
     client->schema = schema;
     client->replica.schema = schema;
+    tl_tile_log_empty(&client->tiles);
     if (client->options.callbacks.ready != NULL) {
         client->options.callbacks.ready(client->options.callbacks.context);
     }
@@ -145,6 +146,8 @@ static tl_status take_message(tl_client *client, tl_bytes message, tl_error *err
         return take_welcome(client, &reader, error);
     case TL_SAY_FREIGHT:
         return take_freight(client, &reader, error);
+    case TL_SAY_TILES:
+        return client->options.blind ? TL_OK : tl_tile_log_add(&client->tiles, &reader, error);
     case TL_SAY_STATUS:
         return take_status(client, &reader, error);
     case TL_SAY_EVENT:

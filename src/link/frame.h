@@ -50,6 +50,7 @@ typedef enum tl_server_message {
     TL_SAY_EVENT,   // number,  if it has references: the tick,  row
     TL_SAY_STATUS,  // the tick,  the avatar's slot,  sized name of the plane
     TL_SAY_FREIGHT, // the tick,  slot,  op and what that needs: an entity too large for a packet
+    TL_SAY_TILES,   // flag "whole" [sized plane,  unless that is empty a grid | else edits]
     TL_SAY_WELCOME, // packets and bytes a second that are a flood,  bytes in a command,  schema
 } tl_server_message;
 

@@ -35,9 +35,9 @@ static double number_setting(lua_State *lua, const char *name) {
 }
 
 static int declare_game(lua_State *lua) {
-    static const char *const allowed[] = {"name",        "tick_rate",   "precision",
-                                          "extent",      "facing_bits", "view_radius",
-                                          "view_margin", "cell_size",   NULL};
+    static const char *const allowed[] = {"name",         "tick_rate",   "precision",   "extent",
+                                          "facing_bits",  "view_radius", "view_margin", "cell_size",
+                                          "shared_tiles", NULL};
     tl_script_check_loading(lua, "tellus.game");
     if (tl_script_game(lua)->schema != NULL) {
         tl_script_raise(lua, "tellus.game comes once, before any kind, command or event");
@@ -53,6 +53,7 @@ static int declare_game(lua_State *lua) {
     settings.view_radius = number_setting(lua, "view_radius");
     settings.view_margin = number_setting(lua, "view_margin");
     settings.cell_size = number_setting(lua, "cell_size");
+    settings.shared_tiles = tl_script_flag_option(lua, 1, "shared_tiles");
     create_schema(lua, &settings);
     return 0;
 }

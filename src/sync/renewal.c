@@ -30,6 +30,7 @@ static tl_status renew_viewer(tl_server *server, tl_viewer *viewer, tl_error *er
     viewer->freight.count = 0;
     viewer->shipped = 0;
     viewer->avatar_slot = TL_NO_SLOT;
+    viewer->charted = (tl_charted){0};
     TL_TRY(tl_post_welcome(server, viewer, error));
     viewer->renewing = true;
     viewer->welcomes_unconfirmed++;
@@ -47,6 +48,7 @@ tl_status tl_server_renew(tl_server *server, tl_error *error) {
     TL_TRY(status);
     server->welcome = welcome;
     server->history = history;
+    tl_atlas_free(server);
     for (size_t i = 0; i < server->viewers.count; i++) {
         tl_viewer *viewer = server->viewers.items[i];
         if (viewer->stage == TL_STAGE_PLAYING) {

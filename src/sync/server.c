@@ -86,6 +86,7 @@ void tl_server_destroy(tl_server *server) {
     tl_told_destroy(server->told);
     tl_history_free(&server->history);
     tl_codes_free(&server->codes);
+    tl_atlas_free(server);
     tl_grid_free(&server->listeners);
     tl_writer_free(&server->welcome);
     tl_writer_free(&server->outbox);
@@ -126,6 +127,7 @@ static tl_status look(tl_server *server, tl_viewer *viewer, tl_error *error) {
     tl_budget_tick(&viewer->budget, &viewer->flight, tick, tl_server_tick_rate(server));
     server->depth = TL_MAX(server->depth, depth_needed(server, viewer));
     TL_TRY(tl_interest_update(server, viewer, error));
+    TL_TRY(tl_atlas_post(server, viewer, error));
     return tl_post_status(server, viewer, error);
 }
 
@@ -141,6 +143,7 @@ static tl_status give_up(tl_server *server, tl_viewer *viewer, tl_error *error) 
 }
 
 static bool replicate(tl_server *server) {
+    tl_atlas_update(server);
     if (!tl_history_advance(&server->history, server->depth) || !tl_showings_gather(server)) {
         return false;
     }

@@ -7,7 +7,8 @@
 //   showings.c  which entities are not seen by distance alone, likewise
 //   round.c     each viewer in turn, for those below
 //   interest.c  who sees it
-//   post.c      events and answers, into each viewer's channel
+//   atlas.c     shared tiles, into each viewer's channel
+//   post.c      events and answers, likewise
 //   freight.c   entities too large for a packet, likewise
 //   priority.c  what goes first, when the budget is short
 //   frame.c     packets, of messages and sections
@@ -18,6 +19,7 @@
 #include "link/budget.h"
 #include "link/channel.h"
 #include "link/greeting.h"
+#include "sync/atlas.h"
 #include "sync/codes.h"
 #include "sync/knowledge.h"
 
@@ -89,6 +91,7 @@ typedef struct tl_viewer {
     tl_entity last_avatar;
     uint32_t avatar_slot;
     uint32_t plane;
+    tl_charted charted;
 
     // The link.
     bool adopted;   // it only holds a player's place, and is told nothing
@@ -171,6 +174,7 @@ struct tl_server {
     int depth; // of the history, as the links last asked for it
     tl_codes codes;
     tl_grid listeners;
+    tl_atlas atlas;
 
     bool has_showings;              // some entity has a rule of showing, on this tick
     TL_ARRAY(tl_ruled_seats) ruled; // by chunk

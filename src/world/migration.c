@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/sort.h"
 #include "world/queue.h"
+#include "world/tiles.h"
 
 // An entity whose kind has changed.
 typedef struct migrant {
@@ -232,6 +233,7 @@ tl_status tl_world_migrate(tl_world *world, const tl_migration *migration, tl_er
     }
     TL_TRY(tl_settings_match(&world->schema->settings, &migration->schema->settings, error));
     TL_TRY(tl_world_check_schema(migration->schema, error));
+    TL_TRY(tl_tiling_check_sharing(world, &migration->schema->settings, error));
     if (world->events.count > 0) {
         return TL_FAIL(error, TL_REFUSED, "events are waiting: try again after the next tick");
     }

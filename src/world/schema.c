@@ -79,6 +79,7 @@ static tl_settings with_defaults(tl_settings given) {
         .view_radius = given.view_radius != 0 ? given.view_radius : 100,
         .view_margin = given.view_margin != 0 ? given.view_margin : 1.1,
         .cell_size = given.cell_size,
+        .shared_tiles = given.shared_tiles,
     };
 }
 

@@ -66,7 +66,8 @@ bool tl_schema_equal(const tl_schema *a, const tl_schema *b) {
     bool same = tl_settings_match(&a->settings, &b->settings, NULL) == TL_OK &&
                 a->settings.view_radius == b->settings.view_radius &&
                 a->settings.view_margin == b->settings.view_margin &&
-                a->settings.cell_size == b->settings.cell_size;
+                a->settings.cell_size == b->settings.cell_size &&
+                a->settings.shared_tiles == b->settings.shared_tiles;
     for (int category = 0; same && category < TL_CATEGORIES; category++) {
         same = a->plans[category].count == b->plans[category].count;
         for (size_t i = 0; same && i < a->plans[category].count; i++) {

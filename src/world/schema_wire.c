@@ -82,6 +82,7 @@ void tl_schema_write(tl_writer *writer, const tl_schema *schema) {
     tl_write_count(writer, (uint64_t)settings->facing_bits);
     write_double(writer, settings->view_radius);
     write_double(writer, settings->view_margin);
+    tl_write_flag(writer, settings->shared_tiles);
     for (int category = 0; category < TL_CATEGORIES; category++) {
         tl_write_count(writer, schema->plans[category].count);
         for (size_t i = 0; i < schema->plans[category].count; i++) {
@@ -233,6 +234,7 @@ static tl_status read_schema(draft *d, tl_schema **schema, tl_error *error) {
     settings.facing_bits = (int)tl_read_count(d->reader, INT16_MAX);
     settings.view_radius = read_double(d->reader);
     settings.view_margin = read_double(d->reader);
+    settings.shared_tiles = tl_read_flag(d->reader);
     TL_TRY(check_draft(d, error));
     *schema = tl_schema_create(&settings, d->allocator, error);
     if (*schema == NULL) {

@@ -8,19 +8,10 @@ enum {
     MAX_TILE_STEPS = 65536
 };
 
-static tl_tile_grid *grid_of(const tl_world *world, tl_plane plane) {
-    const tl_tiling *tiling = world->tiling;
-    return tiling != NULL && plane < tiling->grids.count ? tiling->grids.items[plane] : NULL;
-}
-
-static size_t tile_count(const tl_tile_grid *grid) {
-    return (size_t)(grid->across.at[0] * grid->across.at[1]);
-}
-
 tl_status tl_tiles_require(const tl_world *world, tl_plane plane, const tl_tile_grid **grid,
                            tl_error *error) {
     TL_TRY(tl_world_check_plane(world, plane, error));
-    *grid = grid_of(world, plane);
+    *grid = tl_tiles_grid_of(world, plane);
     if (*grid == NULL) {
         return TL_FAIL(error, TL_NOT_FOUND, "the plane \"%s\" has no tile grid",
                        tl_world_plane_name(world, plane));
@@ -37,8 +28,13 @@ void tl_tiling_destroy(tl_world *world) {
         tl_free(world->allocator, tiling->grids.items[i]);
     }
     tl_table_free(&tiling->node_of, world->allocator);
-    void *blocks[] = {tiling->grids.items, tiling->nodes.items,  tiling->leads.items,
-                      tiling->route.items, tiling->points.items, tiling};
+    void *blocks[] = {tiling->grids.items,
+                      tiling->nodes.items,
+                      tiling->leads.items,
+                      tiling->route.items,
+                      tiling->points.items,
+                      tiling->changes.items,
+                      tiling};
     for (size_t i = 0; i < TL_COUNT_OF(blocks); i++) {
         tl_free(world->allocator, blocks[i]);
     }
@@ -47,13 +43,53 @@ void tl_tiling_destroy(tl_world *world) {
 uint64_t tl_tiling_hash(const tl_world *world, uint64_t hash) {
     _Static_assert(sizeof(tl_tile_type) == 4, "padding would be hashed");
     for (tl_plane plane = 0; world->tiling != NULL && plane < world->tiling->grids.count; plane++) {
-        const tl_tile_grid *grid = grid_of(world, plane);
+        const tl_tile_grid *grid = tl_tiles_grid_of(world, plane);
         if (grid != NULL) {
-            size_t size = offsetof(tl_tile_grid, tiles) + tile_count(grid);
+            size_t size = offsetof(tl_tile_grid, tiles) + tl_tiles_count(grid);
             hash = tl_hash_bytes(tl_hash_word(hash, plane), grid, size);
         }
     }
     return hash;
+}
+
+// ---- Sharing
+
+static tl_status check_sharing(const tl_settings *settings, tl_xy across, tl_error *error) {
+    if (settings->shared_tiles && across.at[0] * across.at[1] > TL_MAX_SHARED_TILES) {
+        return TL_FAIL(error, TL_RANGE,
+                       "with shared_tiles a grid has at most %d tiles, not %d by %d",
+                       TL_MAX_SHARED_TILES, (int)across.at[0], (int)across.at[1]);
+    }
+    return TL_OK;
+}
+
+tl_status tl_tiling_check_sharing(const tl_world *world, const tl_settings *settings,
+                                  tl_error *error) {
+    for (tl_plane plane = 0; plane < world->planes.count; plane++) {
+        const tl_tile_grid *grid = tl_tiles_grid_of(world, plane);
+        TL_TRY(grid != NULL ? check_sharing(settings, grid->across, error) : TL_OK);
+    }
+    return TL_OK;
+}
+
+static void unlist_change(tl_world *world, const void *note) {
+    (void)note;
+    world->tiling->changes.count--;
+}
+
+// False when memory runs out. Listing a change that then fails to be made does no harm.
+static bool list_change(tl_world *world, tl_plane plane, uint32_t index) {
+    static const tl_undo_action listing = {unlist_change, NULL};
+    if (!world->schema->settings.shared_tiles || world->server == NULL) {
+        return true;
+    }
+    uint64_t change = (uint64_t)plane << 32 | index;
+    if (!tl_undo_reserve(world, sizeof change) ||
+        !TL_PUSH(world->allocator, &world->tiling->changes, change)) {
+        return false;
+    }
+    tl_undo_push(world, &listing, &change, sizeof change);
+    return true;
 }
 
 // ---- Points
@@ -82,7 +118,7 @@ tl_point tl_tiles_point_out(const tl_world *world, const tl_tile_grid *grid, tl_
 }
 
 tl_tiles_layout tl_tiles_get_layout(const tl_world *world, tl_plane plane) {
-    const tl_tile_grid *grid = grid_of(world, plane);
+    const tl_tile_grid *grid = tl_tiles_grid_of(world, plane);
     if (grid == NULL) {
         return (tl_tiles_layout){0};
     }
@@ -116,7 +152,7 @@ static void restore_tile(tl_world *world, const void *note) {
 }
 
 int tl_tiles_get(const tl_world *world, tl_plane plane, int column, int row) {
-    const tl_tile_grid *grid = grid_of(world, plane);
+    const tl_tile_grid *grid = tl_tiles_grid_of(world, plane);
     bool exists = grid != NULL && tl_tiles_have(grid, column, row);
     return exists ? grid->tiles[row * grid->across.at[0] + column] : -1;
 }
@@ -132,7 +168,8 @@ tl_status tl_tiles_set(tl_world *world, tl_plane plane, int column, int row, uin
     }
     uint32_t index = (uint32_t)(row * grid->across.at[0] + column);
     tile_note note = {plane, index, grid->tiles[index]};
-    if (!tl_undo_reserve(world, sizeof note)) {
+    if ((tile != note.tile && !list_change(world, plane, index)) ||
+        !tl_undo_reserve(world, sizeof note)) {
         return TL_OUT_OF_MEMORY(error);
     }
     tl_world_touch(world, TL_SUBJECT_PLANE, plane);
@@ -164,10 +201,10 @@ static tl_status install(tl_world *world, tl_plane plane, tl_tile_grid *grid, tl
     if (world->tiling == NULL) {
         world->tiling = tl_allocate(world->allocator, 1, sizeof *world->tiling);
     }
-    grid_note note = {plane, grid_of(world, plane)};
+    grid_note note = {plane, tl_tiles_grid_of(world, plane)};
     if (world->tiling == NULL ||
         !TL_EXTEND(world->allocator, &world->tiling->grids, (size_t)plane + 1) ||
-        !tl_undo_reserve(world, sizeof note)) {
+        !list_change(world, plane, TL_WHOLE_GRID) || !tl_undo_reserve(world, sizeof note)) {
         tl_free(world->allocator, grid);
         return TL_OUT_OF_MEMORY(error);
     }
@@ -243,11 +280,12 @@ static tl_status make_grid(tl_world *world, tl_plane plane, tl_xy across,
         return TL_FAIL(error, TL_RANGE, "a grid has 1 to %d columns and rows, not %lld by %lld",
                        TL_MAX_TILES_ACROSS, (long long)across.at[0], (long long)across.at[1]);
     }
+    TL_TRY(check_sharing(&world->schema->settings, across, error));
     tl_tiles_options given = options != NULL ? *options : (tl_tiles_options){0};
     tl_tile_grid head = {.across = across};
     TL_TRY(lay_out(world, &given, &head, error));
     TL_TRY(read_legend(&given, &head, error));
-    *made = tl_allocate(world->allocator, 1, sizeof head + tile_count(&head));
+    *made = tl_allocate(world->allocator, 1, sizeof head + tl_tiles_count(&head));
     if (*made == NULL) {
         return TL_OUT_OF_MEMORY(error);
     }
@@ -260,7 +298,7 @@ tl_status tl_tiles_create(tl_world *world, tl_plane plane, int columns, int rows
     tl_tile_grid *grid = NULL;
     TL_TRY(make_grid(world, plane, (tl_xy){{columns, rows}}, options, &grid, error));
     if (tiles != NULL) {
-        memcpy(grid->tiles, tiles, tile_count(grid));
+        memcpy(grid->tiles, tiles, tl_tiles_count(grid));
     }
     return install(world, plane, grid, error);
 }
@@ -303,7 +341,7 @@ tl_status tl_tiles_create_from_text(tl_world *world, tl_plane plane, const char 
     TL_TRY(measure_text(text, &across, error));
     TL_TRY(make_grid(world, plane, across, options, &grid, error));
     size_t columns = (size_t)across.at[0];
-    for (size_t at = 0; text != NULL && at < tile_count(grid); at += columns) {
+    for (size_t at = 0; text != NULL && at < tl_tiles_count(grid); at += columns) {
         memcpy(grid->tiles + at, text, columns);
         text = next_line(text + columns);
     }

@@ -38,8 +38,12 @@ typedef struct tl_path_lead {
     uint32_t node;
 } tl_path_lead;
 
+// A change is a plane in its high half, and in its low half a tile's index or else this.
+#define TL_WHOLE_GRID UINT32_MAX
+
 typedef struct tl_tiling {
     TL_ARRAY(tl_tile_grid *) grids; // by plane; NULL where there is none
+    TL_ARRAY(uint64_t) changes;     // since they were last cleared, if a server shares the grids
 
     // Scratch, for paths.
     TL_ARRAY(tl_path_node) nodes;
@@ -55,6 +59,19 @@ void tl_tiling_destroy(tl_world *world);
 
 // Folds the grids into the world's hash, which stays as it is if there are none.
 uint64_t tl_tiling_hash(const tl_world *world, uint64_t hash);
+
+// Whether every grid could be shared, if the settings ask for that.
+tl_status tl_tiling_check_sharing(const tl_world *world, const tl_settings *settings,
+                                  tl_error *error);
+
+static inline tl_tile_grid *tl_tiles_grid_of(const tl_world *world, tl_plane plane) {
+    const tl_tiling *tiling = world->tiling;
+    return tiling != NULL && plane < tiling->grids.count ? tiling->grids.items[plane] : NULL;
+}
+
+static inline size_t tl_tiles_count(const tl_tile_grid *grid) {
+    return (size_t)(grid->across.at[0] * grid->across.at[1]);
+}
 
 tl_status tl_tiles_require(const tl_world *world, tl_plane plane, const tl_tile_grid **grid,
                            tl_error *error);
@@ -84,6 +101,18 @@ static inline tl_tile_type tl_tile_type_at(const tl_tile_grid *grid, int64_t col
                ? grid->types[grid->tiles[row * grid->across.at[0] + column]]
                : (tl_tile_type){.solid = true};
 }
+
+// ---- tile_wire.c
+
+void tl_tiles_write_grid(tl_writer *writer, const tl_tile_grid *grid);
+
+// `changes` are to single tiles of the grid, ascending and each once.
+void tl_tiles_write_edits(tl_writer *writer, const tl_tile_grid *grid, const uint64_t *changes,
+                          size_t count);
+
+// Bytes that break the format fail the reader, and perhaps not the call.
+tl_status tl_tiles_read_grid(tl_reader *reader, tl_world *world, tl_plane plane, tl_error *error);
+tl_status tl_tiles_read_edits(tl_reader *reader, tl_world *world, tl_plane plane, tl_error *error);
 
 // ---- tile_sweep.c
 

@@ -135,6 +135,9 @@ void tl_world_clear_changes(tl_world *world) {
     world->events.count = 0;
     world->answers.count = 0;
     world->dismissed.count = 0;
+    if (world->tiling != NULL) {
+        world->tiling->changes.count = 0;
+    }
     tl_writer_clear(&world->mail);
 }
 

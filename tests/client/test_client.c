@@ -7,7 +7,7 @@ static test_rig *rig;
 static test_peer *ann;
 
 static int set_up(void **state __attribute__((unused))) {
-    tl_settings settings = {"sample", 30, 0.125, 4000, 10, 60, 1.05, 0};
+    tl_settings settings = {"sample", 30, 0.125, 4000, 10, 60, 1.05, 0, true};
     rig = rig_create(&(rig_options){.settings = settings});
     ann = rig_connect(rig, NULL);
     rig_hold(rig, 1);

@@ -5,6 +5,9 @@
 #include "session.h"
 
 #include "client/client.h"
+#include "predict/tiles.h"
+
+#include <tellus/tiles.h>
 
 #include <math.h>
 
@@ -116,6 +119,27 @@ static void read_replica(const game *self) {
     check_text(tl_client_plane(self->client), TL_MAX_NAME);
 }
 
+// A grid that is accepted must be fit to use.
+static void read_tiles(const game *self) {
+    const tl_schema *schema = tl_client_schema(self->client);
+    bool shares = schema != NULL && tl_schema_settings(schema)->shared_tiles;
+    tl_world *world = shares ? tl_world_create(schema, NULL, NULL) : NULL;
+    tl_error error;
+    if (world == NULL ||
+        !succeeded(tl_client_copy_tiles(self->client, world, &(uint64_t){0}, &error), &error)) {
+        tl_world_destroy(world);
+        return;
+    }
+    for (tl_plane plane = 0; tl_world_plane_name(world, plane) != NULL; plane++) {
+        tl_tiles_layout layout = tl_tiles_get_layout(world, plane);
+        assert_in_range(layout.columns * layout.rows, 0, TL_MAX_SHARED_TILES);
+        tl_slide slide;
+        (void)tl_tiles_slide(world, plane, (tl_body){0}, (tl_point){layout.x, layout.y},
+                             (tl_point){layout.size, layout.size}, &slide, NULL);
+    }
+    tl_world_destroy(world);
+}
+
 static void receive_packet(const game *self, tl_bytes packet) {
     tl_error error;
     tl_status status = tl_client_receive(self->client, packet, self->now, &error);
@@ -187,6 +211,7 @@ void fuzz_run(tl_bytes input) {
         play(&self, next);
     }
     read_replica(&self);
+    read_tiles(&self);
     tl_client_destroy(self.client);
     tl_table_free(&self.held, NULL);
     assert_int_equal(self.heap.blocks, 0);

@@ -5,6 +5,8 @@
 #include "link/greeting.h"
 #include "world/world.h"
 
+#include <tellus/tiles.h>
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -19,6 +21,7 @@ session session_open(tl_bytes first, void (*tamper)(test_peer *, tl_netsim *, tl
 
     // At this rate a digest comes soon.
     rig_options options = {.seed = take_number(&first, 1), .settings.tick_rate = 5};
+    options.settings.shared_tiles = self.flags & WITH_TILES;
     if (self.flags & TIGHT_LIMITS) {
         options.server = (tl_server_options){.packets_per_second = 8,
                                              .bytes_per_second = 150,
@@ -41,7 +44,18 @@ session session_open(tl_bytes first, void (*tamper)(test_peer *, tl_netsim *, tl
     return self;
 }
 
+static void change_tiles(tl_world *world) {
+    static const char rows[] = "########\n#......#\n#...~..#\n########";
+    if (tl_world_tick(world) % 4 == 0) {
+        (void)tl_tiles_create_from_text(world, 0, rows, NULL, NULL);
+    }
+    (void)tl_tiles_set(world, 0, (int)(tl_world_tick(world) % 8), 1, '+', NULL);
+}
+
 void session_tick(const session *self) {
+    if (self->flags & WITH_TILES) {
+        change_tiles(self->rig->world);
+    }
     rig_churn(self->rig, POPULATION, REACH);
     rig_run(self->rig, 1);
 }
@@ -196,6 +210,7 @@ void session_save_seeds(bool for_server) {
         RELIABLE | WITH_BYSTANDER,
         WITH_BYSTANDER,
         RELIABLE | TIGHT_LIMITS,
+        RELIABLE | WITH_TILES,
     };
     tap.for_server = for_server;
     for (size_t seed = 0; seed < 3 * TL_COUNT_OF(flags); seed++) {

@@ -14,6 +14,7 @@ enum {
     TIGHT_LIMITS = 8,
     BLIND = 16,
     LOSSY = 32, // while it is recorded
+    WITH_TILES = 64,
 };
 
 enum {

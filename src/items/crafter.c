@@ -121,12 +121,11 @@ static bool accepts(tl_structure *self, tl_contact contact, tl_item item) {
 // Work in hand is given up, since its ingredient has been taken away.
 static void choose_recipe(tl_structure *self, tl_item item) {
     const tl_catalogue *catalogue = &self->factory->catalogue;
-    const tl_recipe_type *recipe = recipe_of(self);
-    if (recipe != NULL && recipe->ingredients[0].item == item) {
+    if (self->setup.recipe != 0 && recipe_of(self)->ingredients[0].item == item) {
         return;
     }
     for (int i = 0; i < catalogue->recipe_count; i++) {
-        recipe = &catalogue->recipes[i];
+        const tl_recipe_type *recipe = &catalogue->recipes[i];
         if (recipe->ingredients[0].item == item && recipe->ingredients[1].item == 0 &&
             strcmp(recipe->category, self->type->category) == 0) {
             self->setup.recipe = (tl_recipe)(i + 1);

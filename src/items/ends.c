@@ -103,10 +103,9 @@ static bool add_end(tl_end_list *list, const tl_piece *piece) {
 
 static bool walk_run(tl_ends *ends, const tl_piece *head) {
     const tl_piece *last = head;
-    int marks = 0;
-    for (const tl_piece *piece = head; piece != NULL; piece = tl_piece_after(piece)) {
-        marks |= *marks_of(ends, piece->unit, part_of(piece));
-        last = piece;
+    int marks = *marks_of(ends, head->unit, part_of(head));
+    for (const tl_piece *next; (next = tl_piece_after(last)) != NULL; last = next) {
+        marks |= *marks_of(ends, next->unit, part_of(next));
     }
     return ((marks & (LOADED | FILLED)) != 0 || add_end(&ends->inputs, head)) &&
            ((marks & (LEADS_ON | EMPTIED)) != 0 || add_end(&ends->outputs, last));

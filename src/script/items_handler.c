@@ -84,7 +84,7 @@ static void find_wants(lua_State *lua, const errand *task) {
         call(lua, task, WANTS, 0);
         list = lua_isnil(lua, -1) ? list : tl_script_to_item_set(lua, lua_gettop(lua));
     }
-    int count = tl_factory_catalogue(task->self->factory)->item_count;
+    tl_item count = (tl_item)tl_factory_catalogue(task->self->factory)->item_count;
     for (tl_item item = 1; item <= count; item++) {
         if ((!listed || tl_item_set_has(&list, item)) &&
             tl_structure_room(task->self, item) != NULL &&

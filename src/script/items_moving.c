@@ -133,7 +133,7 @@ static int take(lua_State *lua) {
     int port = to_port(lua, self);
     tl_item_set asked = lua_isnoneornil(lua, 3) ? tl_every_item() : tl_script_to_item_set(lua, 3);
     tl_item_set wanted = {0};
-    int count = tl_factory_catalogue(self->factory)->item_count;
+    tl_item count = (tl_item)tl_factory_catalogue(self->factory)->item_count;
     tl_script_charge(lua, (uint64_t)(count * self->type->stacks / 8));
     for (tl_item item = 1; item <= count; item++) {
         if (tl_item_set_has(&asked, item) && tl_structure_room(self, item) != NULL) {
@@ -161,7 +161,7 @@ static int ask(lua_State *lua) {
     tl_savepoint savepoint = tl_script_begin_moving(lua);
     tl_item_set wanted = tl_structure_ask(self, port);
     tl_script_end_moving(lua, savepoint);
-    int count = tl_factory_catalogue(self->factory)->item_count;
+    tl_item count = (tl_item)tl_factory_catalogue(self->factory)->item_count;
     tl_script_charge(lua, (uint64_t)count);
     lua_newtable(lua);
     lua_Integer listed = 0;

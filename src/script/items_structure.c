@@ -38,7 +38,7 @@ tl_structure *tl_script_to_structure(lua_State *lua, int index, const char *what
 }
 
 static void push_stock(lua_State *lua, const tl_stock *stock) {
-    int count = tl_factory_catalogue(tl_script_factory(lua))->item_count;
+    tl_item count = (tl_item)tl_factory_catalogue(tl_script_factory(lua))->item_count;
     tl_script_charge(lua, 16 + (uint64_t)count / 4);
     lua_newtable(lua);
     for (tl_item item = 1; item <= count; item++) {

@@ -39,9 +39,10 @@ static bool is_open(const tl_structure *self, tl_contact contact) {
 static spot spot_of(const tl_structure *self, tl_contact contact) {
     const tl_piece *piece = tl_unit_of(self)->pieces;
     int32_t along = CENTRED - contact.at.y;
-    along = contact.by == TL_BY_BELT && contact.at.y > EDGE ? 0 : along < TL_TILE ? along : TL_TILE;
-    return (spot){is_open(self, contact) ? piece->line : NULL, side_of(self, contact.at),
-                  piece->start + along};
+    int32_t position = contact.by == TL_BY_BELT && contact.at.y > EDGE
+                           ? tl_piece_entry(piece)
+                           : piece->start + (along < TL_TILE ? along : TL_TILE);
+    return (spot){is_open(self, contact) ? piece->line : NULL, side_of(self, contact.at), position};
 }
 
 static bool accepts(tl_structure *self, tl_contact contact, tl_item item) {

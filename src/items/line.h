@@ -109,6 +109,12 @@ tl_belt_lane *tl_line_lane(tl_line *line, int side); // as it is now
 void tl_line_mark_stale(tl_line *line, int side);
 void tl_line_ring(tl_line *line); // all its bells
 
+// Where an item from behind gets on a piece that has a line. The very start would count as the end
+// of the piece before, and be lost with that if it had just been removed.
+static inline int32_t tl_piece_entry(const tl_piece *piece) {
+    return piece->start > 0 ? piece->start + piece->line->speed : 0;
+}
+
 // Whether an item could be put on at a position. If not, `waiter` is woken when it may be.
 bool tl_line_admits(tl_line *line, int side, int32_t position, tl_portal *waiter);
 bool tl_line_put(tl_line *line, int side, int32_t position, tl_item item); // where it admits one

@@ -39,7 +39,7 @@ static int side_at(tl_contact contact) {
 }
 
 static int32_t position_at(const tl_piece *piece, tl_contact contact) {
-    return piece->start + (contact.by == TL_BY_BELT ? 0 : DROP_POSITION);
+    return contact.by == TL_BY_BELT ? tl_piece_entry(piece) : piece->start + DROP_POSITION;
 }
 
 // Belts come in only from behind.

@@ -93,13 +93,22 @@ static void lay_run(test_works *works, meddler *self) {
     }
 }
 
+// As a handler of any sort might, at any point of its first tile.
+static bool place_anywhere(const tl_structure *structure, meddler *self, tl_item item) {
+    const int32_t spots[] = {0, 1, TL_TILE / 4, TL_TILE / 2, TL_TILE - 1};
+    tl_offset at = {structure->x * TL_TILE + spots[random_int(&self->random, 0, 4)],
+                    structure->y * TL_TILE + spots[random_int(&self->random, 0, 4)]};
+    tl_agent by = (tl_agent)random_int(&self->random, TL_BY_HAND, TL_BY_DRILL);
+    return tl_factory_place(structure->factory, 0, at, by, item);
+}
+
 static void meddle_with(tl_structure *structure, meddler *self) {
     tl_item item = (tl_item)random_int(&self->random, ORE, GEAR);
     uint32_t count = (uint32_t)random_int(&self->random, 1, 12);
     tl_stock spill = {0};
     tl_error error = {0};
     tl_status status = TL_OK;
-    switch (random_int(&self->random, 0, 4)) {
+    switch (random_int(&self->random, 0, 6)) {
     case 0:
         status = tl_structure_rotate(structure, any_direction(self), &error);
         break;
@@ -109,6 +118,10 @@ static void meddle_with(tl_structure *structure, meddler *self) {
         break;
     case 2:
         self->bag[item] += tl_structure_extract(structure, item, count);
+        break;
+    case 3:
+    case 4:
+        self->bag[item] -= place_anywhere(structure, self, item);
         break;
     default:
         self->bag[item] -= tl_structure_insert(structure, item, count);

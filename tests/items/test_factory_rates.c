@@ -112,6 +112,21 @@ TEST(only_one_lane_gets_past_the_hood_of_a_tunnel) {
     assert_int_equal(tl_factory_used(works->factory, ORE), 0);
 }
 
+TEST(what_comes_from_behind_stays_although_the_belt_before_has_just_gone) {
+    const char *layouts[] = {"1>1>1>", "1>1>s>", "3>3>z>"};
+    for (int i = 0; i < 3; i++) {
+        test_works *works = works_open();
+        works_draw(works, 0, 0, layouts[i]);
+        works_run(works, 1);
+        assert_ok(tl_structure_remove(works_at(works, 1, 0), &(tl_stock){0}, &error));
+        tl_offset behind = {2 * TL_TILE + 1, TL_TILE / 4};
+        assert_true(tl_factory_place(works->factory, 0, behind, TL_BY_BELT, ORE));
+        works_run(works, 1);
+        assert_int_equal(works_count(works).counts[ORE], 1);
+        works_close(works);
+    }
+}
+
 // ---- Loops
 
 static int count_passing(test_works *works, int x, int y, int side) {
@@ -282,8 +297,7 @@ TEST(assemblers_craft_at_their_speed) {
     for (int i = 0; i < 3; i++) {
         test_works *works = works_open();
         works_draw(works, 0, 0, "+>q>......q>->\n+>q>");
-        works_build(
-            works, "ABC" [i], 2, 0, TL_NORTH, (tl_setup) { .recipe = MAKE_GEAR });
+        works_build(works, (char)('A' + i), 2, 0, TL_NORTH, (tl_setup){.recipe = MAKE_GEAR});
         works_set_up(works, 0, 0, (tl_setup){.item = PLATE});
         works_set_up(works, 0, 1, (tl_setup){.item = COAL});
         assert_rate(rate_of(works, GEAR), speeds[i] / 0.5);
@@ -317,6 +331,7 @@ int main(void) {
         FIXTURE_TEST(belts_go_neither_head_on_nor_into_machines),
         cmocka_unit_test(tunnels_reach_5_and_9_tiles_under_anything),
         FIXTURE_TEST(only_one_lane_gets_past_the_hood_of_a_tunnel),
+        cmocka_unit_test(what_comes_from_behind_stays_although_the_belt_before_has_just_gone),
         cmocka_unit_test(a_loop_that_arms_have_filled_moves_at_full_speed),
         cmocka_unit_test(a_jam_that_is_made_into_a_loop_moves),
         FIXTURE_TEST(a_splitter_halves_one_belt_and_keeps_its_lanes),

@@ -91,7 +91,8 @@ typedef struct tl_handler {
 const tl_handler *tl_handler_named(const char *name);
 
 // ---- Interactions. The other party is woken by a change, unless it is TL_WORKING and not yet due.
-// Whoever is refused is woken when it is worth asking again. Within a passive function, each of these does nothing.
+// Whoever is refused is woken when it is worth asking again. Within a passive function, each of
+// these does nothing.
 
 // Places one item from a stack at a port, and puts it back if it is refused.
 bool tl_structure_place(tl_structure *self, int port, tl_stack *from);

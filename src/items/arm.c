@@ -19,13 +19,15 @@ static tl_status prepare(tl_structure_type *type, const tl_catalogue *catalogue,
         return TL_ITEMS_FAIL(error, TL_RANGE, "cycle is from 2 to %d steps, not %d", MAX_CYCLE,
                              type->cycle);
     }
-    tl_status status = tl_type_fix_size(type, 1, 1, error);
+    if (tl_type_fix_size(type, 1, 1, error) != TL_OK) {
+        return TL_INVALID;
+    }
     type->reach = type->reach != 0 ? type->reach : 1;
     type->ports[PICKUP] = (tl_offset){0, type->reach * TL_TILE - PAST_CENTRE};
     type->ports[DROP] = (tl_offset){0, -type->reach * TL_TILE - PAST_CENTRE};
     type->port_count = 2;
     type->stacks = 1;
-    return status;
+    return tl_type_check_figures(type, TL_CYCLE | TL_REACH, error);
 }
 
 static bool pick_up(tl_structure *self) {

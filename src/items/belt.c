@@ -69,7 +69,9 @@ static bool give(tl_structure *self, tl_contact contact, tl_item item) {
 static tl_status prepare_belt(tl_structure_type *type, const tl_catalogue *catalogue,
                               tl_error *error) {
     (void)catalogue;
-    if (tl_type_fix_size(type, 1, 1, error) != TL_OK) {
+    int reach = type->handler->track->role == TL_TRACK_TUNNEL ? TL_REACH : 0;
+    if (tl_type_fix_size(type, 1, 1, error) != TL_OK ||
+        tl_type_check_figures(type, TL_SPEED | reach, error) != TL_OK) {
         return TL_INVALID;
     }
     tl_type_add_lane_ports(type, 0);

@@ -7,10 +7,9 @@ enum {
 
 static tl_status prepare(tl_structure_type *type, const tl_catalogue *catalogue, tl_error *error) {
     (void)catalogue;
-    (void)error;
     type->stacks = type->stacks != 0 ? type->stacks : DEFAULT_STACKS;
     type->port_count = 0;
-    return TL_OK;
+    return tl_type_check_figures(type, 0, error);
 }
 
 static void wants(tl_structure *self, tl_contact contact, tl_item_set *wanted) {

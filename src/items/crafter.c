@@ -199,7 +199,8 @@ static tl_status prepare(tl_structure_type *type, const tl_catalogue *catalogue,
     }
     type->stacks = INGREDIENTS + (furnace ? 1 : TL_MAX_INGREDIENTS);
     type->port_count = 0;
-    return tl_work_check_speed(type, error);
+    tl_status status = tl_type_check_figures(type, TL_SPEED | TL_POWER | TL_CATEGORY, error);
+    return status == TL_OK ? tl_work_check_speed(type, error) : status;
 }
 
 static tl_status set_up(tl_structure *self, tl_error *error) {

@@ -14,7 +14,8 @@ static tl_status prepare(tl_structure_type *type, const tl_catalogue *catalogue,
         return TL_ITEMS_FAIL(error, TL_INVALID, "a drill needs one port, where its ore comes out");
     }
     type->stacks = OUTPUT + 1;
-    return tl_work_check_speed(type, error);
+    tl_status status = tl_type_check_figures(type, TL_SPEED | TL_POWER, error);
+    return status == TL_OK ? tl_work_check_speed(type, error) : status;
 }
 
 static int tile_at(const tl_structure *self, int32_t x, int32_t y) {

@@ -123,6 +123,10 @@ static tl_status check_settings(const tl_settings *settings, tl_error *error) {
                              "a factory needs a precision that divides 0.5, not %g",
                              settings->precision);
     }
+    if (settings->facing_bits < 2) {
+        return TL_ITEMS_FAIL(error, TL_RANGE,
+                             "a factory needs facing_bits of 2 or more, for its four directions");
+    }
     return TL_OK;
 }
 

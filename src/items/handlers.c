@@ -24,6 +24,27 @@ const tl_handler *tl_handler_named(const char *name) {
     return *handler;
 }
 
+tl_status tl_type_check_figures(const tl_structure_type *type, int taken, tl_error *error) {
+    const struct {
+        tl_figure figure;
+        const char *name;
+        bool given;
+    } figures[] = {
+        {TL_SPEED, "speed", type->speed != 0},
+        {TL_CYCLE, "cycle", type->cycle != 0},
+        {TL_REACH, "reach", type->reach != 0},
+        {TL_POWER, "power", type->power != 0},
+        {TL_CATEGORY, "category", type->category != NULL},
+    };
+    for (size_t i = 0; i < sizeof figures / sizeof *figures; i++) {
+        if (figures[i].given && (taken & (int)figures[i].figure) == 0) {
+            return TL_ITEMS_FAIL(error, TL_INVALID, "the handler \"%s\" takes no %s",
+                                 type->handler->name, figures[i].name);
+        }
+    }
+    return TL_OK;
+}
+
 tl_status tl_type_fix_size(tl_structure_type *type, int width, int height, tl_error *error) {
     if ((type->width != 0 && type->width != width) ||
         (type->height != 0 && type->height != height)) {

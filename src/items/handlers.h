@@ -23,6 +23,18 @@ enum {
     TL_LANE_OFFSET = TL_TILE / 4 // from a belt's centre line
 };
 
+typedef enum tl_figure {
+    TL_SPEED = 1,
+    TL_CYCLE = 2,
+    TL_REACH = 4,
+    TL_POWER = 8,
+    TL_CATEGORY = 16,
+} tl_figure;
+
+// Fails if a type has a figure that its handler would ignore. `taken` are the others, or-ed
+// together.
+tl_status tl_type_check_figures(const tl_structure_type *type, int taken, tl_error *error);
+
 // Gives a type the footprint that its handler needs, or fails if it asks for another.
 tl_status tl_type_fix_size(tl_structure_type *type, int width, int height, tl_error *error);
 

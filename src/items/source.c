@@ -7,12 +7,12 @@ enum {
 
 static tl_status prepare(tl_structure_type *type, const tl_catalogue *catalogue, tl_error *error) {
     (void)catalogue;
-    tl_status status = tl_type_fix_size(type, 1, 1, error);
-    if (status == TL_OK) {
-        tl_type_add_lane_ports(type, 0);
+    if (tl_type_fix_size(type, 1, 1, error) != TL_OK) {
+        return TL_INVALID;
     }
+    tl_type_add_lane_ports(type, 0);
     type->stacks = LANES;
-    return status;
+    return tl_type_check_figures(type, 0, error);
 }
 
 static uint64_t act(tl_structure *self) {
@@ -56,6 +56,12 @@ const tl_handler tl_source_handler = {
     .show = show,
 };
 
+static tl_status prepare_sink(tl_structure_type *type, const tl_catalogue *catalogue,
+                              tl_error *error) {
+    (void)catalogue;
+    return tl_type_check_figures(type, 0, error);
+}
+
 static bool accepts_all(tl_structure *self, tl_contact contact, tl_item item) {
     (void)self;
     (void)contact;
@@ -70,4 +76,5 @@ static bool swallow(tl_structure *self, tl_contact contact, tl_item item) {
     return stack.count == 0;
 }
 
-const tl_handler tl_sink_handler = {.name = "sink", .accepts = accepts_all, .accept = swallow};
+const tl_handler tl_sink_handler = {
+    .name = "sink", .prepare = prepare_sink, .accepts = accepts_all, .accept = swallow};

@@ -16,7 +16,8 @@ enum {
 
 static tl_status prepare(tl_structure_type *type, const tl_catalogue *catalogue, tl_error *error) {
     (void)catalogue;
-    if (tl_type_fix_size(type, 2, 1, error) != TL_OK) {
+    if (tl_type_fix_size(type, 2, 1, error) != TL_OK ||
+        tl_type_check_figures(type, TL_SPEED, error) != TL_OK) {
         return TL_INVALID;
     }
     tl_type_add_lane_ports(type, -TL_HALF_TILE);

@@ -85,10 +85,16 @@ TEST(a_bad_catalogue_is_refused_by_cause) {
         {DECLARE("", "", "s = { handler = 'belt', speed = 0.5 }"), "speed is a whole number"},
         {DECLARE("", "", "s = { handler = 'arm', cycle = 9, width = 2 }"), "a size of 1 by 1"},
         {DECLARE("", "", "s = { handler = 'chest', height = 10 }"), "from 1 to 9"},
+        {DECLARE("", "", "s = { handler = 'arm', cycle = 9, power = 1 }"), "takes no power"},
+        {DECLARE("", "", "s = { handler = 'belt', speed = 8, reach = 2 }"), "takes no reach"},
+        {DECLARE("", "", "s = { handler = 'furnace', speed = 1, cycle = 2 }"), "takes no cycle"},
+        {DECLARE("", "", "s = { handler = 'chest', category = 'c' }"), "takes no category"},
+        {DECLARE("", "", "s = { handler = 'source', speed = 2 }"), "takes no speed"},
         {DECLARE("", "", "s = { handler = 'drill', speed = 1 }"), "needs one port"},
         {DECLARE("", "", "s = { handler = 'drill', ports = { { x = 1e99 } } }"), "within 16"},
         {DECLARE("", "", "") DECLARE("", "", ""), "comes once"},
         {"tellus.game { tick_rate = 25 }" DECLARE("", "", ""), "divides 60, not 25"},
+        {"tellus.game { facing_bits = 1 }" DECLARE("", "", ""), "facing_bits of 2 or more"},
         {"tellus.kind('chest', {})" DECLARE("", "", ""), "chest"},
         {DECLARE("", "", "") "tellus.items.handler('h', {})", "comes before"},
         {"tellus.items.handler('belt', {})", "already an item handler 'belt'"},
@@ -105,23 +111,22 @@ TEST(a_bad_catalogue_is_refused_by_cause) {
 }
 
 // An arm brings ore from a box at y = 2 to the handler at y = 0, which goes wrong at random.
-#define MOODY(trouble)                                                                            \
-    "local function mood() if math.random(4) == 1 then " trouble " end end\n"                     \
-    "tellus.items.handler('moody', {\n"                                                           \
-    "  accepts = function() return tellus.tick() % 7 > 0 end,\n"                                  \
-    "  accept = function() tellus.data.luck = math.random(999) end,\n"                            \
-    "  act = function(self) self:produce('slag', self:consume('ore', 1)) mood() end,\n"           \
-    "})\n" DECLARE(                                                                               \
-        "slag = {}", "",                                                                          \
-        "m = { handler = 'moody', stacks = 2 }, "                                                 \
-        "arm = { handler = 'arm', cycle = 10 }") "tellus.on('start', function()\n"                \
-                                                 "  tellus.items.build { type = 'm', x = 0, y = " \
-                                                 "0 }\n"                                          \
-                                                 "  tellus.items.build { type = 'arm', x = 0, y " \
-                                                 "= 1 }\n"                                        \
-                                                 "  tellus.items.build { type = 'box', x = 0, y " \
-                                                 "= 2 }:insert('ore', 40)\n"                      \
-                                                 "end)\n"
+#define MOODY_CATALOGUE      \
+    DECLARE("slag = {}", "", \
+            "m = { handler = 'moody', stacks = 2 }, arm = { handler = 'arm', cycle = 10 }")
+#define MOODY_START                                                           \
+    "tellus.on('start', function()\n"                                         \
+    "  tellus.items.build { type = 'm', x = 0, y = 0 }\n"                     \
+    "  tellus.items.build { type = 'arm', x = 0, y = 1 }\n"                   \
+    "  tellus.items.build { type = 'box', x = 0, y = 2 }:insert('ore', 40)\n" \
+    "end)\n"
+#define MOODY(trouble)                                                                  \
+    "local function mood() if math.random(4) == 1 then " trouble " end end\n"           \
+    "tellus.items.handler('moody', {\n"                                                 \
+    "  accepts = function() return tellus.tick() % 7 > 0 end,\n"                        \
+    "  accept = function() tellus.data.luck = math.random(999) end,\n"                  \
+    "  act = function(self) self:produce('slag', self:consume('ore', 1)) mood() end,\n" \
+    "})\n" MOODY_CATALOGUE MOODY_START
 
 static tl_game *reopen(tl_game *game, const tl_game_options *options) {
     tl_writer snapshot = {.allocator = &(tl_allocator){0}};
@@ -176,12 +181,11 @@ TEST(a_handler_that_fails_or_never_ends_is_undone_and_loses_nothing) {
 TEST(filling_a_sink_by_hand_spends_the_budget) {
     transcript log = {0};
     tl_error error;
-    tl_game_options options = options_for(
-        DECLARE("", "", "pit = { handler = 'sink' }") "tellus.on('start', function()\n"
-                                                      "  tellus.items.build { type = 'pit', x = 0, "
-                                                      "y = 0 }:insert('ore', 1 << 40)\n"
-                                                      "end)\n",
-        &log);
+    const char *source =
+        "tellus.on('start', function()\n"
+        "  tellus.items.build { type = 'pit', x = 0, y = 0 }:insert('ore', 1 << 40)\n"
+        "end)\n" DECLARE("", "", "pit = { handler = 'sink' }");
+    tl_game_options options = options_for(source, &log);
     assert_null(tl_game_create(&options, &error));
     require(strstr(error.message, "ran past the budget") != NULL, "%s", error.message);
 }

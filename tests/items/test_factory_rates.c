@@ -175,6 +175,31 @@ TEST(a_jam_that_is_made_into_a_loop_moves) {
     }
 }
 
+// Hands are not held to a loop's room, and may use any gap.
+static void moves_when_stuffed(uint64_t seed) {
+    tl_random random = {seed};
+    char layout[] = "1>1>1v\n1^1<1<";
+    for (char *at = layout; (at = strchr(at, '1')) != NULL; at++) {
+        *at = (char)('1' + (seed % 2 == 0 ? random_int(&random, 0, 2) : (int)(seed % 3)));
+    }
+    test_works *works = works_open();
+    int corner = random_int(&random, -2, 0);
+    works_draw(works, corner, corner, layout);
+    for (int tick = 0; tick < 3000; tick++) {
+        works_run(works, 1);
+        int tile = random_int(&random, 0, 5);
+        tl_structure_insert(works_at(works, corner + tile % 3, corner + tile / 3), ORE, 1);
+    }
+    works_run(works, 600);
+    assert_true(works_count(works).counts[ORE] >= 23); // of 24 that a lane has room for
+    assert_true(count_passing(works, corner, corner, 1) >= 600);
+    works_close(works);
+}
+
+TEST(a_loop_that_hands_have_stuffed_keeps_moving) {
+    check_seeds(30, moves_when_stuffed);
+}
+
 // ---- Splitters
 
 // Two belts in from the west, and two out to sinks or dead ends.
@@ -334,6 +359,7 @@ int main(void) {
         cmocka_unit_test(what_comes_from_behind_stays_although_the_belt_before_has_just_gone),
         cmocka_unit_test(a_loop_that_arms_have_filled_moves_at_full_speed),
         cmocka_unit_test(a_jam_that_is_made_into_a_loop_moves),
+        cmocka_unit_test(a_loop_that_hands_have_stuffed_keeps_moving),
         FIXTURE_TEST(a_splitter_halves_one_belt_and_keeps_its_lanes),
         FIXTURE_TEST(a_splitter_carries_two_full_belts),
         FIXTURE_TEST(a_splitter_merges_by_turns_or_by_priority),

@@ -37,7 +37,7 @@ typedef struct tl_client_callbacks {
     void (*leave)(void *context, tl_entity entity); // it can still be read, for the last time
     void (*event)(void *context, int event, const tl_value *args);
 
-    // Once for each command but inputs, in order. `refusal` is NULL if the command was carried out,
+    // Once for each command but held inputs, in order. `refusal` is NULL if the command was carried out,
     // and `result` is then what its rule replied, or none.
     void (*answer)(void *context, uint32_t sequence, const char *refusal, tl_value result);
 
@@ -83,7 +83,7 @@ bool tl_client_is_connected(const tl_client *client);
 bool tl_client_next_packet(tl_client *client, double now, tl_bytes *packet);
 
 // Queues a command, with a value for each of its fields, even between transports. Returns its
-// sequence number, or zero.
+// sequence number, or zero. An input that is sent this way is for the next tick alone.
 uint32_t tl_client_send(tl_client *client, int command, const tl_value *args, tl_error *error);
 
 // Holds an input: a command of that manner, which is sent now and for each tick to come, until
@@ -91,7 +91,7 @@ uint32_t tl_client_send(tl_client *client, int command, const tl_value *args, tl
 tl_status tl_client_hold_input(tl_client *client, int command, const tl_value *args,
                                tl_error *error);
 
-// Tells the time, and makes the inputs that are due. A game that predicts or has inputs calls it
+// Not within a callback. Tells the time, and makes the inputs that are due. A game that predicts or has inputs calls it
 // for each frame that it draws, and before it sends or holds. tl_client_next_packet does so too.
 void tl_client_advance(tl_client *client, double now);
 

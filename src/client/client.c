@@ -43,13 +43,18 @@ void tl_client_destroy(tl_client *client) {
     if (client == NULL) {
         return;
     }
+    if (client->overlay != NULL) {
+        client->overlay->calls->destroy(client->overlay);
+    }
+    tl_client_let_go(client);
+    tl_blob_release(&client->replica.pool, client->shared);
     tl_replica_free(&client->replica);
     tl_schema_destroy(client->schema);
     tl_channel_free(&client->channel);
     tl_writer_free(&client->message);
     tl_writer_free(&client->packet);
     tl_writer_free(&client->tiles.messages);
-    tl_free(&client->options.allocator, client->command_starts);
+    tl_free(&client->options.allocator, client->sendings);
     tl_free(&client->options.allocator, client);
 }
 
@@ -65,15 +70,21 @@ tl_status tl_client_check_health(const tl_client *client, tl_error *error) {
 void tl_client_empty_slot(tl_client *client, uint32_t slot, uint64_t tick) {
     tl_replica *replica = &client->replica;
     const tl_client_callbacks *callbacks = &client->options.callbacks;
-    if (replica->copies.items[slot].plan != NULL && callbacks->leave != NULL) {
+    if (callbacks->leave != NULL && tl_client_holds(client, tl_replica_id(replica, slot))) {
         callbacks->leave(callbacks->context, tl_replica_id(replica, slot));
+    }
+    if (client->overlay != NULL) {
+        client->overlay->calls->touch(client->overlay, slot);
     }
     tl_replica_empty(replica, slot, tick);
 }
 
 // Within a session, a slot keeps the tick at which the server last had it emptied.
-void tl_client_empty_all(tl_client *client, bool same_session) {
+void tl_client_drop_schema(tl_client *client, bool same_session) {
     tl_replica *replica = &client->replica;
+    if (client->overlay != NULL) {
+        client->overlay->calls->forget(client->overlay);
+    }
     for (uint32_t slot = 0; slot < replica->copies.count; slot++) {
         tl_client_empty_slot(client, slot, same_session ? replica->copies.items[slot].emptied : 0);
     }
@@ -82,6 +93,9 @@ void tl_client_empty_all(tl_client *client, bool same_session) {
     }
     replica->tidings.count = 0;
     client->avatar = 0;
+    tl_client_let_go(client);
+    tl_blob_release(&replica->pool, client->shared);
+    client->shared = NULL;
 }
 
 static void tell_leaves(tl_client *client, uint64_t tick) {
@@ -108,7 +122,10 @@ static void tell(const tl_client *client, tl_happening what, size_t first) {
     }
 }
 
-void tl_client_tell_news(const tl_client *client, size_t first) {
+void tl_client_tell_news(tl_client *client, size_t first) {
+    if (client->overlay != NULL) {
+        client->overlay->calls->edit_news(client->overlay, first);
+    }
     tell(client, TL_ENTERED, first);
     tell(client, TL_CHANGED, first);
 }
@@ -126,23 +143,45 @@ static tl_status check_digest(tl_client *client, uint64_t expected, tl_error *er
     return tl_client_say(client, TL_SAY_MISMATCH, error);
 }
 
+static void take_mark(tl_client *client, uint32_t low_bits) {
+    uint32_t answered = (uint32_t)client->stats.commands_answered;
+    uint64_t beyond = tl_low_bits(client->earlier_commands + low_bits - answered, TL_MARK_BITS);
+    if (beyond <= client->last_command - answered) {
+        client->last_run = answered + (uint32_t)beyond;
+    }
+}
+
 // Messages come after what they name has entered, and before it leaves.
 static tl_status take_frame(tl_client *client, tl_reader *reader, const tl_header *header,
                             tl_error *error) {
-    bool has_digest = false;
-    uint64_t digest = 0;
+    tl_trailer trailer = {0};
     if (!client->options.blind) {
-        TL_TRY(tl_replica_read(&client->replica, reader, header, &has_digest, &digest, error));
+        TL_TRY(tl_replica_read(&client->replica, reader, header, &trailer, error));
+    }
+    if (trailer.has_mark) {
+        take_mark(client, trailer.ran);
     }
     tl_client_tell_news(client, 0);
     TL_TRY(tl_client_take_messages(client, false, error));
     tell_leaves(client, header->tick);
 
-    // The digest supposes that every packet whose fate the server does not know has arrived.
-    if (has_digest && tl_receipts_are_complete(&client->receipts, header)) {
-        return check_digest(client, digest, error);
+    // A trailer supposes that every packet whose fate the server does not know has arrived.
+    if ((trailer.has_digest || trailer.whole) &&
+        tl_receipts_are_complete(&client->receipts, header)) {
+        client->caught_up = trailer.whole;
+        return trailer.has_digest ? check_digest(client, trailer.digest, error) : TL_OK;
     }
     return TL_OK;
+}
+
+// The first packet of a session answers its greeting, whose way stands in for a command's.
+static void keep_time(tl_client *client, uint64_t tick) {
+    bool first = client->clock.rate == 0;
+    tl_clock_observe(&client->clock, client->schema->settings.tick_rate, tick, client->now);
+    if (first) {
+        tl_clock_time_arrival(&client->clock, client->first_greeted_at, tick);
+    }
+    tl_client_time_commands(client, tick);
 }
 
 static tl_status take_ordinary(tl_client *client, tl_reader *reader, tl_error *error) {
@@ -159,7 +198,7 @@ static tl_status take_ordinary(tl_client *client, tl_reader *reader, tl_error *e
     client->bytes_unacknowledged += reader->bytes.size;
     TL_TRY(tl_client_take_messages(client, true, error));
     if (client->schema != NULL) {
-        tl_client_observe_clock(client, header.tick, client->now);
+        keep_time(client, header.tick);
     }
     return take_frame(client, reader, &header, error);
 }
@@ -187,10 +226,17 @@ static tl_status take_packet(tl_client *client, tl_bytes packet, tl_error *error
 
 tl_status tl_client_receive(tl_client *client, tl_bytes packet, double now, tl_error *error) {
     TL_TRY(tl_client_check_health(client, error));
-    client->now = now;
+    tl_client_advance(client, now);
     client->stats.packets_received++;
     client->stats.bytes_received += packet.size;
+    client->caught_up = false;
+    if (client->overlay != NULL) {
+        client->overlay->calls->begin_packet(client->overlay);
+    }
     (void)take_packet(client, packet, &client->failure);
+    if (client->overlay != NULL) {
+        client->overlay->calls->end_packet(client->overlay);
+    }
     return tl_client_check_health(client, error);
 }
 
@@ -239,7 +285,7 @@ static bool write_ordinary(tl_client *client, double now) {
 }
 
 bool tl_client_next_packet(tl_client *client, double now, tl_bytes *packet) {
-    client->now = now;
+    tl_client_advance(client, now);
     tl_writer_clear(&client->packet);
     if (client->failure.status != TL_OK ||
         !(client->admitted ? write_ordinary(client, now) : tl_client_write_greeting(client, now))) {

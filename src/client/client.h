@@ -2,13 +2,17 @@
 //
 //   client.c     its life, and packets in and out
 //   session.c    greeting, admission and farewell
-//   messages.c   reliable messages, commands among them
+//   messages.c   reliable messages from the server
+//   commands.c   commands and inputs to it
 //   sections.c   state, into the replica
+//   clock.c      what time it is: to draw, and to send for
 //   moment.c     where entities are between ticks
 //   view.c       what a game reads
 #ifndef TL_CLIENT_CLIENT_H
 #define TL_CLIENT_CLIENT_H
 
+#include "client/clock.h"
+#include "client/overlay.h"
 #include "client/replica.h"
 #include "client/tiles.h"
 #include "link/channel.h"
@@ -19,6 +23,21 @@ typedef struct tl_pace {
     double rate;
     double left;
 } tl_pace;
+
+// A command that has yet to be answered.
+typedef struct tl_sending {
+    uint64_t start; // in the channel
+    double time;
+    uint64_t tick; // that it is for, or zero
+    bool held;     // an input, whose answer no one awaits
+} tl_sending;
+
+typedef struct tl_held_input {
+    const tl_plan *plan; // NULL if there is none
+    int command;
+    tl_cell row[TL_MAX_FIELDS];
+    uint64_t tick; // of the last input, held or not
+} tl_held_input;
 
 struct tl_client {
     tl_client_options options;
@@ -34,7 +53,7 @@ struct tl_client {
     tl_greeting greeting; // with the session, once there is one
     bool admitted;        // over the present transport
     bool greeted;
-    double greeted_at;
+    double first_greeted_at, greeted_at;
 
     tl_receipts receipts;
     uint32_t packets_unacknowledged;
@@ -44,16 +63,22 @@ struct tl_client {
     size_t max_command;
     uint32_t last_command;
     uint32_t earlier_commands; // in sessions before this, which numbers its own from 1
-    uint64_t *command_starts;  // in the channel, of those unanswered; a ring, or NULL
+    tl_sending *sendings;      // a ring, or NULL
+    uint32_t last_timed;       // the last command whose way to the server has been timed
+    uint32_t last_run;         // on the server, as far as is known
+    bool caught_up;            // the last packet left the replica just as that command did
+    tl_held_input input;
     tl_writer message;
     tl_writer packet;
     tl_pace packet_pace;
     tl_pace byte_pace;
     double paced_at;
 
+    tl_blob *shared;
+    tl_overlay *overlay; // or NULL
+
     double now; // as last handed in
-    bool has_clock;
-    double clock_offset; // the server's tick, less `now` in ticks
+    tl_clock clock;
     tl_client_stats stats;
 };
 
@@ -67,15 +92,33 @@ tl_status tl_client_take_admission(tl_client *client, tl_reader *reader, tl_erro
 // Messages. Taking stops after the first welcome, if so asked.
 tl_status tl_client_say(tl_client *client, tl_client_message type, tl_error *error);
 tl_status tl_client_take_messages(tl_client *client, bool until_ready, tl_error *error);
-uint64_t tl_client_command_limit(const tl_client *client); // in the channel
+tl_writer *tl_client_begin_message(tl_client *client, tl_client_message type);
+tl_status tl_client_post(tl_client *client, tl_error *error); // the one that was begun
+
+// Commands.
+uint64_t tl_client_command_limit(const tl_client *client);      // in the channel
+void tl_client_time_commands(tl_client *client, uint64_t tick); // that a packet has acknowledged
+void tl_client_let_go(tl_client *client);                       // of any held input
+
+static inline tl_sending *tl_client_sending(const tl_client *client, uint64_t sequence) {
+    return &client->sendings[sequence % TL_MAX_UNANSWERED_COMMANDS];
+}
 
 // Callbacks. Enters and changes are those listed from `first` on.
-void tl_client_tell_news(const tl_client *client, size_t first);
+void tl_client_tell_news(tl_client *client, size_t first);
 void tl_client_tell_answer(tl_client *client, const char *refusal, tl_value result);
 void tl_client_empty_slot(tl_client *client, uint32_t slot, uint64_t tick);
-void tl_client_empty_all(tl_client *client, bool same_session);
 
-// Takes note that a packet of this tick has arrived now.
-void tl_client_observe_clock(tl_client *client, uint64_t tick, double now);
+// Before a schema is destroyed: has every entity leave, and gives up all else that rests on it.
+void tl_client_drop_schema(tl_client *client, bool same_session);
+
+// Poses, with no regard to guesses.
+tl_pose tl_pose_blend(tl_pose from, tl_pose to, double part);
+tl_pose tl_act_pose_at(const tl_schema *schema, const tl_act *act, double tick);
+tl_pose tl_copy_pose_at(const tl_schema *schema, const tl_copy *copy, double tick);
+const tl_act *tl_copy_act_at(const tl_copy *copy, double tick); // or NULL
+
+// Whether two poses lie further apart than a quarter of the view's radius a tick.
+bool tl_pose_is_leap(const tl_schema *schema, tl_pose before, tl_pose after, uint64_t ticks);
 
 #endif

@@ -1,16 +1,16 @@
-// Reliable messages: commands to the server, and all that it says beside state.
+// Reliable messages: all that the server says beside state.
 #include "client/client.h"
 
 #include "base/error.h"
 #include "world/result.h"
 
-static tl_writer *begin_message(tl_client *client, tl_client_message type) {
+tl_writer *tl_client_begin_message(tl_client *client, tl_client_message type) {
     tl_writer_clear(&client->message);
     tl_write_count(&client->message, type);
     return &client->message;
 }
 
-static tl_status post(tl_client *client, tl_error *error) {
+tl_status tl_client_post(tl_client *client, tl_error *error) {
     if (client->message.failed ||
         !tl_channel_post(&client->channel, tl_writer_bytes(&client->message))) {
         return TL_OUT_OF_MEMORY(error);
@@ -19,8 +19,8 @@ static tl_status post(tl_client *client, tl_error *error) {
 }
 
 tl_status tl_client_say(tl_client *client, tl_client_message type, tl_error *error) {
-    begin_message(client, type);
-    return post(client, error);
+    tl_client_begin_message(client, type);
+    return tl_client_post(client, error);
 }
 
 // ---- From the server
@@ -49,7 +49,7 @@ static tl_status take_welcome(tl_client *client, tl_reader *reader, tl_error *er
         client->packet_pace = packet_pace;
         client->byte_pace = byte_pace;
     } else if (status == TL_OK) {
-        tl_client_empty_all(client, true);
+        tl_client_drop_schema(client, true);
         status = tl_client_say(client, TL_SAY_RENEWED, error);
     }
     if (status != TL_OK) {
@@ -85,7 +85,9 @@ static tl_status take_event(tl_client *client, tl_reader *reader, tl_error *erro
     tl_cell row[TL_MAX_FIELDS];
     TL_TRY(tl_row_read(reader, &client->replica.pool, part, &naming, row, error));
     tl_status status = end_message(reader, "event", error);
-    if (status == TL_OK && client->options.callbacks.event != NULL) {
+    bool foretold = status == TL_OK && client->overlay != NULL &&
+                    client->overlay->calls->has_foretold(client->overlay, event, row);
+    if (status == TL_OK && !foretold && client->options.callbacks.event != NULL) {
         tl_value args[TL_MAX_FIELDS];
         tl_row_values(part, row, args);
         client->options.callbacks.event(client->options.callbacks.context, event, args);
@@ -97,7 +99,8 @@ static tl_status take_event(tl_client *client, tl_reader *reader, tl_error *erro
 void tl_client_tell_answer(tl_client *client, const char *refusal, tl_value result) {
     const tl_client_callbacks *callbacks = &client->options.callbacks;
     uint32_t sequence = (uint32_t)++client->stats.commands_answered;
-    if (callbacks->answer != NULL) {
+    client->last_run = TL_MAX(client->last_run, sequence);
+    if (callbacks->answer != NULL && !tl_client_sending(client, sequence)->held) {
         callbacks->answer(callbacks->context, sequence, refusal, result);
     }
 }
@@ -135,15 +138,29 @@ static tl_status take_freight(tl_client *client, tl_reader *reader, tl_error *er
     return TL_OK;
 }
 
+static tl_status take_shared(tl_client *client, tl_reader *reader, tl_error *error) {
+    tl_bytes bytes = tl_read_aligned(reader);
+    TL_TRY(end_message(reader, "shared bytes", error));
+    tl_blob *shared = tl_blob_create(&client->replica.pool, bytes.data, bytes.size);
+    if (shared == NULL) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_blob_release(&client->replica.pool, client->shared);
+    client->shared = shared;
+    return TL_OK;
+}
+
 static tl_status take_message(tl_client *client, tl_bytes message, tl_error *error) {
     tl_reader reader = {.bytes = message};
-    uint64_t type = tl_read_count(&reader, TL_SAY_WELCOME);
+    uint64_t type = tl_read_count(&reader, TL_SAY_SHARED);
     if (!tl_expect(&reader, type == TL_SAY_WELCOME || client->schema != NULL)) {
         return TL_FAIL(error, TL_MALFORMED, "malformed message: unknown, or before the welcome");
     }
     switch (type) {
     case TL_SAY_WELCOME:
         return take_welcome(client, &reader, error);
+    case TL_SAY_SHARED:
+        return take_shared(client, &reader, error);
     case TL_SAY_FREIGHT:
         return take_freight(client, &reader, error);
     case TL_SAY_TILES:
@@ -169,63 +186,4 @@ tl_status tl_client_take_messages(tl_client *client, bool until_ready, tl_error 
         return TL_FAIL(error, TL_MALFORMED, "malformed message of %zu bytes", message.size);
     }
     return TL_OK;
-}
-
-// ---- Commands
-
-// Commands beyond the window wait in the channel, unsent.
-uint64_t tl_client_command_limit(const tl_client *client) {
-    uint64_t first_held = client->stats.commands_answered + TL_COMMAND_WINDOW + 1;
-    return first_held <= client->last_command
-               ? client->command_starts[first_held % TL_MAX_UNANSWERED_COMMANDS]
-               : UINT64_MAX;
-}
-
-static tl_status post_command(tl_client *client, const tl_plan *plan, tl_error *error) {
-    size_t size = tl_writer_bytes(&client->message).size;
-    if (size > client->max_command) {
-        return TL_FAIL(error, TL_RANGE, "%s takes %zu bytes, over the server's limit of %zu",
-                       plan->shape.name, size, client->max_command);
-    }
-    if (client->command_starts == NULL) {
-        client->command_starts =
-            tl_allocate(&client->options.allocator, TL_MAX_UNANSWERED_COMMANDS, sizeof(uint64_t));
-    }
-    if (client->command_starts == NULL) {
-        return TL_OUT_OF_MEMORY(error);
-    }
-    client->command_starts[(client->last_command + 1) % TL_MAX_UNANSWERED_COMMANDS] =
-        client->channel.posted;
-    return post(client, error);
-}
-
-static tl_status send_command(tl_client *client, int command, const tl_value *args,
-                              tl_error *error) {
-    TL_TRY(tl_client_check_health(client, error));
-    if (client->schema == NULL) {
-        return TL_FAIL(error, TL_REFUSED, "the client is not ready: the schema has not arrived");
-    }
-    if (client->last_command - client->stats.commands_answered == TL_MAX_UNANSWERED_COMMANDS ||
-        client->last_command == UINT32_MAX) {
-        return TL_FAIL(error, TL_FULL, "%d commands are unanswered", TL_MAX_UNANSWERED_COMMANDS);
-    }
-    const tl_plan *plan = NULL;
-    tl_cell row[TL_MAX_FIELDS];
-    TL_TRY(tl_schema_require(client->schema, TL_COMMAND, command, &plan, error));
-    TL_TRY(tl_row_make(&client->replica.pool, plan, args, row, error));
-    const tl_part *part = &plan->parts[TL_PART_MESSAGE];
-    tl_moment moment = {&client->replica, client->receipts.newest.tick};
-    tl_naming naming = tl_moment_naming(&moment);
-    tl_writer *message = begin_message(client, TL_SAY_COMMAND);
-    tl_write_count(message, tl_schema_wire_number(client->schema, TL_COMMAND, command));
-    if (part->refers) {
-        tl_write_count(message, moment.tick);
-    }
-    tl_row_write(message, part, row, &naming);
-    tl_row_release(&client->replica.pool, part, row);
-    return post_command(client, plan, error);
-}
-
-uint32_t tl_client_send(tl_client *client, int command, const tl_value *args, tl_error *error) {
-    return send_command(client, command, args, error) == TL_OK ? ++client->last_command : 0;
 }

@@ -1,26 +1,11 @@
-// Where entities are at a moment: the estimate of the server's clock, and interpolation.
+// Where entities are at a moment: between ticks, and along steps.
 #include "client/client.h"
 
-// A packet can be late but never early, so the estimate follows early packets quickly and late
-// ones slowly, unless they are so late that the server must have stalled.
-void tl_client_observe_clock(tl_client *client, uint64_t tick, double now) {
-    double rate = client->schema->settings.tick_rate;
-    double error = (double)tick - now * rate - client->clock_offset;
-    bool far = !client->has_clock || error > rate / 2 || error < -rate / 2;
-    client->clock_offset += error * (far ? 1 : error > 0 ? 0.25 : 0.02);
-    client->has_clock = true;
-}
-
 double tl_client_draw_tick(const tl_client *client, double now) {
-    if (!client->has_clock) {
-        return 0;
-    }
-    double rate = client->schema->settings.tick_rate;
-    double delay = client->options.delay > 0 ? client->options.delay * rate : 2;
-    return now * rate + client->clock_offset - delay;
+    return tl_clock_drawn(&client->clock, now);
 }
 
-static tl_pose blend(tl_pose from, tl_pose to, double part) {
+tl_pose tl_pose_blend(tl_pose from, tl_pose to, double part) {
     double turn = to.facing - from.facing;
     turn += turn > 180 ? -360 : turn < -180 ? 360 : 0;
     double facing = from.facing + turn * part;
@@ -34,8 +19,7 @@ static tl_pose blend(tl_pose from, tl_pose to, double part) {
     };
 }
 
-// Whether two poses lie further apart than a quarter of the view's radius a tick.
-static bool is_leap(const tl_schema *schema, tl_pose before, tl_pose after, uint64_t ticks) {
+bool tl_pose_is_leap(const tl_schema *schema, tl_pose before, tl_pose after, uint64_t ticks) {
     double most = schema->settings.view_radius / 4 * (double)ticks;
     double dx = after.x - before.x;
     double dy = after.y - before.y;
@@ -53,15 +37,15 @@ static tl_pose along_motion(const tl_schema *schema, const tl_copy *copy, const 
                             double tick) {
     const tl_received *from = newest;
     while (from > copy->motion.versions && (double)from->tick > tick &&
-           !is_leap(schema, pose_of(schema, from - 1), pose_of(schema, from),
-                    from->tick - from[-1].tick)) {
+           !tl_pose_is_leap(schema, pose_of(schema, from - 1), pose_of(schema, from),
+                            from->tick - from[-1].tick)) {
         from--;
     }
     if (from == newest || !(tick > (double)from->tick)) {
         return pose_of(schema, from);
     }
     double part = (tick - (double)from->tick) / (double)(from[1].tick - from->tick);
-    return blend(pose_of(schema, from), pose_of(schema, from + 1), part);
+    return tl_pose_blend(pose_of(schema, from), pose_of(schema, from + 1), part);
 }
 
 // ---- Steps
@@ -72,13 +56,13 @@ static tl_pose on_step(const tl_schema *schema, const tl_act *act, uint64_t tick
     return tl_schema_pose(schema, axes);
 }
 
-static tl_pose along_step(const tl_schema *schema, const tl_act *act, double tick) {
+tl_pose tl_act_pose_at(const tl_schema *schema, const tl_act *act, double tick) {
     if (!(tick < 0x1p63)) {
         return tl_schema_pose(schema, act->to);
     }
     uint64_t whole = tick > 0 ? (uint64_t)tick : 0;
     double part = TL_MAX(tick - (double)whole, 0);
-    return blend(on_step(schema, act, whole), on_step(schema, act, whole + 1), part);
+    return tl_pose_blend(on_step(schema, act, whole), on_step(schema, act, whole + 1), part);
 }
 
 // The tick from which a version says where its entity is. A step counts from when it began, even
@@ -91,7 +75,7 @@ static uint64_t in_force_from(const tl_received *version) {
 static tl_pose pose_under(const tl_schema *schema, const tl_copy *copy, const tl_received *version,
                           uint64_t until, double tick) {
     if (tl_act_leads(version->act)) {
-        return along_step(schema, version->act, tick);
+        return tl_act_pose_at(schema, version->act, tick);
     }
     const tl_received *newest = tl_timeline_at(&copy->motion, until - 1);
     return along_motion(schema, copy, newest != NULL ? newest : copy->motion.versions, tick);
@@ -103,12 +87,7 @@ static bool same_plane(const tl_act *a, const tl_act *b) {
                   tl_animation_destination(b->queue).plane) == 0;
 }
 
-tl_pose tl_client_pose_at(const tl_client *client, tl_entity entity, double tick) {
-    const tl_schema *schema = client->schema;
-    const tl_copy *copy = tl_replica_find(&client->replica, entity);
-    if (copy == NULL) {
-        return (tl_pose){0};
-    }
+tl_pose tl_copy_pose_at(const tl_schema *schema, const tl_copy *copy, double tick) {
     if (tl_copy_act(copy) == NULL) {
         return along_motion(schema, copy, tl_timeline_newest(&copy->motion), tick);
     }
@@ -120,7 +99,8 @@ tl_pose tl_client_pose_at(const tl_client *client, tl_entity entity, double tick
         uint64_t earlier_until = tl_act_leads(version->act) ? version->tick : until;
         tl_pose before = pose_under(schema, copy, version - 1, earlier_until, since);
         tl_pose after = pose_under(schema, copy, version, until, since);
-        if (is_leap(schema, before, after, 1) || !same_plane(version[-1].act, version->act)) {
+        if (tl_pose_is_leap(schema, before, after, 1) ||
+            !same_plane(version[-1].act, version->act)) {
             tick = since;
             break;
         }
@@ -129,25 +109,41 @@ tl_pose tl_client_pose_at(const tl_client *client, tl_entity entity, double tick
     return pose_under(schema, copy, version, until, tick);
 }
 
+// ---- What a game asks
+
+// False if no guess has a say. An infinite `tick` asks for the newest.
+static bool is_foreseen(const tl_client *client, tl_entity entity, double tick, tl_sight *sight) {
+    *sight = (tl_sight){0};
+    return !tl_client_holds(client, entity) ||
+           (client->overlay != NULL &&
+            client->overlay->calls->look(client->overlay, entity, tick, sight));
+}
+
+tl_pose tl_client_pose_at(const tl_client *client, tl_entity entity, double tick) {
+    tl_sight sight;
+    return is_foreseen(client, entity, tick, &sight)
+               ? sight.pose
+               : tl_copy_pose_at(client->schema, tl_replica_find(&client->replica, entity), tick);
+}
+
 tl_pose tl_client_pose(const tl_client *client, tl_entity entity) {
-    const tl_copy *copy = tl_replica_find(&client->replica, entity);
-    if (copy == NULL) {
-        return (tl_pose){0};
+    tl_sight sight;
+    if (is_foreseen(client, entity, INFINITY, &sight)) {
+        return sight.pose;
     }
+    const tl_copy *copy = tl_replica_find(&client->replica, entity);
     if (!tl_act_leads(tl_copy_act(copy))) {
         return pose_of(client->schema, tl_timeline_newest(&copy->motion));
     }
-    double guess = client->now * client->schema->settings.tick_rate + client->clock_offset;
+    double guess = tl_clock_heard(&client->clock, client->now);
     uint64_t tick = client->receipts.newest.tick;
     tick = guess > (double)tick && guess < 0x1p63 ? (uint64_t)guess : tick;
     return on_step(client->schema, tl_copy_act(copy), tick);
 }
 
-const tl_animation *tl_client_animation(const tl_client *client, tl_entity entity, double tick,
-                                        uint64_t *began) {
-    const tl_copy *copy = tl_replica_find(&client->replica, entity);
-    if (copy == NULL || tl_copy_act(copy) == NULL) {
-        return tl_act_queue(NULL, began);
+const tl_act *tl_copy_act_at(const tl_copy *copy, double tick) {
+    if (tl_copy_act(copy) == NULL) {
+        return NULL;
     }
     const tl_timeline *versions = &copy->rows[TL_PART_PUBLIC];
     const tl_received *version = tl_timeline_newest(versions);
@@ -155,5 +151,25 @@ const tl_animation *tl_client_animation(const tl_client *client, tl_entity entit
            (double)version->act->began > tick) {
         version--;
     }
-    return tl_act_queue(version->act, began);
+    return version->act;
+}
+
+static tl_sight steps_at(const tl_client *client, tl_entity entity, double tick) {
+    tl_sight sight;
+    if (!is_foreseen(client, entity, tick, &sight)) {
+        sight.act = tl_copy_act_at(tl_replica_find(&client->replica, entity), tick);
+        sight.tick = tick;
+    }
+    return sight;
+}
+
+const tl_animation *tl_client_animation(const tl_client *client, tl_entity entity, double tick,
+                                        uint64_t *began) {
+    return tl_act_queue(steps_at(client, entity, tick).act, began);
+}
+
+double tl_client_elapsed(const tl_client *client, tl_entity entity, double tick) {
+    tl_sight sight = steps_at(client, entity, tick);
+    double ticks = sight.tick - (sight.act != NULL ? (double)sight.act->began : 0);
+    return ticks > 0 ? ticks / client->schema->settings.tick_rate : 0;
 }

@@ -3,12 +3,6 @@
 
 #include "base/error.h"
 
-// An id is a slot plus one, below as much of the slot's generation as a double can carry with it.
-enum {
-    SLOT_BITS = 21,
-    GENERATION_BITS = 32,
-};
-
 bool tl_replica_reach(tl_replica *replica, uint32_t slot) {
     size_t pages = slot / TL_PAGE_SLOTS + 1;
     return TL_EXTEND(&replica->pool.allocator, &replica->rosters, pages) &&
@@ -46,12 +40,12 @@ void tl_replica_free(tl_replica *replica) {
 }
 
 tl_entity tl_replica_id(const tl_replica *replica, uint32_t slot) {
-    _Static_assert(SLOT_BITS + GENERATION_BITS <= 53, "an id is exact as a double");
-    return (tl_entity)replica->copies.items[slot].generation << SLOT_BITS | (slot + 1);
+    _Static_assert(TL_SLOT_BITS + 32 <= 53, "an id is exact as a double");
+    return (tl_entity)replica->copies.items[slot].generation << TL_SLOT_BITS | (slot + 1);
 }
 
 uint32_t tl_replica_slot(tl_entity entity) {
-    return (uint32_t)tl_low_bits(entity, SLOT_BITS) - 1; // TL_NO_SLOT for none
+    return (uint32_t)tl_low_bits(entity, TL_SLOT_BITS) - 1; // TL_NO_SLOT for none
 }
 
 const tl_copy *tl_replica_find(const tl_replica *replica, tl_entity entity) {

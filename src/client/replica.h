@@ -9,6 +9,11 @@
 
 #include <tellus/client.h>
 
+// An id is a slot plus one, in this many bits, below the 32 of the slot's generation.
+enum {
+    TL_SLOT_BITS = 21
+};
+
 // A motion or a row, and with a public row the act, as of the tick of the packet that brought it.
 typedef struct tl_received {
     uint64_t tick;
@@ -52,6 +57,7 @@ typedef enum tl_happening {
     TL_ENTERED,
     TL_CHANGED,
     TL_DEPARTED, // and is still held, until tl_replica_empty
+    TL_UNSEEN,   // a guess hides it
 } tl_happening;
 
 typedef struct tl_tiding {
@@ -73,9 +79,9 @@ typedef struct tl_replica {
 
 void tl_replica_free(tl_replica *replica);
 
-// Applies a packet's sections, and lists its tidings. If it ends in a digest, gives that.
+// Applies a packet's sections, and lists its tidings. If it ends in a trailer, gives that.
 tl_status tl_replica_read(tl_replica *replica, tl_reader *reader, const tl_header *header,
-                          bool *has_digest, uint64_t *digest, tl_error *error);
+                          tl_trailer *trailer, tl_error *error);
 
 // Applies an entity that came by itself, and adds its tiding to the list.
 tl_status tl_replica_read_freight(tl_replica *replica, tl_reader *reader, tl_error *error);

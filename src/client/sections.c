@@ -307,7 +307,7 @@ static tl_status read_section(decoder *d, uint32_t page, uint64_t basis) {
 }
 
 tl_status tl_replica_read(tl_replica *replica, tl_reader *reader, const tl_header *header,
-                          bool *has_digest, uint64_t *digest, tl_error *error) {
+                          tl_trailer *trailer, tl_error *error) {
     decoder d = {.replica = replica, .reader = reader, .header = header, .error = error};
     tl_sections sections = {.settled = header->settled, .basis = header->settled};
     replica->tidings.count = 0;
@@ -319,8 +319,7 @@ tl_status tl_replica_read(tl_replica *replica, tl_reader *reader, const tl_heade
             return malformed(&d, "it comes before the schema");
         }
         if (lead != TL_LEAD_SECTION) {
-            *has_digest = lead == TL_LEAD_DIGEST;
-            *digest = number;
+            *trailer = lead == TL_LEAD_TRAILER ? tl_read_trailer(reader) : (tl_trailer){0};
             return reader->failed ? malformed(&d, "it is cut short or damaged") : TL_OK;
         }
         TL_TRY(read_section(&d, page, number));

@@ -15,7 +15,8 @@ void tl_client_reset_link(tl_client *client) {
     client->packets_unacknowledged = 0;
     client->bytes_unacknowledged = 0;
     client->acks_to_repeat = 0;
-    client->has_clock = false;
+    client->clock = (tl_clock){.fixed_delay = client->options.delay};
+    client->input.tick = 0;
 }
 
 tl_ending tl_client_ending(const tl_client *client) {
@@ -42,6 +43,7 @@ bool tl_client_write_greeting(tl_client *client, double now) {
         (client->options.reliable || now - client->greeted_at < GREETING_INTERVAL)) {
         return false;
     }
+    client->first_greeted_at = client->greeted ? client->first_greeted_at : now;
     client->greeted = true;
     client->greeted_at = now;
     client->greeting.received = client->channel.received;
@@ -89,15 +91,14 @@ static const char *fate_of(const tl_admission *admission, uint64_t number, bool 
 
 // What the player did long ago is not done now, so unanswered commands are answered and no more.
 static void begin_afresh(tl_client *client, const tl_admission *admission) {
-    tl_client_empty_all(client, false);
+    tl_client_drop_schema(client, false);
     tl_schema_destroy(client->schema);
     client->schema = NULL;
     client->replica.schema = NULL;
     client->plane[0] = '\0';
     while (client->stats.commands_answered < client->last_command) {
         uint64_t sequence = client->stats.commands_answered + 1;
-        bool sent =
-            client->command_starts[sequence % TL_MAX_UNANSWERED_COMMANDS] < client->channel.sent;
+        bool sent = tl_client_sending(client, sequence)->start < client->channel.sent;
         tl_client_tell_answer(client, fate_of(admission, sequence - client->earlier_commands, sent),
                               tl_none());
     }
@@ -113,6 +114,7 @@ tl_status tl_client_take_admission(tl_client *client, tl_reader *reader, tl_erro
         return TL_OK;
     }
     client->admitted = true;
+    client->last_timed = client->last_command; // for they have waited on no usual link
     if (admission.resumed) {
         return resume(client, &admission, reader, error);
     }

@@ -67,10 +67,13 @@ static bool is_overdue(const tl_channel *channel, const tl_fragment *fragment) {
 
 // On a link that has lately lost something, a few bytes are cheaper to repeat than to wait for.
 static bool is_due_again(const tl_channel *channel, const tl_fragment *fragment) {
-    bool eager =
-        channel->now < channel->wary_until && channel->sent - channel->acknowledged <= FEW_BYTES;
+    bool few = channel->sent - channel->acknowledged <= FEW_BYTES;
+    bool wary = channel->insistent || channel->now < channel->wary_until;
+    bool rides =
+        channel->insistent && channel->posted > channel->sent && channel->now > fragment->sent_at;
     return is_overdue(channel, fragment) ||
-           (eager && channel->now - fragment->sent_at > 0.9 * channel->least_patience);
+           (few &&
+            (rides || (wary && channel->now - fragment->sent_at > 0.9 * channel->least_patience)));
 }
 
 // What has not been sent yet, and may be.

@@ -46,6 +46,7 @@ typedef struct tl_channel {
     tl_stream out;
     double now;
     double round_trip;
+    bool insistent;    // a few bytes that are unacknowledged go again with any that are new
     double wary_until; // of loss; an owner with no bytes to spare may clear it
 
     uint64_t taken;

@@ -1,10 +1,10 @@
 #include "link/frame.h"
 
-// A lead is a count: the next page, the digest, or from here up a zig-zagged jump between pages.
+// A lead is a count: the next page, the trailer, or from here up a zig-zagged jump between pages.
 // A packet ends where only padding is left, which no count can be mistaken for.
 enum {
     NEXT_PAGE,
-    DIGEST,
+    TRAILER,
 };
 
 enum {
@@ -15,7 +15,7 @@ enum {
 void tl_write_section_lead(tl_writer *writer, tl_sections *sections, uint32_t page,
                            uint64_t basis) {
     uint64_t jump = tl_zigzag((int64_t)page - sections->page);
-    tl_write_count(writer, jump == 0 ? NEXT_PAGE : DIGEST + jump);
+    tl_write_count(writer, jump == 0 ? NEXT_PAGE : TRAILER + jump);
     sections->page = page + 1;
     if (!tl_write_flag(writer, basis == sections->basis)) {
         tl_write_count(writer, basis != 0 ? sections->settled - basis + 1 : 0);
@@ -23,27 +23,45 @@ void tl_write_section_lead(tl_writer *writer, tl_sections *sections, uint32_t pa
     }
 }
 
-void tl_write_digest(tl_writer *writer, uint64_t digest) {
-    tl_write_count(writer, DIGEST);
-    tl_write(writer, tl_low_bits(digest, TL_DIGEST_BITS), TL_DIGEST_BITS);
+void tl_write_trailer(tl_writer *writer, tl_trailer trailer) {
+    if (!trailer.has_digest && !trailer.has_mark) {
+        return;
+    }
+    tl_write_count(writer, TRAILER);
+    if (tl_write_flag(writer, trailer.has_digest)) {
+        tl_write(writer, tl_low_bits(trailer.digest, TL_DIGEST_BITS), TL_DIGEST_BITS);
+    }
+    if (tl_write_flag(writer, trailer.has_mark)) {
+        tl_write(writer, tl_low_bits(trailer.ran, TL_MARK_BITS), TL_MARK_BITS);
+        tl_write_flag(writer, trailer.whole);
+    }
 }
 
-tl_lead tl_read_lead(tl_reader *reader, tl_sections *sections, uint32_t *page, uint64_t *number) {
+tl_trailer tl_read_trailer(tl_reader *reader) {
+    tl_trailer trailer = {.has_digest = tl_read_flag(reader)};
+    trailer.digest = trailer.has_digest ? tl_read(reader, TL_DIGEST_BITS) : 0;
+    trailer.has_mark = tl_read_flag(reader);
+    trailer.ran = trailer.has_mark ? (uint32_t)tl_read(reader, TL_MARK_BITS) : 0;
+    trailer.whole = trailer.has_mark && tl_read_flag(reader);
+    tl_expect_end(reader);
+    return trailer;
+}
+
+tl_lead tl_read_lead(tl_reader *reader, tl_sections *sections, uint32_t *page, uint64_t *basis) {
     if (tl_reader_is_at_end(reader)) {
         return TL_LEAD_END;
     }
-    uint64_t lead = tl_read_count(reader, 2 * TL_MAX_PAGES + DIGEST);
-    if (lead == DIGEST) {
-        *number = tl_read(reader, TL_DIGEST_BITS);
-        return tl_expect_end(reader) ? TL_LEAD_DIGEST : TL_LEAD_END;
+    uint64_t lead = tl_read_count(reader, 2 * TL_MAX_PAGES + TRAILER);
+    if (lead == TRAILER) {
+        return TL_LEAD_TRAILER;
     }
-    *page = (uint32_t)(sections->page + (lead == NEXT_PAGE ? 0 : tl_unzigzag(lead - DIGEST)));
+    *page = (uint32_t)(sections->page + (lead == NEXT_PAGE ? 0 : tl_unzigzag(lead - TRAILER)));
     sections->page = *page + 1;
-    *number = sections->basis;
+    *basis = sections->basis;
     if (!tl_read_flag(reader)) {
         uint64_t back = tl_read_count(reader, sections->settled);
-        *number = back != 0 ? sections->settled - back + 1 : 0;
-        sections->basis = back != 0 ? *number : sections->basis;
+        *basis = back != 0 ? sections->settled - back + 1 : 0;
+        sections->basis = back != 0 ? *basis : sections->basis;
     }
     return tl_expect(reader, *page < TL_MAX_PAGES) ? TL_LEAD_SECTION : TL_LEAD_END;
 }

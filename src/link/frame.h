@@ -1,7 +1,7 @@
 // The format of frames and messages, for both ends. docs/protocol.md gives the reasons.
 //
 //   from a client   flag [ack]  channel
-//   from a server   header  channel  sections  [digest]  padding
+//   from a server   header  channel  sections  [trailer]  padding
 //
 // greeting.h has the packets that come before and after these.
 //
@@ -20,6 +20,8 @@
 //   WHOLE       kind  motion  public row  flag [act]  flag "owned" [private row]  references
 //   LEAVE, SKIP nothing; a skip is for a slot of the roster that is not sent
 //
+//   trailer     flag [digest]  flag [8: the last command that has run,  flag "the frame is whole"]
+//
 //   references  the public ones, and the private ones if owned, in a whole number of bytes
 #ifndef TL_LINK_FRAME_H
 #define TL_LINK_FRAME_H
@@ -33,13 +35,19 @@ enum {
     TL_DIGEST_BITS = 32,
     TL_MAX_SERVER_MESSAGE = 1 << 20,
     TL_COMMAND_WINDOW = 64, // commands that a client sends before it waits for answers
+    TL_MARK_BITS = 8,
+    TL_TRAILER_BITS = 3 + 1 + TL_DIGEST_BITS + 1 + TL_MARK_BITS + 1, // at most
+    TL_STAMP_BITS = 16,
+    TL_SEEN_BITS = 20,
 };
 
 #define TL_NO_SLOT UINT32_MAX
 
 // A message begins with its type, as a count.
 typedef enum tl_client_message {
-    TL_SAY_COMMAND, // number,  if it has references: the client's tick,  row
+    // number,  if predicted or an input: flag [the tick to run on],  if an input: flag "held",
+    // if it rewinds: flag [the moment seen],  if it has references: the client's tick,  row
+    TL_SAY_COMMAND,
     TL_SAY_MISMATCH,
     TL_SAY_RENEWED, // it has taken a later welcome, and its commands from here on follow that
 } tl_client_message;
@@ -52,6 +60,7 @@ typedef enum tl_server_message {
     TL_SAY_FREIGHT, // the tick,  slot,  op and what that needs: an entity too large for a packet
     TL_SAY_TILES,   // flag "whole" [sized plane,  unless that is empty a grid | else edits]
     TL_SAY_WELCOME, // packets and bytes a second that are a flood,  bytes in a command,  schema
+    TL_SAY_SHARED,  // aligned bytes, for a predictor
 } tl_server_message;
 
 typedef enum tl_op {
@@ -71,16 +80,28 @@ typedef struct tl_sections {
 
 typedef enum tl_lead {
     TL_LEAD_SECTION,
-    TL_LEAD_DIGEST,
+    TL_LEAD_TRAILER,
     TL_LEAD_END,
 } tl_lead;
 
 // A `basis` of 0 is none.
 void tl_write_section_lead(tl_writer *writer, tl_sections *sections, uint32_t page, uint64_t basis);
-void tl_write_digest(tl_writer *writer, uint64_t digest);
 
-// Gives a section's page and basis, or the digest in `number`.
-tl_lead tl_read_lead(tl_reader *reader, tl_sections *sections, uint32_t *page, uint64_t *number);
+// Gives a section's page and basis.
+tl_lead tl_read_lead(tl_reader *reader, tl_sections *sections, uint32_t *page, uint64_t *basis);
+
+// What a packet may end with. A mark tells a client that predicts which commands its state
+// reflects.
+typedef struct tl_trailer {
+    bool has_digest;
+    uint64_t digest;
+    bool has_mark;
+    uint32_t ran; // of which only the low bits are sent
+    bool whole;   // this packet ends a frame that held all that was due
+} tl_trailer;
+
+void tl_write_trailer(tl_writer *writer, tl_trailer trailer); // or nothing, if it has nothing
+tl_trailer tl_read_trailer(tl_reader *reader);                // after its lead
 
 // The slots of a page that are exceptions, and the op of each in turn.
 void tl_write_exceptions(tl_writer *writer, uint64_t slots);

@@ -4,7 +4,6 @@
 #include "base/error.h"
 
 enum {
-    DIGEST_ROOM = 40,      // bits left free in every packet, so that a digest always fits
     PROBES_PER_SECOND = 5, // to a client whose last packets may have been lost
     LEAST_CREDIT = 64,     // bytes; with less, a frame would be mostly header
 };
@@ -18,6 +17,7 @@ typedef struct frame {
     // The packet in hand.
     size_t start_bit;
     bool has_news;
+    tl_trailer trailer; // which only the last has anything in, but for a mark
 } frame;
 
 typedef enum outcome {
@@ -31,7 +31,7 @@ typedef enum outcome {
 static void begin_packet(frame *f) {
     tl_desk *desk = &f->desk;
     f->start_bit = desk->out->bits;
-    desk->end_bit = f->start_bit + 8 * (size_t)desk->viewer->options.packet_size - DIGEST_ROOM;
+    desk->end_bit = f->start_bit + 8 * (size_t)desk->viewer->options.packet_size - TL_TRAILER_BITS;
     desk->header = tl_flight_write_header(&desk->viewer->flight, desk->out, f->tick);
     desk->sections = (tl_sections){.settled = desk->header.settled, .basis = desk->header.settled};
     f->has_news =
@@ -49,6 +49,7 @@ static bool hand_over(const frame *f, size_t start_bit) {
 
 static bool send_packet(frame *f) {
     tl_viewer *viewer = f->desk.viewer;
+    tl_write_trailer(f->desk.out, f->trailer);
     size_t size = (f->desk.out->bits - f->start_bit + 7) / 8;
     tl_sent sent = {f->desk.header.number, f->tick, (uint32_t)size, .probe = !f->has_news};
     if (!tl_flight_send(&viewer->flight, sent) || !hand_over(f, f->start_bit)) {
@@ -221,7 +222,7 @@ static uint64_t personal_digest(const frame *f, const tl_page *page, uint64_t bi
     return tl_digest_personal(owned, private_hash, tl_page_value(page, bit));
 }
 
-static void write_digest(frame *f) {
+static void add_digest(frame *f) {
     const tl_knowledge *knowledge = f->desk.viewer->knowledge;
     const uint32_t *digests = f->desk.server->history.digests.items;
     uint64_t digest = 0;
@@ -237,7 +238,8 @@ static void write_digest(frame *f) {
                                personal ? personal_digest(f, page, bit) : 0);
         }
     }
-    tl_write_digest(f->desk.out, digest);
+    f->trailer.has_digest = true;
+    f->trailer.digest = digest;
     f->desk.viewer->next_digest = f->tick + (uint64_t)tl_server_tick_rate(f->desk.server);
     f->desk.viewer->may_mismatch = true;
 }
@@ -266,6 +268,7 @@ static outcome write_messages(frame *f) {
 static outcome write_frame(frame *f) {
     tl_viewer *viewer = f->desk.viewer;
     double credit = viewer->budget.credit;
+    bool new_mark = tl_timing_mark(f->desk.server, viewer, &f->trailer);
     outcome result = write_messages(f);
 
     // Sections mean nothing to a client that does not have the schema, its first message.
@@ -284,8 +287,10 @@ static outcome write_frame(frame *f) {
     }
     bool digest_due = whole && f->tick >= viewer->next_digest;
     if (digest_due) {
-        write_digest(f);
+        add_digest(f);
     }
+    f->trailer.whole = whole;
+    f->has_news |= new_mark;
     if (f->has_news || digest_due || needs_probe(f)) {
         return send_packet(f) ? ALL_WRITTEN : OUT_OF_MEMORY;
     }

@@ -75,8 +75,31 @@ static tl_entity read_slot(void *context, tl_reader *reader) {
 static tl_status refuse_unread(tl_world *world, tl_viewer *viewer, uint16_t why, tl_error *error) {
     tl_command unread = {viewer->player, why, viewer->last_command + 1, {0}};
     TL_TRY(tl_world_submit(world, &unread, error));
-    viewer->last_command++;
+    viewer->timing.held &= ~TL_BIT(++viewer->last_command % 64);
     return TL_OK;
+}
+
+static tl_status submit(tl_world *world, tl_viewer *viewer, int command, uint64_t seen,
+                        tl_reader *reader, tl_error *error) {
+    const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command);
+    const tl_part *part = &plan->parts[TL_PART_MESSAGE];
+    viewpoint from = {viewer, part->refers ? tl_read_count(reader, UINT64_MAX) : 0};
+    tl_naming naming = {.context = &from, .read = read_slot};
+    tl_cell row[TL_MAX_FIELDS];
+    tl_status status = tl_row_read(reader, &world->pool, part, &naming, row, error);
+    if (status == TL_OK) {
+        status = tl_expect_end(reader)
+                     ? tl_world_submit_row(world, viewer->player, viewer->last_command + 1, command,
+                                           row, seen, error)
+                     : TL_FAIL(error, TL_MALFORMED, "it is too long");
+        tl_row_release(&world->pool, part, row);
+    }
+    if (status == TL_MALFORMED) {
+        tl_error_prefix(error, "malformed command \"%s\"", plan->shape.name);
+    }
+    viewer->last_command += status == TL_OK;
+    viewer->allowance.commands -= status == TL_OK;
+    return status;
 }
 
 // TL_FULL leaves the command in the channel.
@@ -97,24 +120,14 @@ static tl_status take_command(tl_server *server, tl_viewer *viewer, tl_reader *r
     if (plan == NULL || reader->failed) {
         return TL_FAIL(error, TL_MALFORMED, "malformed command: the game has no such command");
     }
-    const tl_part *part = &plan->parts[TL_PART_MESSAGE];
-    viewpoint from = {viewer, part->refers ? tl_read_count(reader, UINT64_MAX) : 0};
-    tl_naming naming = {.context = &from, .read = read_slot};
-    tl_cell row[TL_MAX_FIELDS];
-    tl_status status = tl_row_read(reader, &world->pool, part, &naming, row, error);
-    if (status == TL_OK) {
-        status = tl_expect_end(reader)
-                     ? tl_world_submit_row(world, viewer->player, viewer->last_command + 1, command,
-                                           row, TL_SEEN_NOW, error)
-                     : TL_FAIL(error, TL_MALFORMED, "it is too long");
-        tl_row_release(&world->pool, part, row);
+    tl_appointment when = tl_timing_read(server, viewer, plan->manner, reader);
+    if (when.verdict == TL_RUN_LATER) {
+        return TL_FULL;
     }
-    if (status == TL_MALFORMED) {
-        tl_error_prefix(error, "malformed command \"%s\"", plan->shape.name);
-    }
-    viewer->last_command += status == TL_OK;
-    viewer->allowance.commands -= status == TL_OK;
-    return status;
+    TL_TRY(when.verdict == TL_RUN_NOW ? submit(world, viewer, command, when.seen, reader, error)
+                                      : refuse_unread(world, viewer, TL_UNTIMELY_INPUT, error));
+    tl_timing_note(server, viewer, when);
+    return TL_OK;
 }
 
 static tl_status take_message(tl_server *server, tl_viewer *viewer, tl_bytes message,

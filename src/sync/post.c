@@ -61,6 +61,15 @@ tl_status tl_post_welcome(tl_server *server, tl_viewer *viewer, tl_error *error)
     return TL_OK;
 }
 
+tl_status tl_post_shared(tl_server *server, tl_viewer *viewer, tl_error *error) {
+    if (viewer->sharings == server->world->sharings) {
+        return TL_OK;
+    }
+    viewer->sharings = server->world->sharings;
+    tl_write_aligned(begin_message(server, TL_SAY_SHARED), tl_blob_bytes(server->world->shared));
+    return post(server, viewer, error);
+}
+
 // A slot cannot pass to another entity within a tick, so one that is still held needs no search.
 static uint32_t find_avatar(const tl_viewer *viewer) {
     uint32_t slot = viewer->avatar_slot;
@@ -233,9 +242,13 @@ tl_status tl_post_mail(tl_server *server, tl_error *error) {
     for (size_t i = 0; i < world->answers.count; i++) {
         const tl_answer *answer = &world->answers.items[i];
         tl_viewer *viewer = tl_server_viewer_of(server, answer->player);
+        if (viewer == NULL || tl_timing_skips_answer(viewer, answer->sequence)) {
+            continue;
+        }
         bool implied = !answer->refused && !has_result(answer) && i + 1 < world->answers.count &&
-                       answer[1].player == answer->player;
-        if (viewer != NULL && !implied) {
+                       answer[1].player == answer->player &&
+                       !tl_timing_skips_answer(viewer, answer[1].sequence);
+        if (!implied) {
             tl_server_judge(server, viewer, post_answer(server, viewer, answer, &viewer->reason));
         }
     }

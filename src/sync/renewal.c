@@ -29,6 +29,7 @@ static tl_status renew_viewer(tl_server *server, tl_viewer *viewer, tl_error *er
     viewer->urgencies.count = 0;
     viewer->freight.count = 0;
     viewer->shipped = 0;
+    viewer->sharings = 0;
     viewer->avatar_slot = TL_NO_SLOT;
     viewer->charted = (tl_charted){0};
     TL_TRY(tl_post_welcome(server, viewer, error));

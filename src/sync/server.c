@@ -128,6 +128,7 @@ static tl_status look(tl_server *server, tl_viewer *viewer, tl_error *error) {
     server->depth = TL_MAX(server->depth, depth_needed(server, viewer));
     TL_TRY(tl_interest_update(server, viewer, error));
     TL_TRY(tl_atlas_post(server, viewer, error));
+    TL_TRY(tl_post_shared(server, viewer, error));
     return tl_post_status(server, viewer, error);
 }
 

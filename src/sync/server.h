@@ -1,6 +1,7 @@
 // A server from the inside. A tick passes through its files in this order:
 //
 //   inbox.c     packets from clients: acknowledgements, greetings, commands
+//   timing.c    commands that are for a certain tick
 //   session.c   leaves, joins and resumptions
 //   server.c    the world's step
 //   history.c   what changed, once for all viewers
@@ -67,6 +68,15 @@ typedef struct tl_shipment {
     uint64_t end; // of its message in the channel
 } tl_shipment;
 
+// Of a client's commands that are for a certain tick.
+typedef struct tl_timing {
+    uint64_t last_input;    // the tick that it was for
+    uint64_t held;          // by sequence modulo 64: inputs that want no answer
+    uint32_t marked;        // the last command of which a mark has told
+    uint64_t marked_packet; // that first did
+    uint64_t marked_until;  // a tick
+} tl_timing;
+
 typedef struct tl_viewer {
     tl_connection id;
     tl_connection_options options;
@@ -97,11 +107,13 @@ typedef struct tl_viewer {
     bool adopted;   // it only holds a player's place, and is told nothing
     bool suspended; // it has no transport
     bool owes_admission;
-    bool stalled;         // the world had no room for a command that waits in the channel
+    bool stalled;         // a command waits in the channel, for its tick or for room in the world
     bool renewing;        // sections of a later schema have yet to start
     bool may_mismatch;    // it has been sent a digest since its view was last sent afresh
     uint64_t welcome_end; // in the channel; sections wait until the client has that much
     uint64_t next_digest;
+    uint32_t sharings; // the world's, as it was last told
+    tl_timing timing;
     tl_flight flight;
     tl_budget budget;
 
@@ -219,6 +231,26 @@ void tl_sessions_free(tl_server *server);
 // Takes the messages that wait in a viewer's channel.
 tl_status tl_inbox_take_messages(tl_server *server, tl_viewer *viewer, tl_error *error);
 
+// Timing. What a command says of ticks, and so what becomes of it.
+typedef struct tl_appointment {
+    enum {
+        TL_RUN_NOW,
+        TL_RUN_LATER,
+        TL_RUN_NEVER
+    } verdict;
+    bool timed, input, held;
+    uint64_t tick;
+    uint64_t seen;
+} tl_appointment;
+
+tl_appointment tl_timing_read(const tl_server *server, const tl_viewer *viewer, tl_manner manner,
+                              tl_reader *reader);
+void tl_timing_note(const tl_server *server, tl_viewer *viewer, tl_appointment kept); // once queued
+bool tl_timing_skips_answer(const tl_viewer *viewer, uint32_t sequence);
+
+// Adds the mark, if the viewer has need of one. Returns whether that is news.
+bool tl_timing_mark(const tl_server *server, tl_viewer *viewer, tl_trailer *trailer);
+
 // A round runs a step for each player, and drops those for whom it fails. It must have been planned
 // on this tick, after the leaves.
 typedef tl_status tl_viewer_step(tl_server *server, tl_viewer *viewer, tl_error *error);
@@ -252,6 +284,7 @@ tl_status tl_server_renew(tl_server *server, tl_error *error);
 // Posting.
 tl_status tl_post_welcome(tl_server *server, tl_viewer *viewer, tl_error *error);
 tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error);
+tl_status tl_post_shared(tl_server *server, tl_viewer *viewer, tl_error *error);
 bool tl_post_names_entities(const tl_server *server); // or may, in this tick's mail
 tl_status tl_post_mail(tl_server *server, tl_error *error);
 

@@ -11,7 +11,7 @@ tl_status tl_world_submit(tl_world *world, const tl_command *command, tl_error *
     tl_member *member = NULL;
     const tl_plan *plan = NULL;
     TL_TRY(tl_world_require_member(world, command->entity, &member, error));
-    if (command->number < TL_HASTY_COMMAND) {
+    if (command->number < TL_UNTIMELY_INPUT) {
         TL_TRY(tl_schema_require(world->schema, TL_COMMAND, command->number, &plan, error));
     }
     TL_TRY(tl_queue_submit(world->queue, command, error));
@@ -87,6 +87,9 @@ static tl_status call_rule(tl_world *world, tl_player player, int command, const
 tl_status tl_world_run_command(tl_world *world, const tl_command *command, tl_error *refusal) {
     if (command->number == TL_OUTDATED_COMMAND) {
         return TL_FAIL(refusal, TL_REFUSED, "the game changed while the command was on its way");
+    }
+    if (command->number == TL_UNTIMELY_INPUT) {
+        return TL_FAIL(refusal, TL_REFUSED, "too many inputs: one a tick, and near its own tick");
     }
     if (command->number == TL_HASTY_COMMAND) {
         return TL_FAIL(refusal, TL_REFUSED, "too many commands: over the server's limit a second");

@@ -34,6 +34,10 @@ typedef enum tl_part_name {
     TL_PART_MESSAGE = TL_PART_PUBLIC,
 } tl_part_name;
 
+// The moment that a command's sender saw is counted in parts of a tick.
+#define TL_SEEN_PARTS 16
+#define TL_SEEN_NOW UINT64_MAX
+
 typedef struct tl_part {
     const tl_format **formats;
     uint8_t *fields; // the shape's number for each
@@ -116,7 +120,7 @@ bool tl_plan_equal(const tl_plan *a, const tl_plan *b);
 // Names a difference in the settings on which what a world holds depends.
 tl_status tl_settings_match(const tl_settings *before, const tl_settings *after, tl_error *error);
 
-// As a client learns it: without server-only fields, and with initial values only for commands.
+// As a client learns it: without server-only fields.
 void tl_schema_write(tl_writer *writer, const tl_schema *schema);
 tl_schema *tl_schema_read(tl_reader *reader, const tl_allocator *allocator, tl_error *error);
 

@@ -63,11 +63,11 @@ static void write_manner(tl_writer *writer, tl_manner manner) {
     tl_write_flag(writer, manner.rewinds);
 }
 
-// A client fills in the arguments that its game leaves out.
-static void write_defaults(tl_writer *writer, const tl_plan *command) {
-    for (int i = 0; i < command->shape.field_count; i++) {
-        const tl_column *column = &command->columns[i];
-        if (!column->format->refers) {
+// A client fills in the arguments that its game leaves out, and what a predicted rule does.
+static void write_defaults(tl_writer *writer, const tl_plan *plan) {
+    for (int i = 0; i < plan->shape.field_count; i++) {
+        const tl_column *column = &plan->columns[i];
+        if (!column->format->refers && column->part != TL_PART_UNSENT) {
             tl_cell_write(writer, column->format, column->initial, NULL);
         }
     }
@@ -91,9 +91,7 @@ void tl_schema_write(tl_writer *writer, const tl_schema *schema) {
             if (category != TL_KIND) {
                 write_manner(writer, plan->manner);
             }
-            if (category == TL_COMMAND) {
-                write_defaults(writer, plan);
-            }
+            write_defaults(writer, plan);
         }
     }
 }
@@ -184,15 +182,15 @@ static tl_manner read_manner(tl_reader *reader) {
     return manner;
 }
 
-static tl_status read_defaults(draft *d, tl_schema *schema, tl_plan *command, tl_error *error) {
-    for (int i = 0; i < command->shape.field_count && !d->reader->failed; i++) {
-        tl_column *column = &command->columns[i];
+static tl_status read_defaults(draft *d, tl_schema *schema, tl_plan *plan, tl_error *error) {
+    for (int i = 0; i < plan->shape.field_count && !d->reader->failed; i++) {
+        tl_column *column = &plan->columns[i];
         if (!column->format->refers) {
             tl_cell_release(&schema->pool, column->format, column->initial);
             if (!tl_cell_read(d->reader, &schema->pool, column->format, NULL, &column->initial)) {
                 return TL_OUT_OF_MEMORY(error);
             }
-            ((tl_field *)command->shape.fields)[i].initial =
+            ((tl_field *)plan->shape.fields)[i].initial =
                 tl_cell_value(column->format, column->initial);
         }
     }
@@ -221,9 +219,7 @@ static tl_status read_shape(draft *d, tl_schema *schema, tl_category category, t
     if (category != TL_KIND) {
         TL_TRY(tl_schema_set_manner(schema, category, (int)last, read_manner(d->reader), error));
     }
-    return category == TL_COMMAND
-               ? read_defaults(d, schema, schema->plans[category].items[last], error)
-               : TL_OK;
+    return read_defaults(d, schema, schema->plans[category].items[last], error);
 }
 
 static tl_status read_schema(draft *d, tl_schema **schema, tl_error *error) {

@@ -28,13 +28,10 @@ enum {
 
 // The numbers of commands that wait only to be refused in their turn.
 enum {
-    TL_HASTY_COMMAND = UINT16_MAX - 1, // it was sent too soon after others
-    TL_OUTDATED_COMMAND,               // it was made for an earlier schema
+    TL_UNTIMELY_INPUT = UINT16_MAX - 2, // its tick has had one, or is too far from the present
+    TL_HASTY_COMMAND,                   // it was sent too soon after others
+    TL_OUTDATED_COMMAND,                // it was made for an earlier schema
 };
-
-// The moment that a sender saw is counted in parts of a tick.
-#define TL_SEEN_PARTS 16
-#define TL_SEEN_NOW UINT64_MAX
 
 // An owner that only a mirror gives, for what all its viewers own at once.
 #define TL_EVERYONE UINT64_MAX

@@ -137,7 +137,8 @@ static void open_farm(farm *self, uint64_t seed, bool reliable, tl_conditions li
     self->transport = (tl_connection_options){
         .reliable = reliable, .packet_size = seed % 2 ? 16384 : 300, .account = 7};
     self->link = link;
-    tl_client_callbacks callbacks = {self, on_ready, on_enter, NULL, on_leave, on_event, on_answer};
+    tl_client_callbacks callbacks = {self,     on_ready, on_enter,           NULL,
+                                     on_leave, on_event, .answer = on_answer};
     self->client =
         tl_client_create(&(tl_client_options){.callbacks = callbacks, .reliable = reliable}, NULL);
     open_transport(self, seed);

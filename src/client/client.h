@@ -17,6 +17,7 @@
 #include "client/tiles.h"
 #include "link/channel.h"
 #include "link/greeting.h"
+#include "world/between.h"
 
 // A rate, and how much of it is left to use. Up to a second's worth is saved up.
 typedef struct tl_pace {
@@ -113,12 +114,8 @@ void tl_client_empty_slot(tl_client *client, uint32_t slot, uint64_t tick);
 void tl_client_drop_schema(tl_client *client, bool same_session);
 
 // Poses, with no regard to guesses.
-tl_pose tl_pose_blend(tl_pose from, tl_pose to, double part);
 tl_pose tl_act_pose_at(const tl_schema *schema, const tl_act *act, double tick);
 tl_pose tl_copy_pose_at(const tl_schema *schema, const tl_copy *copy, double tick);
 const tl_act *tl_copy_act_at(const tl_copy *copy, double tick); // or NULL
-
-// Whether two poses lie further apart than a quarter of the view's radius a tick.
-bool tl_pose_is_leap(const tl_schema *schema, tl_pose before, tl_pose after, uint64_t ticks);
 
 #endif

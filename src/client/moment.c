@@ -5,27 +5,6 @@ double tl_client_draw_tick(const tl_client *client, double now) {
     return tl_clock_drawn(&client->clock, now);
 }
 
-tl_pose tl_pose_blend(tl_pose from, tl_pose to, double part) {
-    double turn = to.facing - from.facing;
-    turn += turn > 180 ? -360 : turn < -180 ? 360 : 0;
-    double facing = from.facing + turn * part;
-    return (tl_pose){
-        .x = from.x + (to.x - from.x) * part,
-        .y = from.y + (to.y - from.y) * part,
-        .z = from.z + (to.z - from.z) * part,
-        .facing = facing + (facing < 0      ? 360
-                            : facing >= 360 ? -360
-                                            : 0),
-    };
-}
-
-bool tl_pose_is_leap(const tl_schema *schema, tl_pose before, tl_pose after, uint64_t ticks) {
-    double most = schema->settings.view_radius / 4 * (double)ticks;
-    double dx = after.x - before.x;
-    double dy = after.y - before.y;
-    return dx * dx + dy * dy > most * most;
-}
-
 // ---- Motion
 
 static tl_pose pose_of(const tl_schema *schema, const tl_received *version) {
@@ -37,8 +16,8 @@ static tl_pose along_motion(const tl_schema *schema, const tl_copy *copy, const 
                             double tick) {
     const tl_received *from = newest;
     while (from > copy->motion.versions && (double)from->tick > tick &&
-           !tl_pose_is_leap(schema, pose_of(schema, from - 1), pose_of(schema, from),
-                            from->tick - from[-1].tick)) {
+           !tl_is_leap(schema, pose_of(schema, from - 1), pose_of(schema, from),
+                       from->tick - from[-1].tick)) {
         from--;
     }
     if (from == newest || !(tick > (double)from->tick)) {
@@ -99,8 +78,7 @@ tl_pose tl_copy_pose_at(const tl_schema *schema, const tl_copy *copy, double tic
         uint64_t earlier_until = tl_act_leads(version->act) ? version->tick : until;
         tl_pose before = pose_under(schema, copy, version - 1, earlier_until, since);
         tl_pose after = pose_under(schema, copy, version, until, since);
-        if (tl_pose_is_leap(schema, before, after, 1) ||
-            !same_plane(version[-1].act, version->act)) {
+        if (tl_is_leap(schema, before, after, 1) || !same_plane(version[-1].act, version->act)) {
             tick = since;
             break;
         }

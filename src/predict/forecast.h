@@ -46,6 +46,7 @@ typedef struct tl_shadow {
     tl_table slot_of;        // by the shadow's id
     tl_indices dirty;        // slots
     bool all_dirty;
+    uint64_t tiles_version;
     tl_entity last_twin; // any later entity is a guess
 } tl_shadow;
 

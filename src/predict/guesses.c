@@ -231,6 +231,7 @@ static bool copy_out(tl_forecast *self, const tl_record *record, tl_guess *guess
     guess->spawned = record->id > self->shadow.last_twin;
     guess->owned = record->owner != 0;
     guess->act = tl_act_retain(tl_cast_act(&world->cast, record->id));
+    guess->moved = (record->changes & TL_CHANGED_POSE) != 0 && !tl_act_leads(guess->act);
     memcpy(guess->trail[0], record->pose, sizeof record->pose);
     for (int field = 0; field < guess->plan->shape.field_count; field++) {
         bool hidden = guess->plan->shape.fields[field].visibility != TL_PUBLIC && !guess->owned;
@@ -293,8 +294,7 @@ static bool trim(const trial *run, tl_guess *guess, const tl_record *record) {
     }
     const tl_act *act = tl_cast_act(&run->world->cast, record->id);
     bool halted = tl_act_leads(act) && !tl_act_leads(guess->act);
-    guess->moved = !tl_act_leads(guess->act) &&
-                   (halted || memcmp(guess->trail[0], record->pose, sizeof record->pose) != 0);
+    guess->moved |= halted;
     if (guess->act == act) {
         tl_act_release(tl_forecast_pool(self), guess->act);
         guess->act = NULL;

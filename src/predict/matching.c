@@ -89,7 +89,7 @@ static tl_tiding *find_match(const tl_forecast *self, const tl_guess *guess, siz
         double squared =
             (there.x - here.x) * (there.x - here.x) + (there.y - here.y) * (there.y - here.y);
         if (squared < least && (squared == 0 || !exact) &&
-            !tl_pose_is_leap(replica->schema, here, there, 1)) {
+            !tl_is_leap(replica->schema, here, there, 1)) {
             best = tiding;
             least = squared;
         }

@@ -32,7 +32,7 @@ static tl_pose along_trail(const tl_forecast *self, const tl_guess *guess, doubl
     int later = TL_MIN((int)age, TL_TRAIL - 2);
     tl_pose to = tl_schema_pose(schema, guess->trail[later]);
     tl_pose from = tl_schema_pose(schema, guess->trail[later + 1]);
-    return tl_pose_is_leap(schema, from, to, 1) ? to : tl_pose_blend(to, from, age - later);
+    return tl_is_leap(schema, from, to, 1) ? to : tl_pose_blend(to, from, age - later);
 }
 
 static tl_sight in_present(const tl_forecast *self, tl_entity entity, double lag, double drawn) {
@@ -201,7 +201,7 @@ static void absorb_jump(const tl_forecast *self, tl_presence *presence) {
         return;
     }
     tl_pose pose = without_error(self, presence, drawn).pose;
-    bool leaps = tl_pose_is_leap(self->client->schema, was, pose, 1);
+    bool leaps = tl_is_leap(self->client->schema, was, pose, 1);
     presence->error =
         leaps ? (tl_pose){0} : (tl_pose){was.x - pose.x, was.y - pose.y, was.z - pose.z, 0};
     presence->error_tick = drawn;

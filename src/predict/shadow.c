@@ -3,6 +3,7 @@
 #include "predict/forecast.h"
 
 #include "base/error.h"
+#include "predict/tiles.h"
 
 // A timer may be started, as on the server, but the shadow is never stepped.
 static void ignore_timer(void *context, tl_world *world, const tl_timer_call *call) {
@@ -214,6 +215,8 @@ bool tl_shadow_update(tl_forecast *self) {
     tl_shadow *shadow = &self->shadow;
     tl_world *world = shadow->world;
     world->tick = tl_client_tick(self->client);
+    // Without its grid, a rule that needs one predicts nothing.
+    (void)tl_client_copy_tiles(self->client, world, &shadow->tiles_version, NULL);
     bool room = find_plane(self) && copy_dirty(self) && tl_cast_advance(world, NULL) == TL_OK;
     tl_world_member(world, shadow->player)->avatar = tl_shadow_twin(self, self->client->avatar);
     tl_world_clear_changes(world);

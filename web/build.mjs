@@ -1,7 +1,8 @@
 // Builds all that is served at /tellus/ into $TELLUS_WEB_OUT, by default build/web.
-import { copyFileSync, mkdirSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { compileModules } from "./compile.mjs";
 
@@ -28,4 +29,7 @@ await bundle("node_modules/pixi.js/dist/pixi.min.mjs", "pixi.js");
 await bundle("web/replay/bar.ts", "replay/bar.js");
 for (const file of ["replay/index.html", "replay/bar.css"]) {
   copyFileSync(join(root, "web", file), join(out, file));
+}
+for (const file of ["tellus.js", "tellus.wasm", "tellus-lua.wasm", "pixi.js"]) {
+  writeFileSync(join(out, `${file}.gz`), gzipSync(readFileSync(join(out, file)), { level: 9 }));
 }

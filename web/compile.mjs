@@ -74,7 +74,15 @@ function describeBuild(root, lua, out) {
     compile("web", "web/port/libc.c", ""), // calls to these are made after LTO
     ...["base", "wire", "world", "link", "client"].flatMap(layer),
   ];
+  const vm = [
+    compile("web", "web/glue_lua.c"),
+    ...["predict", "script", "shared"].flatMap(layer),
+    ...LUA_FILES.map((name) =>
+      compile("lua", join(lua, `${name}.c`), "-flto -w -include lua_port.h"),
+    ),
+  ];
   link("tellus.wasm", 256 * 1024, client);
+  link("tellus-lua.wasm", 2048 * 1024, [...client, ...vm]); // Lua nests 200 calls of C
   return `${lines.join("\n")}\n`;
 }
 

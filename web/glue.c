@@ -1,8 +1,6 @@
 // The C client for web/src/core.ts. Ids cross as doubles, since they are below 2^53.
 #include "glue.h"
 
-#include <tellus/client.h>
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,15 +9,14 @@ IMPORT(ready) void tl_js_ready(void);
 IMPORT(enter) void tl_js_enter(double entity, int kind, bool owned);
 IMPORT(change)
 void tl_js_change(double entity, bool pose, bool animation, bool ownership, bool owned);
+IMPORT(match) void tl_js_match(double guess, double entity);
 IMPORT(leave) void tl_js_leave(double entity);
 IMPORT(event) void tl_js_event(int event);
 IMPORT(answer) void tl_js_answer(double sequence);
 IMPORT(packet) void tl_js_packet(const uint8_t *data, size_t size);
 
-typedef struct session {
-    tl_client *client;
-    double pose[4];
-} session;
+// Pushes the id by which the page knows an entity.
+IMPORT(pushEntity) void tl_js_push_entity(double entity);
 
 void tl_web_push_string(const char *text) {
     if (text == NULL) {
@@ -38,7 +35,7 @@ static void push_value(tl_value value) {
     } else if (value.tag == TL_VALUE_TEXT) {
         tl_js_push_text(value.text, value.count);
     } else if (value.tag == TL_VALUE_ENTITY) {
-        tl_js_push_number((double)value.entity);
+        tl_js_push_entity((double)value.entity);
     } else if (value.tag == TL_VALUE_LIST) {
         for (uint32_t i = 0; i < value.count; i++) {
             push_value(tl_value_item(value, i));
@@ -95,8 +92,20 @@ static void push_shape(const tl_shape *shape) {
     tl_js_push_list(2);
 }
 
+// Pushes whether any command is predicted, and whether any is an input.
+static void push_manners(const tl_schema *schema) {
+    tl_manner any = {0};
+    for (int command = 0; command < tl_schema_count(schema, TL_COMMAND); command++) {
+        tl_manner manner = tl_schema_manner(schema, TL_COMMAND, command);
+        any.predicted |= manner.predicted;
+        any.input |= manner.input;
+    }
+    tl_js_push_bool(any.predicted);
+    tl_js_push_bool(any.input);
+}
+
 static void on_ready(void *context) {
-    const tl_schema *schema = tl_client_schema(((session *)context)->client);
+    const tl_schema *schema = tl_client_schema(((tl_web_session *)context)->client);
     const tl_settings *settings = tl_schema_settings(schema);
     tl_web_push_string(settings->name);
     tl_js_push_number(settings->tick_rate);
@@ -108,7 +117,8 @@ static void on_ready(void *context) {
         }
         tl_js_push_list((uint32_t)count);
     }
-    tl_js_push_list(6);
+    push_manners(schema);
+    tl_js_push_list(8);
     tl_js_ready();
 }
 
@@ -128,13 +138,13 @@ static void push_fields(const tl_client *client, tl_entity entity, uint64_t fiel
 }
 
 static void on_enter(void *context, tl_entity entity) {
-    const tl_client *client = ((session *)context)->client;
+    const tl_client *client = ((tl_web_session *)context)->client;
     push_fields(client, entity, UINT64_MAX);
     tl_js_enter((double)entity, tl_client_kind(client, entity), tl_client_owns(client, entity));
 }
 
 static void on_change(void *context, tl_entity entity, tl_change change) {
-    const tl_client *client = ((session *)context)->client;
+    const tl_client *client = ((tl_web_session *)context)->client;
     if (change.fields == 0) {
         tl_js_push_none();
     } else {
@@ -144,13 +154,18 @@ static void on_change(void *context, tl_entity entity, tl_change change) {
                  tl_client_owns(client, entity));
 }
 
+static void on_match(void *context, tl_entity guess, tl_entity entity) {
+    (void)context;
+    tl_js_match((double)guess, (double)entity);
+}
+
 static void on_leave(void *context, tl_entity entity) {
     (void)context;
     tl_js_leave((double)entity);
 }
 
 static void on_event(void *context, int event, const tl_value *args) {
-    const tl_schema *schema = tl_client_schema(((session *)context)->client);
+    const tl_schema *schema = tl_client_schema(((tl_web_session *)context)->client);
     const tl_shape *shape = tl_schema_shape(schema, TL_EVENT, event);
     for (int field = 0; field < shape->field_count; field++) {
         tl_web_push_string(shape->fields[field].name);
@@ -170,12 +185,13 @@ static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_
 
 // ---- From JavaScript to the client. A session lasts as long as its instance of the module.
 
-EXPORT(createSession) session *tl_web_create_session(void) {
-    return calloc(1, sizeof(session));
+EXPORT(createSession) tl_web_session *tl_web_create_session(void) {
+    return calloc(1, sizeof(tl_web_session));
 }
 
 EXPORT(open)
-bool tl_web_open(session *self, const char *name, double delay, bool lossy, tl_error *error) {
+bool tl_web_open(tl_web_session *self, const char *name, double delay, bool lossy,
+                 tl_error *error) {
     tl_client_options options = {.name = name,
                                  .reliable = !lossy,
                                  .delay = delay,
@@ -185,56 +201,68 @@ bool tl_web_open(session *self, const char *name, double delay, bool lossy, tl_e
                                                .change = on_change,
                                                .leave = on_leave,
                                                .event = on_event,
-                                               .answer = on_answer}};
+                                               .answer = on_answer,
+                                               .match = on_match}};
     self->client = tl_client_create(&options, error);
     return self->client != NULL;
 }
 
 EXPORT(receive)
-bool tl_web_receive(session *self, const uint8_t *data, size_t size, double now, tl_error *error) {
+bool tl_web_receive(tl_web_session *self, const uint8_t *data, size_t size, double now,
+                    tl_error *error) {
     return tl_client_receive(self->client, (tl_bytes){data, size}, now, error) == TL_OK;
 }
 
-EXPORT(reconnect) bool tl_web_reconnect(session *self, tl_error *error) {
+EXPORT(reconnect) bool tl_web_reconnect(tl_web_session *self, tl_error *error) {
     return tl_client_reconnect(self->client, error) == TL_OK;
 }
 
-EXPORT(ending) tl_ending tl_web_ending(const session *self) {
+EXPORT(ending) tl_ending tl_web_ending(const tl_web_session *self) {
     return tl_client_ending(self->client);
 }
 
-EXPORT(isConnected) bool tl_web_is_connected(const session *self) {
+EXPORT(isConnected) bool tl_web_is_connected(const tl_web_session *self) {
     return tl_client_is_connected(self->client);
 }
 
-EXPORT(hasSchema) bool tl_web_has_schema(const session *self) {
+EXPORT(hasSchema) bool tl_web_has_schema(const tl_web_session *self) {
     return tl_client_schema(self->client) != NULL;
 }
 
-EXPORT(flush) void tl_web_flush(session *self, double now) {
+EXPORT(flush) void tl_web_flush(tl_web_session *self, double now) {
     tl_bytes packet;
     while (tl_client_next_packet(self->client, now, &packet)) {
         tl_js_packet(packet.data, packet.size);
     }
 }
 
-EXPORT(send) double tl_web_send(session *self, int command, const tl_value *args, tl_error *error) {
+EXPORT(send)
+double tl_web_send(tl_web_session *self, int command, const tl_value *args, tl_error *error) {
     return tl_client_send(self->client, command, args, error);
 }
 
-EXPORT(avatar) double tl_web_avatar(const session *self) {
+EXPORT(holdInput)
+bool tl_web_hold_input(tl_web_session *self, int command, const tl_value *args, tl_error *error) {
+    return tl_client_hold_input(self->client, command, args, error) == TL_OK;
+}
+
+EXPORT(advance) void tl_web_advance(tl_web_session *self, double now) {
+    tl_client_advance(self->client, now);
+}
+
+EXPORT(avatar) double tl_web_avatar(const tl_web_session *self) {
     return (double)tl_client_avatar(self->client);
 }
 
-EXPORT(tick) double tl_web_tick(const session *self) {
+EXPORT(tick) double tl_web_tick(const tl_web_session *self) {
     return (double)tl_client_tick(self->client);
 }
 
-EXPORT(pushPlane) void tl_web_push_plane(const session *self) {
+EXPORT(pushPlane) void tl_web_push_plane(const tl_web_session *self) {
     tl_web_push_string(tl_client_plane(self->client));
 }
 
-EXPORT(pushStats) void tl_web_push_stats(const session *self) {
+EXPORT(pushStats) void tl_web_push_stats(const tl_web_session *self) {
     tl_client_stats stats = tl_client_get_stats(self->client);
     tl_js_push_number((double)stats.packets_received);
     tl_js_push_number((double)stats.bytes_received);
@@ -243,10 +271,14 @@ EXPORT(pushStats) void tl_web_push_stats(const session *self) {
     tl_js_push_number((double)stats.mismatches);
     tl_js_push_number((double)stats.sessions);
     tl_js_push_number((double)stats.resumptions);
-    tl_js_push_list(7);
+    tl_js_push_number((double)stats.predictions);
+    tl_js_push_number((double)stats.corrections);
+    tl_js_push_number(stats.delay);
+    tl_js_push_number(stats.lead);
+    tl_js_push_list(11);
 }
 
-static const double *spread_pose(session *self, tl_pose pose) {
+static const double *spread_pose(tl_web_session *self, tl_pose pose) {
     self->pose[0] = pose.x;
     self->pose[1] = pose.y;
     self->pose[2] = pose.z;
@@ -254,22 +286,22 @@ static const double *spread_pose(session *self, tl_pose pose) {
     return self->pose;
 }
 
-EXPORT(newestPose) const double *tl_web_newest_pose(session *self, double entity) {
+EXPORT(newestPose) const double *tl_web_newest_pose(tl_web_session *self, double entity) {
     return spread_pose(self, tl_client_pose(self->client, (tl_entity)entity));
 }
 
-EXPORT(drawTick) double tl_web_draw_tick(const session *self, double now) {
+EXPORT(drawTick) double tl_web_draw_tick(const tl_web_session *self, double now) {
     return tl_client_draw_tick(self->client, now);
 }
 
-EXPORT(poseAt) const double *tl_web_pose_at(session *self, double entity, double tick) {
+EXPORT(poseAt) const double *tl_web_pose_at(tl_web_session *self, double entity, double tick) {
     return spread_pose(self, tl_client_pose_at(self->client, (tl_entity)entity, tick));
 }
 
 // Pushes an entity's queue, unless it is the one with this limit, count and newest hash.
 EXPORT(pushOtherQueue)
-bool tl_web_push_other_queue(const session *self, double entity, double tick, int limit, int count,
-                             uint64_t hash) {
+bool tl_web_push_other_queue(const tl_web_session *self, double entity, double tick, int limit,
+                             int count, uint64_t hash) {
     const tl_animation *queue = tl_client_animation(self->client, (tl_entity)entity, tick, NULL);
     bool other = tl_animation_limit(queue) != limit || tl_animation_count(queue) != count ||
                  tl_animation_hash(queue, 0) != hash;
@@ -279,12 +311,8 @@ bool tl_web_push_other_queue(const session *self, double entity, double tick, in
     return other;
 }
 
-// The seconds for which the newest step as of a moment has been under way.
-EXPORT(elapsed) double tl_web_elapsed(const session *self, double entity, double tick) {
-    uint64_t began = 0;
-    (void)tl_client_animation(self->client, (tl_entity)entity, tick, &began);
-    double rate = tl_schema_settings(tl_client_schema(self->client))->tick_rate;
-    return tick > (double)began ? (tick - (double)began) / rate : 0;
+EXPORT(elapsed) double tl_web_elapsed(const tl_web_session *self, double entity, double tick) {
+    return tl_client_elapsed(self->client, (tl_entity)entity, tick);
 }
 
 // ---- Arguments of a command, which JavaScript builds in an array that it then frees

@@ -3,10 +3,15 @@
 #ifndef TL_WEB_GLUE_H
 #define TL_WEB_GLUE_H
 
-#include <tellus/animation.h>
+#include <tellus/client.h>
 
 #define IMPORT(name) __attribute__((import_module("tellus"), import_name(#name)))
 #define EXPORT(name) __attribute__((export_name(#name)))
+
+typedef struct tl_web_session {
+    tl_client *client;
+    double pose[4];
+} tl_web_session;
 
 // JavaScript builds values on a stack. A list or a record takes its parts off the top.
 IMPORT(pushNone) void tl_js_push_none(void);

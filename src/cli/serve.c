@@ -33,7 +33,8 @@ static bool has_file(const char *folder, const char *name) {
 
 // Neither stops the server, since bots and native clients need no page.
 static void warn_of_missing_files(serving *self) {
-    static const char *const client_files[] = {"tellus.js", "tellus.wasm", "pixi.js"};
+    static const char *const client_files[] = {"tellus.js", "tellus.wasm", "tellus-lua.wasm",
+                                               "pixi.js"};
     for (size_t i = 0; i < TL_COUNT_OF(client_files); i++) {
         if (!has_file(self->web_folder, client_files[i])) {
             tl_log_line(&self->log, "browsers cannot play: %s/%s is missing; `make build` makes it",
@@ -111,6 +112,7 @@ static bool serve_world(serving *self, tl_world *world, tl_error *error) {
     options.keeper = self->keeper;
     options.site.public_folder = self->folder.public_folder;
     options.site.web_folder = self->web_folder;
+    options.site.world = world;
     options.site.log = &self->log;
     if (options.proxies.count == 0) { // or else the whole world is on loopback
         options.site.for_bots = tl_folder_to_tell(&self->asked.address, self->asked.game.path);

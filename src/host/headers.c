@@ -36,9 +36,18 @@ static int64_t read_length(struct lws *wsi) {
     return number && !chunked ? strtoll(text, NULL, 10) : -1;
 }
 
+// Browsers give it no weight, and one that is given may be zero.
+static bool takes_gzip(struct lws *wsi) {
+    char list[128];
+    copy(wsi, WSI_TOKEN_HTTP_ACCEPT_ENCODING, list, sizeof list);
+    const char *found = strstr(list, "gzip");
+    return found != NULL && (found[4] == ',' || found[4] == '\0');
+}
+
 void tl_headers_read(struct lws *wsi, tl_request *request) {
     request->method = read_method(wsi);
     request->forwarded = lws_hdr_total_length(wsi, WSI_TOKEN_X_FORWARDED_FOR) > 0;
+    request->takes_gzip = takes_gzip(wsi);
     request->length = read_length(wsi);
     copy(wsi, WSI_TOKEN_HTTP_IF_NONE_MATCH, request->known_tag, sizeof request->known_tag);
     copy(wsi, WSI_TOKEN_ORIGIN, request->origin, sizeof request->origin);

@@ -4,6 +4,7 @@
 #include "host/address.h"
 #include "host/files.h"
 #include "host/origin.h"
+#include "world/world.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -15,6 +16,7 @@
 #define WEB_PREFIX "/tellus"
 #define REMOTE_PREFIX WEB_PREFIX "/remote/"
 #define PLAIN_TEXT "text/plain; charset=utf-8"
+#define GZIPPED "Content-Encoding: gzip\r\nVary: Accept-Encoding\r\n"
 
 // It is the server that turns pages away, and no cookie is involved, so any page may read why.
 #define ANY_PAGE "Access-Control-Allow-Origin: *\r\n"
@@ -107,14 +109,14 @@ static tl_response say(const tl_request *request, const char *status, const char
 }
 
 // Takes over the file.
-static tl_response send_file(const tl_request *request, const char *type, int file,
-                             const struct stat *facts) {
+static tl_response send_file(const tl_request *request, const char *type, const char *headers,
+                             int file, const struct stat *facts) {
     char tag[64];
     snprintf(tag, sizeof tag, "\"%" PRIx64 "-%" PRIx64 "-%" PRIx64 "\"", (uint64_t)facts->st_size,
              (uint64_t)facts->st_mtim.tv_sec, (uint64_t)facts->st_mtim.tv_nsec);
     bool known = strstr(request->known_tag, tag) != NULL;
     tl_response response = begin(known ? "304 Not Modified" : "200 OK");
-    add(&response, "ETag: %s\r\n", tag);
+    add(&response, "ETag: %s\r\n%s", tag, headers);
     end_head(&response, type, (uint64_t)facts->st_size);
     if (known || request->method == TL_METHOD_HEAD || facts->st_size == 0) {
         close(file);
@@ -136,13 +138,35 @@ static tl_response find_file(const tl_site *site, const tl_request *request, con
     tl_error error;
     int file = tl_file_open_inside(folder, name, &facts, &error);
     if (file >= 0) {
-        return send_file(request, media_type(name), file, &facts);
+        return send_file(request, media_type(name), "", file, &facts);
     }
     if (error.status == TL_NOT_FOUND) {
         return say(request, "404 Not Found", "", "There is no such file.\n");
     }
     tl_log_line(site->log, "%s", error.message);
     return say(request, "500 Internal Server Error", "", "The file cannot be read.\n");
+}
+
+static bool shares_scripts(const tl_site *site) {
+    return site->world != NULL && tl_blob_bytes(site->world->shared).size > 0;
+}
+
+// The build leaves a gzipped copy beside each large file of the browser client.
+static tl_response find_web_file(const tl_site *site, const tl_request *request, const char *path) {
+    // So a page downloads one module, whichever it needs. Their tags differ, and it always asks.
+    if (strcmp(path, "/tellus.wasm") == 0 && shares_scripts(site)) {
+        path = "/tellus-lua.wasm";
+    }
+    char name[PATH_MAX];
+    struct stat facts;
+    int size = snprintf(name, sizeof name, "%s.gz", path);
+    int file = request->takes_gzip && size > 0 && (size_t)size < sizeof name
+                   ? tl_file_open_inside(site->web_folder, name, &facts, NULL)
+                   : -1;
+    if (file < 0) {
+        return find_file(site, request, site->web_folder, path);
+    }
+    return send_file(request, media_type(path), GZIPPED, file, &facts);
 }
 
 static bool is_for_host(const tl_request *request, const char *name) {
@@ -293,7 +317,7 @@ tl_response tl_site_answer(const tl_site *site, const tl_request *request) {
         return say(request, "200 OK", "", game);
     }
     if (strncmp(path, WEB_PREFIX "/", strlen(WEB_PREFIX "/")) == 0) {
-        return find_file(site, request, site->web_folder, path + strlen(WEB_PREFIX));
+        return find_web_file(site, request, path + strlen(WEB_PREFIX));
     }
     return find_file(site, request, site->public_folder, path);
 }

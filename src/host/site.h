@@ -7,6 +7,8 @@
 #include "host/neighbour.h"
 #include "host/remote.h"
 
+#include <tellus/world.h>
+
 enum {
     TL_MAX_HEADERS = 16 * 1024 // bytes; localhost gathers the cookies of every project
 };
@@ -14,6 +16,7 @@ enum {
 typedef struct tl_site {
     const char *public_folder; // the game's, at /
     const char *web_folder;    // the browser client's, at /tellus/
+    const tl_world *world;     // whose shared scripts need the larger client; may be NULL
     tl_log *log;
     tl_told_folder for_bots;
     tl_guests *guests;   // NULL if there are to be none
@@ -40,6 +43,7 @@ typedef struct tl_request {
     char origin[288];    // likewise
     char host[288];
     bool forwarded; // by a proxy that says so
+    bool takes_gzip;
     int64_t length; // of the body; negative if it is not given
     tl_bytes body;
     tl_endpoint from;

@@ -6,7 +6,7 @@ const BOOL = 1;
 const INT = 2;
 const ENUM = 5;
 const STRING = 6;
-const ENTITY = 7;
+export const ENTITY = 7;
 const LIST = 8;
 const MAP = 9;
 

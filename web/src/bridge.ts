@@ -9,10 +9,14 @@ interface Exports {
   free(block: Pointer): void;
   createError(): Pointer;
   pushError(error: Pointer): void;
+  makeAttempt(call: Pointer): void; // only with the Lua VM
 }
 
 export const encoder = new TextEncoder();
 export const decoder = new TextDecoder("utf-8", { ignoreBOM: true }); // which means: keep it
+
+// Thrown for each of Lua's errors, in place of a longjmp. It is no Error, which would take a trace.
+const RAISED = Symbol();
 
 export function allocated(block: Pointer): Pointer {
   if (block === 0) {
@@ -40,7 +44,7 @@ export class Bridge<More> {
 
   async start(module: WebAssembly.Module, callbacks: WebAssembly.ModuleImports): Promise<More> {
     const { exports } = await WebAssembly.instantiate(module, {
-      tellus: withStubs({ ...this.#builders(), ...callbacks }),
+      tellus: withStubs({ ...this.#builders(), ...this.#jumps(), ...callbacks }),
       wasi_snapshot_preview1: withStubs({}),
     });
     this.#c = exports as unknown as Exports;
@@ -94,6 +98,10 @@ export class Bridge<More> {
     }
   }
 
+  push(value: unknown): void {
+    this.#stack.push(value);
+  }
+
   pop<T>(): T {
     return this.#stack.pop() as T;
   }
@@ -113,6 +121,23 @@ export class Bridge<More> {
   #fail(): never {
     this.#c.pushError(this.error);
     throw new Error(this.pop());
+  }
+
+  #jumps() {
+    return {
+      attempt: (call: Pointer) => {
+        try {
+          this.#c.makeAttempt(call);
+        } catch (thrown) {
+          if (thrown !== RAISED) {
+            throw thrown;
+          }
+        }
+      },
+      raise: () => {
+        throw RAISED;
+      },
+    };
   }
 
   #builders() {

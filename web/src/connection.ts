@@ -1,9 +1,20 @@
 // Carries packets between the transport and the C client, and tells the page what they held.
 
-import { toArguments } from "./arguments.ts";
-import { Core, type Fields, type Flags, type Listener, type Schema, type Shape } from "./core.ts";
+import { toArguments, wrongType } from "./arguments.ts";
+import {
+  type Argument,
+  Core,
+  type Fields,
+  type Flags,
+  type Listener,
+  type Schema,
+  type Shape,
+} from "./core.ts";
 import { HeldEntity } from "./entity.ts";
+import { hasReferences, redirect } from "./ids.ts";
 import { type Identity, identify, Loss } from "./join.ts";
+import { Metronome } from "./metronome.ts";
+import { Notices } from "./notices.ts";
 import type { Queue } from "./queue.ts";
 import { Transport } from "./transport.ts";
 import type {
@@ -43,10 +54,15 @@ function guarded(call: () => void): void {
 /** By `tl_ending`. */
 const endings: readonly Ending[] = ["failed", "failed", "kicked", "banned", "replaced"];
 
-export class Connection implements Omit<Client, "send" | "input" | "predicting"> {
+export class Connection implements Omit<Client, "send" | "input"> {
   readonly entities = new Map<number, HeldEntity>();
   readonly #core = new Core();
   readonly #blank: Queue;
+  readonly #notices = new Notices();
+  readonly #metronome = new Metronome(
+    () => this.#act(() => {}),
+    () => this.input(null),
+  );
   readonly #unanswered = new Map<number, Promised<Answer>>();
   readonly #handlers: { [Name in keyof AnyHandlers]: AnyHandlers[Name][] } = {
     enter: [],
@@ -63,6 +79,7 @@ export class Connection implements Omit<Client, "send" | "input" | "predicting">
   #transport!: Transport;
   #state: State = "connected";
   #sessionsAtLoss = 0;
+  #lacksLua = false; // though it is wanted
   #opening: Promised<Connection> | null = null;
   #closed: string | null = null;
 
@@ -89,9 +106,10 @@ export class Connection implements Omit<Client, "send" | "input" | "predicting">
   ): Promise<Connection> {
     const self = new Connection(blank);
     await self.#core.start(module, self.#listener(), options);
+    self.#lacksLua = options.predict !== false && !self.#core.predict(true);
     self.#identity = await identify(url, options);
     self.#transport = new Transport(url, self.#identity.tokens, options.lossy ?? false, {
-      writable: () => self.#flush(),
+      writable: () => self.#act(() => {}),
       received: (packet) => self.#receive(packet),
       lost: (loss) => self.#lose(loss),
     });
@@ -125,6 +143,22 @@ export class Connection implements Omit<Client, "send" | "input" | "predicting">
 
   get stats() {
     return this.#core.stats();
+  }
+
+  get predicting() {
+    return this.#core.isPredicting();
+  }
+
+  set predicting(wanted: boolean) {
+    if (typeof wanted !== "boolean") {
+      throw wrongType("predicting", "a boolean", wanted);
+    }
+    if (this.#closed === null && wanted !== this.predicting) {
+      this.#act(() => {
+        this.#lacksLua = !this.#core.predict(wanted) && wanted;
+        this.#checkForLua();
+      });
+    }
   }
 
   drawTick(now = performance.now()): number {
@@ -165,21 +199,27 @@ export class Connection implements Omit<Client, "send" | "input" | "predicting">
     if (this.#closed !== null) {
       throw new Error(`disconnected: ${this.#closed}`);
     }
-    const number = this.#schema.commands.findIndex(([name]) => name === command);
-    const shape = this.#schema.commands[number];
-    if (shape === undefined) {
-      throw new TypeError(`there is no command "${command}"`);
-    }
-    const values = toArguments(shape, args);
+    const [number, values] = this.#prepare(command, args);
     if (!this.#core.hasSchema()) {
       if (this.#stranded.length === MOST_UNANSWERED) {
         throw new Error(`${MOST_UNANSWERED} commands are unanswered`);
       }
       return new Promise((resolve, reject) => this.#stranded.push({ resolve, reject }));
     }
-    const sequence = this.#core.send(number, values);
-    this.#flush();
-    return new Promise((resolve, reject) => this.#unanswered.set(sequence, { resolve, reject }));
+    return new Promise((resolve, reject) =>
+      this.#act(() => this.#unanswered.set(this.#core.send(number, values), { resolve, reject })),
+    );
+  }
+
+  input(command: string | null, args: object = {}): void {
+    const [number, values] = command === null ? [-1, []] : this.#prepare(command, args);
+    const holds = number >= 0 && !globalThis.document?.hidden;
+    if (this.#closed === null && this.#core.hasSchema()) {
+      this.#act(() => {
+        this.#core.holdInput(holds ? number : -1, values);
+        this.#metronome.run(holds);
+      });
+    }
   }
 
   simulate(conditions: Conditions = {}): void {
@@ -188,6 +228,32 @@ export class Connection implements Omit<Client, "send" | "input" | "predicting">
 
   close(): void {
     this.#end("closed by the page", "left");
+  }
+
+  #prepare(command: string, args: object): [number: number, values: Argument[]] {
+    const number = this.#schema.commands.findIndex(([name]) => name === command);
+    const shape = this.#schema.commands[number];
+    if (shape === undefined) {
+      throw new TypeError(`there is no command "${command}"`);
+    }
+    return [number, toArguments(shape, args)];
+  }
+
+  /** Does something in the present, sends what comes of it, and tells the page. */
+  #act(action: () => void): void {
+    try {
+      this.#core.advance(seconds());
+      action();
+    } finally {
+      this.#flush();
+      this.#deliverNews();
+    }
+  }
+
+  #checkForLua(): void {
+    if (this.#lacksLua && this.#schema.hasPredictions) {
+      this.#notices.missLua();
+    }
   }
 
   #receive(packet: Uint8Array): void {
@@ -239,6 +305,7 @@ export class Connection implements Omit<Client, "send" | "input" | "predicting">
     }
     this.#closed = reason;
     this.#state = "closed";
+    this.#metronome.close();
     this.#transport.close();
     this.#identity.release?.();
     this.#opening?.reject(new Error(reason));
@@ -273,6 +340,11 @@ export class Connection implements Omit<Client, "send" | "input" | "predicting">
 
   #ready(schema: Schema): void {
     this.#schema = schema;
+    this.#metronome.run(false); // C has let go
+    if (schema.hasInputs) {
+      this.#metronome.followFrames();
+    }
+    this.#checkForLua();
     this.#opening?.resolve(this);
     this.#opening = null;
     for (const promised of this.#stranded.splice(0)) {
@@ -303,6 +375,16 @@ export class Connection implements Omit<Client, "send" | "input" | "predicting">
     this.#news.push(() => this.#tell("change", entity, { fields, ...flags }));
   }
 
+  #match(id: number, formerly: number): void {
+    for (const shape of this.#schema.kinds.filter(hasReferences)) {
+      for (const { kind, fields } of this.entities.values()) {
+        if (kind === shape[0]) {
+          redirect(shape, fields, formerly, id);
+        }
+      }
+    }
+  }
+
   #leave(id: number): void {
     const entity = this.entities.get(id) as HeldEntity;
     HeldEntity.release(entity);
@@ -330,9 +412,11 @@ export class Connection implements Omit<Client, "send" | "input" | "predicting">
       ready: this.#ready.bind(this),
       enter: this.#enter.bind(this),
       change: this.#change.bind(this),
+      match: this.#match.bind(this),
       leave: this.#leave.bind(this),
       event: this.#event.bind(this),
       answer: this.#answer.bind(this),
+      log: (line, isStop) => this.#notices.tell(line, isStop),
       packet: (bytes) => this.#transport.send(bytes),
     };
   }

@@ -1,6 +1,7 @@
 // One instance of the C client, behind the functions of web/glue.c.
 
 import { allocated, Bridge, encoder, type Pointer } from "./bridge.ts";
+import { Ids } from "./ids.ts";
 import type { Queue } from "./queue.ts";
 import type { Change, Options, Pose, Result, Scalar, Settings, Stats, Value } from "./types.ts";
 import type { QueueData } from "./workbench.ts";
@@ -15,6 +16,8 @@ interface Exports {
   hasSchema(session: Pointer): number;
   flush(session: Pointer, now: number): void;
   send(session: Pointer, command: number, args: Pointer, error: Pointer): number;
+  holdInput(session: Pointer, command: number, args: Pointer, error: Pointer): number;
+  advance(session: Pointer, now: number): void;
   avatar(session: Pointer): number;
   tick(session: Pointer): number;
   pushPlane(session: Pointer): void;
@@ -38,6 +41,10 @@ interface Exports {
   setText(values: Pointer, at: number, text: Pointer, size: number): void;
   setList(values: Pointer, at: number, items: Pointer, count: number): void;
   setMap(values: Pointer, at: number, items: Pointer, pairs: number): void;
+
+  // Only with the Lua VM.
+  predict?(session: Pointer, wanted: boolean, error: Pointer): number;
+  isPredicting?(session: Pointer): number;
 }
 
 export type Fields = Record<string, Value>;
@@ -59,6 +66,8 @@ export interface Schema {
   kinds: Shape[];
   commands: Shape[];
   events: Shape[];
+  hasPredictions: boolean;
+  hasInputs: boolean;
 }
 
 /** An argument whose type has been checked. The items of a map are key, item, key, item... */
@@ -70,9 +79,13 @@ export interface Listener {
   enter(id: number, kind: number, owned: boolean, fields: Fields): void;
   change(id: number, flags: Flags, owned: boolean, fields?: Fields): void;
   leave(id: number): void;
+
+  /** A predicted entity is now the server's, to which fields may have referred by another id. */
+  match(id: number, formerly: number): void;
   event(event: number, args: Fields): void;
   answer(sequence: number, refusal: string | null, result: Result): void;
   packet(bytes: Uint8Array<ArrayBuffer>): void;
+  log(line: string, isStop: boolean): void;
 }
 
 // In the order of pushStats.
@@ -84,10 +97,15 @@ const STATS: (keyof Stats)[] = [
   "mismatches",
   "sessions",
   "resumptions",
+  "predictions",
+  "corrections",
+  "delay",
+  "lead",
 ];
 
 export class Core {
   readonly #bridge = new Bridge<Exports>();
+  readonly #ids = new Ids();
   #c!: Exports;
   #session: Pointer = 0;
 
@@ -134,8 +152,29 @@ export class Core {
     );
   }
 
+  /** A command of -1 lets go. */
+  holdInput(command: number, args: Argument[]): void {
+    this.#call((error) => this.#c.holdInput(this.#session, command, this.#lendValues(args), error));
+  }
+
+  advance(seconds: number): void {
+    this.#c.advance(this.#session, seconds);
+  }
+
+  /** Returns false if the module has no Lua VM. */
+  predict(wanted: boolean): boolean {
+    const { predict } = this.#c;
+    return (
+      predict !== undefined && this.#call((error) => predict(this.#session, wanted, error)) !== 0
+    );
+  }
+
+  isPredicting(): boolean {
+    return this.#c.isPredicting?.(this.#session) === 1;
+  }
+
   avatar(): number {
-    return this.#c.avatar(this.#session);
+    return this.#ids.inPage(this.#c.avatar(this.#session));
   }
 
   tick(): number {
@@ -154,7 +193,7 @@ export class Core {
   }
 
   newestPose(entity: number, pose: MutablePose): void {
-    this.#readPose(this.#c.newestPose(this.#session, entity), pose);
+    this.#readPose(this.#c.newestPose(this.#session, this.#ids.inC(entity)), pose);
   }
 
   drawTick(seconds: number): number {
@@ -162,19 +201,20 @@ export class Core {
   }
 
   poseAt(entity: number, tick: number, pose: MutablePose): void {
-    this.#readPose(this.#c.poseAt(this.#session, entity, tick), pose);
+    this.#readPose(this.#c.poseAt(this.#session, this.#ids.inC(entity), tick), pose);
   }
 
   /** An entity's queue as of a tick, or null if that is the one already `known`. */
   otherQueue(entity: number, tick: number, known: Queue): QueueData | null {
     const { limit, hashes } = known;
     const newest = hashes[0] as bigint;
-    const other = this.#c.pushOtherQueue(this.#session, entity, tick, limit, hashes.length, newest);
+    const id = this.#ids.inC(entity);
+    const other = this.#c.pushOtherQueue(this.#session, id, tick, limit, hashes.length, newest);
     return other !== 0 ? this.#pop() : null;
   }
 
   elapsed(entity: number, tick: number): number {
-    return this.#c.elapsed(this.#session, entity, tick);
+    return this.#c.elapsed(this.#session, this.#ids.inC(entity), tick);
   }
 
   #readPose(pointer: Pointer, pose: MutablePose): void {
@@ -207,7 +247,7 @@ export class Core {
         const text = encoder.encode(value);
         c.setText(values, at, this.#bridge.lend(text), text.length);
       } else if ("entity" in value) {
-        c.setEntity(values, at, value.entity);
+        c.setEntity(values, at, this.#ids.inC(value.entity));
       } else if ("list" in value) {
         c.setList(values, at, this.#lendValues(value.list), value.list.length);
       } else {
@@ -222,19 +262,30 @@ export class Core {
   }
 
   #callbacks(listener: Listener) {
+    const ids = this.#ids;
     return {
+      pushEntity: (id: number) => this.#bridge.push(ids.inPage(id)),
       ready: () => {
-        const [name, tickRate, viewRadius, kinds, commands, events] =
-          this.#pop<[string, number, number, Shape[], Shape[], Shape[]]>();
-        listener.ready({ settings: { name, tickRate, viewRadius }, kinds, commands, events });
+        const [name, tickRate, viewRadius, kinds, commands, events, hasPredictions, hasInputs] =
+          this.#pop<[string, number, number, Shape[], Shape[], Shape[], boolean, boolean]>();
+        const settings = { name, tickRate, viewRadius };
+        listener.ready({ settings, kinds, commands, events, hasPredictions, hasInputs });
       },
       enter: (id: number, kind: number, owned: number) =>
         listener.enter(id, kind, owned !== 0, this.#pop()),
       change: (id: number, pose: number, animation: number, ownership: number, owned: number) => {
         const flags = { pose: pose !== 0, animation: animation !== 0, ownership: ownership !== 0 };
-        listener.change(id, flags, owned !== 0, this.#pop() ?? undefined);
+        listener.change(ids.inPage(id), flags, owned !== 0, this.#pop() ?? undefined);
       },
-      leave: (id: number) => listener.leave(id),
+      match: (guess: number, id: number) => {
+        ids.match(guess, id);
+        listener.match(guess, id);
+      },
+      leave: (id: number) => {
+        listener.leave(ids.inPage(id));
+        ids.forget(id);
+      },
+      log: (isStop: number) => listener.log(this.#pop(), isStop !== 0),
       event: (event: number) => listener.event(event, this.#pop()),
       answer: (sequence: number) =>
         listener.answer(sequence, ...this.#pop<[string | null, Result]>()),

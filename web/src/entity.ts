@@ -69,13 +69,19 @@ export class HeldEntity implements Entity {
     // The estimate of the server's clock can slip back, which must not look like a rewind.
     const tick = Math.max(this.#drawTick(now), this.#lastCueTick);
     for (;;) {
-      const cue = this.#playhead.next(this.#drawnQueue(tick));
+      const drawn = this.#drawnQueue(tick);
+      const cue = this.#isAhead(this.#playhead, drawn) ? null : this.#playhead.next(drawn);
       if (cue === null) {
         return;
       }
       this.#lastCueTick = tick;
       yield cue;
     }
+  }
+
+  /** A step that was played in the present, and stands, waits for the delayed time to reach it. */
+  #isAhead(playhead: Playhead, drawn: Queue): boolean {
+    return !Playhead.isWithin(playhead, drawn) && Playhead.isWithin(playhead, this.newestQueue());
   }
 
   #drawTick(now = performance.now()): number {

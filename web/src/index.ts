@@ -1,9 +1,9 @@
 // The web client of Tellus.
-import { type Animation, createAnimation } from "./animation.ts";
+import type { Animation } from "./animation.ts";
 import { Connection } from "./connection.ts";
 import { CREDENTIAL } from "./guest.ts";
+import { loadAnimation, loadModule } from "./modules.ts";
 import type { AnyGame, Client, Game, Options } from "./types.ts";
-import { Workbench } from "./workbench.ts";
 
 export type { Area } from "./course.ts";
 export type { FactoryKinds } from "./factory.ts";
@@ -11,34 +11,7 @@ export { followLines, type Lines, type Riders } from "./lines.ts";
 export type { Cue, Place, Playhead, Queue } from "./queue.ts";
 export type { Pairs, Sort, Step, StepInput, StepType, StepValue, Vector } from "./step.ts";
 export type * from "./types.ts";
-export type { Animation };
-
-let loading: Promise<{ module: WebAssembly.Module; animation: Animation }> | undefined;
-
-async function compile(): Promise<WebAssembly.Module> {
-  const url = new URL("tellus.wasm", import.meta.url);
-  const response = await fetch(url);
-  if (!response.ok) {
-    throw new Error(`cannot load ${url}: HTTP status ${response.status}`);
-  }
-  return WebAssembly.compile(await response.arrayBuffer());
-}
-
-/** Loads the module once, unless that fails. */
-function load() {
-  loading ??= compile()
-    .then(async (module) => ({ module, animation: createAnimation(await Workbench.open(module)) }))
-    .catch((error) => {
-      loading = undefined;
-      throw error;
-    });
-  return loading;
-}
-
-/** Gives the means to make steps, queues and playheads. It needs no connection. */
-export async function loadAnimation(): Promise<Animation> {
-  return (await load()).animation;
-}
+export { type Animation, loadAnimation };
 
 function socketUrl(address: string | URL): URL {
   const url = new URL(address, location.href);
@@ -92,9 +65,10 @@ export async function connect<G extends Game = AnyGame>(
     throw new TypeError('connect takes a URL first, as in connect("/ws", { name })');
   }
   checkOptions(options);
-  const { module, animation } = await load();
+  const module = await loadModule(options.predict === true);
+  const { blank } = await loadAnimation();
   const server = socketUrl(url);
-  const client = await Connection.open(module, animation.blank, server, options);
+  const client = await Connection.open(module, blank, server, options);
   // That the server's schema matches G is the caller's promise.
   return client as unknown as Client<G>;
 }

@@ -171,6 +171,11 @@ export class Playhead {
   #reached = 0n;
   #played: Queue | null = null;
 
+  /** Whether a queue holds the step that has been reached. */
+  static isWithin(playhead: Playhead, queue: Queue): boolean {
+    return playhead.#played !== null && queue.hashes.includes(playhead.#reached);
+  }
+
   /** Moves one cue towards a queue's newest step, or gives null if it is there. */
   next(queue: Queue): Cue | null {
     const bench = Queue.benchOf(queue);

@@ -56,7 +56,7 @@ bool tl_rewind_pose(const tl_rewind *rewind, tl_entity entity, tl_pose *pose) {
         *pose = tl_schema_pose(world->schema, record->pose);
         return true;
     }
-    const tl_trail *trail = tl_trail_find(&rewind->memory, rewind->memory.trails.count, entity);
+    const tl_trail *trail = tl_trail_find(&rewind->memory, entity);
     if (trail == NULL || tick < (double)trail->born) {
         return false;
     }

@@ -37,6 +37,7 @@ typedef struct tl_trail {
 typedef struct tl_memory {
     uint64_t oldest;           // the first tick that is remembered
     TL_ARRAY(tl_trail) trails; // by entity. Those of removed ones linger, and count for nothing
+    tl_table trail_of;
     TL_ARRAY(tl_entity) fresh; // those that have footprints, or a step under way
 } tl_memory;
 
@@ -56,8 +57,13 @@ struct tl_rewind {
     size_t footprints; // in all
 };
 
-// Of the first `count` trails, an entity's, or NULL.
-tl_trail *tl_trail_find(const tl_memory *memory, size_t count, tl_entity entity);
+static inline tl_trail *tl_trail_find(const tl_memory *memory, tl_entity entity) {
+    uint32_t index = tl_table_get(&memory->trail_of, entity);
+    return index != TL_ABSENT ? &memory->trails.items[index] : NULL;
+}
+
+// Adds a blank trail after the others. NULL when memory runs out.
+tl_trail *tl_trail_add(tl_memory *memory, const tl_allocator *allocator, tl_entity entity);
 
 // Makes the footprint that a record would leave now. False if it has leapt from its trail.
 bool tl_trail_follow(const tl_world *world, const tl_trail *trail, const tl_record *record,

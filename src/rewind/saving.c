@@ -93,10 +93,10 @@ tl_status tl_rewind_load(void *context, tl_loader *loader, tl_error *error) {
                             tl_rewind_keeps(rewind, tl_entity_kind(rewind->world, entity)))) {
             break;
         }
-        if (!TL_PUSH(&rewind->allocator, &memory->trails, (tl_trail){.entity = entity})) {
+        tl_trail *trail = tl_trail_add(memory, &rewind->allocator, entity);
+        if (trail == NULL) {
             return TL_OUT_OF_MEMORY(error);
         }
-        tl_trail *trail = &memory->trails.items[memory->trails.count - 1];
         TL_TRY(load_trail(rewind, trail, loader, error));
         trail->fresh = trail->prints.count > 0;
         if (trail->fresh && !TL_PUSH(&rewind->allocator, &memory->fresh, entity)) {

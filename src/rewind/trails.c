@@ -26,21 +26,27 @@ void tl_memory_free(tl_memory *memory, const tl_allocator *allocator) {
     }
     tl_free(allocator, memory->trails.items);
     tl_free(allocator, memory->fresh.items);
+    tl_table_free(&memory->trail_of, allocator);
     *memory = (tl_memory){0};
 }
 
-tl_trail *tl_trail_find(const tl_memory *memory, size_t count, tl_entity entity) {
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (memory->trails.items[middle].entity < entity) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
+tl_trail *tl_trail_add(tl_memory *memory, const tl_allocator *allocator, tl_entity entity) {
+    size_t index = memory->trails.count;
+    if (!TL_RESERVE(allocator, &memory->trails, index + 1) ||
+        !tl_table_set(&memory->trail_of, allocator, entity, (uint32_t)index)) {
+        return NULL;
     }
-    bool found = low < count && memory->trails.items[low].entity == entity;
-    return found ? &memory->trails.items[low] : NULL;
+    memory->trails.items[memory->trails.count++] = (tl_trail){.entity = entity};
+    return &memory->trails.items[index];
+}
+
+// For trails that have moved in their array. Replacing takes no memory.
+static void index_from(tl_rewind *rewind, size_t first) {
+    tl_memory *memory = &rewind->memory;
+    for (size_t i = first; i < memory->trails.count; i++) {
+        (void)tl_table_set(&memory->trail_of, &rewind->allocator, memory->trails.items[i].entity,
+                           (uint32_t)i);
+    }
 }
 
 static const int32_t *end_of(const tl_trail *trail) {
@@ -108,14 +114,14 @@ static bool is_fresh(const tl_world *world, const tl_trail *trail) {
 static bool look_at(const survey *self, const tl_record *record) {
     tl_rewind *rewind = self->rewind;
     tl_memory *memory = &rewind->memory;
-    tl_trail *trail = tl_trail_find(memory, self->sorted, record->id);
+    tl_trail *trail = tl_trail_find(memory, record->id);
     if (trail == NULL) {
-        tl_trail begun = {.entity = record->id, .born = rewind->world->tick};
-        start_over(&begun, record);
-        if (!TL_PUSH(&rewind->allocator, &memory->trails, begun)) {
+        trail = tl_trail_add(memory, &rewind->allocator, record->id);
+        if (trail == NULL) {
             return false;
         }
-        trail = &memory->trails.items[memory->trails.count - 1];
+        trail->born = rewind->world->tick;
+        start_over(trail, record);
     }
     if (trail->fresh) {
         return true; // its turn is to come
@@ -163,9 +169,11 @@ static void sort_new_trails(const survey *self) {
     }
     tl_trail *first = memory->trails.items + self->sorted;
     tl_sort(first, memory->trails.count - self->sorted, sizeof *first, tl_compare_keys);
-    if (self->sorted > 0 && first[-1].entity > first->entity) {
+    bool in_order = self->sorted == 0 || first[-1].entity < first->entity;
+    if (!in_order) {
         tl_sort(memory->trails.items, memory->trails.count, sizeof *first, tl_compare_keys);
     }
+    index_from(self->rewind, in_order ? self->sorted : 0);
 }
 
 // ---- Forgetting
@@ -202,7 +210,7 @@ static bool tend_fresh_trails(tl_rewind *rewind) {
     rewind->drift = 0;
     rewind->footprints = 0;
     for (size_t i = 0; i < memory->fresh.count; i++) {
-        tl_trail *trail = tl_trail_find(memory, memory->trails.count, memory->fresh.items[i]);
+        tl_trail *trail = tl_trail_find(memory, memory->fresh.items[i]);
         const tl_record *record = tl_world_record(rewind->world, trail->entity);
         room &= record == NULL || extend(rewind, trail, record);
         forget_old_prints(trail, memory->oldest);
@@ -236,9 +244,12 @@ static void sweep_removed(const survey *self) {
     for (size_t i = 0; i < memory->trails.count; i++) {
         if (tl_entity_exists(world, memory->trails.items[i].entity)) {
             memory->trails.items[kept++] = memory->trails.items[i];
+        } else {
+            tl_table_remove(&memory->trail_of, memory->trails.items[i].entity);
         }
     }
     memory->trails.count = kept;
+    index_from(self->rewind, 0);
 }
 
 tl_status tl_rewind_note_tick(void *context, tl_error *error) {

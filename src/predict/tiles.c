@@ -74,6 +74,6 @@ tl_status tl_client_copy_tiles(const tl_client *client, tl_world *world, uint64_
     if (status != TL_OK) {
         (void)remove_grids(world, NULL);
     }
-    *version = status == TL_OK ? newest : 0;
+    *version = status == TL_NO_MEMORY ? 0 : newest; // what is malformed is not read again
     return status;
 }

@@ -2,6 +2,7 @@
 #include "client/client.h"
 #include "predict/tiles.h"
 #include "support/rig.h"
+#include "sync/server.h"
 #include "world/tiles.h"
 
 #include <stdlib.h>
@@ -100,6 +101,15 @@ static void upset(test_rig *rig, test_peer *peer) {
     }
 }
 
+// The rig waits only for what it can check.
+static void drain(const test_peer *peer) {
+    const tl_viewer *viewer = tl_server_viewer_of(peer->rig->server, peer->player);
+    for (int waited = 0; tl_channel_backlog(&viewer->channel) > 0; waited++) {
+        require(waited < 2000, "messages still wait");
+        rig_run(peer->rig, 1);
+    }
+}
+
 static void follows_all_changes(uint64_t seed) {
     test_rig *rig = sharing_rig(seed);
     test_peer *near = rig_connect(rig, NULL);
@@ -118,6 +128,7 @@ static void follows_all_changes(uint64_t seed) {
         }
         rig->on_tick = NULL;
         rig_settle(rig);
+        drain(far);
         check_copy(&copies[1]);
     }
     copy late = copy_for(far);

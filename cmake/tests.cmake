@@ -34,6 +34,9 @@ foreach(source IN LISTS programs)
   if(layer MATCHES "^(items|rewind|script)$") # whose tests take snapshots
     target_link_libraries(${name} PRIVATE tellus_store)
   endif()
+  if(layer STREQUAL "native")
+    target_link_libraries(${name} PRIVATE tellus_shared)
+  endif()
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS ${layer} TIMEOUT 240
                                           ENVIRONMENT TELLUS=${PROJECT_BINARY_DIR}/tellus)
@@ -63,3 +66,12 @@ set_tests_properties(
   example_sorter
   PROPERTIES PASS_REGULAR_EXPRESSION "left chest has 0 iron and 7[0-5] coal.*has 7[0-5] iron and 0 coal"
              FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")
+
+add_executable(dash examples/dash.c)
+target_link_libraries(dash PRIVATE tellus_sync tellus_predict)
+add_test(NAME example_dash COMMAND dash)
+string(CONCAT dash_says "off: the client has x 0.7, 1 boxes, 0 coins. the server x 0.5,"
+              ".*x 2.5, 0 boxes, 0 coins. the server x 2.5, 1 boxes"
+              ".*x 2.5, 0 boxes, 87 coins. the server x 2.5, 0 boxes.*Corrections: 0")
+set_tests_properties(example_dash PROPERTIES PASS_REGULAR_EXPRESSION "${dash_says}"
+                                             FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")

@@ -21,5 +21,5 @@ $tools-dlltool -d "$borrowed/sodium.def" -D libsodium.dll -l "$borrowed/libsodiu
 cmake -S . -B build-mingw -G Ninja --log-level=WARNING -DTELLUS_SERVER=OFF -DTELLUS_WERROR=ON \
     -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER=$tools-gcc \
     -DSODIUM_INCLUDE_DIR="$borrowed" -DXXHASH_INCLUDE_DIR="$borrowed" \
-    -DCMAKE_DISABLE_FIND_PACKAGE_SDL2=ON -DSODIUM_LIBRARY="$borrowed/libsodium.dll.a"
+    -DCMAKE_DISABLE_FIND_PACKAGE_Lua=ON -DSODIUM_LIBRARY="$borrowed/libsodium.dll.a"
 cmake --build build-mingw

@@ -1,10 +1,12 @@
-// Plays games/meadow in a window: click the grass to walk, and a tree to chop it.
+// Plays games/meadow in a window: click the grass to walk, and a tree to chop it. The hero sets off
+// at once, since this runs the rules that the game shares.
 //
 //   meadow [URL [NAME]]
 #include "draw.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <tellus/shared.h>
 
 typedef struct game {
     tl_native *native;
@@ -29,6 +31,11 @@ static void on_notice(void *context, tl_notice notice, uint64_t subject, const c
     } else if (notice == TL_NOTICE_EVENT && tl_value_named(value, "text", &words)) {
         show_hint(context, words.text); // a hint, or something said
     }
+}
+
+static void log_line(void *context, const char *line) {
+    (void)context;
+    fprintf(stderr, "meadow: %s\n", line);
 }
 
 static tl_entity tree_at(tl_native *native, double x, double y) {
@@ -123,8 +130,11 @@ int main(int argc, char **argv) {
     tl_error error;
     self.native = join(&self, argc > 1 ? argv[1] : "http://127.0.0.1:7777",
                        argc > 2 ? argv[2] : NULL, &error);
-    if (self.native == NULL) {
+    if (self.native == NULL ||
+        tl_client_predict_lua(tl_native_client(self.native), &(tl_lua_options){.log = log_line},
+                              &error) != TL_OK) {
         fprintf(stderr, "meadow: %s\n", error.message);
+        tl_native_destroy(self.native);
         return 2;
     }
     SDL_Window *window = NULL;
@@ -140,6 +150,9 @@ int main(int argc, char **argv) {
     } else {
         fprintf(stderr, "meadow: cannot open a window: %s\n", SDL_GetError());
     }
+    tl_client_stats stats = tl_client_get_stats(tl_native_client(self.native));
+    printf("predicted %llu commands, with %llu corrections\n",
+           (unsigned long long)stats.predictions, (unsigned long long)stats.corrections);
     tl_native_destroy(self.native);
     SDL_Quit();
     return opened ? 0 : 1;

@@ -29,10 +29,12 @@ typedef enum tl_notice {
     TL_NOTICE_EVENT,     //            its name     a map of its fields
     TL_NOTICE_ANSWER,    // a command               the result
     TL_NOTICE_REFUSAL,   // a command  the reason
+    TL_NOTICE_MATCH,     // an entity  its kind     the predicted one whose place it takes
 } tl_notice;
 
-// Called only from tl_native_update. `text` and `value` are never NULL, and last for the call. It
-// may call anything here but tl_native_update and tl_native_destroy.
+// Called from tl_native_update, and in a client that predicts also as it sends or holds. `text` and
+// `value` are never NULL, and last for the call. It may call anything here but tl_native_update and
+// tl_native_destroy.
 typedef void tl_native_listener(void *context, tl_notice notice, uint64_t subject, const char *text,
                                 const tl_value *value);
 
@@ -70,10 +72,10 @@ const char *tl_native_credential(const tl_native *native);
 tl_status tl_native_give_token(tl_native *native, const uint8_t *token, size_t size,
                                tl_error *error);
 
-// ---- The replica, by name. What is read lasts until the next update.
+// ---- The replica, by name. What is read lasts until the next update, send or hold.
 
-// For the rest of client.h, such as tl_client_avatar and tl_client_next_entity. It is the same for
-// as long as `native` lives. Do not receive, take packets, reconnect or destroy through it.
+// For the rest of client.h, such as tl_client_avatar, and for predict.h. It is the same for as long
+// as `native` lives. Do not receive, advance, take packets, reconnect or destroy through it.
 tl_client *tl_native_client(tl_native *native);
 
 const char *tl_native_kind(const tl_native *native, tl_entity entity); // "" if it is not held
@@ -104,6 +106,9 @@ void tl_native_put_entity(tl_native *native, const char *field, tl_entity entity
 // Gives the command's sequence number, or zero; either way, what was put is used up. It works from
 // the first TL_NOTICE_READY on, even while the connection is down.
 uint32_t tl_native_send(tl_native *native, const char *command, tl_error *error);
+
+// Holds an input with what was put, as tl_client_hold_input does. NULL lets go.
+tl_status tl_native_hold_input(tl_native *native, const char *command, tl_error *error);
 
 TL_END_API
 

@@ -120,10 +120,20 @@ static tl_status arrange(tl_draft *draft, const tl_shape *shape, tl_value *args,
     return TL_OK;
 }
 
-static tl_status prepare(tl_native *self, const char *name, int *command, tl_value *args,
-                         tl_error *error) {
+// A command on its way to the client. It has taken the draft with it, since a prediction may call
+// the listener, which may start another.
+typedef struct order {
+    tl_draft draft;
+    int command;
+    tl_value args[TL_MAX_FIELDS];
+} order;
+
+// Free the order's draft, even after a failure.
+static tl_status prepare(tl_native *self, const char *name, order *made, tl_error *error) {
     const tl_schema *schema = tl_client_schema(self->client);
-    tl_draft *draft = &self->draft;
+    tl_draft *draft = &made->draft;
+    *draft = self->draft;
+    self->draft = (tl_draft){0};
     if (self->state == TL_NATIVE_ENDED) {
         return TL_FAIL(error, TL_REFUSED, "the connection has ended: %s", self->reason.message);
     }
@@ -133,24 +143,32 @@ static tl_status prepare(tl_native *self, const char *name, int *command, tl_val
     if (draft->failure.status != TL_OK) {
         return TL_FAIL(error, draft->failure.status, "%s", draft->failure.message);
     }
-    *command = tl_schema_find(schema, TL_COMMAND, name);
-    if (*command < 0) {
+    made->command = tl_schema_find(schema, TL_COMMAND, name);
+    if (made->command < 0) {
         return TL_FAIL(error, TL_NOT_FOUND, "the game has no command '%s'", name);
     }
-    return arrange(draft, tl_schema_shape(schema, TL_COMMAND, *command), args, error);
+    return arrange(draft, tl_schema_shape(schema, TL_COMMAND, made->command), made->args, error);
 }
 
 uint32_t tl_native_send(tl_native *native, const char *command, tl_error *error) {
-    tl_value args[TL_MAX_FIELDS];
-    int number = 0;
+    order made;
     uint32_t sequence = 0;
-    if (prepare(native, command != NULL ? command : "", &number, args, error) == TL_OK) {
-        sequence = tl_client_send(native->client, number, args, error);
+    if (prepare(native, command != NULL ? command : "", &made, error) == TL_OK) {
+        sequence = tl_client_send(native->client, made.command, made.args, error);
     }
-    tl_draft *draft = &native->draft;
-    draft->arguments.count = 0;
-    draft->text.count = 0;
-    draft->values.count = 0;
-    draft->failure.status = TL_OK;
+    tl_draft_free(&made.draft);
     return sequence;
+}
+
+tl_status tl_native_hold_input(tl_native *native, const char *command, tl_error *error) {
+    if (command == NULL) {
+        return tl_client_hold_input(native->client, -1, NULL, error);
+    }
+    order made;
+    tl_status status = prepare(native, command, &made, error);
+    if (status == TL_OK) {
+        status = tl_client_hold_input(native->client, made.command, made.args, error);
+    }
+    tl_draft_free(&made.draft);
+    return status;
 }

@@ -179,6 +179,7 @@ static void converse(tl_native *self) {
 tl_native_state tl_native_update(tl_native *native) {
     native->now = tl_system_now();
     tl_native_tell_state(native);
+    tl_client_advance(native->client, native->now);
     if (native->state == TL_NATIVE_WAITING && native->now >= native->next_attempt) {
         begin_attempt(native);
         tl_native_tell_state(native);

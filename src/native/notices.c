@@ -60,6 +60,10 @@ static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_
     }
 }
 
+static void on_match(void *context, tl_entity guess, tl_entity entity) {
+    tell(context, TL_NOTICE_MATCH, entity, tl_native_kind(context, entity), tl_reference(guess));
+}
+
 tl_client_callbacks tl_native_callbacks(tl_native *native) {
     return (tl_client_callbacks){
         .context = native,
@@ -69,5 +73,6 @@ tl_client_callbacks tl_native_callbacks(tl_native *native) {
         .leave = on_leave,
         .event = on_event,
         .answer = on_answer,
+        .match = on_match,
     };
 }

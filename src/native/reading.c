@@ -53,10 +53,9 @@ static double read_step(const tl_native *self, tl_entity entity, tl_step *step) 
         return 0;
     }
     double tick = tl_native_draw_tick(self);
-    uint64_t began = 0;
-    const tl_animation *queue = tl_client_animation(self->client, entity, tick, &began);
+    const tl_animation *queue = tl_client_animation(self->client, entity, tick, NULL);
     (void)tl_animation_step(queue, 0, TL_ALL_PAIRS, step);
-    return (tick - (double)began) / tl_schema_settings(tl_client_schema(self->client))->tick_rate;
+    return tl_client_elapsed(self->client, entity, tick);
 }
 
 bool tl_native_step(tl_native *native, tl_entity entity, const char *key, tl_value *value) {

@@ -5,33 +5,56 @@ import path from "node:path";
 import { test } from "node:test";
 import { program } from "../cli/program.mjs";
 
-const library = (suffix) => path.join(path.dirname(program), "native", `libtellus.${suffix}`);
+const library = (file) => path.join(path.dirname(program), "native", file);
 const symbols = (...args) =>
   execFileSync("nm", ["--just-symbols", ...args], { encoding: "utf8", maxBuffer: 1 << 26 })
     .trim()
     .split("\n");
 
-for (const suffix of ["so", "a"]) {
-  test(`libtellus.${suffix} neither holds nor needs Lua or the server`, () => {
-    const all = symbols(library(suffix));
-    assert.ok(all.includes("tl_native_update"));
-    const foreign =
-      /^(luaL?_|uv_|lws_|tl_(server|world|game|host|gate|netcode_server|token_issue))/;
+// tl_game_bundle shares its file with a part of `require`.
+const SERVER =
+  /^(uv_|lws_|tl_(server|game(?!_bundle)|rewind|factory|host|gate|netcode_server|token_issue))/;
+
+for (const [name, lua] of [
+  ["libtellus", false],
+  ["libtellus-lua", true],
+]) {
+  for (const file of [`${name}.so`, `${name}.a`]) {
+    test(`${file} neither holds nor needs ${lua ? "" : "Lua or "}the server`, () => {
+      const all = symbols(library(file));
+      assert.ok(all.includes("tl_native_update"));
+      assert.deepEqual(
+        all.filter((symbol) => SERVER.test(symbol)),
+        [],
+      );
+      assert.equal(
+        all.some((symbol) => /^luaL?_/.test(symbol)),
+        lua,
+      );
+    });
+  }
+
+  test(`${name}.so exports its API alone`, () => {
+    const exported = symbols("-D", "--defined-only", library(`${name}.so`));
+    const api = ["native_send", "value_named", "client_avatar", "status_name", "client_predict"];
+    for (const symbol of [...api, "entity_move", "tiles_slide"]) {
+      assert.ok(exported.includes(`tl_${symbol}`), symbol);
+    }
+    for (const symbol of ["tl_native_create_over", "tl_port_open", "tl_allocate"]) {
+      assert.ok(!exported.includes(symbol), symbol);
+    }
+    assert.equal(exported.includes("tl_client_predict_lua"), lua);
+    assert.ok(exported.every((symbol) => symbol.startsWith("tl_")));
+  });
+
+  test(`${name} lacks nothing of its own`, () => {
+    const ours = (symbol) => symbol.startsWith("tl_");
+    assert.deepEqual(symbols("-D", "-u", library(`${name}.so`)).filter(ours), []);
+    const defined = new Set(symbols("--defined-only", library(`${name}.a`)));
+    const needed = symbols("-u", library(`${name}.a`)).filter(ours);
     assert.deepEqual(
-      all.filter((name) => foreign.test(name)),
+      needed.filter((symbol) => !defined.has(symbol)),
       [],
     );
   });
 }
-
-test("the shared library exports its API alone, and lacks nothing of its own", () => {
-  const exported = symbols("-D", "--defined-only", library("so"));
-  for (const name of ["tl_native_send", "tl_value_named", "tl_client_avatar", "tl_status_name"]) {
-    assert.ok(exported.includes(name), name);
-  }
-  for (const name of ["tl_native_create_over", "tl_port_open", "tl_allocate"]) {
-    assert.ok(!exported.includes(name), name);
-  }
-  assert.ok(exported.every((name) => name.startsWith("tl_")));
-  assert.ok(!symbols("-D", "-u", library("so")).some((name) => name.startsWith("tl_")));
-});

@@ -3,6 +3,8 @@
 #include "native/system.h"
 #include "support/check.h"
 
+#include <tellus/shared.h>
+
 #include <arpa/inet.h>
 #include <signal.h>
 #include <spawn.h>
@@ -26,7 +28,9 @@ typedef struct player {
     int answered;
     int refused;
     int events;
-    double total; // as last told
+    double total;               // as last told
+    tl_entity guessed, matched; // the last stamp
+    int stamps;                 // that have entered
 } player;
 
 // Passes datagrams between the latest client and the server, unless it is dark.
@@ -156,6 +160,14 @@ static void on_notice(void *context, tl_notice notice, uint64_t subject, const c
         give_token(self);
     } else if (notice == TL_NOTICE_CHANGE && strcmp(text, "total") == 0) {
         self->total = value->number;
+    } else if (notice == TL_NOTICE_ENTER && strcmp(text, "stamp") == 0) {
+        self->guessed = subject;
+        self->stamps++;
+        assert_int_not_equal(tl_native_send(self->native, "hop", NULL), 0);
+    } else if (notice == TL_NOTICE_MATCH) {
+        assert_string_equal(text, "stamp");
+        assert_int_equal(value->entity, self->guessed);
+        self->matched = subject;
     } else if (notice == TL_NOTICE_EVENT) {
         assert_string_equal(text, "parcel");
         check_parcel(self, value);
@@ -272,6 +284,37 @@ TEST(commands_run_once_across_a_blackout) {
     assert_int_equal(ann->tokens, ann->waits + 1);
     assert_int_equal(stats(ann).sessions, 1);
     assert_true(stats(ann).resumptions >= 1);
+}
+
+static double x_of(player *self) {
+    return tl_client_pose(tl_native_client(self->native), avatar(self)).x;
+}
+
+// The relay is dark, so whatever is seen to happen was predicted.
+TEST(inputs_and_spawns_are_predicted_and_then_confirmed) {
+    start_server_behind_relay();
+    join(ann, NULL, NULL);
+    tl_client *client = tl_native_client(ann->native);
+    assert_ok(tl_client_predict_lua(client, NULL, &error));
+    run_until(tl_client_is_predicting(client, NULL));
+    assert_fails(TL_NOT_FOUND, "no command 'race'",
+                 tl_native_hold_input(ann->native, "race", &error));
+
+    rig.relay.dark = true;
+    tl_native_put_number(ann->native, "dx", 1);
+    assert_ok(tl_native_hold_input(ann->native, "pace", &error));
+    run_until(x_of(ann) >= 0.75);
+    assert_ok(tl_native_hold_input(ann->native, NULL, &error));
+    tl_native_put_number(ann->native, "y", 7);
+    assert_int_not_equal(tl_native_send(ann->native, "stamp", NULL), 0);
+    assert_int_equal(ann->stamps, 1); // and the listener sent a command with none of its arguments
+    assert_about(tl_client_pose(client, ann->guessed).y, 7);
+
+    rig.relay.dark = false;
+    run_until(ann->matched != 0);
+    assert_int_equal(ann->stamps, 1);
+    assert_about(tl_client_pose(client, ann->matched).y, 7);
+    assert_false(tl_client_holds(client, ann->guessed));
 }
 
 TEST(a_long_pause_is_noticed_at_once) {
@@ -473,6 +516,7 @@ TEST(the_back_off_doubles_up_to_a_limit) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(commands_run_once_across_a_blackout),
+        FIXTURE_TEST(inputs_and_spawns_are_predicted_and_then_confirmed),
         FIXTURE_TEST(a_long_pause_is_noticed_at_once),
         FIXTURE_TEST(a_guest_falls_back_on_the_address_that_it_joined_at),
         FIXTURE_TEST(a_guest_outlasts_a_restart_of_the_server),

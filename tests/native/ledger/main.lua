@@ -4,6 +4,8 @@ tellus.game { name = "ledger", tick_rate = 60 }
 
 tellus.kind("clerk", { name = tellus.string(64), total = tellus.int(0, 10000) })
 
+tellus.kind("stamp", {})
+
 local PARCEL = {
   flag = tellus.bool(),
   color = tellus.enum { "red", "green" },
@@ -34,6 +36,8 @@ end)
 tellus.command("hop", {}, function(player)
   player.avatar:animate { action = "hop", xyz = { 3, 4 }, duration = 0.1 }
 end)
+
+require("hurry")
 
 tellus.command("swear", {}, function(player)
   player:kick("mind your language")

@@ -37,7 +37,7 @@ static tl_status link(tl_factory *factory, tl_error *error) {
             return status;
         }
     }
-    factory->linkings++;
+    factory->old_walks = factory->walks;
     visit_unlinked(factory, tl_lines_join);
     visit_unlinked(factory, tl_lines_find_loops);
     visit_unlinked(factory, link_structures);

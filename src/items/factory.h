@@ -108,8 +108,8 @@ struct tl_factory {
 
     tl_district_entry *districts; // by key
     size_t district_count, district_capacity;
-    bool unlinked; // some district is
-    uint64_t linkings;
+    bool unlinked;             // some district is
+    uint64_t walks, old_walks; // in search of loops: all, and those before this linking
 
     tl_agenda agenda;
     bool plain;

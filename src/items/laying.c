@@ -253,25 +253,29 @@ void tl_lines_join(tl_factory *factory, const tl_district *district) {
         const tl_piece *after = tl_piece_after(line->last);
         line->actor = line->last->unit->slot;
         line->next = after != NULL ? after->line : NULL;
+        const tl_piece *across = tl_piece_across(line->last);
+        line->onward = across != NULL ? across->line : line->next;
         if (before != NULL) {
-            before->line->next = line;
+            before->line->next = before->line->onward = line;
             tl_agenda_wake(factory, before->unit->slot);
         }
     }
 }
 
-// No two lines have the same next, so following them either ends or comes back to the start.
+// Going onward either ends, or meets a line that has been walked: in this walk, if there is a loop.
 void tl_lines_find_loops(tl_factory *factory, const tl_district *district) {
     for (uint32_t i = 0; i < district->line_count; i++) {
-        tl_line *start = district->lines[i];
-        tl_line *line = start;
+        tl_line *line = district->lines[i];
+        uint64_t walk = ++factory->walks;
         size_t count = 0;
-        for (; line != NULL && line->linking != factory->linkings; line = line->next) {
-            line->linking = factory->linkings;
+        for (; line != NULL && line->walk <= factory->old_walks; line = line->onward) {
+            line->walk = walk;
             count++;
         }
-        bool closed = line == start;
-        for (line = start; count > 0; count--, line = line->next) {
+        const tl_line *met = line;
+        bool closed = false;
+        for (line = district->lines[i]; count > 0; count--, line = line->onward) {
+            closed |= line == met;
             if (closed || line->closed) {
                 tl_agenda_wake(factory, line->actor);
             }

@@ -137,7 +137,7 @@ static int32_t excess_of_loop(const tl_line *start, int side) {
     const tl_line *line = start;
     do {
         excess += line->ways[side].lane.count - usual_count(line->length);
-        line = line->next;
+        line = line->onward;
     } while (line != start);
     return excess;
 }
@@ -334,8 +334,8 @@ void tl_line_report(tl_line *line, int side, bool went) {
 }
 
 // Editing can leave a loop with more than it has room for. It keeps moving with them squeezed.
-static bool pass_to_next(tl_line *line, int side, tl_item item, tl_portal *waiter) {
-    tl_line *next = line->next;
+bool tl_line_pass_on(tl_line *line, int side, tl_item item, tl_portal *waiter) {
+    tl_line *next = line->onward;
     if (has_gap(next, side, 0, waiter)) {
         return tl_line_put(next, side, 0, item);
     }
@@ -362,7 +362,7 @@ void tl_piece_hand_on(tl_piece *piece, int port, bool open) {
         }
         tl_portal *waiter = &unit->ports[port + side];
         bool went = line->next != NULL
-                        ? pass_to_next(line, side, leaving.item, waiter)
+                        ? tl_line_pass_on(line, side, leaving.item, waiter)
                         : open && tl_structure_place(&unit->self, port + side, &leaving);
         tl_line_report(line, side, went);
     }

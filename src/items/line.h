@@ -36,17 +36,18 @@ typedef struct tl_course {
 
 struct tl_line {
     tl_factory *factory;
-    tl_line *next; // of the same run, or NULL
+    tl_line *next;   // of the same run, or NULL
+    tl_line *onward; // that, or the one way out of the splitter at its end, or NULL
     int32_t length, speed;
     uint32_t actor; // the slot of the structure at its end, which hands items on
-    bool closed;    // its run is a loop
+    bool closed;    // going onward leads back to it
     tl_bell more;
     tl_way ways[TL_LANES];
 
     tl_district *district;
     uint32_t number;        // within that
     tl_piece *first, *last; // good only just after it has been laid
-    uint64_t linking;       // in which `closed` was last worked out
+    uint64_t walk;          // in which `closed` was last worked out
     tl_entity entity;
     tl_course course;
     tl_parcel parcels[];
@@ -90,6 +91,7 @@ typedef struct tl_piece_shape {
 // These follow from the map alone. Side-loading is no joint, and nor is the middle of a splitter.
 tl_piece *tl_piece_before(const tl_piece *piece);
 tl_piece *tl_piece_after(const tl_piece *piece);
+tl_piece *tl_piece_across(const tl_piece *piece); // of a way in, if one way out meets bare ground
 tl_piece_shape tl_piece_get_shape(const tl_piece *piece);
 
 // ---- laying.c. The three are called in turn, each for all the districts that were edited.
@@ -127,6 +129,9 @@ bool tl_piece_give(const tl_piece *piece, int side, tl_item item);
 // say whether that went.
 tl_item tl_line_leaving(tl_line *line, int side);
 void tl_line_report(tl_line *line, int side, bool went);
+
+// Puts an item that is leaving a line on the one onward, if it can.
+bool tl_line_pass_on(tl_line *line, int side, tl_item item, tl_portal *waiter);
 
 // Does all that for a piece, if it is its line's last: on to the next line or, if its end is open,
 // to what lies at the structure's ports from `port` on, one for each lane.

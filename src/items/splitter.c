@@ -76,7 +76,8 @@ static void pass_turn(int64_t *turns, int turn, int taken) {
     *turns = taken == 0 ? *turns | turn : *turns & ~turn;
 }
 
-static bool send_out(tl_structure *self, int side, tl_item item) {
+// What goes round a loop is not held to its room, as what joins it is.
+static bool send_out(tl_structure *self, tl_line *from, int side, tl_item item) {
     tl_unit *unit = tl_unit_of(self);
     tl_setup setup = self->setup;
     int first = setup.item != 0 ? (setup.output == TL_RIGHT) == (item == setup.item)
@@ -84,9 +85,12 @@ static bool send_out(tl_structure *self, int side, tl_item item) {
     for (int i = 0; i < (setup.item != 0 ? 1 : 2); i++) {
         int half = first ^ i;
         tl_line *line = unit->pieces[WAYS_OUT + half].line;
-        if (tl_line_admits(line, side, 0, &unit->ports[WAITING_PORTS + TL_LANES * half + side])) {
+        tl_portal *waiter = &unit->ports[WAITING_PORTS + TL_LANES * half + side];
+        if (from->closed && from->onward == line
+                ? tl_line_pass_on(from, side, item, waiter)
+                : tl_line_admits(line, side, 0, waiter) && tl_line_put(line, side, 0, item)) {
             pass_turn(&self->numbers[side], TURN_OUT, half);
-            return tl_line_put(line, side, 0, item);
+            return true;
         }
     }
     return false;
@@ -100,7 +104,7 @@ static void split_lane(tl_structure *self, int side) {
         if (item == 0) {
             continue;
         }
-        bool went = send_out(self, side, item);
+        bool went = send_out(self, line, side, item);
         tl_line_report(line, side, went);
         if (went) {
             pass_turn(&self->numbers[side], TURN_IN, first ^ i);

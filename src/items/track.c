@@ -93,6 +93,20 @@ tl_piece *tl_piece_after(const tl_piece *piece) {
     return ahead != NULL && tl_piece_before(ahead) == piece ? ahead : NULL;
 }
 
+static bool meets_ground(const tl_piece *piece) {
+    tl_offset ahead = ahead_of(centre_of(piece), piece->unit->self.direction, TL_TILE);
+    return tl_map_near(piece->unit, tl_divide_down(ahead.x, TL_TILE),
+                       tl_divide_down(ahead.y, TL_TILE)) == NULL;
+}
+
+tl_piece *tl_piece_across(const tl_piece *piece) {
+    if (!is_a(piece->unit, TL_TRACK_SPLITTER) || part_of(piece) >= 2) {
+        return NULL;
+    }
+    tl_piece *ways_out = piece->unit->pieces + 2;
+    return meets_ground(&ways_out[0]) ? &ways_out[1] : meets_ground(&ways_out[1]) ? ways_out : NULL;
+}
+
 tl_piece_shape tl_piece_get_shape(const tl_piece *piece) {
     const tl_unit *unit = piece->unit;
     tl_direction direction = unit->self.direction;

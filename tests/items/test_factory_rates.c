@@ -175,6 +175,30 @@ TEST(a_jam_that_is_made_into_a_loop_moves) {
     }
 }
 
+TEST(a_loop_that_is_filled_through_a_splitter_moves_at_full_speed) {
+    static const char *const layouts[] = {
+        "....+>s>..\n..1>1>..1>1v\n..1^......1v\n..1^1<1<1<1<",
+        "....+>s>1>1v\n..1>1>....1v\n..1^......1v\n..1^1<1<1<1<",
+    };
+    for (int i = 0; i < 4; i++) {
+        int left = i < 2 ? 2 : -3;
+        test_works *works = works_open();
+        works_draw(works, left, left, layouts[i % 2]);
+        works_run(works, WARM_UP);
+        test_works *plain = works_open();
+        tl_factory_set_plain(plain->factory, true);
+        works_draw(plain, left, left, layouts[i % 2]);
+        works_run(plain, WARM_UP);
+        assert_int_equal(tl_world_hash(plain->world), tl_world_hash(works->world));
+        works_close(plain);
+        assert_true(works_count(works).counts[ORE] >= 2 * 4 * 13); // twelve tiles, and the feed
+        for (int side = 0; side < TL_LANES; side++) {
+            assert_int_equal(count_passing(works, left + 3, left + 3, side), 1200);
+        }
+        works_close(works);
+    }
+}
+
 // Hands are not held to a loop's room, and may use any gap.
 static void moves_when_stuffed(uint64_t seed) {
     tl_random random = {seed};
@@ -359,6 +383,7 @@ int main(void) {
         cmocka_unit_test(what_comes_from_behind_stays_although_the_belt_before_has_just_gone),
         cmocka_unit_test(a_loop_that_arms_have_filled_moves_at_full_speed),
         cmocka_unit_test(a_jam_that_is_made_into_a_loop_moves),
+        cmocka_unit_test(a_loop_that_is_filled_through_a_splitter_moves_at_full_speed),
         cmocka_unit_test(a_loop_that_hands_have_stuffed_keeps_moving),
         FIXTURE_TEST(a_splitter_halves_one_belt_and_keeps_its_lanes),
         FIXTURE_TEST(a_splitter_carries_two_full_belts),

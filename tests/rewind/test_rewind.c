@@ -107,7 +107,7 @@ static void check_query(test_rig *rig, tl_rewind *rewind, tl_random *random) {
     tl_world *world = rig->world;
     double x = random_int(random, -30, 30);
     double radius = random_int(random, 0, 15);
-    claim(world, TL_MAX((double)world->tick - random_real(random, 0, WINDOW), 0));
+    claim(world, fmax((double)world->tick - random_real(random, 0, WINDOW), 0));
     tl_found found;
     assert_ok(tl_rewind_query_radius(rewind, (tl_filter){0}, x, 0, radius, &found, &error));
     uint32_t next = 0;

@@ -26,7 +26,7 @@ const EXPORTED = [
 const LINK = [
   "clang --target=wasm32-wasi -mexec-model=reactor -flto",
   // With the stack first in memory, an overflow traps instead of overwriting data.
-  "-Wl,--stack-first,-z,stack-size=$stack,--strip-all,--compress-relocations",
+  "-Wl,--stack-first,--strip-all,--compress-relocations",
   ...EXPORTED.map((name) => `-Wl,--export=${name}`),
 ].join(" ");
 
@@ -50,7 +50,7 @@ function describeBuild(root, lua, out) {
     "  depfile = $out.d",
     "  deps = gcc",
     "rule link",
-    `  command = ${LINK} $in -o $out`,
+    `  command = ${LINK} $in $flags -o $out`,
   ];
   const compile = (group, source, flags = "-flto -Wall -Wextra") => {
     const object = `${group}/${basename(source, ".c")}.o`;
@@ -62,10 +62,10 @@ function describeBuild(root, lua, out) {
       .filter((file) => file.endsWith(".c") && !NEVER_REACHED.test(file))
       .sort()
       .map((file) => compile(name, `src/${name}/${file}`));
-  const link = (name, stack, objects) =>
+  const link = (name, objects, flags) =>
     lines.push(
       `build ${escaped(join(out, name))}: link ${objects.join(" ")}`,
-      `  stack = ${stack}`,
+      `  flags = ${flags}`,
     );
 
   const client = [
@@ -81,8 +81,14 @@ function describeBuild(root, lua, out) {
       compile("lua", join(lua, `${name}.c`), "-flto -w -include lua_port.h"),
     ),
   ];
-  link("tellus.wasm", 256 * 1024, client);
-  link("tellus-lua.wasm", 2048 * 1024, [...client, ...vm]); // Lua nests 200 calls of C
+  const format = compile("web", "web/port/format.c", "-Wall -Wextra");
+  link("tellus.wasm", [...client, format], "-Wl,-z,stack-size=262144");
+  // Lua nests 200 calls of C. And without long doubles, strtod rounds some numerals wrongly.
+  link(
+    "tellus-lua.wasm",
+    [...client, ...vm],
+    "-Wl,-z,stack-size=2097152 -lc-printscan-long-double",
+  );
   return `${lines.join("\n")}\n`;
 }
 

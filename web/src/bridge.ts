@@ -150,6 +150,10 @@ export class Bridge<More> {
       pushHash: (hash: bigint) => stack.push(BigInt.asUintN(64, hash)),
       pushBytes: (data: Pointer, size: number) => stack.push(this.bytes(data, size).slice()),
       pushText: (text: Pointer, size: number) => stack.push(decoder.decode(this.bytes(text, size))),
+      writeNumeral: (number: number, digits: number, text: Pointer) => {
+        const numeral = number.toPrecision(digits).replace(/(?:(\.\d*[1-9])|\.)0*(e|$)/, "$1$2");
+        this.bytes(text, numeral.length + 1).set(encoder.encode(`${numeral}\0`));
+      },
       pushList: (count: number) => stack.push(take(count)),
       pushRecord: (pairs: number) => {
         // Players may choose keys, and with no prototype "__proto__" is a key like any other.

@@ -1,6 +1,8 @@
 -- Building, removing, rotating and setting up. A structure is built from the item of its name, and
 -- goes back to being one. All here follows from what the player's client is told.
 
+tellus.shared()
+
 local catalogue = require "catalogue"
 local charter = require "charter"
 local counts = require "counts"

@@ -1,6 +1,8 @@
 -- Foundry's items, recipes and structures, for tellus.items.declare. `tellus rate` uses them too.
 -- The names are those that blueprints use, and the figures are Factorio 1.1's published ones.
 
+tellus.shared()
+
 local MEGAJOULE, KILOWATT = 1000000, 1000
 
 local items = {

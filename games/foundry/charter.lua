@@ -1,5 +1,7 @@
 -- The charter: the one entity that has the present goal, its progress, and what is unlocked.
 
+tellus.shared()
+
 local counts = require "counts"
 local goals = require "goals"
 
@@ -19,10 +21,12 @@ function charter.create()
   begin(1)
 end
 
+---Clients ask too, and have no data, so this finds the charter where it stands.
 ---@param recipe string
 ---@return boolean
 function charter.has_unlocked(recipe)
-  for _, unlocked in ipairs(tellus.data.charter.unlocked) do
+  local entity = tellus.nearest({ x = 0, y = 0 }, 1, { kind = "charter" })[1]
+  for _, unlocked in ipairs(entity.unlocked) do
     if unlocked == recipe then return true end
   end
   return false

@@ -1,5 +1,7 @@
 -- Counts by item: an inventory, the hub's store, or a plain table. What is absent counts as none.
 
+tellus.shared()
+
 local counts = {}
 
 ---@param held tellus.Counts

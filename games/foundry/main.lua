@@ -3,6 +3,8 @@
 -- This file joins the others. All that changes is in the world, and there is no tick handler:
 -- belts and machines are tellus.items', a walk is one step, and the rest is timers.
 
+tellus.shared()
+
 local protocol = require "protocol" -- first, since it has the game's settings
 
 local building = require "building"
@@ -78,7 +80,12 @@ local handlers = {
   production = function(_, args) return production.report(args.span) end,
 }
 
+-- Clients run these too, from the files that are shared.
+local PREDICTED = { move = true, build = true, rotate = true }
+
 for name, arguments in pairs(protocol.commands) do
-  local handler = handlers[name]
-  tellus.command(name, arguments, function(player, args) return handler(player.avatar, args) end)
+  local function handle(player, args)
+    return handlers[name](player.avatar, args)
+  end
+  tellus.command(name, arguments, handle, { predict = PREDICTED[name] })
 end

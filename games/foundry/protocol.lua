@@ -3,6 +3,8 @@
 --
 -- A tile is a metre, y points down, and a command names a structure by any tile that it covers.
 
+tellus.shared()
+
 local catalogue = require "catalogue"
 
 local protocol = {

@@ -1,5 +1,7 @@
 -- What a hero can lay hands on.
 
+tellus.shared()
+
 ---@alias Area { x: integer, y: integer, width: integer, height: integer }
 
 local reach = { TILES = 16, TOO_FAR = "That is out of reach." }

@@ -1,6 +1,8 @@
 -- Walking. A held key is one step, which ends at the edge of the land, so a viewer pays only when
 -- the direction changes. Nothing is in the way, and all follows from the hero and the command.
 
+tellus.shared()
+
 local protocol = require "protocol"
 
 local walking = { SPEED = 9 } -- tiles a second

@@ -1,5 +1,7 @@
 -- Turns names and the engine's reasons into what a player reads.
 
+tellus.shared()
+
 local words = {}
 
 -- As in public/labels.js. The catalogue's own names are those that blueprints use.

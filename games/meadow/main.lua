@@ -5,13 +5,14 @@
 --
 -- All that changes is in the world: fields, steps, data and timers. The locals here are constants.
 
-local TICK_RATE = 20
-local ISLAND = 44 -- the radius within which anything may walk, in metres
+local walking = require "walking" -- first, since it has the game's settings
+
+local TICK_RATE, ISLAND, ERRANDS = walking.TICK_RATE, walking.ISLAND, walking.ERRANDS
+local length, round, walk = walking.length, walking.round, walking.walk
+local drop_plan, go_on, send_on_errand = walking.drop_plan, walking.go_on, walking.send_on_errand
+
 local CLEARING = 5.5 -- the radius around the campfire in which no tree grows
 local FIRESIDE = 1.5 -- and that into which no animal walks
-local HERO_SPEED = 4.5 -- metres a second
-local HERO_BODY = { radius = 0.35 }
-local REACH = 1.3
 local CHEST_REACH = 2 -- for putting and taking
 local SWING_SECONDS = 0.5
 local CHOPS_TO_FELL = 3
@@ -43,8 +44,6 @@ local CELLAR = {
   "#############",
 }
 
-tellus.game { name = "meadow", tick_rate = TICK_RATE, view_radius = 26 }
-
 local item_type = tellus.enum { "wood", "apple" }
 
 tellus.kind("hero", {
@@ -70,7 +69,7 @@ tellus.kind("door", {
   other_side = tellus.entity("door", { visible = "server" }),
 })
 
--- A grid is not sent to clients, so this carries the map to the page. It stands at the corner.
+-- A page cannot read the grid, so this carries the map to it. It stands at the corner.
 tellus.kind("room", { rows = tellus.list(tellus.string(32), 32) })
 
 tellus.event("hint", { text = tellus.string(120) })
@@ -82,12 +81,6 @@ tellus.event("said", {
   text = tellus.string(360),
 })
 
----- Getting about
-
-local function length(x, y)
-  return math.sqrt(x * x + y * y)
-end
-
 -- A point between two distances from the origin, with all such points equally likely.
 local function random_point(near, far)
   local angle = math.random() * 2 * math.pi
@@ -95,100 +88,9 @@ local function random_point(near, far)
   return distance * math.cos(angle), distance * math.sin(angle)
 end
 
-local function round(number, parts)
-  return math.floor(number * parts + 0.5) / parts
-end
-
--- Begins a walk in a straight line, and gives its seconds: whole ticks, as a timer's are. A goal in
--- the sea becomes the nearest point of the shore.
-local function walk(walker, x, y, speed)
-  local scale = math.min(1, ISLAND / length(x, y))
-  x, y = round(x * scale, 100), round(y * scale, 100)
-  local seconds = round(length(x - walker.x, y - walker.y) / speed, TICK_RATE)
-  seconds = math.max(seconds, 1 / TICK_RATE)
-  walker:animate { action = "walk", xyz = { x, y }, facing = "auto", duration = seconds }
-  return seconds
-end
-
 local function act_on(hero, target, action, seconds)
   local facing = round(math.deg(math.atan(target.y - hero.y, target.x - hero.x)), 1) % 360
   hero:animate { action = action, facing = facing, duration = seconds }
-end
-
-local function indoors(hero)
-  return hero.plane == "cellar"
-end
-
--- A route is a list of places, each the end of a straight leg.
-local function route_to(hero, x, y)
-  local goal = { x = x, y = y, plane = hero.plane }
-  if not indoors(hero) then return { goal } end
-  local route = tellus.tiles.path(hero, goal, { radius = HERO_BODY.radius, smooth = true })
-  return route or tellus.refuse("There is no way there.")
-end
-
-local function route_to_shore(hero, dx, dy)
-  local x, y = hero.x, hero.y
-  local along = x * dx + y * dy
-  local distance = math.sqrt(math.max(0, along * along + ISLAND * ISLAND - x * x - y * y)) - along
-  return { { x = x + dx * distance, y = y + dy * distance } }
-end
-
--- Slides a stride at a time until a wall stops it. Equal strides make one leg.
-local function route_along_walls(hero, dx, dy)
-  local stride = HERO_SPEED / TICK_RATE
-  local route, at, last_dx, last_dy = {}, hero, 0, 0
-  for _ = 1, 10 * TICK_RATE do
-    local x, y = tellus.tiles.slide(at, dx * stride, dy * stride, HERO_BODY)
-    local moved_x, moved_y = round(x - at.x, 100), round(y - at.y, 100)
-    if moved_x == 0 and moved_y == 0 then break end
-    local straight_on = moved_x == last_dx and moved_y == last_dy
-    at, last_dx, last_dy = { x = x, y = y, plane = hero.plane }, moved_x, moved_y
-    route[straight_on and #route or #route + 1] = at
-  end
-  return route
-end
-
----- Plans. A hero's is a route, perhaps with an errand at its end, and the timer for what is next.
-
-local ERRANDS = {}
-
-local function drop_plan(hero)
-  tellus.cancel(hero.data.plan and hero.data.plan.timer)
-  hero.data.plan = nil
-end
-
-local function go_on(hero)
-  local plan = hero.data.plan
-  local corner = plan.route[plan.leg]
-  if corner then
-    plan.leg = plan.leg + 1
-    plan.timer = hero:after(walk(hero, corner.x, corner.y, HERO_SPEED), "go_on")
-  elseif plan.errand then
-    ERRANDS[plan.errand](hero, plan.target)
-  else
-    drop_plan(hero)
-  end
-end
-
-tellus.timer("go_on", go_on)
-
--- Whatever the hero was doing ends where it now is.
-local function follow(hero, route, errand, target)
-  drop_plan(hero)
-  if #route == 0 and hero.progress < 1 then hero:animate { action = "stand" } end
-  hero.data.plan = { route = route, leg = 1, errand = errand, target = target }
-  go_on(hero)
-end
-
--- A hero goes right up to a door, and stands to the nearer side of anything else.
-local function send_on_errand(hero, errand, target)
-  if target.plane ~= hero.plane then return tellus.refuse("There is no way there.") end
-  local plan = hero.data.plan
-  if plan and plan.errand == errand and plan.target == target then return end
-  if hero:distance(target) <= REACH then return follow(hero, {}, errand, target) end
-  local side = target.kind == "door" and 0 or hero.x < target.x and -1 or 1
-  follow(hero, route_to(hero, target.x + 0.9 * side, target.y + 0.1), errand, target)
 end
 
 ---- Heroes
@@ -270,21 +172,6 @@ tellus.on("leave", function(player)
   local x, y = hero.x, hero.y
   player.data.hero = { name = hero.name, bag = hero.bag, plane = hero.plane, x = x, y = y }
   hero:remove()
-end)
-
-local coordinate = tellus.fixed(-ISLAND - 1, ISLAND + 1)
-
-tellus.command("walk", { x = coordinate, y = coordinate }, function(player, args)
-  follow(player.avatar, route_to(player.avatar, args.x, args.y))
-end)
-
--- Walks in a direction as far as the shore or a wall, or stops if there is no direction.
-tellus.command("steer", { dx = tellus.int(-1, 1), dy = tellus.int(-1, 1) }, function(player, args)
-  local hero = player.avatar
-  local size = length(args.dx, args.dy)
-  if size == 0 then return follow(hero, {}) end
-  local find_route = indoors(hero) and route_along_walls or route_to_shore
-  follow(hero, find_route(hero, args.dx / size, args.dy / size))
 end)
 
 tellus.command("chop", { tree = tellus.entity("tree") }, function(player, args)

@@ -96,6 +96,7 @@ static tl_status join_bots(playing *self, tl_error *error) {
         if (tl_player_name(self->world, self->bots[i].id) != NULL) {
             continue;
         }
+        tl_local_player_let_go(&self->bots[i]);
         char name[32];
         snprintf(name, sizeof name, "bot %" PRIu64, i + 1);
         self->bots[i] =
@@ -112,11 +113,12 @@ static tl_status move_bots(playing *self, uint64_t tick_rate, tl_error *error) {
     uint64_t moment = tl_hash_word(tl_hash_word(0, self->troupe.seed), tl_world_tick(self->world));
     for (uint32_t i = 0; i < self->play.bots; i++) {
         tl_random random = {tl_hash_word(moment, self->bots[i].id)};
+        uint32_t sent = self->bots[i].sent;
         if (tl_random_below(&random, tick_rate) < TURNS_PER_SECOND) {
-            uint32_t sent = self->bots[i].sent;
             TL_TRY(tl_troupe_play_local(&self->troupe, i, &self->bots[i], &random, error));
-            self->commands += self->bots[i].sent - sent;
         }
+        TL_TRY(tl_local_player_repeat_input(&self->bots[i], error));
+        self->commands += self->bots[i].sent - sent;
     }
     return TL_OK;
 }
@@ -159,6 +161,7 @@ static tl_outcome sum_up(const playing *self, tl_game *game) {
         .commands = self->commands,
         .failures = tl_game_failures(game),
         .unsaved = tl_game_find_unsaved(game),
+        .predicts = tl_game_shared(game).size > 0,
     };
     if (self->troupe.script != NULL) {
         outcome.failures += tl_bot_script_failures(self->troupe.script);
@@ -174,6 +177,9 @@ static tl_status play_loaded(playing *self, tl_game *game, const tl_game_choices
     }
     self->world = tl_game_world(game);
     tl_status status = play_ticks(self, error);
+    for (uint64_t i = 0; i < self->play.bots; i++) {
+        tl_local_player_let_go(&self->bots[i]);
+    }
     *outcome = sum_up(self, game);
     return status;
 }

@@ -42,6 +42,7 @@ typedef struct tl_outcome {
     uint64_t commands; // of this run alone, as are the rest
     uint64_t failures; // of handlers, and of the bot script
     uint32_t unsaved;  // variables that either changed
+    bool predicts;     // the game does, so it shares scripts
 } tl_outcome;
 
 typedef struct tl_play {

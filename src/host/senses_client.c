@@ -54,6 +54,11 @@ static tl_status send_command(void *context, int command, const tl_value *args, 
     return TL_OK;
 }
 
+static tl_status hold_input(void *context, int command, const tl_value *args, tl_error *error) {
+    (void)context, (void)command, (void)args;
+    return TL_FAIL(error, TL_INVALID, "a client cannot hold an input yet");
+}
+
 tl_senses tl_senses_of_client(tl_remote_player *player, double now) {
     const tl_client *client = player->client;
     return (tl_senses){
@@ -70,5 +75,6 @@ tl_senses tl_senses_of_client(tl_remote_player *player, double now) {
         .get = get,
         .animation = animation_of,
         .send = send_command,
+        .hold = hold_input,
     };
 }

@@ -96,6 +96,36 @@ static tl_status send_command(void *context, int command, const tl_value *args, 
     return TL_OK;
 }
 
+void tl_local_player_let_go(tl_local_player *player) {
+    if (player->holds_input) {
+        const tl_plan *plan = tl_schema_plan(player->world->schema, TL_COMMAND, player->input);
+        tl_row_release(&player->world->pool, &plan->parts[TL_PART_MESSAGE], player->input_row);
+        player->holds_input = false;
+    }
+}
+
+static tl_status hold_input(void *context, int command, const tl_value *args, tl_error *error) {
+    tl_local_player *self = context;
+    tl_local_player_let_go(self);
+    if (command >= 0) {
+        const tl_plan *plan = tl_schema_plan(self->world->schema, TL_COMMAND, command);
+        TL_TRY(tl_row_make(&self->world->pool, plan, args, self->input_row, error));
+        self->input = command;
+        self->holds_input = true;
+    }
+    return TL_OK;
+}
+
+tl_status tl_local_player_repeat_input(tl_local_player *player, tl_error *error) {
+    if (!player->holds_input) {
+        return TL_OK;
+    }
+    tl_status status = tl_world_submit_row(player->world, player->id, player->sent + 1,
+                                           player->input, player->input_row, TL_SEEN_NOW, error);
+    player->sent += status == TL_OK;
+    return status == TL_FULL ? TL_OK : status;
+}
+
 tl_senses tl_senses_of_world(tl_local_player *player) {
     tl_world *world = player->world;
     tl_plane plane = 0;
@@ -115,5 +145,6 @@ tl_senses tl_senses_of_world(tl_local_player *player) {
         .get = get,
         .animation = animation_of,
         .send = send_command,
+        .hold = hold_input,
     };
 }

@@ -23,6 +23,9 @@ static bool follow_script(tl_troupe *troupe, uint32_t number, const tl_senses *s
 
 static tl_status send_invention(const tl_troupe *troupe, const tl_senses *senses, tl_error *error) {
     const tl_invention *invention = &troupe->invention;
+    if (tl_schema_manner(senses->schema, TL_COMMAND, invention->command).input) {
+        return senses->hold(senses->context, invention->command, invention->args, error);
+    }
     tl_status status = senses->send(senses->context, invention->command, invention->args, error);
     return status == TL_FULL ? TL_OK : status;
 }

@@ -30,6 +30,9 @@ typedef struct tl_senses {
 
     // TL_FULL: too many are waiting already, and this one is left out.
     tl_status (*send)(void *context, int command, const tl_value *args, tl_error *error);
+
+    // As tl_client_hold_input.
+    tl_status (*hold)(void *context, int command, const tl_value *args, tl_error *error);
 } tl_senses;
 
 typedef struct tl_bot_turn {

@@ -92,14 +92,36 @@ static int nearest(lua_State *lua) {
     return 1;
 }
 
-static int send_command(lua_State *lua) {
-    tl_bot_script *script = tl_bot_script_of(lua);
-    const tl_senses *senses = tl_bot_senses(lua);
+// Reads a command's name and arguments, and gives its number.
+static int to_command(lua_State *lua, bool input, tl_value *args) {
+    const tl_schema *schema = tl_bot_senses(lua)->schema;
     lua_settop(lua, 2);
     tl_script_charge(lua, STEPS_PER_SEND);
     int command = tl_script_shape(lua, 1, TL_COMMAND);
+    const tl_shape *shape = tl_schema_shape(schema, TL_COMMAND, command);
+    if (tl_schema_manner(schema, TL_COMMAND, command).input != input) {
+        tl_script_raise(lua,
+                        input ? "%s is no input: use bot.send" : "%s is an input: use bot.input",
+                        shape->name);
+    }
+    tl_bot_to_arguments(lua, 2, shape, args);
+    return command;
+}
+
+static int hold_input(lua_State *lua) {
+    const tl_senses *senses = tl_bot_senses(lua);
     tl_value args[TL_MAX_FIELDS];
-    tl_bot_to_arguments(lua, 2, tl_schema_shape(senses->schema, TL_COMMAND, command), args);
+    int command = lua_isnoneornil(lua, 1) ? -1 : to_command(lua, true, args);
+    tl_error error;
+    tl_script_try(lua, senses->hold(senses->context, command, args, &error), &error);
+    return 0;
+}
+
+static int send_command(lua_State *lua) {
+    tl_bot_script *script = tl_bot_script_of(lua);
+    const tl_senses *senses = tl_bot_senses(lua);
+    tl_value args[TL_MAX_FIELDS];
+    int command = to_command(lua, false, args);
     if (script->sends++ >= TL_MAX_SENDS_PER_TURN) {
         tl_script_raise(lua, "a bot may send %d commands in a turn", TL_MAX_SENDS_PER_TURN);
     }
@@ -132,8 +154,9 @@ static int whim(lua_State *lua) {
     return 1;
 }
 
-static const luaL_Reg functions[] = {
-    {"nearby", nearby}, {"nearest", nearest}, {"send", send_command}, {"whim", whim}, {NULL, NULL}};
+static const luaL_Reg functions[] = {{"nearby", nearby},     {"nearest", nearest},
+                                     {"send", send_command}, {"input", hold_input},
+                                     {"whim", whim},         {NULL, NULL}};
 
 static bool push_property(lua_State *lua, const char *name) {
     const tl_senses *senses = tl_bot_senses(lua);
@@ -153,7 +176,7 @@ static bool push_property(lua_State *lua, const char *name) {
 
 static int get(lua_State *lua) {
     static const char *const members[] = {"avatar",  "number", "plane", "time", "nearby",
-                                          "nearest", "send",   "whim",  NULL};
+                                          "nearest", "send",   "input", "whim", NULL};
     const char *name = tl_script_push_text(lua, 2);
     for (const luaL_Reg *function = functions; function->name != NULL; function++) {
         if (strcmp(name, function->name) == 0) {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { makeGame, meadow, played, run, serve, startBots } from "./program.mjs";
+import { makeMeadow, meadow, played, run, serve, startBots } from "./program.mjs";
 
 const source = (name) => fs.readFileSync(`${meadow}/${name}`, "utf8");
 
@@ -28,7 +28,7 @@ const WITNESS = `
   end)
 `;
 
-const watched = () => makeGame(source("main.lua") + WITNESS, { "bot.lua": source("bot.lua") });
+const watched = () => makeMeadow(WITNESS, { "bot.lua": source("bot.lua") });
 
 async function play(game, seed) {
   const options = ["--ticks=2000", "--bots=20", `--seed=${seed}`, "--json"];

@@ -52,6 +52,12 @@ export function makeGame(script = YARD, files = {}) {
   return makeFolder({ "main.lua": script, "public/index.html": "<p>Yard</p>", ...files });
 }
 
+/** Meadow's rules, with more at the end of its main.lua. */
+export function makeMeadow(script, files = {}) {
+  const source = (name) => fs.readFileSync(path.join(meadow, name), "utf8");
+  return makeGame(source("main.lua") + script, { "walking.lua": source("walking.lua"), ...files });
+}
+
 class Process extends EventEmitter {
   stdout = "";
   stderr = "";

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { assertComplaint, makeGame, meadow, run, YARD } from "./program.mjs";
+import { assertComplaint, makeGame, makeMeadow, meadow, run, YARD } from "./program.mjs";
 
 const GAME = `${YARD}
   tellus.event("rang", { notes = tellus.list(tellus.int(0, 9), 4) })
@@ -36,7 +36,7 @@ test("meadow's tests pass, and so does the example in the docs", async () => {
   assert.equal(status, 0);
 
   const files = { "tests/docs.lua": firstExample("testing.md") };
-  const docs = await run(["test", makeGame(fs.readFileSync(`${meadow}/main.lua`), files)]);
+  const docs = await run(["test", makeMeadow("", files)]);
   assert.match(docs.stdout, /\n1 passed\n$/);
 });
 

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { makeFolder, makeGame, meadow, program, serve, start } from "../cli/program.mjs";
+import { makeFolder, makeMeadow, program, serve, start } from "../cli/program.mjs";
 
 // As in examples/meadow/draw.h.
 const [WIDTH, HEIGHT, METRE, TREE_MIDDLE] = [960, 640, 32, 1.2];
@@ -20,8 +20,7 @@ const WITNESS = `
   end)`;
 
 test("the SDL example walks, chops, and shows when it is cut off", async (t) => {
-  const rules = fs.readFileSync(path.join(meadow, "main.lua"), "utf8");
-  const server = await serve(t, makeGame(rules + WITNESS));
+  const server = await serve(t, makeMeadow(WITNESS));
   const screens = makeFolder({});
   const xvfb = start(
     ["-displayfd", "1", "-screen", "0", `${WIDTH}x${HEIGHT}x24`, "-fbdir", screens],

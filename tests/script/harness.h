@@ -21,6 +21,7 @@ static inline void record_line(void *context, const char *line) {
 
 typedef struct source_file {
     char text[32768];
+    const char *beside; // the script whose folder has the modules
 } source_file;
 
 static inline const char *read_source(const char *path, source_file *source) {
@@ -33,21 +34,24 @@ static inline const char *read_source(const char *path, source_file *source) {
     return source->text;
 }
 
-// A script may require the files beside this one.
 static inline tl_status read_module(void *file, const char *name, tl_bytes *source,
                                     tl_error *error) {
     (void)error;
     char path[256];
-    assert_in_range(snprintf(path, sizeof path, "tests/script/%s", name), 1, sizeof path - 1);
+    const char *beside = ((source_file *)file)->beside;
+    int folder = (int)(strrchr(beside, '/') - beside);
+    assert_in_range(snprintf(path, sizeof path, "%.*s/%s", folder, beside, name), 1,
+                    sizeof path - 1);
     const char *text = read_source(path, file);
     *source = (tl_bytes){(const uint8_t *)text, strlen(text)};
     return TL_OK;
 }
 
-static inline tl_game *try_game(const char *source, uint64_t seed, transcript *log,
-                                tl_error *error) {
+static inline tl_game *try_game_beside(const char *path, const char *source, uint64_t seed,
+                                       transcript *log, tl_error *error) {
     log->text[0] = '\0';
     source_file module;
+    module.beside = path;
     tl_game_options options = {.name = "test/main.lua",
                                .source = {(const uint8_t *)source, strlen(source)},
                                .seed = seed,
@@ -56,6 +60,12 @@ static inline tl_game *try_game(const char *source, uint64_t seed, transcript *l
                                .read = read_module,
                                .files = &module};
     return tl_game_create(&options, error);
+}
+
+// The script may require the files beside this one.
+static inline tl_game *try_game(const char *source, uint64_t seed, transcript *log,
+                                tl_error *error) {
+    return try_game_beside("tests/script/harness.h", source, seed, log, error);
 }
 
 static inline tl_game *load_game(const char *source, uint64_t seed, transcript *log) {
@@ -67,7 +77,10 @@ static inline tl_game *load_game(const char *source, uint64_t seed, transcript *
 
 static inline tl_game *load_file(const char *path, uint64_t seed, transcript *log) {
     source_file source;
-    return load_game(read_source(path, &source), seed, log);
+    tl_error error;
+    tl_game *game = try_game_beside(path, read_source(path, &source), seed, log, &error);
+    require(game != NULL, "%s", error.message);
+    return game;
 }
 
 // Submits a command, and runs the tick that carries it out.

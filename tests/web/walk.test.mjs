@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { makeGame, meadow, serve } from "../cli/program.mjs";
+import { makeMeadow, serve } from "../cli/program.mjs";
 import { launch, open } from "./browser.mjs";
 
 // With no animals, all that a viewer is sent is about the hero.
@@ -40,9 +40,7 @@ function cost(before, after) {
 
 test("a ten-second walk costs a viewer at most 32 bytes", async (t) => {
   const index = fs.readFileSync(new URL("workshop/public/index.html", import.meta.url));
-  const game = makeGame(fs.readFileSync(`${meadow}/main.lua`, "utf8") + STILLNESS, {
-    "public/index.html": index,
-  });
+  const game = makeMeadow(STILLNESS, { "public/index.html": index });
   const page = await open(await launch(t), (await serve(t, game)).url);
   const { duration, changes, settled, before, after } = await page.evaluate(watchWalk);
   assert.deepEqual([duration, changes, after.mismatches], [10, [true], 0]);

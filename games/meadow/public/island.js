@@ -2,7 +2,7 @@
 import { Container, Graphics, Sprite } from "/tellus/pixi.js";
 import { art, METRE } from "./art.js";
 
-/** How far from the middle anything may walk, as in main.lua. */
+/** How far from the middle anything may walk, as in walking.lua. */
 export const ISLAND = 44;
 export const SEA = "#4aa3cf";
 

@@ -30,17 +30,32 @@ function tellus.game(settings) end
 ---@param fields tellus.Fields
 function tellus.kind(name, fields) end
 
+---@class tellus.CommandOptions
+---@field predict? boolean Its sender runs the handler at once. Declare it in a shared file.
+---@field input? boolean A client holds it, and it runs at most once for each tick.
+---@field rewind? boolean It tells the moment that its sender was drawing: see `tellus.seen`.
+---@field number? integer By which it goes on the wire, from 1 to 0xFFFF.
+
 ---Declares something that a player can ask for. The handler's arguments are already checked,
 ---and what it returns is sent to the player as the result.
 ---@param name string
 ---@param fields tellus.Fields
 ---@param handler fun(player: tellus.Player, args: table<string, any>): any
-function tellus.command(name, fields, handler) end
+---@param options? tellus.CommandOptions
+function tellus.command(name, fields, handler, options) end
 
 ---Declares something that the game can tell players.
 ---@param name string
 ---@param fields tellus.Fields
-function tellus.event(name, fields) end
+---@param options? { number?: integer } The number by which it goes on the wire, from 1 to 0xFFFF.
+function tellus.event(name, fields, options) end
+
+---Has this file sent to clients, if any command is predicted. Call it first in the file.
+function tellus.shared() end
+
+---Whether this is a client's guess, and not the server's run.
+---@return boolean
+function tellus.predicting() end
 
 ---Declares what a timer of this name does. `entity` is nil for a timer of the world.
 ---@param name string
@@ -815,6 +830,11 @@ function Bot.nearest(kind, test) end
 ---@param command string
 ---@param args? table<string, any>
 function Bot.send(command, args) end
+
+---Holds an input, which is sent for each tick until another is held. Nil lets go.
+---@param command? string
+---@param args? table<string, any>
+function Bot.input(command, args) end
 
 ---One of the choices, picked at random and kept for that long.
 ---@generic Choice

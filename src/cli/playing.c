@@ -45,7 +45,7 @@ tl_game_options tl_options_for_game(tl_game_folder *folder, const tl_game_choice
         .seed = choices->seed,
         .budget = (uint32_t)choices->budget,
         .megabytes = (uint32_t)choices->megabytes,
-        .log = log_script_line,
+        .log = log != NULL ? log_script_line : NULL,
         .context = log,
         .clock = processor_seconds,
         .read = read_module,

@@ -25,7 +25,7 @@ typedef struct tl_game_choices {
      .whole = &(choices).megabytes, .min = 1, .max = 1048576}
 // clang-format on
 
-// For both, the log must outlive the game.
+// For both, the log must outlive the game. It may be NULL.
 tl_game_options tl_options_for_game(tl_game_folder *folder, const tl_game_choices *choices,
                                     tl_log *log);
 tl_game *tl_load_game(tl_game_folder *folder, const tl_game_choices *choices, tl_log *log,

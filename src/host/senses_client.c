@@ -55,8 +55,7 @@ static tl_status send_command(void *context, int command, const tl_value *args, 
 }
 
 static tl_status hold_input(void *context, int command, const tl_value *args, tl_error *error) {
-    (void)context, (void)command, (void)args;
-    return TL_FAIL(error, TL_INVALID, "a client cannot hold an input yet");
+    return tl_client_hold_input(((tl_remote_player *)context)->client, command, args, error);
 }
 
 tl_senses tl_senses_of_client(tl_remote_player *player, double now) {

@@ -8,6 +8,7 @@ const source = (name) => fs.readFileSync(`${meadow}/${name}`, "utf8");
 
 // Logs the first time that each thing is done.
 const WITNESS = `
+  local function indoors(hero) return hero.plane == "cellar" end
   local function witness(deed, done)
     if not done or tellus.data[deed] then return end
     tellus.data[deed] = true

@@ -78,7 +78,6 @@ static void retire(swarm *self, swarm_bot *bot) {
     tl_client_stats stats = tl_client_get_stats(tl_native_client(bot->native));
     report->resumed += stats.resumptions;
     report->restarted += stats.sessions > 1 ? stats.sessions - 1 : 0;
-    report->commands_acked += stats.commands_answered;
     report->digests_checked += stats.digests_checked;
     report->mismatches += stats.mismatches;
     self->bytes += stats.bytes_received;
@@ -133,6 +132,7 @@ static void on_notice(void *context, tl_notice notice, uint64_t subject, const c
         take_state(bot, (tl_native_state)subject, text);
     } else if (notice == TL_NOTICE_ANSWER || notice == TL_NOTICE_REFUSAL) {
         bot->unanswered--;
+        bot->swarm->report->commands_acked++;
         bot->swarm->last_answer = tl_system_now();
         bot->swarm->report->commands_refused += notice == TL_NOTICE_REFUSAL;
     }

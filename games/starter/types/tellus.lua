@@ -14,7 +14,7 @@ tellus = {}
 ---@field view_radius? number How far a player sees, in metres; 100.
 ---@field view_margin? number What is seen stays so out to this many radii, 1 to 1.15; 1.1.
 ---@field cell_size? number Of the spatial index; the view radius.
----@field shared_tiles? boolean Sends each player the tile grid of its plane, for predicted commands.
+---@field shared_tiles? boolean Sends each player the tile grid of its plane, for predicting.
 ---@field precision? number Of positions, in metres; 0.01.
 ---@field extent? number x, y and z lie within plus and minus this; 10000.
 ---@field facing_bits? integer `facing` has 2^n headings, 1 to 16; 8.
@@ -761,7 +761,7 @@ function Test.leave(player) end
 ---@param player tellus.Player
 ---@param command string
 ---@param args? table<string, any>
----@param options? { ago: number? } For a command that rewinds: the age of what its sender saw, in seconds.
+---@param options? { ago: number? } If it rewinds: the age of what its sender saw, in seconds.
 ---@return boolean ok
 ---@return any answer The result, or the reason for a refusal.
 function Test.send(player, command, args, options) end

@@ -41,8 +41,8 @@ void tl_world_remove_system(tl_world *world, const char *name) {
 tl_status tl_world_add_system(tl_world *world, const tl_system *system, tl_error *error) {
     tl_systems *systems = &world->systems;
     TL_TRY(tl_check_name(system->name, error));
-    if ((system->tick == NULL && system->review == NULL) || system->save == NULL || system->load == NULL ||
-        system->weigh == NULL || system->sample == NULL) {
+    if ((system->tick == NULL && system->review == NULL) || system->save == NULL ||
+        system->load == NULL || system->weigh == NULL || system->sample == NULL) {
         return TL_FAIL(error, TL_INVALID, "the system \"%s\" lacks a function", system->name);
     }
     if (world->undo.depth > 0) {

@@ -16,7 +16,7 @@ fi
 # A few seconds' worth.
 runs_of() {
     case $1 in
-    factory) echo 600 ;;
+    factory | predict) echo 600 ;;
     server) echo 1500 ;;
     store) echo 4000 ;;
     client | animation | blueprint | netcode_server) echo 10000 ;;

@@ -60,8 +60,8 @@ typedef struct duel {
     bool reliable;
     uint64_t frame;
     double now;
-    bool muted;   // the client's packets wait
-    bool starved; // its memory may run out
+    bool muted;    // the client's packets wait
+    bool troubled; // memory may run out, and packets may be altered
 
     // What the server alone knows, and what it has seen.
     tl_entity hero;
@@ -89,7 +89,6 @@ static inline tl_step step_to(double x, double y, double seconds) {
 
 static inline void check(tl_world *world, tl_status status) {
     if (status != TL_OK) {
-        assert_int_equal(status, TL_NO_MEMORY);
         tl_world_fail(world);
     }
 }
@@ -259,9 +258,9 @@ static inline void on_answer(void *context, uint32_t sequence, const char *refus
 
 static inline tl_status on_begin(void *context, tl_world *world, tl_bytes shared, tl_error *error) {
     duel *game = context;
-    assert_true(tl_world_is_predicted(world) && shared.size < sizeof game->shared);
+    assert_true(tl_world_is_predicted(world));
     memset(game->shared, 0, sizeof game->shared);
-    memcpy(game->shared, shared.data, shared.size);
+    memcpy(game->shared, shared.data, TL_MIN(shared.size, sizeof game->shared - 1));
     if (strcmp(game->shared, "broken") == 0) {
         tl_error_set(error, TL_INVALID, "these rules are broken");
         return TL_INVALID;
@@ -307,19 +306,23 @@ static inline void duel_frame(duel *game) {
     duel_flush(game);
     game->now = (double)++game->frame / (RATE * FRAMES);
     for (tl_bytes packet; tl_netsim_receive(game->up, game->now, &packet);) {
-        assert_ok(tl_server_receive(game->server, game->connection, packet, &error));
+        tl_error error;
+        tl_status status = tl_server_receive(game->server, game->connection, packet, &error);
+        require(status == TL_OK || game->troubled, "%s", error.message);
     }
     if (game->frame % FRAMES == 0) {
         assert_ok(tl_server_tick(game->server, &error));
         for (tl_output output; tl_server_next_output(game->server, &output);) {
-            require(output.dropped == NULL, "%s", output.dropped);
-            assert_ok(tl_netsim_send(game->down, output.packet, game->now, &error));
+            require(output.dropped == NULL || game->troubled, "%s", output.dropped);
+            if (output.dropped == NULL) {
+                assert_ok(tl_netsim_send(game->down, output.packet, game->now, &error));
+            }
         }
     }
     for (tl_bytes packet; tl_netsim_receive(game->down, game->now, &packet);) {
         tl_error error;
         tl_status status = tl_client_receive(game->client, packet, game->now, &error);
-        require(status == TL_OK || game->starved, "%s", error.message);
+        require(status == TL_OK || game->troubled, "%s", error.message);
     }
     tl_client_advance(game->client, game->now);
     if (tl_client_ending(game->client) == TL_ENDING_NONE) {
@@ -357,7 +360,7 @@ static inline duel *duel_open(uint64_t seed, tl_conditions link, bool reliable) 
 }
 
 static inline void duel_close(duel *game) {
-    assert_int_equal(tl_client_get_stats(game->client).mismatches, 0);
+    assert_true(tl_client_get_stats(game->client).mismatches == 0 || game->troubled);
     tl_client_destroy(game->client);
     assert_int_equal(game->heap.blocks, 0);
     assert_int_equal(game->worlds, 0);

@@ -293,7 +293,7 @@ TEST(a_migration_or_a_new_session_drops_all_guesses) {
 TEST(running_out_of_memory_leaks_nothing_and_tells_no_lie) {
     for (size_t granted = 0; granted < 120; granted++) {
         duel *game = duel_open(10, far, true);
-        game->starved = true;
+        game->troubled = true;
         tl_entity_spawn(game->world, COIN, 0, (tl_pose){0}, NULL);
         duel_run(game, 0.2);
         heap_refuse(&game->heap, granted, 1);

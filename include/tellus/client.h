@@ -37,8 +37,8 @@ typedef struct tl_client_callbacks {
     void (*leave)(void *context, tl_entity entity); // it can still be read, for the last time
     void (*event)(void *context, int event, const tl_value *args);
 
-    // Once for each command but held inputs, in order. `refusal` is NULL if the command was carried out,
-    // and `result` is then what its rule replied, or none.
+    // Once for each command but held inputs, in order. `refusal` is NULL if the command was carried
+    // out, and `result` is then what its rule replied, or none.
     void (*answer)(void *context, uint32_t sequence, const char *refusal, tl_value result);
 
     // The server's entity has arrived for one whose spawn was predicted, and takes its place; a
@@ -91,8 +91,9 @@ uint32_t tl_client_send(tl_client *client, int command, const tl_value *args, tl
 tl_status tl_client_hold_input(tl_client *client, int command, const tl_value *args,
                                tl_error *error);
 
-// Not within a callback. Tells the time, and makes the inputs that are due. A game that predicts or has inputs calls it
-// for each frame that it draws, and before it sends or holds. tl_client_next_packet does so too.
+// Not within a callback. Tells the time, and makes the inputs that are due. A game that predicts or
+// has inputs calls it for each frame that it draws, and before it sends or holds.
+// tl_client_next_packet does so too.
 void tl_client_advance(tl_client *client, double now);
 
 const tl_schema *tl_client_schema(const tl_client *client); // NULL while it is not ready

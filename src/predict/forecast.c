@@ -226,11 +226,10 @@ static void destroy(tl_overlay *overlay) {
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(allocator, arrays[i]);
     }
-    tl_table *tables[] = {&self->guesses.index, &self->former.index, &self->pairing_of,
-                          &self->presence_of};
-    for (size_t i = 0; i < TL_COUNT_OF(tables); i++) {
-        tl_table_free(tables[i], allocator);
-    }
+    tl_table_free(&self->guesses.index, allocator);
+    tl_table_free(&self->former.index, allocator);
+    tl_table_free(&self->pairing_of, allocator);
+    tl_table_free(&self->presence_of, allocator);
     self->client->overlay = NULL;
     tl_free(allocator, self);
 }

@@ -32,9 +32,9 @@ tl_guess *tl_guesses_find(const tl_guesses *guesses, tl_entity entity) {
 }
 
 static void drop_fields(const tl_forecast *self, tl_guess *guess, uint64_t fields) {
+    const tl_column *columns = guess->plan->columns;
     TL_EACH_BIT (field, guess->fields & fields) {
-        tl_cell_release(tl_forecast_pool(self), guess->plan->columns[field].format,
-                        guess->cells[field]);
+        tl_cell_release(tl_forecast_pool(self), columns[field].format, guess->cells[field]);
     }
     guess->fields &= ~fields;
 }
@@ -57,7 +57,7 @@ void tl_guesses_clear(const tl_forecast *self, tl_guesses *guesses) {
 static tl_guess *add_guess(tl_forecast *self, tl_entity id, int kind) {
     tl_guesses *guesses = &self->guesses;
     const tl_allocator *allocator = tl_forecast_allocator(self);
-    tl_guess guess = {id, tl_schema_plan(self->client->schema, TL_KIND, kind), .kind = kind};
+    tl_guess guess = {id, tl_world_plan(self->shadow.world, kind), .kind = kind};
     size_t index = guesses->list.count;
     if (!TL_RESERVE(allocator, &guesses->list, index + 1) ||
         !tl_table_reserve(&guesses->index, allocator, index + 1) ||

@@ -215,9 +215,13 @@ bool tl_shadow_update(tl_forecast *self) {
     tl_shadow *shadow = &self->shadow;
     tl_world *world = shadow->world;
     world->tick = tl_client_tick(self->client);
-    // Without its grid, a rule that needs one predicts nothing.
-    (void)tl_client_copy_tiles(self->client, world, &shadow->tiles_version, NULL);
-    bool room = find_plane(self) && copy_dirty(self) && tl_cast_advance(world, NULL) == TL_OK;
+    tl_error error;
+    tl_status tiled = tl_client_copy_tiles(self->client, world, &shadow->tiles_version, &error);
+    if (tiled == TL_MALFORMED) {
+        self->client->failure = error; // as if the packet had been read through when it came
+    }
+    bool room = tiled == TL_OK && find_plane(self) && copy_dirty(self) &&
+                tl_cast_advance(world, NULL) == TL_OK;
     tl_world_member(world, shadow->player)->avatar = tl_shadow_twin(self, self->client->avatar);
     tl_world_clear_changes(world);
     return room;

@@ -682,7 +682,8 @@ function Structure:take(port, wanted) end
 ---@return string[] wanted
 function Structure:ask(port) end
 
----@alias tellus.Meeting fun(self: tellus.Structure, item: string, by: tellus.Agent, x: number, y: number): any
+---@alias tellus.Meeting
+---| fun(self: tellus.Structure, item: string, by: tellus.Agent, x: number, y: number): any
 
 ---@class tellus.ItemHandler
 ---@field accepts? tellus.Meeting

@@ -46,7 +46,8 @@ tellus.command("fumble", {}, function(player)
   error("butterfingers")
 end, PREDICT)
 
-tellus.command("sum", { topic = tellus.string(16), seed = tellus.int(0, 99) }, function(player, args)
+local sum = { topic = tellus.string(16), seed = tellus.int(0, 99) }
+tellus.command("sum", sum, function(player, args)
   player.avatar.digest = sums(args.topic, args.seed)
   return player.avatar.digest
 end, PREDICT)

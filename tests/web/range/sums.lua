@@ -99,7 +99,7 @@ return function(topic, seed)
     for index = 1, select("#", ...) do
       local value = select(index, ...)
       local text = math.type(value) == "float" and ("%.17g"):format(value) or tostring(value)
-      text = text:sub(text:find("sums.lua:", 1, true) or 1) -- the server's errors name its folder too
+      text = text:sub(text:find("sums.lua:", 1, true) or 1) -- the server names its folder too
       for at = 1, #text, 4 do
         local a, b, c, d = text:byte(at, at + 3)
         digest = (digest ~ (a | (b or 0) << 8 | (c or 0) << 16 | (d or 0) << 24)) * 0x100000001B3

@@ -39,3 +39,22 @@ export async function open(browser, url, options = {}) {
   await page.goto(url);
   return page;
 }
+
+/**
+ * Does `act`, and gives what `look` finds in the page just before the event of that type that it
+ * causes, and once the next frame is drawn.
+ */
+export async function aroundNextFrame(page, type, act, look) {
+  const watch = (type, look) => {
+    window.looks = new Promise((resolve) => {
+      const note = () => {
+        const before = look();
+        requestAnimationFrame(() => resolve([before, look()])); // the page has asked already
+      };
+      addEventListener(type, note, { once: true, capture: true });
+    });
+  };
+  await page.evaluate(`(${watch})("${type}", ${look})`);
+  await act();
+  return page.evaluate(() => window.looks);
+}

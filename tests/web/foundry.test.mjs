@@ -4,7 +4,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { deflateSync } from "node:zlib";
 import { meadow, serve } from "../cli/program.mjs";
-import { launch, open } from "./browser.mjs";
+import { aroundNextFrame, launch, open } from "./browser.mjs";
 import { relayTo } from "./relay.mjs";
 
 const viewport = { width: 1280, height: 720 };
@@ -285,6 +285,38 @@ test("foundry", async (t) => {
     await has(other, [17, 10, BELT, "east"]);
     await ann.keyboard.up("KeyD");
     await ann.waitForFunction(() => game.hero.newestStep().pairs.action === "stand");
+  });
+
+  await t.test("at 200 ms, a belt is there on the next frame, and stays", async () => {
+    await ann.evaluate(() => game.client.simulate({ rtt: 0.2 }));
+    await centre(ann);
+    const x = await ann.evaluate(() => Math.floor(game.hero.pose().x));
+    const belts = await held(ann, BELT);
+    const build = () => click(ann, x + 0.5, 9.5);
+    const look = `() => [(window.built = at(${x}, 9))?.type ?? null, game.held("${BELT}")]`;
+    assert.deepEqual(await aroundNextFrame(ann, "pointerup", build, look), [
+      [null, belts],
+      [BELT, belts - 1],
+    ]);
+    await ann.evaluate(() => game.client.send("move", { dx: 0, dy: 0 }));
+    assert.ok(await ann.evaluate((x) => at(x, 9) === built, x));
+    await has(other, [x, 9, BELT, "east"]);
+  });
+
+  await t.test("and a key moves the hero on the next frame", async () => {
+    await ann.evaluate(async () => {
+      const { prototype } = (await import("/heroes.js")).HeroFigure;
+      const { draw } = prototype;
+      prototype.draw = function (...args) {
+        draw.apply(this, args);
+        if (this.hero.owned) window.drawnX = this.x;
+      };
+      await new Promise(requestAnimationFrame);
+    });
+    const press = () => ann.keyboard.down("KeyA");
+    const [before, after] = await aroundNextFrame(ann, "keydown", press, () => drawnX);
+    assert.ok(after < before, `from ${before} to ${after}`);
+    await ann.keyboard.up("KeyA");
   });
 
   await t.test("a player's name stays text", async () => {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { meadow, serve } from "../cli/program.mjs";
-import { launch, open } from "./browser.mjs";
+import { aroundNextFrame, launch, open } from "./browser.mjs";
 
 // Wherever a hero starts, the middle of the island is in this window and clear of the chat box.
 const viewport = { width: 480, height: 620 };
@@ -67,6 +67,16 @@ test("meadow", async (t) => {
     const { x, y } = await other.evaluate(() => shown("Ann").entity.newestPose());
     assert.equal(y, 1);
     assert.ok(x < 40, "the hero walked on to the shore");
+  });
+
+  await t.test("at 200 ms, a key moves the hero on the next frame", async () => {
+    await arrives(ann, "Ann", await other.evaluate(() => shown("Ann").entity.newestPose()));
+    await ann.evaluate(() => client.simulate({ rtt: 0.2 }));
+    const press = () => ann.keyboard.down("KeyA");
+    const [before, after] = await aroundNextFrame(ann, "keydown", press, () => drawn("Ann").x);
+    assert.ok(after < before, `from ${before} to ${after}`);
+    await ann.keyboard.up("KeyA");
+    await ann.evaluate(() => client.simulate());
   });
 
   await t.test("a felled tree fills its feller's bag, which no one else sees", async () => {

@@ -103,11 +103,20 @@ const STATS: (keyof Stats)[] = [
   "lead",
 ];
 
+const LEAST_SHOWN_SECONDS = 0.002;
+
+/** Whether a time is that of the frame being drawn, as opposed to one that the page has chosen. */
+function isOfFrame(seconds: number): boolean {
+  return Math.abs(Number(globalThis.document?.timeline.currentTime) - 1000 * seconds) < 1;
+}
+
 export class Core {
   readonly #bridge = new Bridge<Exports>();
   readonly #ids = new Ids();
   #c!: Exports;
   #session: Pointer = 0;
+  #now = 0;
+  #actedAt = 0; // when the page last sent or held something that may have been guessed at
 
   async start(module: WebAssembly.Module, listener: Listener, options: Options) {
     const { name = "guest", delay = 0, lossy = false } = options;
@@ -147,6 +156,7 @@ export class Core {
 
   /** Returns the command's sequence number. */
   send(command: number, args: Argument[]): number {
+    this.#noteAction();
     return this.#call((error) =>
       this.#c.send(this.#session, command, this.#lendValues(args), error),
     );
@@ -154,10 +164,12 @@ export class Core {
 
   /** A command of -1 lets go. */
   holdInput(command: number, args: Argument[]): void {
+    this.#noteAction();
     this.#call((error) => this.#c.holdInput(this.#session, command, this.#lendValues(args), error));
   }
 
   advance(seconds: number): void {
+    this.#now = seconds;
     this.#c.advance(this.#session, seconds);
   }
 
@@ -196,8 +208,10 @@ export class Core {
     this.#readPose(this.#c.newestPose(this.#session, this.#ids.inC(entity)), pose);
   }
 
+  /** A frame's time can be earlier than a key press that it must show. It is then put just after. */
   drawTick(seconds: number): number {
-    return this.#c.drawTick(this.#session, seconds);
+    const shown = this.#actedAt + LEAST_SHOWN_SECONDS;
+    return this.#c.drawTick(this.#session, seconds < shown && isOfFrame(seconds) ? shown : seconds);
   }
 
   poseAt(entity: number, tick: number, pose: MutablePose): void {
@@ -215,6 +229,12 @@ export class Core {
 
   elapsed(entity: number, tick: number): number {
     return this.#c.elapsed(this.#session, this.#ids.inC(entity), tick);
+  }
+
+  #noteAction(): void {
+    if (this.isPredicting()) {
+      this.#actedAt = this.#now;
+    }
   }
 
   #readPose(pointer: Pointer, pose: MutablePose): void {

@@ -74,12 +74,14 @@ local function footprint(placement)
   return { x = placement.x, y = placement.y, width = width, height = height }
 end
 
+---A client does not know what the structure holds, and guesses that it is empty.
 ---@param hero tellus.Entity
 ---@param structure tellus.Structure
 ---@return tellus.Counts gained
 local function pick_up(hero, structure)
   local type = structure.type
   local gained = structure:remove()
+  if tellus.predicting() then gained = {} end
   counts.add(gained, type, 1)
   counts.add_all(hero.inventory, gained)
   return gained

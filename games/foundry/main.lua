@@ -81,7 +81,7 @@ local handlers = {
 }
 
 -- Clients run these too, from the files that are shared.
-local PREDICTED = { move = true, build = true, rotate = true }
+local PREDICTED = { move = true, build = true, remove = true, rotate = true }
 
 for name, arguments in pairs(protocol.commands) do
   local function handle(player, args)

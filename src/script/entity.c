@@ -30,8 +30,12 @@ enum {
     ANIMATION,
     STEP,
     PROGRESS,
-    HIDDEN, // on a client, any name that its schema lacks: a server-only field, or the server's
-            // error
+};
+
+// What else a name may stand for.
+enum {
+    METHOD = -1,
+    HIDDEN = -2, // on a client, any that its schema lacks: a server-only field, or else a mistake
 };
 
 static const char *const properties[] = {"x",  "y",    "z",    "facing",    "plane", "owner",
@@ -155,7 +159,7 @@ static double *coordinate(tl_pose *pose, int property) {
     return coordinates[property - X];
 }
 
-// Pushes what the key at index 2 stands for, and returns its number, or -1 for a method.
+// Pushes what the key at index 2 stands for, and returns its number, METHOD or HIDDEN.
 static int find_member(lua_State *lua, const object *self) {
     lua_getiuservalue(lua, 1, 1);
     lua_pushvalue(lua, 2);
@@ -169,7 +173,7 @@ static int find_member(lua_State *lua, const object *self) {
         tl_script_raise(lua, "%s has no field '%s'%s", self->shape->name, name,
                         tl_script_suggest(lua, name, members));
     }
-    return type == LUA_TNUMBER ? (int)lua_tointeger(lua, -1) : -1;
+    return type == LUA_TNUMBER ? (int)lua_tointeger(lua, -1) : METHOD;
 }
 
 // Stops predicting if a member is not for this client to know.
@@ -248,7 +252,7 @@ static int get(lua_State *lua) {
 // Whether a client would see nothing of a write.
 static bool is_unseen(const tl_world *world, const object *self, int member) {
     if (member >= X) {
-        return member == HIDDEN || member == DATA;
+        return member == DATA;
     }
     return self->shape->fields[member].visibility == TL_OWNER_ONLY &&
            tl_entity_owner(world, self->id) == 0;
@@ -257,11 +261,12 @@ static bool is_unseen(const tl_world *world, const object *self, int member) {
 static int set(lua_State *lua) {
     const object *self = lua_touserdata(lua, 1);
     int member = find_member(lua, self);
-    if (member < 0 || member == ID || member == KIND || member == STEP || member == PROGRESS) {
+    if (member == METHOD || member == ID || member == KIND || member == STEP ||
+        member == PROGRESS) {
         tl_script_raise(lua, "%s.%s cannot be changed", self->shape->name, lua_tostring(lua, 2));
     }
     tl_world *world = world_of(lua, self);
-    if (tl_script_game(lua)->predicting && is_unseen(world, self, member)) {
+    if (member == HIDDEN || (tl_script_game(lua)->predicting && is_unseen(world, self, member))) {
         return 0;
     }
     if (member != DATA && member != OWNER) {

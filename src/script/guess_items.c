@@ -1,5 +1,5 @@
 // tellus.items on a client. There is no factory here, but a structure's entity tells its type,
-// place and direction, which is enough to find, build and turn one. The rest is the server's.
+// place and direction, which is enough to find, build, turn and remove one.
 #include "script/guess_parts.h"
 
 #include "script/placement.h"
@@ -142,8 +142,18 @@ static int rotate(lua_State *lua) {
     return 1;
 }
 
+static int remove_structure(lua_State *lua) {
+    site where;
+    tl_error error;
+    tl_entity entity = to_structure(lua, &where);
+    tl_script_try(lua, tl_entity_remove(tl_script_world(lua), entity, &error), &error);
+    tl_script_push_stand_in(lua, "what a removed structure held");
+    return 1;
+}
+
 static int get(lua_State *lua) {
-    static const luaL_Reg methods[] = {{"exists", exists}, {"rotate", rotate}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"exists", exists}, {"rotate", rotate}, {"remove", remove_structure}, {NULL, NULL}};
     const char *key = tl_script_name(lua, 2, "a property's name");
     if (tl_script_push_method(lua, methods, key)) {
         return 1;

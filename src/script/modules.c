@@ -72,10 +72,13 @@ static void run_module(lua_State *lua, const char *name, const char *path) {
 }
 
 // A client has loaded every shared file by the time that a handler runs.
-static bool is_unshared(const tl_game *game, const char *path) {
-    const tl_game_options *options = game->options;
-    return game->predicting &&
-           (options == NULL || options->read(options->files, path, &(tl_bytes){0}, NULL) != TL_OK);
+static bool is_unshared(lua_State *lua, const char *path) {
+    const tl_game_options *options = tl_script_game(lua)->options;
+    if (options == NULL) {
+        return true;
+    }
+    tl_script_charge(lua, TL_MAX_SHARED_FILES); // which the search may go through
+    return options->read(options->files, path, &(tl_bytes){0}, NULL) != TL_OK;
 }
 
 static int require(lua_State *lua) {
@@ -87,7 +90,7 @@ static int require(lua_State *lua) {
     if (lua_getfield(lua, modules, path) != LUA_TNIL) {
         return 1;
     }
-    if (is_unshared(tl_script_game(lua), path)) {
+    if (tl_script_game(lua)->predicting && is_unshared(lua, path)) {
         tl_script_push_stand_in(lua, lua_pushfstring(lua, "the unshared file %s", path));
         return 1;
     }

@@ -46,16 +46,13 @@ test("check fails a shared file or a handler that works only on the server", asy
   }
 });
 
-test("meadow and foundry pass the check, and their walks never stop", async () => {
+test("meadow and foundry pass the check, and no guess of theirs stops", async () => {
   for (const game of [meadow, path.join(meadow, "../foundry")]) {
     const { status, stdout, stderr } = await run(["check", game, "--json"]);
     assert.equal(status, 0, stderr);
     const { predictions, stops } = JSON.parse(stdout);
     assert.ok(predictions > 20);
-    assert.deepEqual(
-      stops.filter(({ command }) => command !== "build"),
-      [],
-    );
+    assert.deepEqual(stops, []);
   }
 });
 

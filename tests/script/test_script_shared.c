@@ -6,6 +6,8 @@
 #include "world/schema.h"
 #include "world/world.h"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): scripts are joined from pieces
+
 // ---- A game of several files, held as paths and texts in turn
 
 static tl_status read_listed(void *files, const char *path, tl_bytes *source, tl_error *error) {
@@ -251,6 +253,8 @@ TEST(each_unknowable_stops_a_guess_and_nothing_catches_that) {
         {"hero.hp = hero:after(1, 'heal')", "a timer's id"},
         {"tellus.items.made('coal')", "tellus.items.made"},
         {"tellus.items.build { type = 'belt', x = 5, y = 5 }:contents()", "structure.contents"},
+        {"local _ = tellus.items.build { type = 'belt', x = 5, y = 5 }:remove().coal",
+         "what a removed structure held"},
     };
     static const char *const catchers[][2] = {
         {"", ""},
@@ -344,6 +348,8 @@ TEST(a_damaged_parcel_is_refused_or_harmless) {
     close_client(&self);
     tl_game_destroy(game);
 }
+
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 int main(void) {
     const struct CMUnitTest tests[] = {

@@ -182,12 +182,14 @@ TEST(walking_in_foundry_needs_no_correction) {
 }
 
 // Returns how many entities the client gains at once.
-static int build(session *self, const char *type, int x, int y, const char *direction) {
+static int build_with(session *self, const char *type, int x, int y, const char *direction,
+                      const char *recipe) {
     const tl_schema *schema = tl_client_schema(self->client);
     const tl_shape *shape =
         tl_schema_shape(schema, TL_COMMAND, tl_schema_find(schema, TL_COMMAND, "build"));
-    const char *const names[] = {"type", "x", "y", "direction"};
-    const tl_value cells[] = {tl_text(type), tl_number(x), tl_number(y), tl_text(direction)};
+    const char *const names[] = {"type", "x", "y", "direction", "recipe"};
+    const tl_value cells[] = {tl_text(type), tl_number(x), tl_number(y), tl_text(direction),
+                              tl_text(recipe)};
     tl_value args[TL_MAX_FIELDS] = {0};
     for (size_t i = 0; i < TL_COUNT_OF(names); i++) {
         args[tl_shape_find(shape, names[i])] = tl_list(&cells[i], 1);
@@ -197,6 +199,10 @@ static int build(session *self, const char *type, int x, int y, const char *dire
     int gained = (int)tl_client_entity_count(self->client) - before;
     play(self, 0.07);
     return gained;
+}
+
+static int build(session *self, const char *type, int x, int y, const char *direction) {
+    return build_with(self, type, x, y, direction, "none");
 }
 
 TEST(building_in_foundry_needs_no_correction) {
@@ -214,9 +220,45 @@ TEST(building_in_foundry_needs_no_correction) {
     assert_int_equal(build(&self, "transport-belt", 3, 9, "north"), 0); // which turns one
     play(&self, 1);
     send(&self, "rotate", (tl_value[]){tl_bool(false), tl_number(0), tl_number(10)});
-    assert_exact(&self, 12);
+    uint32_t count = tl_client_entity_count(self.client);
+    send(&self, "remove", (tl_value[]){tl_number(1), tl_number(12)});
+    assert_int_equal(tl_client_entity_count(self.client), count - 1);
+    assert_exact(&self, 13);
     assert_int_equal(self.matches, 7);
     assert_int_equal(self.refusals, 3);
+    leave(&self);
+}
+
+static void give(session *self, const char *item) {
+    tl_world *world = tl_game_world(self->game);
+    tl_entity hero = hero_on_server(self);
+    const tl_shape *kind =
+        tl_schema_shape(tl_world_schema(world), TL_KIND, tl_entity_kind(world, hero));
+    assert_ok(tl_entity_put(world, hero, tl_shape_find(kind, "inventory"), tl_text(item),
+                            tl_number(4), &error));
+}
+
+TEST(nor_do_oblong_structures_recipes_and_faster_belts) {
+    static const char *const directions[] = {"north", "east", "south", "west"};
+    session self = {0};
+    join(&self, load_file("games/foundry/main.lua", 1, &self.log));
+    give(&self, "splitter");
+    give(&self, "assembling-machine-1");
+    give(&self, "fast-transport-belt");
+    play(&self, 1);
+    for (int i = 0; i < 4; i++) {
+        assert_int_equal(build(&self, "splitter", 3 * i - 6, 9, directions[i]), 1);
+    }
+    assert_int_equal(build_with(&self, "assembling-machine-1", 0, 12, "north", "iron-gear-wheel"),
+                     1);
+    assert_int_equal(build_with(&self, "assembling-machine-1", 4, 12, "north", "express-splitter"),
+                     0); // locked
+    assert_int_equal(build(&self, "transport-belt", -4, 13, "east"), 1);
+    play(&self, 1);
+    assert_int_equal(build(&self, "fast-transport-belt", -4, 13, "east"), 0); // in its place
+    assert_exact(&self, 8);
+    assert_int_equal(self.matches, 7);
+    assert_int_equal(self.refusals, 1);
     leave(&self);
 }
 
@@ -301,6 +343,7 @@ int main(void) {
         cmocka_unit_test(so_does_walking_by_the_tiles_of_its_cellar),
         cmocka_unit_test(walking_in_foundry_needs_no_correction),
         cmocka_unit_test(building_in_foundry_needs_no_correction),
+        cmocka_unit_test(nor_do_oblong_structures_recipes_and_faster_belts),
         cmocka_unit_test(a_reload_reaches_the_client),
         cmocka_unit_test(a_guess_that_stops_stands_and_one_that_fails_is_undone),
         cmocka_unit_test(a_client_may_go_with_spawns_still_guessed),

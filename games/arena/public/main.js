@@ -1,0 +1,50 @@
+// Arena's page: joins the game, and ties the client to the scene, the panels and the controls.
+// None of it predicts anything: the client runs the shared rules, and the page draws what it holds.
+/** @import { ArenaClient } from "../types.ts" */
+import { connect } from "/tellus/tellus.js";
+import { followConnection, showFailure } from "./connection.js";
+import { Controls } from "./controls.js";
+import { element } from "./dom.js";
+import { Game } from "./game.js";
+import { showHud } from "./hud.js";
+import { followNetwork } from "./network.js";
+import { Scene } from "./scene.js";
+import { followScores } from "./scores.js";
+
+/** @param {ArenaClient} client */
+async function askForRules(client) {
+  const answer = await client.send("describe");
+  if (!answer.ok) throw new Error(answer.reason);
+  return answer.result;
+}
+
+async function join() {
+  const name = new URLSearchParams(location.search).get("name")?.trim() || "guest";
+  /** @type {ArenaClient} */
+  const client = await connect("/ws", { name });
+  const game = new Game(client, await askForRules(client));
+  const canvas = /** @type {HTMLCanvasElement} */ (element("view"));
+  const scene = new Scene(game, canvas);
+  const controls = new Controls(game, scene, canvas);
+  followScores(game);
+  followNetwork(client);
+  followConnection(client);
+  client.on("reconnect", async (resumed) => {
+    if (!resumed) game.rules = await askForRules(client).catch(() => game.rules);
+  });
+
+  requestAnimationFrame(function frame() {
+    // A frame's own timestamp can be earlier than a key press that came before it.
+    const now = performance.now();
+    controls.update(now);
+    scene.draw(now, controls.aim);
+    showHud(game, now);
+    requestAnimationFrame(frame);
+  });
+  return { client, game, scene };
+}
+
+/** To look around from the browser's console: `(await import("/main.js")).arena`. */
+export const arena = await join().catch((error) => {
+  showFailure("Cannot enter the arena", (error.cause ?? error).message);
+});

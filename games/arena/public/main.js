@@ -21,7 +21,7 @@ async function askForRules(client) {
 async function join() {
   const name = new URLSearchParams(location.search).get("name")?.trim() || "guest";
   /** @type {ArenaClient} */
-  const client = await connect("/ws", { name });
+  const client = await connect("/ws", { name, lossy: true }); // so that the slider can drop packets
   const game = new Game(client, await askForRules(client));
   const canvas = /** @type {HTMLCanvasElement} */ (element("view"));
   const scene = new Scene(game, canvas);

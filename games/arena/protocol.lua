@@ -44,7 +44,8 @@ tellus.kind("bolt", {
 
 tellus.kind("pickup", { gift = tellus.enum { "health", "haste", "power" }, ready = tick })
 
-tellus.rewind { kinds = { "hero" }, seconds = 0.5 }
+-- Enough for a round trip of 400 ms, with the buffers at each end.
+tellus.rewind { kinds = { "hero" }, seconds = 0.7 }
 
 tellus.event("cast_result", {
   fighter = fighter,

@@ -18,7 +18,7 @@ robots.CROWD = 5
 local NAMES = { "Anvil", "Brass", "Cog", "Dynamo", "Ember", "Flint", "Gasket", "Hex" }
 local TICKS_BETWEEN_THOUGHTS = 6
 local REACTION_SECONDS = 0.5
-local WOBBLE = 1.1 -- metres by which an aim may be wide
+local WOBBLE = 1.3 -- metres by which an aim may be wide
 local DUELLING_RANGE = 10
 local TOO_CLOSE = 3
 local WOUNDED = 40
@@ -99,7 +99,7 @@ local function attack(hero, enemy)
   if not casting.is_ready(hero, skill) then return end
   local wide = math.deg(math.atan((2 * math.random() - 1) * WOBBLE, distance))
   casting.cast(hero, skill, rays.aim(hero, enemy) + wide)
-  hero.data.fire_at = clock.after(skill == "stealth" and 3 or 0.6 + 0.6 * math.random())
+  hero.data.fire_at = clock.after(skill == "stealth" and 3 or 0.8 + 0.6 * math.random())
 end
 
 ---@param hero tellus.Entity

@@ -7,6 +7,9 @@ import { colorOf } from "./palette.js";
 const MOST_ROWS = 8;
 const MOST_KILLS = 5;
 
+/** @type {Record<string, string>} */
+const VERBS = { shot: "shot", bolt: "blasted", nova: "froze" };
+
 /** @param {Fighter | undefined} fighter */
 function nameOf(fighter) {
   const name = make("b", "name", fighter?.fields.name ?? "Someone");
@@ -49,7 +52,15 @@ function showKill(game, damage) {
   const [killer, victim] = [game.fighter(damage.attacker), game.fighter(damage.victim)];
   const classes = killer?.owned || victim?.owned ? "own" : "";
   const feed = element("feed");
-  feed.append(make("li", classes, nameOf(killer), make("span", "", damage.skill), nameOf(victim)));
+  feed.append(
+    make(
+      "li",
+      classes,
+      nameOf(killer),
+      make("span", "", VERBS[damage.skill] ?? ""),
+      nameOf(victim),
+    ),
+  );
   if (feed.children.length > MOST_KILLS) feed.firstElementChild?.remove();
   if (victim?.owned) announce(2, nameOf(killer), " got you. Back in a moment…");
 }

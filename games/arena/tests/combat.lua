@@ -44,7 +44,7 @@ tellus.test("a shot crosses a pit, but no wall, and has a range", function(t)
   t.equal({ over.avatar.health, far.avatar.health, walled.avatar.health }, { 80, 100, 100 })
 end)
 
-tellus.test("a shot is judged as its sender saw, up to half a second ago", function(t)
+tellus.test("a shot is judged as its sender saw, up to 0.7 seconds ago", function(t)
   local ann, bob = stand(t, { 12, 8.5 }, { 18, 8.5 })
   local function shoot_after_dodge(ticks, ago)
     bob.avatar.y, bob.avatar.health = 8.5, 100
@@ -57,8 +57,8 @@ tellus.test("a shot is judged as its sender saw, up to half a second ago", funct
   end
   t.equal(shoot_after_dodge(6, 0), false)
   t.equal(shoot_after_dodge(6, 0.2), true)
-  t.equal(shoot_after_dodge(14, 0.5), true)
-  t.equal(shoot_after_dodge(20, 0.9), false)
+  t.equal(shoot_after_dodge(20, 0.7), true)
+  t.equal(shoot_after_dodge(25, 0.9), false)
 end)
 
 tellus.test("a cast on cooldown is refused, and does nothing", function(t)

@@ -48,7 +48,9 @@ test("its own tests pass", async () => {
 });
 
 test("tellus check finds nothing, and nor do many invented commands", async () => {
-  assert.deepEqual(await succeed("check", foundry), { failures: 0, unsaved: 0 });
+  const { predictions, ...found } = await succeed("check", foundry);
+  assert.deepEqual(found, { failures: 0, unsaved: 0, client_failures: 0, stops: [] });
+  assert.ok(predictions > 0);
   const invented = await runJson(foundry, "--ticks=1000", "--bots=30", "--invent");
   assert.deepEqual([invented.failures, invented.unsaved], [0, 0], invented.stderr);
 });

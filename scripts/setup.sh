@@ -61,11 +61,12 @@ need() {
     esac
 }
 
-# need_npm_packages FOLDER [PACKAGE]. Naming a package asks for the development ones too.
+# need_npm_packages FOLDER [PACKAGE]. Naming a package asks for the development ones too, and
+# those that are there already are kept.
 need_npm_packages() {
     need nodejs has node
     need npm has npm
-    if [ $# = 2 ]; then
+    if [ $# = 2 ] || [ -d "$1/node_modules/typescript" ]; then
         npm_scope=--include=dev
     fi
     installed=$1/node_modules/.package-lock.json
@@ -79,7 +80,8 @@ need_npm_packages() {
 }
 
 need_lua_source() {
-    if [ ! -e "$lua_folder/lapi.c" ] || ! grep -qs 'LUA_VERSION_NUM[[:space:]]*504' "$lua_folder/lua.h"; then
+    if [ ! -e "$lua_folder/lapi.c" ] ||
+        ! grep -qs 'LUA_VERSION_NUM[[:space:]]*504' "$lua_folder/lua.h"; then
         wants_lua=true
         if is_debian_12; then
             need dpkg-dev has dpkg-source
@@ -191,7 +193,7 @@ apt_get_source() (
                 -e 's/^Types:.*/Types: deb-src/' "$file" >"$1/sources/${file##*/}"
         fi
     done
-    cd "$1"
+    cd "$1" || exit
     package=$2
     set -- -qq -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts="$PWD/sources" \
         -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)"
@@ -199,18 +201,22 @@ apt_get_source() (
     apt-get "$@" source "$package" >/dev/null
 )
 
+ask_for_lua() {
+    echo "The page needs the source of Lua 5.4, best of the release that the server links:" \
+        "put the files of its src folder (see lua.org) in $lua_folder, or name their folder" \
+        "in TELLUS_LUA_SOURCE." >&2
+    exit 1
+}
+
 # The page's VM is built from the same source as the server's liblua5.4, patches and all.
 fetch_lua() {
     if [ -n "${TELLUS_LUA_SOURCE-}" ] || ! is_debian_12; then
-        echo "The page needs the source of Lua 5.4, best of the release that the server links:" \
-            "put the files of its src folder (see lua.org) in $lua_folder, or name their folder" \
-            "in TELLUS_LUA_SOURCE." >&2
-        exit 1
+        ask_for_lua
     fi
     echo "Fetching with apt-get: the source of lua5.4, into $lua_folder"
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
-    apt_get_source "$scratch" lua5.4
+    apt_get_source "$scratch" lua5.4 || ask_for_lua
     mkdir -p "$lua_folder"
     : >"$lua_folder/lua5.4-deb-multiarch.h" # Debian's own build makes it, for paths of modules
     cp "$scratch"/lua5.4-*/src/*.[ch] "$lua_folder"

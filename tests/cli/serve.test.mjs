@@ -101,6 +101,24 @@ test("the browser client is served from beside the program, or is said to be mis
   }
 });
 
+test("the browser client is gzipped for those who take that", async (t) => {
+  const folder = makeFolder({ "web/tellus.js": "plain", "web/tellus.js.gz": "packed" });
+  const command = path.join(folder, "tellus");
+  fs.copyFileSync(program, command);
+  const server = await serve(t, makeGame(), [], { command });
+  for (const [accepted, body, encoding] of [
+    ["gzip, deflate, br", "packed", "gzip"],
+    ["br, gzip", "packed", "gzip"],
+    ["gzip;q=0", "plain"],
+    ["identity", "plain"],
+  ]) {
+    const headers = `Accept-Encoding: ${accepted}\r\n`;
+    const answer = await request(server.port, "/tellus/tellus.js", { headers });
+    assert.deepEqual([String(answer.body), answer.header("Content-Encoding")], [body, encoding]);
+    assert.match(answer.header("Content-Type"), /javascript/);
+  }
+});
+
 test("the seed decides the world", async (t) => {
   const game = makeGame('tellus.on("start", function() print("drew", math.random(1 << 30)) end)');
   const draw = async (seed) => {

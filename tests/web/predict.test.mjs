@@ -50,9 +50,9 @@ async function visit(page, server, options) {
 }
 
 /** Joins the range, 200 ms away. `ann.news` has all that enters and leaves from then on. */
-async function enterRange(t, page, game = makeRange(), args = []) {
+async function enterRange(t, page, { game = makeRange(), args = [], options } = {}) {
   const server = await serve(t, game, args);
-  await visit(page, server);
+  await visit(page, server, options);
   await page.evaluate(async () => {
     await until(() => ann.predicting);
     ann.simulate({ rtt: 0.2 });
@@ -158,6 +158,20 @@ const cases = {
     assert.equal(seen.stats.mismatches, 0);
   },
 
+  async "going from the present back to the delayed time is no rewind"(t, page) {
+    await enterRange(t, page, { options: { delay: 0.3 } });
+    const cues = await page.evaluate(async () => {
+      const cues = [...ann.avatar.cues()];
+      const sent = ann.send("shoot");
+      cues.push(...ann.avatar.cues());
+      await sent;
+      ann.predicting = false;
+      await watch((now) => cues.push(...ann.avatar.cues(now)));
+      return cues.map(({ type }) => type);
+    });
+    assert.deepEqual(cues, ["snap", "play"]);
+  },
+
   async "a refusal rolls back, and the page learns why"(t, page) {
     await enterRange(t, page);
     const seen = await page.evaluate(async () => {
@@ -247,7 +261,7 @@ const cases = {
 
   async "an edited rule reaches the page"(t, page) {
     const game = makeRange();
-    const server = await enterRange(t, page, game, ["--watch"]);
+    const server = await enterRange(t, page, { game, args: ["--watch"] });
     save(game, "rules.lua", rules.replace("WAGE = 1", "WAGE = 100"));
     await server.logged(/Z reloaded /);
     const guessed = await page.evaluate(async () => {

@@ -99,6 +99,10 @@ tl_status tl_world_reply(tl_world *world, tl_value result, tl_error *error);
 // the present tick unless the command rewinds, and never later.
 double tl_world_seen_tick(const tl_world *world);
 
+// The tick for which the running command was predicted, or its input made. It is the present one
+// unless that came late, by at most half a second, and it never falls for any one player.
+uint64_t tl_world_sent_tick(const tl_world *world);
+
 // Whether this is a client's world of guesses.
 bool tl_world_is_predicted(const tl_world *world);
 

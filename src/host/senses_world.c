@@ -121,7 +121,7 @@ tl_status tl_local_player_repeat_input(tl_local_player *player, tl_error *error)
         return TL_OK;
     }
     tl_status status = tl_world_submit_row(player->world, player->id, player->sent + 1,
-                                           player->input, player->input_row, TL_SEEN_NOW, error);
+                                           player->input, player->input_row, TL_NO_CLAIMS, error);
     player->sent += status == TL_OK;
     return status == TL_FULL ? TL_OK : status;
 }

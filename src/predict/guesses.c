@@ -147,6 +147,7 @@ static bool run_command(tl_forecast *self, tl_pending *command) {
     tl_writer_clear(&world->payload);
     tl_row_write(&world->payload, tl_message_part(self, TL_COMMAND, command->command), command->row,
                  &(tl_naming){self, .write = write_twin});
+    tl_claims_write(&world->payload, (tl_claims){TL_SEEN_NOW, command->tick});
     if (world->payload.failed) {
         return false;
     }

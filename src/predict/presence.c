@@ -173,12 +173,16 @@ static void welcome_stirrers(tl_forecast *self) {
 
 // A step that the server adds to one that has been seen to end, as at the corner of a path, is
 // played from its start. So the entity has waited for it, and trails the present from then on.
+// A step that proves to have begun late plays on as it was, and so runs ahead of the present.
 static void follow_steps(tl_forecast *self, tl_presence *presence, const tl_guess *guess) {
     const tl_act *act = tl_guess_act(guess, tl_replica_find(&self->client->replica, presence->id));
     const tl_act *shown = presence->act;
     double drawn = drawn_now(self);
     double now = present_at(self, drawn) + 1;
-    if (guess != NULL && guess->act != NULL) {
+    if (act != NULL && shown != NULL &&
+        tl_animation_hash(act->queue, 0) == tl_animation_hash(shown->queue, 0)) {
+        presence->lag -= (double)act->began - (double)shown->began;
+    } else if (guess != NULL && guess->act != NULL) {
         presence->lag = 0;
     } else if (act != NULL && shown != NULL && tl_animation_count(act->queue) > 1 &&
                tl_animation_hash(act->queue, 1) == tl_animation_hash(shown->queue, 0) &&

@@ -21,16 +21,14 @@ tl_change tl_guess_compare(const tl_guess *was, const tl_copy *old_copy, const t
     return change;
 }
 
-// The server may have added steps since. When a step began matters only if it goes somewhere.
+// The server may have added steps since, or have begun this one late.
 static bool was_taken(const tl_act *guessed, const tl_act *act) {
     const tl_animation *queue = tl_act_queue(act, NULL);
+    bool found = false;
     for (int age = 0; age < tl_animation_count(queue); age++) {
-        if (tl_animation_hash(queue, age) == tl_animation_hash(guessed->queue, 0)) {
-            return age > 0 || act == NULL || act->began == guessed->began ||
-                   !tl_act_is_under_way(guessed, guessed->began);
-        }
+        found |= tl_animation_hash(queue, age) == tl_animation_hash(guessed->queue, 0);
     }
-    return false;
+    return found;
 }
 
 // A reference to a guessed spawn is right if it now names that one's match. Those of a spawn's own

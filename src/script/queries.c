@@ -108,10 +108,15 @@ static int tick(lua_State *lua) {
     return 1;
 }
 
+static int sent_tick(lua_State *lua) {
+    lua_pushinteger(lua, (lua_Integer)tl_world_sent_tick(tl_script_world(lua)));
+    return 1;
+}
+
 void tl_script_open_queries(lua_State *lua) {
     static const luaL_Reg functions[] = {
-        {"all", all},       {"nearby", nearby}, {"nearest", nearest},
-        {"in_box", in_box}, {"tick", tick},     {NULL, NULL},
+        {"all", all},   {"nearby", nearby},       {"nearest", nearest}, {"in_box", in_box},
+        {"tick", tick}, {"sent_tick", sent_tick}, {NULL, NULL},
     };
     luaL_setfuncs(lua, functions, 0);
 }

@@ -79,7 +79,7 @@ static tl_status refuse_unread(tl_world *world, tl_viewer *viewer, uint16_t why,
     return TL_OK;
 }
 
-static tl_status submit(tl_world *world, tl_viewer *viewer, int command, uint64_t seen,
+static tl_status submit(tl_world *world, tl_viewer *viewer, int command, tl_claims claims,
                         tl_reader *reader, tl_error *error) {
     const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command);
     const tl_part *part = &plan->parts[TL_PART_MESSAGE];
@@ -90,7 +90,7 @@ static tl_status submit(tl_world *world, tl_viewer *viewer, int command, uint64_
     if (status == TL_OK) {
         status = tl_expect_end(reader)
                      ? tl_world_submit_row(world, viewer->player, viewer->last_command + 1, command,
-                                           row, seen, error)
+                                           row, claims, error)
                      : TL_FAIL(error, TL_MALFORMED, "it is too long");
         tl_row_release(&world->pool, part, row);
     }
@@ -124,7 +124,7 @@ static tl_status take_command(tl_server *server, tl_viewer *viewer, tl_reader *r
     if (when.verdict == TL_RUN_LATER) {
         return TL_FULL;
     }
-    TL_TRY(when.verdict == TL_RUN_NOW ? submit(world, viewer, command, when.seen, reader, error)
+    TL_TRY(when.verdict == TL_RUN_NOW ? submit(world, viewer, command, when.claims, reader, error)
                                       : refuse_unread(world, viewer, TL_UNTIMELY_INPUT, error));
     tl_timing_note(server, viewer, when);
     return TL_OK;

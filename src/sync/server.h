@@ -71,6 +71,7 @@ typedef struct tl_shipment {
 // Of a client's commands that are for a certain tick.
 typedef struct tl_timing {
     uint64_t last_input;    // the tick that it was for
+    uint64_t last_sent;     // likewise, of any that could have been late
     uint64_t held;          // by sequence modulo 64: inputs that want no answer
     uint32_t marked;        // the last command of which a mark has told
     uint64_t marked_packet; // that first did
@@ -238,9 +239,9 @@ typedef struct tl_appointment {
         TL_RUN_LATER,
         TL_RUN_NEVER
     } verdict;
-    bool timed, input, held;
+    bool may_be_timed, timed, input, held;
     uint64_t tick;
-    uint64_t seen;
+    tl_claims claims;
 } tl_appointment;
 
 tl_appointment tl_timing_read(const tl_server *server, const tl_viewer *viewer, tl_manner manner,

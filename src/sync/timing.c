@@ -24,14 +24,15 @@ static uint64_t read_near(tl_reader *reader, int bits, uint64_t near) {
 tl_appointment tl_timing_read(const tl_server *server, const tl_viewer *viewer, tl_manner manner,
                               tl_reader *reader) {
     uint64_t next = server->world->tick + 1;
-    tl_appointment when = {.input = manner.input, .tick = next, .seen = TL_SEEN_NOW};
-    when.timed = (manner.predicted || manner.input) && tl_read_flag(reader);
+    tl_appointment when = {.input = manner.input, .tick = next, .claims = TL_NO_CLAIMS};
+    when.may_be_timed = manner.predicted || manner.input;
+    when.timed = when.may_be_timed && tl_read_flag(reader);
     if (when.timed) {
         when.tick = read_near(reader, TL_STAMP_BITS, next);
     }
     when.held = manner.input && tl_read_flag(reader);
     if (manner.rewinds && tl_read_flag(reader)) {
-        when.seen = read_near(reader, TL_SEEN_BITS, next * TL_SEEN_PARTS);
+        when.claims.seen = read_near(reader, TL_SEEN_BITS, next * TL_SEEN_PARTS);
     }
 
     double early = (double)(int64_t)(when.tick - next) / tl_server_tick_rate(server);
@@ -41,6 +42,10 @@ tl_appointment tl_timing_read(const tl_server *server, const tl_viewer *viewer, 
     } else if (early > 0 && early <= EARLIEST_SECONDS) {
         when.verdict = TL_RUN_LATER;
     }
+    uint64_t grace = (uint64_t)(LATEST_SECONDS * tl_server_tick_rate(server));
+    uint64_t earliest = TL_MAX(next - TL_MIN(grace, next - 1), viewer->timing.last_sent);
+    uint64_t sent = TL_MAX(TL_MAX(when.tick, earliest), viewer->first_tick + 1);
+    when.claims.sent = sent < next ? sent : 0;
     return when;
 }
 
@@ -55,6 +60,9 @@ void tl_timing_note(const tl_server *server, tl_viewer *viewer, tl_appointment k
     timing->held = kept.held ? timing->held | bit : timing->held & ~bit;
     if (kept.input && kept.verdict == TL_RUN_NOW) {
         timing->last_input = kept.tick;
+    }
+    if (kept.may_be_timed && kept.verdict == TL_RUN_NOW) {
+        timing->last_sent = kept.claims.sent != 0 ? kept.claims.sent : server->world->tick + 1;
     }
     if (kept.timed) {
         keep_marking(server, timing);

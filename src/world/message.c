@@ -29,16 +29,29 @@ uint32_t tl_world_last_sequence(const tl_world *world, tl_player player) {
     return tl_queue_last_sequence(world->queue, player);
 }
 
-// A payload is the row, and for a command that rewinds perhaps a flag and the moment seen.
+void tl_claims_write(tl_writer *payload, tl_claims claims) {
+    bool saw = claims.seen != TL_SEEN_NOW;
+    if ((saw || claims.sent != 0) && tl_write_flag(payload, saw)) {
+        tl_write_count(payload, claims.seen);
+    }
+    if (claims.sent != 0) {
+        tl_write_flag(payload, true);
+        tl_write_count(payload, claims.sent);
+    }
+}
+
+static uint64_t read_claim(tl_reader *payload, uint64_t otherwise) {
+    return !tl_reader_is_at_end(payload) && tl_read_flag(payload)
+               ? tl_read_count(payload, UINT64_MAX)
+               : otherwise;
+}
+
 tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequence, int command,
-                              const tl_cell *row, uint64_t seen, tl_error *error) {
+                              const tl_cell *row, tl_claims claims, tl_error *error) {
     const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command);
     tl_writer_clear(&world->payload);
     tl_row_write(&world->payload, &plan->parts[TL_PART_MESSAGE], row, NULL);
-    if (seen != TL_SEEN_NOW) {
-        tl_write_flag(&world->payload, true);
-        tl_write_count(&world->payload, seen);
-    }
+    tl_claims_write(&world->payload, claims);
     if (world->payload.failed) {
         return TL_OUT_OF_MEMORY(error);
     }
@@ -53,7 +66,7 @@ tl_status tl_player_submit(tl_world *world, tl_player player, uint32_t sequence,
     TL_TRY(tl_schema_require(world->schema, TL_COMMAND, command, &plan, error));
     TL_TRY(tl_row_make(&world->pool, plan, args, row, error));
     tl_status status =
-        tl_world_submit_row(world, player, sequence, command, row, TL_SEEN_NOW, error);
+        tl_world_submit_row(world, player, sequence, command, row, TL_NO_CLAIMS, error);
     tl_row_release(&world->pool, &plan->parts[TL_PART_MESSAGE], row);
     return status;
 }
@@ -109,11 +122,11 @@ tl_status tl_world_run_command(tl_world *world, const tl_command *command, tl_er
     tl_status status =
         check_args(world, plan, args, (tl_reference_rule){.sender = player}, refusal);
     if (status == TL_OK && world->rules.command != NULL) {
-        bool claims =
-            plan->manner.rewinds && !tl_reader_is_at_end(&reader) && tl_read_flag(&reader);
-        world->seen = claims ? tl_read_count(&reader, UINT64_MAX) : TL_SEEN_NOW;
+        uint64_t seen = read_claim(&reader, TL_SEEN_NOW);
+        world->claims =
+            (tl_claims){plan->manner.rewinds ? seen : TL_SEEN_NOW, read_claim(&reader, 0)};
         status = call_rule(world, player, command->number, args, refusal);
-        world->seen = TL_SEEN_NOW;
+        world->claims = TL_NO_CLAIMS;
     }
     tl_row_release(&world->pool, part, row);
     return status;
@@ -185,7 +198,11 @@ tl_status tl_world_reply(tl_world *world, tl_value result, tl_error *error) {
 }
 
 double tl_world_seen_tick(const tl_world *world) {
-    return TL_MIN((double)world->seen / TL_SEEN_PARTS, (double)world->tick);
+    return TL_MIN((double)world->claims.seen / TL_SEEN_PARTS, (double)world->tick);
+}
+
+uint64_t tl_world_sent_tick(const tl_world *world) {
+    return world->claims.sent != 0 ? TL_MIN(world->claims.sent, world->tick) : world->tick;
 }
 
 // ---- For predictors

@@ -62,7 +62,7 @@ tl_world *tl_world_create(const tl_schema *schema, const tl_world_options *optio
         .allocator = &world->pool.allocator,
         .tick = given.first_tick,
         .random = {given.seed},
-        .seen = TL_SEEN_NOW,
+        .claims = TL_NO_CLAIMS,
         .last_entity = (tl_entity)given.scene << 48,
         .spare_record = TL_ABSENT,
         .commands_per_tick = given.commands_per_tick != 0 ? given.commands_per_tick : 8192,

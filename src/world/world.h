@@ -121,6 +121,16 @@ typedef struct tl_answer {
     tl_letter said; // the reason; or else a result with entities named by id, or nothing
 } tl_answer;
 
+// What a command's sender says of time. It follows the row in a payload:
+//
+//   flag [count seen]  flag [count sent]       or as much of that as has a flag set
+typedef struct tl_claims {
+    uint64_t seen; // or TL_SEEN_NOW
+    uint64_t sent; // the tick that a late command was for, or zero
+} tl_claims;
+
+#define TL_NO_CLAIMS ((tl_claims){.seen = TL_SEEN_NOW})
+
 typedef struct tl_match {
     uint64_t distance; // squared
     tl_entity entity;
@@ -137,7 +147,7 @@ struct tl_world {
     bool in_rule;
     bool rule_failed;
     tl_letter *reply; // of the command whose rule is running, or NULL
-    uint64_t seen;    // what its sender claims to have seen, or TL_SEEN_NOW
+    tl_claims claims; // of that command
     bool predicted;
     tl_blob *shared;
     uint32_t sharings; // times that it has changed
@@ -320,7 +330,9 @@ uint16_t tl_schema_follow_command(const tl_schema *schema, const tl_plan *comman
 // As tl_player_submit, for arguments that are bytes already, or a row.
 tl_status tl_world_submit(tl_world *world, const tl_command *command, tl_error *error);
 tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequence, int command,
-                              const tl_cell *row, uint64_t seen, tl_error *error);
+                              const tl_cell *row, tl_claims claims, tl_error *error);
+
+void tl_claims_write(tl_writer *payload, tl_claims claims);
 
 // Runs a command as its turn in the queue would, but leaves no answer.
 tl_status tl_world_run_command(tl_world *world, const tl_command *command, tl_error *refusal);

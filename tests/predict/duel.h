@@ -94,7 +94,7 @@ static inline void check(tl_world *world, tl_status status) {
 }
 
 static inline const char *shoot(tl_world *world, tl_player player, tl_entity hero) {
-    double tick = (double)tl_world_tick(world);
+    double tick = (double)tl_world_sent_tick(world);
     tl_pose pose = tl_entity_pose(world, hero);
     if (tick < tl_entity_get(world, hero, READY).number) {
         return "not yet";

@@ -58,6 +58,22 @@ TEST(forged_ticks_gain_no_more_than_was_saved_up) {
     }
 }
 
+TEST(forged_ticks_shorten_no_cooldown) {
+    duel *game = duel_open(2, near, true);
+    tl_random random = {2};
+    uint64_t since = tl_world_tick(game->world);
+    for (int frame = 0; frame < 8 * RATE * FRAMES; frame++) {
+        tl_clock honest = game->client->clock;
+        game->client->clock.ahead -= (double)tl_random_below(&random, 50);
+        (void)tl_client_send(game->client, SHOOT, NULL, NULL);
+        game->client->clock = honest;
+        duel_frame(game);
+    }
+    uint64_t ticks = tl_world_tick(game->world) - since;
+    assert_in_range(game->shots_run, ticks / COOLDOWN / 2, (ticks + RATE / 2) / COOLDOWN + 1);
+    duel_close(game);
+}
+
 TEST(a_client_that_was_asleep_sends_no_burst) {
     duel *game = duel_open(3, near, true);
     duel_hold(game, 1, 0);
@@ -145,6 +161,7 @@ int main(void) {
         cmocka_unit_test(a_held_input_runs_once_on_each_tick),
         cmocka_unit_test(sending_more_inputs_gains_nothing_and_is_refused),
         cmocka_unit_test(forged_ticks_gain_no_more_than_was_saved_up),
+        cmocka_unit_test(forged_ticks_shorten_no_cooldown),
         cmocka_unit_test(a_client_that_was_asleep_sends_no_burst),
         cmocka_unit_test(inputs_are_repeated_so_that_a_lost_packet_holds_up_none),
         cmocka_unit_test(the_delay_and_the_lead_follow_the_jitter_and_time_never_runs_back),

@@ -176,6 +176,23 @@ TEST(a_spawn_is_one_entity_that_never_jumps_and_its_event_comes_once) {
     duel_close(game);
 }
 
+TEST(a_command_that_is_held_up_keeps_its_tick_and_its_step_plays_on) {
+    duel *game = duel_open(4, far, true);
+    game->muted = true;
+    duel_send(game, SHOOT, NULL);
+    double ready = tl_client_get(game->client, duel_find(game, HERO), READY).number;
+    double longest = longest_move(game, BOLT, 0.3);
+    game->muted = false;
+    while (game->shots_run == 0) {
+        longest = fmax(longest, longest_move(game, BOLT, 0.001));
+    }
+    assert_true((double)tl_world_tick(game->world) > ready - COOLDOWN + 5);
+    assert_true(tl_entity_get(game->world, game->hero, READY).number == ready);
+    assert_true(fmax(longest, longest_move(game, BOLT, 2)) < 1.5 * 10 / (RATE * FRAMES));
+    assert_int_equal(duel_corrections(game), 0);
+    duel_close(game);
+}
+
 TEST(a_refusal_takes_back_fields_spawns_and_removals_and_says_why) {
     duel *game = duel_open(5, far, true);
     tl_entity_spawn(game->world, COIN, 0, (tl_pose){0}, NULL);
@@ -320,6 +337,7 @@ int main(void) {
         cmocka_unit_test(whatever_goes_wrong_the_game_is_told_of_each_change_and_ends_up_right),
         cmocka_unit_test(a_wrong_move_glides_back_to_the_truth),
         cmocka_unit_test(a_spawn_is_one_entity_that_never_jumps_and_its_event_comes_once),
+        cmocka_unit_test(a_command_that_is_held_up_keeps_its_tick_and_its_step_plays_on),
         cmocka_unit_test(a_refusal_takes_back_fields_spawns_and_removals_and_says_why),
         cmocka_unit_test(a_step_that_was_guessed_right_plays_once),
         cmocka_unit_test(a_step_that_the_server_adds_at_the_end_of_a_guess_plays_from_its_start),

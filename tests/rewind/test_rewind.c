@@ -19,7 +19,7 @@ static tl_rewind *attach(tl_world *world, tl_allocator allocator) {
 
 // As if a command's rule were running.
 static void claim(tl_world *world, double tick) {
-    world->seen = (uint64_t)(tick * TL_SEEN_PARTS);
+    world->claims.seen = (uint64_t)(tick * TL_SEEN_PARTS);
 }
 
 static void walk(tl_world *world, tl_entity entity, tl_pose to, double seconds) {
@@ -68,7 +68,7 @@ static void compare_with_drawing(const test_peer *peer, const tl_rewind *rewind,
                 "%zu at %g of %d: drawn %g, %g, %g; seen %g, %g, %g", serial, tick,
                 (int)rig->world->tick, drawn.x, drawn.z, drawn.facing, seen.x, seen.z, seen.facing);
     }
-    rig->world->seen = TL_SEEN_NOW;
+    rig->world->claims.seen = TL_SEEN_NOW;
 }
 
 static void agrees_with_a_client(uint64_t seed) {
@@ -121,7 +121,7 @@ static void check_query(test_rig *rig, tl_rewind *rewind, tl_random *random) {
         next += listed;
     }
     assert_int_equal(next, found.count);
-    world->seen = TL_SEEN_NOW;
+    world->claims.seen = TL_SEEN_NOW;
 }
 
 // Puts in its place one that has loaded what it saves, and knows of no change since.
@@ -173,7 +173,7 @@ static double x_seen(const tl_rewind *rewind, tl_entity entity, double tick) {
     tl_pose pose;
     claim(rewind->world, tick);
     bool existed = tl_rewind_pose(rewind, entity, &pose);
-    rewind->world->seen = TL_SEEN_NOW;
+    rewind->world->claims.seen = TL_SEEN_NOW;
     return existed ? pose.x : -1;
 }
 

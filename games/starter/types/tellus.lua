@@ -479,6 +479,10 @@ function tellus.seen_tick() end
 ---@return integer
 function tellus.tick() end
 
+---The tick for which the running command was predicted: the current one, unless it came late.
+---@return integer
+function tellus.sent_tick() end
+
 ---Starts a timer that fires once.
 ---@param seconds number
 ---@param name string

@@ -52,7 +52,9 @@ tellus.items.handler("crane", {
 tellus.items.declare {
   items = { ore = { stack = 10, tile = "o" }, coal = { fuel = 4e6 }, plate = {}, gear = {} },
   recipes = {
-    plate = { category = "smelting", seconds = 1, ingredients = { ore = 1 }, products = { plate = 1 } },
+    plate = {
+      category = "smelting", seconds = 1, ingredients = { ore = 1 }, products = { plate = 1 },
+    },
     gear = { seconds = 2, ingredients = { plate = 2 }, products = { gear = 1 } },
   },
   structures = {
@@ -60,7 +62,9 @@ tellus.items.declare {
     tunnel = { handler = "tunnel", speed = 8, reach = 5 },
     splitter = { handler = "splitter", speed = 8 },
     arm = { handler = "arm", cycle = 20 },
-    drill = { handler = "drill", width = 2, height = 2, speed = 1, ports = { { x = -0.5, y = -1.3 } } },
+    drill = {
+      handler = "drill", width = 2, height = 2, speed = 1, ports = { { x = -0.5, y = -1.3 } },
+    },
     furnace = { handler = "furnace", width = 2, height = 2, speed = 1, power = 90000 },
     assembler = { handler = "assembler", width = 3, height = 3, speed = 1 },
     chest = { handler = "chest", stacks = 2 },

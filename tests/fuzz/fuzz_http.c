@@ -124,8 +124,9 @@ static void start_server(void) {
     rig.guests = (tl_guests){.gate = &rig.gate, .max_joins = 1, .max_joins_per_address = 1};
     rig.log = (tl_log){fopencookie(NULL, "w", (cookie_io_functions_t){.write = check_log}),
                        .unrationed = true};
-    rig.site = (tl_site){rig.public_folder, rig.public_folder, &rig.log, .guests = &rig.guests,
-                         .origins = "https://example.com,http://localhost:5173"};
+    rig.site =
+        (tl_site){rig.public_folder, rig.public_folder, .log = &rig.log, .guests = &rig.guests,
+                  .origins = "https://example.com,http://localhost:5173"};
     tl_sockets_options options = {
         &rig.site,
         MAX_MESSAGE,

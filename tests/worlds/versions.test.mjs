@@ -3,6 +3,7 @@
 //
 // Each was played on tests/cli/attic by `run` and then by `serve`, with guests, a migration, a ban, a
 // kick and a handler that was stopped. Its server was killed, so it ends in a run of the journal.
+// Beside it are worlds of foundry and arena, as those games then were, for their native systems.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
@@ -18,14 +19,14 @@ const versions = fs.readdirSync(here).filter((name) => /^\d+$/.test(name));
 const KEY = "01".repeat(32);
 const GUEST = { credential: "a".repeat(32), name: "Zoë" };
 
-function copyOf(version) {
-  const folder = makeFolder({ "world.db": fs.readFileSync(path.join(here, version, "world.db")) });
+function copyOf(version, file = "world.db") {
+  const folder = makeFolder({ "world.db": fs.readFileSync(path.join(here, version, file)) });
   fs.writeFileSync(path.join(folder, "token.key"), KEY, { mode: 0o600 });
   return folder;
 }
 
-async function replay(folder, option) {
-  const { status, stdout, stderr } = await run(["replay", folder, option]);
+async function replay(folder, ...options) {
+  const { status, stdout, stderr } = await run(["replay", folder, ...options]);
   assert.equal(status, 0, stderr);
   return JSON.parse(stdout);
 }
@@ -72,5 +73,18 @@ for (const version of versions) {
     assert.equal(players.length, saved.players.length);
     assert.equal(players.find(guest).id, saved.players.find(guest).id);
     assert.notEqual(players.find(guest).avatar, saved.players.find(guest).avatar);
+  });
+}
+
+for (const [file, tick, hash] of [
+  ["foundry.db", 400, "e93c1f388d977103"],
+  ["arena.db", 175, "59375f0e01ce7893"],
+]) {
+  test(`${file} of version 1 replays, and its last snapshot loads`, async () => {
+    for (const from of [0, tick]) {
+      const result = await replay(copyOf("1", file), "--json", `--from=${from}`);
+      assert.deepEqual([result.from, result.hash, result.mismatches], [from, hash, 0]);
+      assert.equal(result.verified, from < tick); // no hash follows the last snapshot
+    }
   });
 }

@@ -1,6 +1,7 @@
 -- Fighters, players and robots alike: their lives, and the score.
 
 local buffs = require "buffs"
+local stealth = require "stealth"
 
 local fighters = {}
 
@@ -18,7 +19,7 @@ local function safest_place()
   for _, place in ipairs(tellus.tiles.find("S")) do
     local room = FAR
     for _, hero in ipairs(tellus.all("hero")) do
-      if not buffs.has(hero, "stealth") then room = math.min(room, hero:distance(place)) end
+      if stealth.in_sight(hero) then room = math.min(room, hero:distance(place)) end
     end
     if room > most_room then best, most_room = place, room end
   end

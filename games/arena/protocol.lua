@@ -4,6 +4,8 @@ local buffs = require "buffs"
 local clock = require "clock"
 local skills = require "skills"
 
+local LAST_TICK = 0xFFFFFFFF
+
 -- Everyone sees the whole arena, so who hears an event says nothing of where anyone is.
 tellus.game {
   name = "arena",
@@ -15,7 +17,7 @@ tellus.game {
 
 local buff = tellus.enum(buffs.NAMES)
 local skill = tellus.enum(skills.NAMES)
-local tick = tellus.int(0, 0xFFFFFFFF)
+local tick = tellus.int(0, LAST_TICK)
 local metres = tellus.fixed(0, 40)
 
 -- A line of the scoreboard. It outlives its heroes and has no place, so it is what events name.
@@ -35,6 +37,7 @@ tellus.kind("hero", {
   health = tellus.int(0, 100, { default = 100 }),
   buffs = tellus.map(buff, tick, #buffs.NAMES), -- when each ends
   ready = tellus.map(skill, tick, #skills.NAMES, { visible = "owner" }),
+  hidden_until = tellus.int(0, LAST_TICK, { visible = "server" }),
 })
 
 tellus.kind("bolt", {

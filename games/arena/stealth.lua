@@ -4,6 +4,7 @@
 tellus.shared()
 
 local buffs = require "buffs"
+local clock = require "clock"
 
 local stealth = {}
 
@@ -14,12 +15,15 @@ tellus.timer("reappear", function(hero) hero:show(nil) end)
 function stealth.begin(hero)
   buffs.give(hero, "stealth")
   hero:show("never")
-  hero:after(buffs.BY_NAME.stealth.seconds, "reappear")
+  hero.hidden_until = hero.buffs.stealth
+  hero:after((hero.buffs.stealth - tellus.tick()) / clock.RATE, "reappear")
 end
 
+---A late cast ends the buff as of when it was sent, but the hero was hidden until now.
 ---@param hero tellus.Entity
 function stealth.drop(hero)
   if not buffs.has(hero, "stealth") then return end
+  hero.hidden_until = math.min(hero.buffs.stealth, tellus.tick())
   buffs.give(hero, "stealth", 0)
   hero:show(nil)
 end
@@ -28,7 +32,7 @@ end
 ---@param hero tellus.Entity
 ---@return boolean
 function stealth.in_sight(hero)
-  return (hero.buffs.stealth or 0) <= tellus.seen_tick()
+  return hero.hidden_until <= tellus.seen_tick()
 end
 
 return stealth

@@ -39,6 +39,12 @@ export class Effects {
     });
   }
 
+  /** A ring that closes in, to lead the eye.
+   * @type {(centre: Point, color: string) => void} */
+  beacon(centre, color) {
+    this.#add(900, (pen, age) => ring(pen, centre, 1 + 7 * (1 - easeOut(age)), color, 0.2));
+  }
+
   /** @type {(centre: Point, color: string, count: number, reach: number) => void} */
   sparks(centre, color, count, reach) {
     const flights = Array.from({ length: count }, () => ({

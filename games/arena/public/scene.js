@@ -21,7 +21,7 @@ export class Scene {
   /** From metres to the canvas's pixels. */
   #view = new DOMMatrix();
 
-  /** Where each fighter's hero was last drawn. Events name no place, so their effects go here.
+  /** Where each fighter's hero was last drawn, which is where its damage and buffs are shown.
    * @type {WeakMap<object, Point>} */
   places = new WeakMap();
 
@@ -41,6 +41,11 @@ export class Scene {
     this.#canvas = canvas;
     this.#pen = /** @type {Pen} */ (canvas.getContext("2d"));
     game.client.on("event", (event) => this.#show(event));
+    game.client.on("enter", (entity) => {
+      if (entity.kind === "hero" && entity.owned) {
+        this.#effects.beacon({ ...entity.newestPose() }, TINTS.shield);
+      }
+    });
   }
 
   /** The place under a point of the window.

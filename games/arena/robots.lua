@@ -5,6 +5,7 @@ local casting = require "casting"
 local clock = require "clock"
 local fighters = require "fighters"
 local hits = require "hits"
+local map = require "map"
 local movement = require "movement"
 local pickups = require "pickups"
 local rays = require "rays"
@@ -22,7 +23,7 @@ local WOBBLE = 1.3 -- metres by which an aim may be wide
 local DUELLING_RANGE = 10
 local TOO_CLOSE = 3
 local WOUNDED = 40
-local DETOUR = 5 -- metres, for a pickup
+local DETOUR = 3 -- metres, for a pickup
 local FAR = 40
 
 ---Adds or dismisses robots to make up the crowd. An arena with no players has none.
@@ -110,7 +111,7 @@ local function think(hero)
   if duelling and not pickup then
     mind.heading = way_round(hero, enemy)
   else
-    mind.heading = (pickup or enemy) and way_to(hero, pickup or enemy)
+    mind.heading = way_to(hero, pickup or enemy or map.CENTRE)
   end
   hero.facing = duelling and rays.aim(hero, enemy) or mind.heading or hero.facing
 

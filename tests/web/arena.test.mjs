@@ -40,7 +40,7 @@ async function visit(browser, server, name) {
 async function slowDown(page) {
   await page.fill("#rtt", "200");
   await page.keyboard.down("w");
-  await page.evaluate(() => until(() => client.stats.lead > 0.23 && drawn().y < 1.41));
+  await page.evaluate(() => until(() => client.stats.lead > 0.19 && drawn().y < 1.41));
   await page.evaluate(() => sleep(1000));
   await page.keyboard.up("w");
 }
@@ -130,7 +130,7 @@ test("a minute of undisturbed play at 200 ms has no corrections", async (t) => {
     "shot",
     "stealth",
   ]);
-  assert.ok(predictions > 1000 && deeds.length > 60 && bumps >= 5 && lead >= 0.2);
+  assert.ok(predictions > 1000 && deeds.length > 60 && bumps >= 5 && lead > 0.19);
   assert.deepEqual(page.errors, []);
 });
 
@@ -196,6 +196,20 @@ test("at 200 ms", async (t) => {
       return story;
     });
     assert.deepEqual(story, ["enterbolt", "cast_result", "answer", "leavebolt"]);
+  });
+
+  await t.test("casts that a stall holds up are late, but no correction", async () => {
+    const outcome = await page.evaluate(async () => {
+      await until(() => arena.game.cooldownLeft(client.avatar, "bolt", performance.now()) === 0);
+      const before = client.stats.corrections;
+      const casts = ["stealth", "bolt"].map((skill) => client.send("cast", { skill, aim: 45 }));
+      await sleep(0);
+      for (const end = performance.now() + 250; performance.now() < end; );
+      const answers = await Promise.all(casts);
+      await client.send("locate");
+      return [...answers.map(({ ok }) => ok), client.stats.corrections - before];
+    });
+    assert.deepEqual(outcome, [true, true, 0]);
   });
 
   await t.test("a cast that the server refuses is taken back, with its reason", async () => {

@@ -5,7 +5,7 @@ import { element, make } from "./dom.js";
 import { colorOf } from "./palette.js";
 
 const MOST_ROWS = 8;
-const MOST_KILLS = 5;
+const MOST_KILLS = 4;
 
 /** @type {Record<string, string>} */
 const VERBS = { shot: "shot", bolt: "blasted", nova: "froze" };

@@ -71,9 +71,9 @@ tellus.test("robots do not hunt a hidden hero", function(t)
   tellus.data.crowd = 2
   t.leave(ann)
   local robot = tellus.all("hero")[2]
-  local place = { x = robot.x, y = robot.y }
-  t.wait(3.5)
-  t.equal(robot:distance(place), 0)
+  bob.avatar.x, bob.avatar.y = 2, 18
+  t.wait(3.9)
+  assert(robot:distance { x = 16.5, y = 10.5 } < 2)
   t.wait(2)
-  assert(robot:distance(bob.avatar) < bob.avatar:distance(place) - 3)
+  assert(robot:distance(bob.avatar) < 11)
 end)

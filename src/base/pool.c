@@ -25,6 +25,7 @@ static void *pop_spare(tl_pool *pool, int size_class) {
 }
 
 void *tl_pool_take(tl_pool *pool, size_t size) {
+    pool = pool->source != NULL ? pool->source : pool;
     int size_class = class_of(size);
     if (size_class >= TL_POOL_CLASSES) {
         return NULL;
@@ -37,6 +38,7 @@ void *tl_pool_take(tl_pool *pool, size_t size) {
 }
 
 void tl_pool_give(tl_pool *pool, void *block, size_t size) {
+    pool = pool->source != NULL ? pool->source : pool;
     if (block != NULL) {
         int size_class = class_of(size);
         memcpy(block, &pool->spare[size_class], sizeof block);

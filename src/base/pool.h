@@ -13,7 +13,15 @@ typedef struct tl_pool {
     tl_allocator allocator;
     void *spare[TL_POOL_CLASSES];
     size_t lent; // bytes, in the blocks that have been taken and not given back
+
+    // Or NULL. It takes and keeps every block in this one's stead, and must outlive it. Pools that
+    // share blocks need this, or one would hoard all that the other allocates.
+    struct tl_pool *source;
 } tl_pool;
+
+static inline size_t tl_pool_lent(const tl_pool *pool) {
+    return pool->source != NULL ? pool->source->lent : pool->lent;
+}
 
 // A block that is not zeroed, or NULL. Give it back with the size that it was taken with.
 void *tl_pool_take(tl_pool *pool, size_t size);

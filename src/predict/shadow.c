@@ -22,6 +22,7 @@ tl_status tl_shadow_create(tl_forecast *self, tl_error *error) {
         return error->status;
     }
     shadow->world->predicted = true;
+    shadow->world->pool.source = tl_forecast_pool(self); // for blobs and acts pass both ways
     shadow->player = tl_player_join(shadow->world, client->greeting.name, error);
     return shadow->player != 0 ? TL_OK : error->status;
 }

@@ -115,5 +115,5 @@ tl_status tl_undo_end(tl_world *world, tl_savepoint savepoint, tl_status status)
 int64_t tl_undo_weight(const tl_world *world) {
     size_t notes = world->undo.words.count * sizeof(uint64_t);
     size_t mail = world->mail.bits / 8 + world->events.count * sizeof *world->events.items;
-    return (int64_t)(notes + mail + world->pool.lent + world->cast.weight);
+    return (int64_t)(notes + mail + tl_pool_lent(&world->pool) + world->cast.weight);
 }

@@ -307,6 +307,20 @@ TEST(a_migration_or_a_new_session_drops_all_guesses) {
     }
 }
 
+TEST(guessing_for_longer_takes_no_more_memory) {
+    duel *game = duel_open(11, far, true);
+    size_t blocks = 0;
+    for (int turn = 0; turn < 100; turn++) {
+        duel_hold(game, turn % 2 == 0 ? 1 : -1, 0);
+        duel_send(game, SHOOT, NULL);
+        duel_run(game, 0.4);
+        restock(game);
+        blocks = turn == 49 ? game->heap.blocks : blocks;
+    }
+    assert_in_range(game->heap.blocks, 1, blocks + 50);
+    duel_close(game);
+}
+
 TEST(running_out_of_memory_leaks_nothing_and_tells_no_lie) {
     for (size_t granted = 0; granted < 120; granted++) {
         duel *game = duel_open(10, far, true);
@@ -344,6 +358,7 @@ int main(void) {
         cmocka_unit_test(
             what_is_shared_reaches_the_predictor_and_a_failure_only_stops_the_guessing),
         cmocka_unit_test(a_migration_or_a_new_session_drops_all_guesses),
+        cmocka_unit_test(guessing_for_longer_takes_no_more_memory),
         cmocka_unit_test(running_out_of_memory_leaks_nothing_and_tells_no_lie),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,12 +10,21 @@ tl_entity tl_forecast_matched(const tl_forecast *self, tl_entity entity) {
     return index != TL_ABSENT ? self->pairings.items[index].entity : entity;
 }
 
+static tl_entity held_or_none(const tl_forecast *self, tl_entity entity) {
+    entity = tl_forecast_matched(self, entity);
+    return tl_replica_find(&self->client->replica, entity) != NULL ? entity : 0;
+}
+
+// A reference can overtake its entity, whose packet was lost. So all that are not held are alike.
 bool tl_forecast_agrees(const tl_forecast *self, const tl_format *format, tl_cell guessed,
                         tl_cell truth) {
-    tl_cell cell;
-    bool same = tl_cell_rename(self, format, guessed, tl_forecast_matched, &cell) &&
-                tl_cell_equal(format, cell, truth);
-    tl_cell_release(tl_forecast_pool(self), format, cell);
+    tl_cell one = {0};
+    tl_cell other = {0};
+    bool same = tl_cell_rename(self, format, guessed, held_or_none, &one) &&
+                tl_cell_rename(self, format, truth, held_or_none, &other) &&
+                tl_cell_equal(format, one, other);
+    tl_cell_release(tl_forecast_pool(self), format, one);
+    tl_cell_release(tl_forecast_pool(self), format, other);
     return same;
 }
 

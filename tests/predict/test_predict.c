@@ -176,6 +176,20 @@ TEST(a_spawn_is_one_entity_that_never_jumps_and_its_event_comes_once) {
     duel_close(game);
 }
 
+TEST(an_event_that_overtakes_the_spawn_that_it_names_comes_once) {
+    duel *game = duel_open(1, rough, false);
+    for (int turn = 0; turn < 200; turn++) {
+        duel_hold(game, turn % 2 == 0 ? 1 : -1, 0);
+        duel_send(game, SHOOT, NULL);
+        duel_run(game, 0.4);
+        restock(game);
+    }
+    duel_settle(game);
+    assert_int_equal(game->shots_run, 200);
+    assert_int_equal(game->shots_heard, 200);
+    duel_close(game);
+}
+
 TEST(a_command_that_is_held_up_keeps_its_tick_and_its_step_plays_on) {
     duel *game = duel_open(4, far, true);
     game->muted = true;
@@ -351,6 +365,7 @@ int main(void) {
         cmocka_unit_test(whatever_goes_wrong_the_game_is_told_of_each_change_and_ends_up_right),
         cmocka_unit_test(a_wrong_move_glides_back_to_the_truth),
         cmocka_unit_test(a_spawn_is_one_entity_that_never_jumps_and_its_event_comes_once),
+        cmocka_unit_test(an_event_that_overtakes_the_spawn_that_it_names_comes_once),
         cmocka_unit_test(a_command_that_is_held_up_keeps_its_tick_and_its_step_plays_on),
         cmocka_unit_test(a_refusal_takes_back_fields_spawns_and_removals_and_says_why),
         cmocka_unit_test(a_step_that_was_guessed_right_plays_once),

@@ -44,13 +44,20 @@ void tl_clock_keep(tl_clock *clock, double now) {
 }
 
 // A packet can be late but never early, so the estimate follows early packets quickly and late
-// ones slowly, unless they are so late that the server must have stalled.
+// ones slowly, unless they are so late that the server may have stalled. If it was only the link
+// or this program that did, those that were held up behind set the clock right again.
 void tl_clock_observe(tl_clock *clock, int rate, uint64_t tick, double now) {
     bool first = clock->rate == 0;
     clock->rate = rate;
     double error = (double)tick - tl_clock_heard(clock, now);
     bool far = first || fabs(error) > STALL * rate;
-    clock->offset += error * (far ? 1 : error > 0 ? 0.25 : 0.02);
+    clock->unsure_until = far && !first ? now + STALL : clock->unsure_until;
+    if (far || (error > 0 && now < clock->unsure_until)) {
+        clock->offset += error;
+        clock->ahead += error;
+    } else {
+        clock->offset += error * (error > 0 ? 0.25 : 0.02);
+    }
 
     double late = far ? 0 : TL_MAX(-error, 0);
     double forgotten = TL_MIN(TL_MAX(now - clock->heard_at, 0) / JITTER_MEMORY, 1);
@@ -61,6 +68,9 @@ void tl_clock_observe(tl_clock *clock, int rate, uint64_t tick, double now) {
 
 // An arrival is known only to within a tick, so that much is added.
 void tl_clock_time_arrival(tl_clock *clock, double sent_at, uint64_t tick) {
+    if (clock->now < clock->unsure_until) {
+        return;
+    }
     double lead = (double)tick - 1 - tl_clock_heard(clock, sent_at);
     lead = TL_MIN(TL_MAX(lead, 0), MOST_LEAD * clock->rate);
     clock->arrivals[clock->arrival_count++ % TL_CLOCK_ARRIVALS] =

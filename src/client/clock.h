@@ -30,7 +30,8 @@ typedef struct tl_clock {
     double delay;
     double jitter; // how late packets have lately been
     double heard_at;
-    double lead;                                  // that is wanted
+    double unsure_until; // after a stall, whose packets may yet come in a burst
+    double lead;         // that is wanted
     tl_clock_arrival arrivals[TL_CLOCK_ARRIVALS]; // a ring
     uint32_t arrival_count;
 } tl_clock;

@@ -61,6 +61,7 @@ typedef struct duel {
     uint64_t frame;
     double now;
     bool muted;    // the client's packets wait
+    bool deaf;     // the server's do
     bool troubled; // memory may run out, and packets may be altered
 
     // What the server alone knows, and what it has seen.
@@ -319,7 +320,7 @@ static inline void duel_frame(duel *game) {
             }
         }
     }
-    for (tl_bytes packet; tl_netsim_receive(game->down, game->now, &packet);) {
+    for (tl_bytes packet; !game->deaf && tl_netsim_receive(game->down, game->now, &packet);) {
         tl_error error;
         tl_status status = tl_client_receive(game->client, packet, game->now, &error);
         require(status == TL_OK || game->troubled, "%s", error.message);

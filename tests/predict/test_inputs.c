@@ -84,6 +84,26 @@ TEST(a_client_that_was_asleep_sends_no_burst) {
     duel_close(game);
 }
 
+TEST(packets_that_come_in_a_burst_after_a_stall_leave_the_clocks_as_they_were) {
+    for (int tenths = 6; tenths <= 16; tenths++) {
+        duel *game = duel_open(3, (tl_conditions){.delay = 0.1}, true);
+        duel_hold(game, 1, 0);
+        duel_run(game, 2);
+        double lead = tl_client_get_stats(game->client).lead;
+        game->deaf = true;
+        duel_run(game, tenths / 10.0);
+        game->deaf = false;
+        for (int tick = 0; tick < 3 * RATE; tick++) {
+            int before = game->moves_run;
+            duel_run(game, 1.01 / RATE);
+            double change = tl_client_get_stats(game->client).lead - lead;
+            require(fabs(change) < 1.5 / RATE, "the lead has changed by %g s", change);
+            assert_int_equal(game->moves_run, before + 1);
+        }
+        duel_close(game);
+    }
+}
+
 TEST(inputs_are_repeated_so_that_a_lost_packet_holds_up_none) {
     duel *game = duel_open(4, (tl_conditions){.delay = 0.075, .loss = 0.05}, false);
     duel_hold(game, 1, 0);
@@ -163,6 +183,7 @@ int main(void) {
         cmocka_unit_test(forged_ticks_gain_no_more_than_was_saved_up),
         cmocka_unit_test(forged_ticks_shorten_no_cooldown),
         cmocka_unit_test(a_client_that_was_asleep_sends_no_burst),
+        cmocka_unit_test(packets_that_come_in_a_burst_after_a_stall_leave_the_clocks_as_they_were),
         cmocka_unit_test(inputs_are_repeated_so_that_a_lost_packet_holds_up_none),
         cmocka_unit_test(the_delay_and_the_lead_follow_the_jitter_and_time_never_runs_back),
         cmocka_unit_test(a_command_that_rewinds_tells_the_moment_that_was_drawn),

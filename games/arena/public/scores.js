@@ -52,15 +52,10 @@ function showKill(game, damage) {
   const [killer, victim] = [game.fighter(damage.attacker), game.fighter(damage.victim)];
   const classes = killer?.owned || victim?.owned ? "own" : "";
   const feed = element("feed");
-  feed.append(
-    make(
-      "li",
-      classes,
-      nameOf(killer),
-      make("span", "", VERBS[damage.skill] ?? ""),
-      nameOf(victim),
-    ),
-  );
+  const verb = make("span", "", VERBS[damage.skill] ?? "");
+  const line = make("li", classes, nameOf(killer), verb, nameOf(victim));
+  line.onanimationend = () => line.remove();
+  feed.append(line);
   if (feed.children.length > MOST_KILLS) feed.firstElementChild?.remove();
   if (victim?.owned) announce(2, nameOf(killer), " got you. Back in a moment…");
 }

@@ -26,7 +26,7 @@ export function showHud(game, now) {
     const wait = hero ? game.cooldownLeft(hero, skill, now) : 0;
     fill(element(skill), hero ? 1 - wait / rules.skills[skill].cooldown : 0, TINTS[skill]);
     element(skill).classList.toggle("ready", hero !== undefined && wait === 0);
-    heading(skill).dataset.wait = wait > 0 ? wait.toFixed(1) : "";
+    heading(skill).dataset.wait = wait > 0 ? wait.toFixed(wait < 3 ? 1 : 0) : "";
   }
 
   const chips = /** @type {Buff[]} */ (Object.keys(rules.buffs)).flatMap((buff) => {

@@ -29,8 +29,8 @@ typedef struct tl_pace {
 typedef struct tl_sending {
     uint64_t start; // in the channel
     double time;
-    uint64_t tick; // that it is for, or zero
-    bool held;     // an input, whose answer no one awaits
+    bool timed; // it is for a tick and could leave at once, so its arrival says what lead is needed
+    bool held;  // an input, whose answer no one awaits
 } tl_sending;
 
 typedef struct tl_held_input {

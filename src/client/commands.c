@@ -21,7 +21,7 @@ void tl_client_time_commands(tl_client *client, uint64_t tick) {
             return;
         }
         client->last_timed++;
-        if (sending->tick != 0) {
+        if (sending->timed) {
             tl_clock_time_arrival(&client->clock, sending->time, tick);
         }
     }
@@ -37,6 +37,11 @@ static uint64_t next_tick(const tl_client *client) {
 
 static bool has_clock(const tl_client *client) {
     return client->clock.rate > 0;
+}
+
+static bool has_room(const tl_client *client, uint32_t most) {
+    return client->last_command - client->stats.commands_answered < most &&
+           client->last_command < UINT32_MAX;
 }
 
 // ---- Sending
@@ -88,8 +93,9 @@ static tl_status post_command(tl_client *client, const tl_plan *plan, tl_order *
     if (client->sendings == NULL) {
         return TL_OUT_OF_MEMORY(error);
     }
+    bool timed = order->tick != 0 && has_room(client, TL_COMMAND_WINDOW);
     *tl_client_sending(client, client->last_command + 1) =
-        (tl_sending){client->channel.posted, client->now, order->tick, held};
+        (tl_sending){client->channel.posted, client->now, timed, held};
     TL_TRY(tl_client_post(client, error));
     order->sequence = ++client->last_command;
     if (order->tick != 0) {
@@ -110,11 +116,6 @@ static tl_status make_row(tl_client *client, int command, const tl_value *args,
     }
     TL_TRY(tl_schema_require(client->schema, TL_COMMAND, command, plan, error));
     return tl_row_make(&client->replica.pool, *plan, args, row, error);
-}
-
-static bool has_room(const tl_client *client, uint32_t most) {
-    return client->last_command - client->stats.commands_answered < most &&
-           client->last_command < UINT32_MAX;
 }
 
 uint32_t tl_client_send(tl_client *client, int command, const tl_value *args, tl_error *error) {

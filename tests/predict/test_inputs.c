@@ -104,6 +104,21 @@ TEST(packets_that_come_in_a_burst_after_a_stall_leave_the_clocks_as_they_were) {
     }
 }
 
+TEST(commands_that_wait_for_the_window_do_not_lengthen_the_lead) {
+    duel *game = duel_open(3, (tl_conditions){.delay = 0.1}, true);
+    double lead = tl_client_get_stats(game->client).lead;
+    for (int i = 0; i < 400; i++) {
+        duel_send(game, WALK, (tl_value[]){tl_number(i % 20), tl_number(0)});
+    }
+    while (game->answers < 400) {
+        duel_frame(game);
+    }
+    duel_run(game, 1);
+    double change = tl_client_get_stats(game->client).lead - lead;
+    require(fabs(change) < 1.5 / RATE, "the lead has changed by %g s", change);
+    duel_close(game);
+}
+
 TEST(inputs_are_repeated_so_that_a_lost_packet_holds_up_none) {
     duel *game = duel_open(4, (tl_conditions){.delay = 0.075, .loss = 0.05}, false);
     duel_hold(game, 1, 0);
@@ -184,6 +199,7 @@ int main(void) {
         cmocka_unit_test(forged_ticks_shorten_no_cooldown),
         cmocka_unit_test(a_client_that_was_asleep_sends_no_burst),
         cmocka_unit_test(packets_that_come_in_a_burst_after_a_stall_leave_the_clocks_as_they_were),
+        cmocka_unit_test(commands_that_wait_for_the_window_do_not_lengthen_the_lead),
         cmocka_unit_test(inputs_are_repeated_so_that_a_lost_packet_holds_up_none),
         cmocka_unit_test(the_delay_and_the_lead_follow_the_jitter_and_time_never_runs_back),
         cmocka_unit_test(a_command_that_rewinds_tells_the_moment_that_was_drawn),

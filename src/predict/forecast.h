@@ -24,7 +24,7 @@ enum {
 typedef struct tl_pending {
     uint32_t sequence;
     int command;
-    tl_cell *row; // or NULL, if it has no fields
+    tl_cell *row;
     uint64_t tick;
     bool has_run;
     bool has_emitted;

@@ -142,6 +142,12 @@ static bool note_event(tl_forecast *self, uint32_t sequence, const tl_emitted *e
     return echo.row != NULL;
 }
 
+// The server has named the avatar, but has yet to send it. A rule would take it that there is none.
+static bool awaits_avatar(const tl_forecast *self) {
+    return self->client->avatar != 0 &&
+           tl_world_member(self->shadow.world, self->shadow.player)->avatar == 0;
+}
+
 static bool run_command(tl_forecast *self, tl_pending *command) {
     tl_world *world = self->shadow.world;
     tl_writer_clear(&world->payload);
@@ -156,7 +162,7 @@ static bool run_command(tl_forecast *self, tl_pending *command) {
     size_t first_event = world->events.count;
     tl_error refusal;
     world->reply = &(tl_letter){0};
-    bool ran = tl_world_run_command(world, &queued, &refusal) == TL_OK;
+    bool ran = !awaits_avatar(self) && tl_world_run_command(world, &queued, &refusal) == TL_OK;
     world->reply = NULL;
     command->last_spawn = world->last_entity;
     self->client->stats.predictions += !command->has_run;

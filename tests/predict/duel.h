@@ -74,7 +74,7 @@ typedef struct duel {
     // What the client has been told.
     sighting held[MOST_HELD];
     int held_count;
-    int enters, leaves, matches, shots_heard, answers, worlds;
+    int enters, leaves, matches, shots_heard, answers, worlds, heroless_guesses;
     char refusal[64];
     char shared[16];
 } duel;
@@ -122,6 +122,7 @@ static inline const char *rule(void *context, tl_world *world, tl_player player,
     bool knows = !tl_world_is_predicted(world);
     tl_entity hero = tl_player_avatar(world, player);
     tl_pose pose = tl_entity_pose(world, hero);
+    game->heroless_guesses += hero == 0 && !knows;
     if (hero == 0 || (knows && game->vetoes)) {
         return "vetoed";
     }

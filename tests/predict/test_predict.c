@@ -321,6 +321,22 @@ TEST(a_migration_or_a_new_session_drops_all_guesses) {
     }
 }
 
+TEST(no_rule_is_run_before_the_avatar_has_arrived) {
+    duel *game = duel_open(9, far, false);
+    tl_schema *old_schema = game->schema;
+    tl_migration migration = {game->schema = duel_schema(), .rules = {game, .command = rule}};
+    assert_ok(tl_world_migrate(game->world, &migration, &error));
+    tl_schema_destroy(old_schema);
+    for (int frame = 0; frame < RATE * FRAMES; frame++) {
+        duel_hold(game, 1, 0);
+        duel_frame(game);
+    }
+    assert_int_equal(game->heroless_guesses, 0);
+    assert_true(duel_drawn(game, HERO).x > tl_entity_pose(game->world, game->hero).x);
+    duel_settle(game);
+    duel_close(game);
+}
+
 TEST(guessing_for_longer_takes_no_more_memory) {
     duel *game = duel_open(11, far, true);
     size_t blocks = 0;
@@ -373,6 +389,7 @@ int main(void) {
         cmocka_unit_test(
             what_is_shared_reaches_the_predictor_and_a_failure_only_stops_the_guessing),
         cmocka_unit_test(a_migration_or_a_new_session_drops_all_guesses),
+        cmocka_unit_test(no_rule_is_run_before_the_avatar_has_arrived),
         cmocka_unit_test(guessing_for_longer_takes_no_more_memory),
         cmocka_unit_test(running_out_of_memory_leaks_nothing_and_tells_no_lie),
     };

@@ -60,9 +60,10 @@ typedef struct duel {
     bool reliable;
     uint64_t frame;
     double now;
-    bool muted;    // the client's packets wait
-    bool deaf;     // the server's do
-    bool troubled; // memory may run out, and packets may be altered
+    bool muted;       // the client's packets wait
+    bool deaf;        // the server's do
+    bool troubled;    // memory may run out, and packets may be altered
+    tl_random *whims; // or NULL; by which callbacks send commands
 
     // What the server alone knows, and what it has seen.
     tl_entity hero;
@@ -216,18 +217,34 @@ static inline sighting *sighting_of(duel *game, tl_entity id) {
     return NULL;
 }
 
+static inline void meddle(duel *game, tl_entity id) {
+    uint64_t whim = game->whims != NULL ? tl_random_below(game->whims, 40) : UINT64_MAX;
+    const tl_value way[] = {tl_number(whim % 2 == 0 ? 1 : -1), tl_number(0)};
+    if (whim < 2) {
+        (void)tl_client_hold_input(game->client, MOVE, way, NULL);
+    } else if (whim == 2) {
+        (void)tl_client_hold_input(game->client, -1, NULL, NULL);
+    } else if (whim < 5) {
+        (void)tl_client_send(game->client, whim == 3 ? SHOOT : WALK, whim == 3 ? NULL : way, NULL);
+    } else if (whim < 10 && tl_client_kind(game->client, id) > HERO) {
+        (void)tl_client_send(game->client, TAKE, (tl_value[]){tl_reference(id)}, NULL);
+    }
+}
+
 static inline void on_enter(void *context, tl_entity id) {
     duel *game = context;
     require(sighting_of(game, id) == NULL && game->held_count < MOST_HELD, "it entered twice");
     assert_true(tl_client_holds(game->client, id));
     game->held[game->held_count++] = (sighting){id, hash_seen(game, id)};
     game->enters++;
+    meddle(game, id);
 }
 
 static inline void on_change(void *context, tl_entity id, tl_change change) {
     sighting *seen = sighting_of(context, id);
     require(seen != NULL, "something changed that had not entered");
     seen->hash = change.fields != 0 || change.animation ? hash_seen(context, id) : seen->hash;
+    meddle(context, id);
 }
 
 static inline void on_leave(void *context, tl_entity id) {
@@ -236,6 +253,7 @@ static inline void on_leave(void *context, tl_entity id) {
     require(seen != NULL && tl_client_holds(game->client, id), "something left that was not there");
     *seen = game->held[--game->held_count];
     game->leaves++;
+    meddle(game, id);
 }
 
 static inline void on_match(void *context, tl_entity guess, tl_entity id) {
@@ -243,11 +261,13 @@ static inline void on_match(void *context, tl_entity guess, tl_entity id) {
     require(sighting_of(game, guess) != NULL && sighting_of(game, id) == NULL, "a bad match");
     sighting_of(game, guess)->id = id;
     game->matches++;
+    meddle(game, id);
 }
 
 static inline void on_event(void *context, int event, const tl_value *args) {
     (void)event, (void)args;
     ((duel *)context)->shots_heard++;
+    meddle(context, 0);
 }
 
 static inline void on_answer(void *context, uint32_t sequence, const char *refusal,
@@ -256,6 +276,7 @@ static inline void on_answer(void *context, uint32_t sequence, const char *refus
     duel *game = context;
     game->answers++;
     strncpy(game->refusal, refusal != NULL ? refusal : "", sizeof game->refusal - 1);
+    meddle(game, 0);
 }
 
 static inline tl_status on_begin(void *context, tl_world *world, tl_bytes shared, tl_error *error) {
@@ -372,6 +393,25 @@ static inline void duel_close(duel *game) {
     tl_world_destroy(game->world);
     tl_schema_destroy(game->schema);
     test_free(game);
+}
+
+static inline void duel_migrate(duel *game) {
+    tl_schema *old_schema = game->schema;
+    tl_migration migration = {game->schema = duel_schema(), .rules = {game, .command = rule}};
+    assert_ok(tl_world_migrate(game->world, &migration, &error));
+    tl_schema_destroy(old_schema);
+}
+
+// Loses what is on its way, and dials again.
+static inline void duel_reconnect(duel *game, bool resumes) {
+    assert_ok(tl_world_set_rules(game->world, &(tl_rules){game, .command = rule}, &error));
+    (resumes ? tl_server_suspend : tl_server_disconnect)(game->server, game->connection);
+    for (tl_bytes packet;
+         tl_netsim_receive(game->up, 99, &packet) || tl_netsim_receive(game->down, 99, &packet);) {
+    }
+    tl_connection_options options = {.reliable = game->reliable, .account = 1};
+    game->connection = tl_server_accept(game->server, &options, NULL);
+    assert_ok(tl_client_reconnect(game->client, &error));
 }
 
 static inline void duel_hold(duel *game, int x, int y) {

@@ -295,21 +295,10 @@ TEST(a_migration_or_a_new_session_drops_all_guesses) {
         duel *game = duel_open(9, far, true);
         duel_hold(game, 1, 0);
         duel_send(game, SHOOT, NULL);
-        tl_schema *old_schema = game->schema;
         if (migrates) {
-            tl_migration migration = {game->schema = duel_schema(),
-                                      .rules = {game, .command = rule}};
-            assert_ok(tl_world_migrate(game->world, &migration, &error));
-            tl_schema_destroy(old_schema);
+            duel_migrate(game);
         } else {
-            assert_ok(tl_world_set_rules(game->world, &(tl_rules){game, .command = rule}, &error));
-            tl_server_disconnect(game->server, game->connection);
-            for (tl_bytes packet; tl_netsim_receive(game->up, 99, &packet) ||
-                                  tl_netsim_receive(game->down, 99, &packet);) {
-            }
-            tl_connection_options options = {.reliable = true, .account = 1};
-            game->connection = tl_server_accept(game->server, &options, NULL);
-            assert_ok(tl_client_reconnect(game->client, &error));
+            duel_reconnect(game, false);
         }
         duel_run(game, 1);
         assert_true(duel_find(game, BOLT) == 0 && game->moves_run == 0);
@@ -321,12 +310,37 @@ TEST(a_migration_or_a_new_session_drops_all_guesses) {
     }
 }
 
+TEST(callbacks_may_send_commands_even_as_the_schema_or_the_session_changes) {
+    for (uint64_t seed = 1; seed <= 24; seed++) {
+        duel *game = duel_open(seed, seed % 2 == 0 ? far : rough, seed % 2 == 0);
+        tl_random random = {seed};
+        game->whims = &random;
+        while (game->now < 12) {
+            uint64_t trouble = tl_random_below(&random, 400);
+            game->vetoes = trouble == 0 || (game->vetoes && trouble > 20);
+            if (trouble == 1) {
+                duel_migrate(game);
+            } else if (trouble == 2 || trouble == 3) {
+                duel_reconnect(game, trouble == 2 || seed % 3 != 0);
+            } else if (trouble == 4) {
+                duel_predict(game);
+            } else if (trouble < 20) {
+                (void)tl_client_send(game->client, SHOOT, NULL, NULL);
+            }
+            restock(game);
+            duel_frame(game);
+        }
+        game->whims = NULL;
+        duel_run(game, 1);
+        duel_settle(game);
+        assert_int_equal(tl_client_entity_count(game->client), tl_world_entity_count(game->world));
+        duel_close(game);
+    }
+}
+
 TEST(no_rule_is_run_before_the_avatar_has_arrived) {
     duel *game = duel_open(9, far, false);
-    tl_schema *old_schema = game->schema;
-    tl_migration migration = {game->schema = duel_schema(), .rules = {game, .command = rule}};
-    assert_ok(tl_world_migrate(game->world, &migration, &error));
-    tl_schema_destroy(old_schema);
+    duel_migrate(game);
     for (int frame = 0; frame < RATE * FRAMES; frame++) {
         duel_hold(game, 1, 0);
         duel_frame(game);
@@ -389,6 +403,7 @@ int main(void) {
         cmocka_unit_test(
             what_is_shared_reaches_the_predictor_and_a_failure_only_stops_the_guessing),
         cmocka_unit_test(a_migration_or_a_new_session_drops_all_guesses),
+        cmocka_unit_test(callbacks_may_send_commands_even_as_the_schema_or_the_session_changes),
         cmocka_unit_test(no_rule_is_run_before_the_avatar_has_arrived),
         cmocka_unit_test(guessing_for_longer_takes_no_more_memory),
         cmocka_unit_test(running_out_of_memory_leaks_nothing_and_tells_no_lie),

@@ -7,7 +7,8 @@
 
 #include "base/error.h"
 
-#define PATIENCE_SECONDS 0.5 // for such a frame, which a link that is short of budget never brings
+#define PATIENCE_SECONDS 1.0 // for such a frame, which a link that is short of budget never brings
+#define ECHO_SECONDS 2.0     // for the events of held inputs, of which the last get no answer
 
 static tl_forecast *forecast_of(const tl_overlay *overlay) {
     return (tl_forecast *)overlay;
@@ -140,12 +141,28 @@ static void begin_packet(tl_overlay *overlay) {
     tl_presences_note(self);
 }
 
+// It is shorter once room for more commands begins to run out.
+static bool is_out_of_patience(const tl_forecast *self) {
+    double part = self->pending.count < TL_MAX_PREDICTED / 2 ? 1 : 0.5;
+    return self->client->now - self->rebased_at > part * PATIENCE_SECONDS;
+}
+
+// The last command of which no more is to be heard. An answer comes after its command's events.
+static uint32_t last_finished(const tl_forecast *self) {
+    const tl_client *client = self->client;
+    uint32_t answered = (uint32_t)client->stats.commands_answered;
+    if (self->pending.count > 0) {
+        return TL_MIN(answered, self->pending.items[0].sequence - 1);
+    }
+    return client->now - self->guessed_at > ECHO_SECONDS ? client->last_run : answered;
+}
+
 static void end_packet(tl_overlay *overlay) {
     tl_forecast *self = forecast_of(overlay);
     tl_client *client = self->client;
     tl_presences_shift(self, client->clock.offset - self->offset);
-    bool rebases =
-        begin_world(self) || client->caught_up || client->now - self->rebased_at > PATIENCE_SECONDS;
+    self->guessed_at = self->pending.count > 0 ? client->now : self->guessed_at;
+    bool rebases = begin_world(self) || client->caught_up || is_out_of_patience(self);
     if (rebases) {
         drop_pending(self, client->last_run);
     }
@@ -156,10 +173,7 @@ static void end_packet(tl_overlay *overlay) {
     }
     client->stats.corrections += self->was_wrong;
     run_new_commands(self, true);
-
-    uint32_t done = (uint32_t)client->stats.commands_answered;
-    tl_forecast_expire(
-        self, self->pending.count > 0 ? TL_MIN(done, self->pending.items[0].sequence - 1) : done);
+    tl_forecast_expire(self, last_finished(self));
     self->busy = false;
 }
 

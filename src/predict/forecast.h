@@ -92,6 +92,7 @@ typedef struct tl_forecast {
 
     TL_ARRAY(tl_pending) pending;
     double rebased_at;
+    double guessed_at; // when a packet last found any pending
     bool busy;     // with a packet or with callbacks, so a command that is sent must wait to be run
     double offset; // of the heard clock, before this packet
     bool has_matched, was_wrong; // in this packet

@@ -63,6 +63,7 @@ typedef struct duel {
     bool muted;       // the client's packets wait
     bool deaf;        // the server's do
     bool troubled;    // memory may run out, and packets may be altered
+    bool imagines;    // a guessed move emits an event that the server's does not
     tl_random *whims; // or NULL; by which callbacks send commands
 
     // What the server alone knows, and what it has seen.
@@ -133,6 +134,10 @@ static inline const char *rule(void *context, tl_world *world, tl_player player,
         pose.x = knows && game->wall > 0 ? fmin(pose.x, game->wall) : pose.x;
         check(world, tl_entity_move(world, hero, pose, NULL));
         game->moves_run += knows;
+        if (game->imagines && !knows) {
+            check(world, tl_world_emit(world, (tl_audience){TL_TO_NEARBY, .x = pose.x, .y = pose.y},
+                                       SHOT, (tl_value[]){tl_reference(hero)}, NULL));
+        }
     } else if (command == WALK) {
         tl_step walk = step_to(args[0].number, args[1].number, 2);
         check(world, tl_entity_animate(world, hero, &walk, NULL));

@@ -176,7 +176,7 @@ TEST(a_spawn_is_one_entity_that_never_jumps_and_its_event_comes_once) {
     duel_close(game);
 }
 
-TEST(an_event_that_overtakes_the_spawn_that_it_names_comes_once) {
+TEST(despite_loss_each_spawn_is_matched_and_the_event_that_names_it_comes_once) {
     duel *game = duel_open(1, rough, false);
     for (int turn = 0; turn < 200; turn++) {
         duel_hold(game, turn % 2 == 0 ? 1 : -1, 0);
@@ -187,6 +187,20 @@ TEST(an_event_that_overtakes_the_spawn_that_it_names_comes_once) {
     duel_settle(game);
     assert_int_equal(game->shots_run, 200);
     assert_int_equal(game->shots_heard, 200);
+    assert_int_equal(game->matches, 200);
+    duel_close(game);
+}
+
+TEST(an_event_that_was_guessed_wrongly_hides_no_later_one) {
+    duel *game = duel_open(4, far, true);
+    game->imagines = true;
+    duel_hold(game, 1, 0); // whose answer never comes
+    duel_settle(game);
+    assert_int_equal(game->shots_heard, 1);
+    assert_ok(tl_world_emit(game->world, (tl_audience){TL_TO_NEARBY, .x = 0}, SHOT,
+                            (tl_value[]){tl_reference(game->hero)}, &error));
+    duel_run(game, 1);
+    assert_int_equal(game->shots_heard, 2);
     duel_close(game);
 }
 
@@ -395,7 +409,8 @@ int main(void) {
         cmocka_unit_test(whatever_goes_wrong_the_game_is_told_of_each_change_and_ends_up_right),
         cmocka_unit_test(a_wrong_move_glides_back_to_the_truth),
         cmocka_unit_test(a_spawn_is_one_entity_that_never_jumps_and_its_event_comes_once),
-        cmocka_unit_test(an_event_that_overtakes_the_spawn_that_it_names_comes_once),
+        cmocka_unit_test(despite_loss_each_spawn_is_matched_and_the_event_that_names_it_comes_once),
+        cmocka_unit_test(an_event_that_was_guessed_wrongly_hides_no_later_one),
         cmocka_unit_test(a_command_that_is_held_up_keeps_its_tick_and_its_step_plays_on),
         cmocka_unit_test(a_refusal_takes_back_fields_spawns_and_removals_and_says_why),
         cmocka_unit_test(a_step_that_was_guessed_right_plays_once),

@@ -75,3 +75,6 @@ string(CONCAT dash_says "off: the client has x 0.7, 1 boxes, 0 coins. the server
               ".*x 2.5, 0 boxes, 87 coins. the server x 2.5, 0 boxes.*Corrections: 0")
 set_tests_properties(example_dash PROPERTIES PASS_REGULAR_EXPRESSION "${dash_says}"
                                              FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")
+
+# These take long but mostly wait, so they start first.
+set_tests_properties(web/arena web/kill web/reconnect cli/saving PROPERTIES COST 1000)

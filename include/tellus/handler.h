@@ -45,6 +45,7 @@ typedef struct tl_handler {
     const char *name; // of its entities' kind
     void *context;
     tl_agent agent; // what it places and takes as
+    bool uses_up;   // what it accepts, so that is no news to those whom it offered nothing
 
     // The kind has the field "type", and then these. An enum with no names, whose `kind` is "item"
     // or "recipe", stands for "none" and those of the catalogue.

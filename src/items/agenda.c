@@ -12,7 +12,7 @@ void tl_bell_ring(tl_factory *factory, tl_bell *bell) {
     bell->first = NULL;
 }
 
-// The only way off a bell is to ring it, which does no harm.
+// The sure way off a bell is to ring it, which does no harm.
 void tl_bell_await(tl_factory *factory, tl_bell *bell, tl_portal *port) {
     if (port == NULL || port->bell == bell || !factory->stepping || factory->plain) {
         return;

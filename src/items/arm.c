@@ -39,7 +39,11 @@ static bool pick_up(tl_structure *self) {
     } else if (filter != 0 || tl_item_set_is_empty(&wanted)) {
         return false;
     }
-    return tl_structure_take(self, PICKUP, &wanted, self->stacks);
+    if (!tl_structure_take(self, PICKUP, &wanted, self->stacks)) {
+        return false;
+    }
+    tl_bell_desert(&tl_unit_of(self)->ports[DROP]); // it is not waiting for other wants after all
+    return true;
 }
 
 static uint64_t act(tl_structure *self) {

@@ -221,11 +221,11 @@ static void show(const tl_structure *self, tl_value *values) {
 static const tl_field fields[] = {TL_ACTIVITY_FIELD,
                                   {"recipe", .type = {TL_ENUM, .kind = "recipe"}}};
 
-#define CRAFTER(kind)                                                                            \
-    {                                                                                            \
-        .name = (kind), TL_FIELDS(fields), .prepare = prepare, .set_up = set_up, .wants = wants, \
-        .accepts = accepts, .accept = accept, .offer = offer, .give = give, .act = act,          \
-        .show = show,                                                                            \
+#define CRAFTER(kind)                                                                             \
+    {                                                                                             \
+        .name = (kind), .uses_up = true, TL_FIELDS(fields), .prepare = prepare, .set_up = set_up, \
+        .wants = wants, .accepts = accepts, .accept = accept, .offer = offer, .give = give,       \
+        .act = act, .show = show,                                                                 \
     }
 
 const tl_handler tl_furnace_handler = CRAFTER("furnace");

@@ -259,6 +259,14 @@ void tl_agenda_free(tl_factory *factory);
 void tl_bell_ring(tl_factory *factory, tl_bell *bell);
 void tl_bell_await(tl_factory *factory, tl_bell *bell, tl_portal *port); // which may be NULL
 
+// Takes a port off its bell, if that is quick. If not, it will be woken for nothing.
+static inline void tl_bell_desert(tl_portal *port) {
+    if (port->bell != NULL && port->bell->first == port) {
+        port->bell->first = port->next;
+        port->bell = NULL;
+    }
+}
+
 static inline void tl_factory_expect(tl_factory *factory, uint64_t step) {
     factory->expected = step < factory->expected ? step : factory->expected;
 }

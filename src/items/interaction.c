@@ -87,7 +87,7 @@ static bool try_placing(meeting with, tl_structure *self, tl_stack *from) {
         tl_factory_expect(other->factory, other->factory->now + 1);
         return false;
     }
-    tell(with, TL_HAS_MORE);
+    tell(with, handler->uses_up ? 0 : TL_HAS_MORE);
     return true;
 }
 

@@ -4,15 +4,29 @@
 
 enum {
     CACHE_LINE = 64,
-    UNIT_SIZE = 4 * CACHE_LINE, // which most do not pass
+    UNIT_SIZE = sizeof(tl_unit) + 2 * sizeof(tl_portal) + sizeof(tl_piece), // most are no larger
 };
 
-// GCC discards a loop that does nothing but prefetch, unless it has a side effect.
+// Turns ahead at which each link of the chain is fetched.
+enum {
+    UNIT_AHEAD = 18,
+    NEIGHBOURS_AHEAD = 12,
+    LINES_AHEAD = 7,
+    ITEMS_AHEAD = 2,
+};
+
+// GCC discards a function that does nothing but prefetch, unless it has a side effect.
+static inline void fetch_byte(const void *byte) {
+    __builtin_prefetch(byte);
+    __asm__ volatile("");
+}
+
+// A block seldom starts where a cache line does, so its last byte may lie in one more.
 static inline void fetch(const void *block, size_t size) {
     for (size_t at = 0; at < size; at += CACHE_LINE) {
-        __builtin_prefetch((const char *)block + at);
-        __asm__ volatile("");
+        fetch_byte((const char *)block + at);
     }
+    fetch_byte((const char *)block + size - 1);
 }
 
 static inline const tl_line *line_of(const tl_unit *unit) {
@@ -25,32 +39,69 @@ static inline void fetch_line(const tl_line *line) {
     }
 }
 
-static inline void fetch_items(const tl_line *line) {
+typedef enum stretch {
+    FRONT,
+    BACK,
+    WHOLE,
+} stretch;
+
+static inline void fetch_items(const tl_line *line, stretch part) {
     for (int side = 0; line != NULL && side < TL_LANES; side++) {
         const tl_belt_lane *lane = &line->ways[side].lane;
-        if (lane->count > 0) {
-            fetch(lane->parcels, 1);
-            fetch(lane->parcels + lane->count, 1);
+        if (lane->count > 0 && part == WHOLE) {
+            fetch(lane->parcels, (size_t)lane->count * sizeof(tl_parcel));
+        } else if (lane->count > 0) {
+            fetch_byte(lane->parcels + (part == BACK ? lane->count : 0));
         }
     }
 }
 
+static inline void fetch_waiter(const tl_bell *bell) {
+    if (bell->first != NULL) {
+        fetch_byte(bell->first);
+    }
+}
+
+static inline void fetch_for_track(const tl_line *own, int link) {
+    if (link == 0) {
+        fetch_line(own);
+    } else if (link == 1) {
+        fetch_items(own, FRONT);
+        fetch_line(own->next);
+    } else if (own->next != NULL) {
+        fetch_items(own->next, BACK);
+        fetch_waiter(&own->next->more);
+    }
+}
+
+static inline void fetch_neighbour(const tl_unit *other, int link) {
+    const tl_line *line = link > 0 ? line_of(other) : NULL;
+    if (link == 0) {
+        fetch(other, UNIT_SIZE);
+    } else if (link == 1) {
+        fetch_line(line);
+        fetch_waiter(&other->more);
+        fetch_waiter(&other->room);
+    } else if (line != NULL) {
+        fetch_items(line, WHOLE);
+        fetch_waiter(&line->more);
+    }
+}
+
 // A track that acts has to do with its own line and the next, and others with their neighbours.
-static void fetch_link(const tl_unit *unit, int link) {
+static inline void fetch_link(const tl_unit *unit, int link) {
     const tl_line *own = line_of(unit);
     if (own != NULL) {
-        fetch_line(link == 0 ? own : link == 1 ? own->next : NULL);
-        fetch_items(link == 1 ? own : link == 2 ? own->next : NULL);
+        fetch_for_track(own, link);
         return;
     }
+    if (unit != NULL && link == 0) {
+        fetch_waiter(&unit->more);
+        fetch_waiter(&unit->room);
+    }
     for (int i = 0; unit != NULL && i < unit->self.type->port_count; i++) {
-        const tl_unit *other = unit->ports[i].other;
-        if (link == 0 && other != NULL) {
-            fetch(other, UNIT_SIZE);
-        } else if (link == 1) {
-            fetch_line(line_of(other));
-        } else if (link == 2) {
-            fetch_items(line_of(other));
+        if (unit->ports[i].other != NULL) {
+            fetch_neighbour(unit->ports[i].other, link);
         }
     }
 }
@@ -78,15 +129,15 @@ void tl_scout_advance(tl_scout *scout) {
     scout->slots[scout->oldest] = slot;
     scout->oldest = (scout->oldest + 1) % TL_SCOUTED;
     if (slot != UINT32_MAX) {
-        fetch(&scout->factory->units[slot], 1);
+        fetch_byte(&scout->factory->units[slot]);
     }
-    const tl_unit *unit = unit_ahead(scout, 12);
+    const tl_unit *unit = unit_ahead(scout, UNIT_AHEAD);
     if (unit != NULL) {
         fetch(unit, UNIT_SIZE);
     }
-    fetch_link(unit_ahead(scout, 8), 0);
-    fetch_link(unit_ahead(scout, 4), 1);
-    fetch_link(unit_ahead(scout, 1), 2);
+    fetch_link(unit_ahead(scout, NEIGHBOURS_AHEAD), 0);
+    fetch_link(unit_ahead(scout, LINES_AHEAD), 1);
+    fetch_link(unit_ahead(scout, ITEMS_AHEAD), 2);
 }
 
 tl_scout tl_scout_start(const tl_factory *factory) {

@@ -7,7 +7,7 @@
 #include "items/factory.h"
 
 enum {
-    TL_SCOUTED = 16 // slots ahead
+    TL_SCOUTED = 32 // slots ahead
 };
 
 typedef struct tl_scout {

@@ -15,16 +15,21 @@ static tl_status prepare(tl_structure_type *type, const tl_catalogue *catalogue,
     return tl_type_check_figures(type, 0, error);
 }
 
+static bool emit(tl_structure *self, int side, tl_item item) {
+    tl_stack *next = &self->stacks[side];
+    if (next->count == 0 && item != 0) {
+        tl_structure_produce(self, next, item, 1);
+    }
+    return tl_structure_place(self, side, next);
+}
+
 static uint64_t act(tl_structure *self) {
     uint64_t due = TL_NEVER;
     for (int side = 0; side < LANES; side++) {
-        tl_stack *next = &self->stacks[side];
         tl_item item =
             side == 1 && self->setup.right_item != 0 ? self->setup.right_item : self->setup.item;
-        if (next->count == 0 && item != 0) {
-            tl_structure_produce(self, next, item, 1);
-        }
-        if (tl_structure_place(self, side, next)) {
+        // Being refused a second is how it learns when a belt will have room.
+        if (emit(self, side, item) && emit(self, side, item)) {
             due = self->factory->now + 1;
         }
     }

@@ -32,7 +32,7 @@ typedef struct tl_factory_costs {
     uint64_t items; // on belts
     double circuits_per_second;
 
-    // Of CPU time. All but the last are means.
+    // Of CPU time. All but the last are means, the first two of their middle rounds.
     double tick_seconds;
     double plain_tick_seconds;
     double watched_tick_seconds; // with the server and its viewers

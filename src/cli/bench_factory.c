@@ -11,8 +11,9 @@ enum {
     VIEWERS = TL_MEGABASE_VIEWPOINTS,
     LINE_FIELDS = 10,
     MOST_RIDERS = 512,
-    LOOK_EVERY = 10,  // ticks
-    PLAIN_SHARE = 10, // it is timed over this many times fewer ticks
+    LOOK_EVERY = 10, // ticks
+    ROUNDS = 7,
+    PLAIN_SHARE = 25, // it is timed over this many times fewer ticks
     RECENTLY = 10 * TL_FACTORY_RATE,
 };
 
@@ -93,13 +94,20 @@ static tl_status time_ticks(tl_world *world, uint64_t ticks, double *seconds, tl
     return TL_OK;
 }
 
+// The two take turns, so that a busy spell of the machine falls on neither alone.
 static tl_status measure_simulations(run *bench, uint64_t ticks, tl_error *error) {
     const tl_megabase *base = &bench->base;
-    TL_TRY(time_ticks(base->world, ticks, &bench->costs->tick_seconds, error));
-    tl_factory_set_plain(base->factory, true);
-    TL_TRY(
-        time_ticks(base->world, ticks / PLAIN_SHARE + 1, &bench->costs->plain_tick_seconds, error));
-    tl_factory_set_plain(base->factory, false);
+    double fast[ROUNDS];
+    double plain[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        TL_TRY(time_ticks(base->world, ticks / 2 + 1, &fast[round], error));
+        tl_factory_set_plain(base->factory, true);
+        TL_TRY(time_ticks(base->world, ticks / 2 / PLAIN_SHARE + 1, &plain[round], error));
+        tl_factory_set_plain(base->factory, false);
+        TL_TRY(tl_world_step(base->world, error)); // in which all are awake
+    }
+    bench->costs->tick_seconds = tl_median(fast, ROUNDS);
+    bench->costs->plain_tick_seconds = tl_median(plain, ROUNDS);
     return TL_OK;
 }
 

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/numbers.h"
+#include "base/sort.h"
 #include "host/clock.h"
 
 #include <inttypes.h>
@@ -272,4 +274,13 @@ tl_client_stats tl_rig_stats(const tl_rig *rig) {
         }
     }
     return sum;
+}
+
+static int compare_doubles(const void *a, const void *b) {
+    return TL_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+double tl_median(double *values, size_t count) {
+    tl_sort(values, count, sizeof *values, compare_doubles);
+    return values[count / 2];
 }

@@ -41,4 +41,6 @@ tl_status tl_rig_settle(tl_rig *rig, tl_error *error);
 // The counts of digests and of mismatches, summed over the replicas.
 tl_client_stats tl_rig_stats(const tl_rig *rig);
 
+double tl_median(double *values, size_t count); // which it sorts
+
 #endif

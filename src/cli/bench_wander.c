@@ -1,7 +1,6 @@
 // Plays the wander workload into a world, and times the server.
 #include "base/error.h"
 #include "base/numbers.h"
-#include "base/sort.h"
 #include "cli/bench.h"
 #include "host/clock.h"
 
@@ -112,10 +111,6 @@ static tl_status play_tick(run *bench, tl_tick_cost *cost, tl_error *error) {
     return tl_rig_is_perfect(bench->rig) ? check_replicas(bench, error) : TL_OK;
 }
 
-static int compare_doubles(const void *a, const void *b) {
-    return TL_COMPARE(*(const double *)a, *(const double *)b);
-}
-
 static tl_status play(run *bench, tl_bench_result *result, tl_error *error) {
     tl_tick_cost cost;
     for (int i = 0; i < WARM_UP_TICKS; i++) {
@@ -128,8 +123,7 @@ static tl_status play(run *bench, tl_bench_result *result, tl_error *error) {
         result->bytes += cost.bytes;
         result->updates += tl_wander_count_updates(&bench->wander);
     }
-    tl_sort(bench->tick_seconds, result->ticks, sizeof(double), compare_doubles);
-    result->tick_seconds = bench->tick_seconds[result->ticks / 2];
+    result->tick_seconds = tl_median(bench->tick_seconds, result->ticks);
 
     TL_TRY(tl_rig_settle(bench->rig, error));
     TL_TRY(check_replicas(bench, error));

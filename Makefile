@@ -33,7 +33,7 @@ test:
 	@$(SETUP) build page test
 	@$(CONFIGURE) -DTELLUS_TESTS=ON
 	@cmake --build "$(BUILD)"
-	@ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error -j 2 $(CTEST_FLAGS)
+	@ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error -j 5 $(CTEST_FLAGS)
 
 fuzz: BUILD = build-fuzz
 fuzz:

@@ -76,5 +76,8 @@ string(CONCAT dash_says "off: the client has x 0.7, 1 boxes, 0 coins. the server
 set_tests_properties(example_dash PROPERTIES PASS_REGULAR_EXPRESSION "${dash_says}"
                                              FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")
 
-# These take long but mostly wait, so they start first.
-set_tests_properties(web/arena web/kill web/reconnect cli/saving PROPERTIES COST 1000)
+# `make test` has five slots. Most tests take two, so one that mostly waits can run beside two others.
+get_directory_property(all_tests TESTS)
+set_tests_properties(${all_tests} PROPERTIES PROCESSORS 2)
+set_tests_properties(web/arena web/kill web/reconnect PROPERTIES PROCESSORS 1 COST 1000
+                                                                 RESOURCE_LOCK waiting)

@@ -2,7 +2,8 @@
 #include "items/handlers.h"
 
 enum {
-    LANES = 2
+    LANES = 2,
+    TRIES = 2, // in a step. Being refused the second is how it learns when a belt will have room
 };
 
 static tl_status prepare(tl_structure_type *type, const tl_catalogue *catalogue, tl_error *error) {
@@ -28,10 +29,11 @@ static uint64_t act(tl_structure *self) {
     for (int side = 0; side < LANES; side++) {
         tl_item item =
             side == 1 && self->setup.right_item != 0 ? self->setup.right_item : self->setup.item;
-        // Being refused a second is how it learns when a belt will have room.
-        if (emit(self, side, item) && emit(self, side, item)) {
-            due = self->factory->now + 1;
+        int placed = 0;
+        while (placed < TRIES && emit(self, side, item)) {
+            placed++;
         }
+        due = placed == TRIES ? self->factory->now + 1 : due;
     }
     return due;
 }

@@ -36,6 +36,10 @@ tl_brief tl_motion_brief(tl_motion_layout layout, const tl_motion *base, int age
 tl_motion tl_motion_read_steady(tl_reader *reader, tl_motion_layout layout, const tl_motion *base,
                                 int age);
 
+// Does what tl_tracker_step does, and gives the brief against the motion before the step.
+bool tl_tracker_advance(tl_tracker *tracker, tl_motion_layout layout, const int32_t value[TL_AXES],
+                        tl_brief *brief);
+
 // Any motion; whole, if `base` is NULL.
 void tl_motion_write(tl_writer *writer, tl_motion_layout layout, const tl_motion *base, int age,
                      const tl_motion *now);

@@ -115,3 +115,11 @@ bool tl_tracker_step(tl_tracker *tracker, tl_motion_layout layout, const int32_t
     }
     return stirring;
 }
+
+bool tl_tracker_advance(tl_tracker *tracker, tl_motion_layout layout, const int32_t value[TL_AXES],
+                        tl_brief *brief) {
+    tl_motion before = tracker->motion;
+    bool stirring = tl_tracker_step(tracker, layout, value);
+    *brief = tl_motion_brief(layout, &before, 1, &tracker->motion);
+    return stirring;
+}

@@ -1,0 +1,75 @@
+#include "cli/wander_world.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+
+static tl_status make_world(tl_wander_world *self, tl_error *error) {
+    const tl_wander_case *spec = self->wander.spec;
+    tl_settings settings = {
+        .name = "wander",
+        .tick_rate = TL_WANDER_TICK_RATE,
+        .extent = spec->side / 100.0,
+        .view_radius = spec->radius / 100.0,
+        .view_margin = 1,
+    };
+    const tl_field fields[] = {
+        [TL_BENCH_FIELD_HP] = {"hp", .type = {TL_INT, .max = TL_WANDER_HP_VALUES - 1}},
+        [TL_BENCH_FIELD_KIND] = {"kind", .type = {TL_INT, .max = TL_WANDER_KIND_VALUES - 1}},
+    };
+    self->schema = tl_schema_create(&settings, NULL, error);
+    if (self->schema == NULL) {
+        return error->status;
+    }
+    tl_shape kind = {"wanderer", fields, TL_COUNT_OF(fields)};
+    TL_TRY(tl_schema_add(self->schema, TL_KIND, &kind, error));
+    self->world = tl_world_create(self->schema, NULL, error);
+    return self->world != NULL ? TL_OK : error->status;
+}
+
+static tl_status spawn_entities(tl_wander_world *self, tl_error *error) {
+    for (uint32_t i = 0; i < self->wander.spec->entities; i++) {
+        const tl_sighting *seen = &self->wander.entities[i];
+        tl_entity entity = tl_entity_spawn(self->world, 0, 0, tl_sighting_pose(seen), error);
+        if (entity == 0) {
+            return error->status;
+        }
+        self->entities[i] = entity;
+        TL_TRY(tl_entity_set(self->world, entity, TL_BENCH_FIELD_HP, tl_number(seen->hp), error));
+        TL_TRY(
+            tl_entity_set(self->world, entity, TL_BENCH_FIELD_KIND, tl_number(seen->kind), error));
+    }
+    return TL_OK;
+}
+
+tl_status tl_wander_world_start(tl_wander_world *self, const tl_wander_case *spec,
+                                tl_error *error) {
+    *self = (tl_wander_world){0};
+    TL_TRY(tl_wander_start(&self->wander, spec, error));
+    self->entities = tl_allocate(NULL, spec->entities, sizeof *self->entities);
+    if (self->entities == NULL) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    TL_TRY(make_world(self, error));
+    return spawn_entities(self, error);
+}
+
+void tl_wander_world_free(tl_wander_world *self) {
+    tl_world_destroy(self->world);
+    tl_schema_destroy(self->schema);
+    tl_wander_free(&self->wander);
+    tl_free(NULL, self->entities);
+}
+
+tl_status tl_wander_world_write(tl_wander_world *self, tl_error *error) {
+    const tl_wander *wander = &self->wander;
+    for (uint32_t i = 0; i < wander->spec->movers; i++) {
+        tl_pose pose = tl_sighting_pose(&wander->entities[i]);
+        TL_TRY(tl_entity_move(self->world, self->entities[i], pose, error));
+    }
+    for (uint32_t i = 0; i < wander->hit_count; i++) {
+        uint32_t hit = wander->hits[i];
+        tl_value hp = tl_number(wander->entities[hit].hp);
+        TL_TRY(tl_entity_set(self->world, self->entities[hit], TL_BENCH_FIELD_HP, hp, error));
+    }
+    return TL_OK;
+}

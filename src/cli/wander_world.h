@@ -1,0 +1,23 @@
+// The wander workload, played into a world.
+#ifndef TL_CLI_WANDER_WORLD_H
+#define TL_CLI_WANDER_WORLD_H
+
+#include "cli/wander.h"
+
+#include <tellus/world.h>
+
+typedef struct tl_wander_world {
+    tl_wander wander;
+    tl_schema *schema;
+    tl_world *world;
+    tl_entity *entities; // by the workload's index
+} tl_wander_world;
+
+// Whether or not this succeeds, call tl_wander_world_free. `error` may not be NULL.
+tl_status tl_wander_world_start(tl_wander_world *self, const tl_wander_case *spec, tl_error *error);
+void tl_wander_world_free(tl_wander_world *self);
+
+// Writes what the workload's last step changed.
+tl_status tl_wander_world_write(tl_wander_world *self, tl_error *error);
+
+#endif

@@ -24,11 +24,11 @@ static bool is_within(const char *a, const char *b, size_t edits) {
            is_within(a, b + 1, edits - 1) || (swapped && is_within(a + 2, b + 2, edits - 1));
 }
 
-tl_guess tl_guess_begin(const char *word) {
-    return (tl_guess){.word = word, .edits = strlen(word) < 6 ? 1 : 2};
+tl_word_guess tl_guess_begin(const char *word) {
+    return (tl_word_guess){.word = word, .edits = strlen(word) < 6 ? 1 : 2};
 }
 
-void tl_guess_offer(tl_guess *guess, const char *name) {
+void tl_guess_offer(tl_word_guess *guess, const char *name) {
     for (size_t edits = 0; edits <= guess->edits && strcmp(name, guess->word) != 0; edits++) {
         if (is_within(guess->word, name, edits)) {
             if (guess->best == NULL || edits < guess->edits || strcmp(name, guess->best) < 0) {

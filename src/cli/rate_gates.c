@@ -89,7 +89,7 @@ static tl_status find_item(const tl_catalogue *catalogue, const char *name, tl_i
     if (*item != 0 || name[0] == '\0' || strcmp(name, NONE) == 0) {
         return TL_OK;
     }
-    tl_guess guess = tl_guess_begin(name);
+    tl_word_guess guess = tl_guess_begin(name);
     for (int i = 0; i < catalogue->item_count; i++) {
         tl_guess_offer(&guess, catalogue->items[i].name);
     }
@@ -101,10 +101,6 @@ static tl_status find_item(const tl_catalogue *catalogue, const char *name, tl_i
                    name);
 }
 
-static bool is_fed(const tl_gate *gate) {
-    return gate->feed[0] != 0 || gate->feed[1] != 0;
-}
-
 // `others` stands for the inputs that are not named.
 static tl_status take_feed(tl_trial *trial, char *entry, tl_gate *others, tl_error *error) {
     tl_gate *gate = others;
@@ -112,7 +108,7 @@ static tl_status take_feed(tl_trial *trial, char *entry, tl_gate *others, tl_err
     if (left != NULL) {
         TL_TRY(find_gate(&trial->inputs, "input", trim(entry), &gate, error));
     }
-    if (is_fed(gate)) {
+    if (tl_gate_is_fed(gate)) {
         return TL_FAIL(error, TL_INVALID,
                        "an input has two feeds; one for each lane is like "
                        "0=iron-ore/coal");
@@ -121,7 +117,7 @@ static tl_status take_feed(tl_trial *trial, char *entry, tl_gate *others, tl_err
     char *right = split(left, '/');
     TL_TRY(find_item(trial->catalogue, trim(left), &gate->feed[0], error));
     TL_TRY(find_item(trial->catalogue, trim(right != NULL ? right : left), &gate->feed[1], error));
-    return is_fed(gate) ? TL_OK : TL_FAIL(error, TL_INVALID, "a feed names no item");
+    return tl_gate_is_fed(gate) ? TL_OK : TL_FAIL(error, TL_INVALID, "a feed names no item");
 }
 
 static tl_status set_feeds(tl_trial *trial, const tl_texts *lists, tl_error *error) {
@@ -129,15 +125,15 @@ static tl_status set_feeds(tl_trial *trial, const tl_texts *lists, tl_error *err
     for (entries walk = {.lists = lists}; next_entry(&walk);) {
         TL_TRY(take_feed(trial, walk.entry, &others, error));
     }
-    if (!is_fed(&others) && !trial->has_machines) {
+    if (!tl_gate_is_fed(&others) && !trial->has_machines) {
         others.feed[0] = others.feed[1] = tl_catalogue_item(trial->catalogue, USUAL_ITEM);
     }
     for (size_t i = 0; i < trial->inputs.count; i++) {
         tl_gate *input = &trial->inputs.items[i];
-        if (!is_fed(input)) {
+        if (!tl_gate_is_fed(input)) {
             memcpy(input->feed, others.feed, sizeof input->feed);
         }
-        input->open &= is_fed(input);
+        input->open &= tl_gate_is_fed(input);
     }
     return TL_OK;
 }

@@ -50,7 +50,7 @@ static tl_item next_moving(const tl_trial *trial, const tl_flow *flows, int coun
 static size_t count_unfed(const tl_trial *trial) {
     size_t count = 0;
     for (size_t i = 0; i < trial->inputs.count; i++) {
-        count += trial->inputs.items[i].feed[0] == 0 && trial->inputs.items[i].feed[1] == 0;
+        count += !tl_gate_is_fed(&trial->inputs.items[i]);
     }
     return count;
 }

@@ -20,6 +20,10 @@ typedef struct tl_gate {
 
 typedef TL_ARRAY(tl_gate) tl_gates;
 
+static inline bool tl_gate_is_fed(const tl_gate *gate) {
+    return gate->feed[0] != 0 || gate->feed[1] != 0;
+}
+
 // The first of a trial's flows. Those of its gates follow.
 typedef enum tl_inner_flow {
     TL_FLOW_MADE,

@@ -39,7 +39,7 @@ struct tl_tracer {
 
 static void explain_lack(tl_tracer *self, tl_subject subject, const tl_facts *facts) {
     const char *name = self->options.where->name;
-    tl_guess guess = tl_guess_begin(name);
+    tl_word_guess guess = tl_guess_begin(name);
     char names[sizeof self->lacking.message] = "";
     for (int i = facts->count - 1; i >= 0; i--) {
         size_t used = strlen(names);

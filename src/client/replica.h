@@ -60,6 +60,10 @@ typedef enum tl_happening {
     TL_UNSEEN,   // a guess hides it
 } tl_happening;
 
+static inline bool tl_change_is_news(tl_change change) {
+    return change.fields != 0 || change.pose || change.animation || change.ownership;
+}
+
 typedef struct tl_tiding {
     tl_happening what;
     uint32_t slot;

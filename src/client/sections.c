@@ -248,8 +248,7 @@ static void begin_slot(decoder *d, uint32_t page, uint64_t bit) {
 // There is room for the tiding. Returns the slot's bit if it is left moving.
 static uint64_t end_slot(decoder *d) {
     tl_change change = d->tiding.change;
-    if (d->tiding.what != TL_CHANGED || change.fields != 0 || change.pose || change.animation ||
-        change.ownership) {
+    if (d->tiding.what != TL_CHANGED || tl_change_is_news(change)) {
         d->replica->tidings.items[d->replica->tidings.count++] = d->tiding;
     }
     const tl_received *newest = tl_timeline_newest(&d->copy->motion);

@@ -20,11 +20,7 @@ enum {
 };
 
 static bool is_splitter(const tl_unit *unit) {
-    return tl_piece_count(unit->self.type) == PARTS;
-}
-
-static int part_of(const tl_piece *piece) {
-    return (int)(piece - piece->unit->pieces);
+    return tl_unit_has_role(unit, TL_TRACK_SPLITTER);
 }
 
 static uint8_t *marks_of(const tl_ends *ends, const tl_unit *unit, int part) {
@@ -55,8 +51,7 @@ static void mark_beyond(tl_ends *ends, const tl_unit *unit, int part) {
         *marks_of(ends, unit, part + WAYS_OUT) |= LOADED;
         return;
     }
-    bool goes_under =
-        unit->self.type->handler->track->role == TL_TRACK_TUNNEL && !unit->self.setup.exit;
+    bool goes_under = tl_unit_has_role(unit, TL_TRACK_TUNNEL) && !unit->self.setup.exit;
     if (goes_under || tl_piece_after(&unit->pieces[part]) != NULL) {
         return;
     }
@@ -93,9 +88,7 @@ static bool add_end(tl_end_list *list, const tl_piece *piece) {
                             sizeof *list->items)) {
         return false;
     }
-    int32_t across = part_of(piece) % 2 == 0 ? -TL_HALF_TILE : TL_HALF_TILE;
-    tl_offset centre =
-        tl_structure_point(structure, (tl_offset){is_splitter(piece->unit) ? across : 0, 0});
+    tl_offset centre = tl_piece_centre(piece);
     list->items[list->count++] = (tl_end){structure, tl_divide_down(centre.x, TL_TILE),
                                           tl_divide_down(centre.y, TL_TILE), piece};
     return true;
@@ -103,9 +96,9 @@ static bool add_end(tl_end_list *list, const tl_piece *piece) {
 
 static bool walk_run(tl_ends *ends, const tl_piece *head) {
     const tl_piece *last = head;
-    int marks = *marks_of(ends, head->unit, part_of(head));
+    int marks = *marks_of(ends, head->unit, tl_piece_part(head));
     for (const tl_piece *next; (next = tl_piece_after(last)) != NULL; last = next) {
-        marks |= *marks_of(ends, next->unit, part_of(next));
+        marks |= *marks_of(ends, next->unit, tl_piece_part(next));
     }
     return ((marks & (LOADED | FILLED)) != 0 || add_end(&ends->inputs, head)) &&
            ((marks & (LEADS_ON | EMPTIED)) != 0 || add_end(&ends->outputs, last));

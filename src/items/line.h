@@ -81,6 +81,19 @@ static inline int tl_piece_count(const tl_structure_type *type) {
     return type->handler->track != NULL ? type->handler->track->piece_count : 0;
 }
 
+// `unit` may be NULL.
+static inline bool tl_unit_has_role(const tl_unit *unit, tl_track_role role) {
+    const tl_track_handler *track = unit != NULL ? unit->self.type->handler->track : NULL;
+    return track != NULL && track->role == role;
+}
+
+// Its number among its structure's pieces.
+static inline int tl_piece_part(const tl_piece *piece) {
+    return (int)(piece - piece->unit->pieces);
+}
+
+tl_offset tl_piece_centre(const tl_piece *piece); // of the tile that it lies on
+
 typedef struct tl_piece_shape {
     tl_offset entry;      // the point of the plane at which its centre line begins
     tl_direction heading; // there

@@ -1,21 +1,12 @@
 // How belts, tunnels and splitters join up, from their tiles and directions alone.
 #include "items/line.h"
 
-static bool is_a(const tl_unit *unit, tl_track_role role) {
-    const tl_track_handler *track = unit != NULL ? unit->self.type->handler->track : NULL;
-    return track != NULL && track->role == role;
-}
-
 static bool is_entrance(const tl_unit *unit) {
-    return is_a(unit, TL_TRACK_TUNNEL) && !unit->self.setup.exit;
+    return tl_unit_has_role(unit, TL_TRACK_TUNNEL) && !unit->self.setup.exit;
 }
 
 static bool is_exit(const tl_unit *unit) {
-    return is_a(unit, TL_TRACK_TUNNEL) && unit->self.setup.exit;
-}
-
-static int part_of(const tl_piece *piece) {
-    return (int)(piece - piece->unit->pieces);
+    return tl_unit_has_role(unit, TL_TRACK_TUNNEL) && unit->self.setup.exit;
 }
 
 static tl_offset ahead_of(tl_offset point, tl_direction direction, int32_t distance) {
@@ -23,27 +14,29 @@ static tl_offset ahead_of(tl_offset point, tl_direction direction, int32_t dista
     return (tl_offset){point.x + way.x, point.y + way.y};
 }
 
-// Of the tile that it lies on.
-static tl_offset centre_of(const tl_piece *piece) {
-    int32_t across = part_of(piece) % 2 == 0 ? -TL_HALF_TILE : TL_HALF_TILE;
-    return tl_structure_point(&piece->unit->self,
-                              (tl_offset){is_a(piece->unit, TL_TRACK_SPLITTER) ? across : 0, 0});
+tl_offset tl_piece_centre(const tl_piece *piece) {
+    int32_t across = tl_piece_part(piece) % 2 == 0 ? -TL_HALF_TILE : TL_HALF_TILE;
+    return tl_structure_point(
+        &piece->unit->self,
+        (tl_offset){tl_unit_has_role(piece->unit, TL_TRACK_SPLITTER) ? across : 0, 0});
 }
 
 // The piece by which items enter the tile of a point, or leave it; or NULL.
 static tl_piece *piece_at(const tl_unit *near, tl_offset point, bool leaving) {
     tl_unit *unit =
         tl_map_near(near, tl_divide_down(point.x, TL_TILE), tl_divide_down(point.y, TL_TILE));
-    if (is_a(unit, TL_TRACK_SPLITTER)) {
+    if (tl_unit_has_role(unit, TL_TRACK_SPLITTER)) {
         return &unit->pieces[2 * leaving + (tl_structure_relate(&unit->self, point).x > 0)];
     }
-    bool open = is_a(unit, TL_TRACK_BELT) || (leaving ? is_exit(unit) : is_entrance(unit));
+    bool open =
+        tl_unit_has_role(unit, TL_TRACK_BELT) || (leaving ? is_exit(unit) : is_entrance(unit));
     return open ? unit->pieces : NULL;
 }
 
 // The piece whose items come onto this one's tile with some heading.
 static tl_piece *feeder_of(const tl_piece *piece, tl_direction heading) {
-    tl_piece *feeder = piece_at(piece->unit, ahead_of(centre_of(piece), heading, -TL_TILE), true);
+    tl_piece *feeder =
+        piece_at(piece->unit, ahead_of(tl_piece_centre(piece), heading, -TL_TILE), true);
     return feeder != NULL && feeder->unit->self.direction == heading ? feeder : NULL;
 }
 
@@ -67,12 +60,12 @@ tl_piece *tl_piece_before(const tl_piece *piece) {
     if (is_exit(unit)) {
         return other_end(piece, &(int){0});
     }
-    if (part_of(piece) >= 2) {
+    if (tl_piece_part(piece) >= 2) {
         return NULL;
     }
     tl_direction direction = unit->self.direction;
     tl_piece *behind = feeder_of(piece, direction);
-    if (behind != NULL || !is_a(unit, TL_TRACK_BELT)) {
+    if (behind != NULL || !tl_unit_has_role(unit, TL_TRACK_BELT)) {
         return behind;
     }
     tl_piece *from_left = feeder_of(piece, (tl_direction)((direction + 1) % 4));
@@ -85,22 +78,22 @@ tl_piece *tl_piece_after(const tl_piece *piece) {
     if (is_entrance(unit)) {
         return other_end(piece, &(int){0});
     }
-    if (is_a(unit, TL_TRACK_SPLITTER) && part_of(piece) < 2) {
+    if (tl_unit_has_role(unit, TL_TRACK_SPLITTER) && tl_piece_part(piece) < 2) {
         return NULL;
     }
     tl_piece *ahead =
-        piece_at(unit, ahead_of(centre_of(piece), unit->self.direction, TL_TILE), false);
+        piece_at(unit, ahead_of(tl_piece_centre(piece), unit->self.direction, TL_TILE), false);
     return ahead != NULL && tl_piece_before(ahead) == piece ? ahead : NULL;
 }
 
 static bool meets_ground(const tl_piece *piece) {
-    tl_offset ahead = ahead_of(centre_of(piece), piece->unit->self.direction, TL_TILE);
+    tl_offset ahead = ahead_of(tl_piece_centre(piece), piece->unit->self.direction, TL_TILE);
     return tl_map_near(piece->unit, tl_divide_down(ahead.x, TL_TILE),
                        tl_divide_down(ahead.y, TL_TILE)) == NULL;
 }
 
 tl_piece *tl_piece_across(const tl_piece *piece) {
-    if (!is_a(piece->unit, TL_TRACK_SPLITTER) || part_of(piece) >= 2) {
+    if (!tl_unit_has_role(piece->unit, TL_TRACK_SPLITTER) || tl_piece_part(piece) >= 2) {
         return NULL;
     }
     tl_piece *ways_out = piece->unit->pieces + 2;
@@ -112,7 +105,7 @@ tl_piece_shape tl_piece_get_shape(const tl_piece *piece) {
     tl_direction direction = unit->self.direction;
     tl_piece_shape shape = {.heading = direction, .length = TL_TILE};
     int tiles = 0;
-    if (is_a(unit, TL_TRACK_SPLITTER)) {
+    if (tl_unit_has_role(unit, TL_TRACK_SPLITTER)) {
         shape.length = TL_HALF_TILE;
     } else if (is_entrance(unit)) {
         shape.length = other_end(piece, &tiles) != NULL ? tiles * TL_TILE : TL_TILE;
@@ -123,6 +116,7 @@ tl_piece_shape tl_piece_get_shape(const tl_piece *piece) {
     if (shape.heading != direction) {
         shape.bend = (shape.heading + 1) % 4 == direction ? TL_BEND_RIGHT : TL_BEND_LEFT;
     }
-    shape.entry = ahead_of(centre_of(piece), shape.heading, part_of(piece) < 2 ? -TL_HALF_TILE : 0);
+    shape.entry = ahead_of(tl_piece_centre(piece), shape.heading,
+                           tl_piece_part(piece) < 2 ? -TL_HALF_TILE : 0);
     return shape;
 }

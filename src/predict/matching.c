@@ -121,8 +121,8 @@ static bool match(tl_forecast *self, tl_guess *guess, tl_tiding *tiding) {
     self->pairings.items[self->pairings.count++] = (tl_pairing){guess->id, entity};
     tl_change change = tl_guess_compare(guess, NULL, NULL, copy);
     if (callbacks->match != NULL) {
-        bool changed = change.fields != 0 || change.pose || change.animation;
-        *tiding = (tl_tiding){changed ? TL_CHANGED : TL_UNSEEN, tiding->slot, change};
+        tiding->what = tl_change_is_news(change) ? TL_CHANGED : TL_UNSEEN;
+        tiding->change = change;
         callbacks->match(callbacks->context, guess->id, entity);
     } else {
         tiding->what = TL_UNSEEN;
@@ -167,8 +167,7 @@ void tl_forecast_edit_news(tl_forecast *self, size_t first) {
         change->fields &= ~guess->fields;
         change->pose &= !guess->moved && !tl_act_leads(guess->act);
         change->animation &= guess->act == NULL;
-        bool shows = change->fields != 0 || change->pose || change->animation || change->ownership;
-        tiding->what = shows && !guess->gone ? TL_CHANGED : TL_UNSEEN;
+        tiding->what = tl_change_is_news(*change) && !guess->gone ? TL_CHANGED : TL_UNSEEN;
     }
     match_spawns(self, first);
 }

@@ -90,8 +90,7 @@ static bool tell_of(tl_forecast *self, tl_entity id, stage now) {
     }
     if (now == CHANGES && d.is_there && d.was_there) {
         tl_change change = tl_guess_compare(d.was, d.copy, d.is, d.copy);
-        if ((change.fields != 0 || change.pose || change.animation || change.ownership) &&
-            callbacks->change != NULL) {
+        if (tl_change_is_news(change) && callbacks->change != NULL) {
             callbacks->change(callbacks->context, id, change);
         }
         return d.was != NULL && tl_guess_is_refuted(self, d.was, d.is, d.copy, change);

@@ -106,11 +106,6 @@ tl_status tl_player_submit_seen(tl_world *world, tl_player player, uint32_t sequ
         return TL_FAIL(error, TL_RANGE, "the moment seen is NaN");
     }
     double parts = TL_MAX(seen, 0) * TL_SEEN_PARTS + 0.5;
-    tl_cell row[TL_MAX_FIELDS];
-    TL_TRY(tl_row_make(&world->pool, plan, args, row, error));
-    tl_status status = tl_world_submit_row(
-        world, player, sequence, command, row,
-        (tl_claims){.seen = parts < 0x1p63 ? (uint64_t)parts : TL_SEEN_NOW}, error);
-    tl_row_release(&world->pool, &plan->parts[TL_PART_MESSAGE], row);
-    return status;
+    tl_claims claims = {.seen = parts < 0x1p63 ? (uint64_t)parts : TL_SEEN_NOW};
+    return tl_world_submit_values(world, player, sequence, command, args, claims, error);
 }

@@ -14,14 +14,14 @@ static bool has_type(const tl_schema *schema, int kind, int type) {
            (uint32_t)type < shape->fields[0].type.limit;
 }
 
-static void read_footprints(tl_guesser *self, tl_reader *reader) {
-    self->footprint_count = (int)tl_read_count(reader, TL_MAX_STRUCTURE_TYPES);
-    for (int type = 0; type < self->footprint_count; type++) {
-        tl_footprint *footprint = &self->footprints[type];
-        footprint->kind = (int)tl_read_count(reader, TL_MAX_SHAPES);
-        footprint->width = (int)tl_read_count(reader, TL_MAX_FOOTPRINT);
-        footprint->height = (int)tl_read_count(reader, TL_MAX_FOOTPRINT);
-        tl_expect(reader, has_type(self->game.schema, footprint->kind, type));
+static void read_outlines(tl_guesser *self, tl_reader *reader) {
+    self->outline_count = (int)tl_read_count(reader, TL_MAX_STRUCTURE_TYPES);
+    for (int type = 0; type < self->outline_count; type++) {
+        tl_outline *outline = &self->outlines[type];
+        outline->kind = (int)tl_read_count(reader, TL_MAX_SHAPES);
+        outline->width = (int)tl_read_count(reader, TL_MAX_FOOTPRINT);
+        outline->height = (int)tl_read_count(reader, TL_MAX_FOOTPRINT);
+        tl_expect(reader, has_type(self->game.schema, outline->kind, type));
     }
 }
 
@@ -46,7 +46,7 @@ static tl_status open_parcel(tl_guesser *self, tl_reader *reader, tl_error *erro
         return TL_FAIL(error, TL_MALFORMED,
                        "the server shares no Lua, or none that this version of the client reads");
     }
-    read_footprints(self, reader);
+    read_outlines(self, reader);
     tl_reader rest = *reader;
     shared_file file;
     for (int count = 1; read_file(&rest, &file); count++) {

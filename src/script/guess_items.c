@@ -26,7 +26,7 @@ static const tl_guesser *guesser_of(lua_State *lua) {
 
 static const tl_shape *kind_of(lua_State *lua, int type) {
     const tl_guesser *guesser = guesser_of(lua);
-    return tl_schema_shape(guesser->game.schema, TL_KIND, guesser->footprints[type].kind);
+    return tl_schema_shape(guesser->game.schema, TL_KIND, guesser->outlines[type].kind);
 }
 
 static const char *name_of(lua_State *lua, int type) {
@@ -36,11 +36,11 @@ static const char *name_of(lua_State *lua, int type) {
 // ---- Between sites and entities
 
 static site turned(lua_State *lua, site where, tl_direction direction) {
-    tl_footprint footprint = guesser_of(lua)->footprints[where.type];
+    tl_outline outline = guesser_of(lua)->outlines[where.type];
     bool sideways = direction == TL_EAST || direction == TL_WEST;
     where.direction = direction;
-    where.width = sideways ? footprint.height : footprint.width;
-    where.height = sideways ? footprint.width : footprint.height;
+    where.width = sideways ? outline.height : outline.width;
+    where.height = sideways ? outline.width : outline.height;
     return where;
 }
 
@@ -59,8 +59,8 @@ static bool find_site(lua_State *lua, tl_entity entity, site *where) {
     const tl_guesser *guesser = guesser_of(lua);
     const tl_world *world = guesser->game.world;
     double type = tl_entity_get(world, entity, TYPE_FIELD).number;
-    if (!(type >= 0 && type < guesser->footprint_count) ||
-        guesser->footprints[(int)type].kind != tl_entity_kind(world, entity)) {
+    if (!(type >= 0 && type < guesser->outline_count) ||
+        guesser->outlines[(int)type].kind != tl_entity_kind(world, entity)) {
         return false;
     }
     tl_pose pose = tl_entity_pose(world, entity);
@@ -198,8 +198,8 @@ static int find(lua_State *lua) {
 
 static int to_type(lua_State *lua, int index) {
     const char *name = tl_script_name(lua, index, "type of structure");
-    tl_script_charge(lua, (uint64_t)guesser_of(lua)->footprint_count);
-    for (int type = 0; type < guesser_of(lua)->footprint_count; type++) {
+    tl_script_charge(lua, (uint64_t)guesser_of(lua)->outline_count);
+    for (int type = 0; type < guesser_of(lua)->outline_count; type++) {
         if (strcmp(name_of(lua, type), name) == 0) {
             return type;
         }
@@ -239,7 +239,7 @@ static int build(lua_State *lua) {
         return 2;
     }
     tl_error error;
-    int kind = guesser_of(lua)->footprints[type].kind;
+    int kind = guesser_of(lua)->outlines[type].kind;
     tl_entity entity = tl_entity_spawn(world, kind, where.plane, pose_of(where), &error);
     if (entity == 0) {
         tl_script_need_server(lua, "a structure beyond the edge of the world");

@@ -6,15 +6,15 @@
 #include "script/sandbox.h"
 
 // All that a client knows of a type of structure. Its name is in the enum of its kind's "type".
-typedef struct tl_footprint {
+typedef struct tl_outline {
     int kind;
     int width, height; // facing north
-} tl_footprint;
+} tl_outline;
 
 struct tl_guesser {
     tl_game game; // first, so that a Lua state leads here
-    int footprint_count;
-    tl_footprint footprints[TL_MAX_STRUCTURE_TYPES];
+    int outline_count;
+    tl_outline outlines[TL_MAX_STRUCTURE_TYPES];
 };
 
 // Adds functions to the table on top of the stack, each of which gives a stand-in at the top level

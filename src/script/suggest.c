@@ -10,7 +10,7 @@ const char *tl_script_suggest(lua_State *lua, const char *word, tl_script_names 
     if (size < 2 || size > TL_MAX_NAME) {
         return "";
     }
-    tl_guess self = tl_guess_begin(word);
+    tl_word_guess self = tl_guess_begin(word);
     luaL_checkstack(lua, LUA_MINSTACK, NULL);
     for (int i = 0; names.list != NULL && names.list[i] != NULL; i++) {
         tl_guess_offer(&self, names.list[i]);

@@ -1,7 +1,7 @@
 //   whole sequence   count, items
 //   edits            flag "whole", and if not: the change in size, then until that many are made:
-//                    items to keep, or all that can be [items to drop, items to insert, those
-//                    items]
+//                    items to keep, or all that can be
+//                    [items to drop, items to insert, those items]
 #include "world/edits.h"
 
 #include "base/numbers.h"

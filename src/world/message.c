@@ -59,16 +59,20 @@ tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequen
     return tl_world_submit(world, &queued, error);
 }
 
-tl_status tl_player_submit(tl_world *world, tl_player player, uint32_t sequence, int command,
-                           const tl_value *args, tl_error *error) {
+tl_status tl_world_submit_values(tl_world *world, tl_player player, uint32_t sequence, int command,
+                                 const tl_value *args, tl_claims claims, tl_error *error) {
     const tl_plan *plan = NULL;
     tl_cell row[TL_MAX_FIELDS];
     TL_TRY(tl_schema_require(world->schema, TL_COMMAND, command, &plan, error));
     TL_TRY(tl_row_make(&world->pool, plan, args, row, error));
-    tl_status status =
-        tl_world_submit_row(world, player, sequence, command, row, TL_NO_CLAIMS, error);
+    tl_status status = tl_world_submit_row(world, player, sequence, command, row, claims, error);
     tl_row_release(&world->pool, &plan->parts[TL_PART_MESSAGE], row);
     return status;
+}
+
+tl_status tl_player_submit(tl_world *world, tl_player player, uint32_t sequence, int command,
+                           const tl_value *args, tl_error *error) {
+    return tl_world_submit_values(world, player, sequence, command, args, TL_NO_CLAIMS, error);
 }
 
 static tl_status check_args(const tl_world *world, const tl_plan *plan, const tl_value *args,

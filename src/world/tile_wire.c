@@ -3,9 +3,8 @@
 //   grid    2 × (corner  tiles across)  size  legend  palette  flag "runs"  the tiles, row by row
 //   legend  how many types are not plain floor,  each one's byte, flags and cost
 //   palette how many different tiles there are,  each one's byte
-//   tiles   each one's place in the palette, in as few bits as the last place needs; with runs,
-//   that
-//           is followed by how many more there are of the same
+//   tiles   each one's place in the palette, in as few bits as the last place needs;
+//           with runs, that is followed by how many more there are of the same
 //   edits   how many,  for each the tiles skipped and its byte
 #include "world/tiles.h"
 

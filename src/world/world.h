@@ -327,10 +327,12 @@ uint32_t tl_world_last_sequence(const tl_world *world, tl_player player);
 // The number under which a command's bytes can run in a schema, or TL_OUTDATED_COMMAND.
 uint16_t tl_schema_follow_command(const tl_schema *schema, const tl_plan *command);
 
-// As tl_player_submit, for arguments that are bytes already, or a row.
+// As tl_player_submit, for arguments that are bytes already, or else a row or values with claims.
 tl_status tl_world_submit(tl_world *world, const tl_command *command, tl_error *error);
 tl_status tl_world_submit_row(tl_world *world, tl_player player, uint32_t sequence, int command,
                               const tl_cell *row, tl_claims claims, tl_error *error);
+tl_status tl_world_submit_values(tl_world *world, tl_player player, uint32_t sequence, int command,
+                                 const tl_value *args, tl_claims claims, tl_error *error);
 
 void tl_claims_write(tl_writer *payload, tl_claims claims);
 

@@ -19,6 +19,10 @@ endif()
 # No fused multiply-add: results must be the same on every machine.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wconversion
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>" -Wvla)
+# Sets of entities are masks, and counting their bits takes an instruction from about 2009.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND TELLUS_SERVER)
+  add_compile_options(-march=x86-64-v2)
+endif()
 if(TELLUS_WERROR)
   add_compile_options(-Werror)
 endif()

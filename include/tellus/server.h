@@ -13,10 +13,24 @@ enum {
     TL_MAX_SERVER_PACKET = 320 * 1024, // bytes, over a reliable transport; room for any entity
     TL_MAX_COMMAND = 160 * 1024,       // bytes; room for any that a schema allows
     TL_MAX_VIEW = 1 << 20,             // entities that one client can hold
+    TL_MAX_WORKERS = 64,
 };
 
 typedef struct tl_server tl_server;
 typedef uint64_t tl_connection; // zero is none; never reused
+
+typedef void tl_task(void *job, int worker);
+
+// The caller's threads, among which a tick shares out its moving entities and its viewers. Rules
+// run only on the thread that ticks, and the bytes sent are the same with any number.
+typedef struct tl_workers {
+    int count; // up to TL_MAX_WORKERS; with more than one, the world's allocator is called from all
+
+    // Calls `task` once for each worker from 0 to `count` - 1, and returns when all have returned.
+    // The calls may overlap, and none waits for another.
+    void (*run)(void *context, tl_task *task, void *job);
+    void *context;
+} tl_workers;
 
 typedef struct tl_server_options {
     uint32_t max_connections; // suspended ones included; 16,384
@@ -34,6 +48,8 @@ typedef struct tl_server_options {
 
     uint32_t linger; // seconds for which a suspended session can be resumed; 30
     bool portable;   // use no vector instructions; the bytes sent are the same
+
+    tl_workers workers; // none
 } tl_server_options;
 
 // A world has at most one server, and must outlive it. Memory comes from the world's allocator.

@@ -27,7 +27,8 @@ typedef struct request {
     const char *subject;
     uint64_t ticks;    // zero if not given
     uint64_t entities; // likewise
-    const char *game;  // or NULL
+    uint64_t still;
+    const char *game; // or NULL
     bool json;
     tl_rig_options rig;
 } request;
@@ -71,7 +72,9 @@ static int run_case(const tl_usage *usage, const request *asked, const tl_wander
     uint64_t ticks = asked->ticks != 0 ? asked->ticks : DEFAULT_CASE_TICKS;
     tl_bench_result result;
     tl_error error;
-    if (tl_bench_wander(spec, ticks, &asked->rig, &result, &error) != TL_OK) {
+    tl_wander_case widened = *spec;
+    widened.bystanders = (uint32_t)asked->still;
+    if (tl_bench_wander(&widened, ticks, &asked->rig, &result, &error) != TL_OK) {
         return tl_command_failure(usage, "%s", error.message);
     }
     double bytes = (double)result.bytes;
@@ -82,6 +85,7 @@ static int run_case(const tl_usage *usage, const request *asked, const tl_wander
         {"tick_ms", "ms a tick (median)", 3, result.tick_seconds * 1000},
         {"bytes_per_viewer_s", "bytes a viewer a second", 0, bytes / viewer_seconds},
         {"bits_per_update", "bits an update", 2, bytes * 8 / (double)result.updates},
+        {"bytes_hash", "hash of the bytes", 0, (uint32_t)result.transcript},
         {"digests_checked", "digests checked", 0, (double)result.digests_checked},
         {"mismatches", "mismatches", 0, (double)result.mismatches},
         {"peak_rss_mb", "peak memory (MB)", 1, peak_megabytes()},
@@ -241,15 +245,21 @@ static int run_subject(const tl_usage *usage, const request *asked) {
         return tl_usage_error(usage,
                               "--entities is only for saving and factory, and --game for replay");
     }
+    const tl_wander_case *spec = tl_wander_find_case(asked->subject);
+    if (spec != NULL) {
+        return run_case(usage, asked, spec);
+    }
+    if (asked->still != 0) {
+        return tl_usage_error(usage, "--still is only for small, large, huge and crowd");
+    }
     if (factory) {
         return run_factory(usage, asked);
     }
     if (!commands && !saving && !replay) {
-        const tl_wander_case *spec = tl_wander_find_case(asked->subject);
-        return spec != NULL ? run_case(usage, asked, spec) : run_trace(usage, asked);
+        return run_trace(usage, asked);
     }
     const tl_rig_options *rig = &asked->rig;
-    if (rig->rtt > 0 || rig->loss > 0 || rig->portable || rig->whole_view) {
+    if (rig->rtt > 0 || rig->loss > 0 || rig->portable || rig->whole_view || rig->threads > 1) {
         return tl_usage_error(usage, "%s has no clients, so it takes no option about them",
                               asked->subject);
     }
@@ -264,8 +274,10 @@ int tl_cli_bench(int argc, char **argv) {
         {"CASE", .help = CASES "; or a CSV of tick,id,x,y[,z][,facing]", .text = &asked.subject},
         {"--ticks", "N", "Ticks to count: 100 of a case, or all of a file", .whole = &asked.ticks,
          .min = 1, .max = MAX_TICKS},
-        {"--threads", "N", "Threads for the server, which runs on one", .whole = &threads, .min = 1,
-         .max = 1},
+        {"--threads", "N", "Threads that build frames (1)", .whole = &threads, .min = 1,
+         .max = TL_MAX_WORKERS},
+        {"--still", "N", "Add this many still entities, out of everyone's view",
+         .whole = &asked.still, .max = 1e7},
         {"--rtt", "MS", "Simulate this round-trip time", .number = &rtt_ms, .max = 2000},
         {"--loss", "F", "Lose this share of packets each way", .number = &asked.rig.loss,
          .max = 0.5},
@@ -290,5 +302,6 @@ int tl_cli_bench(int argc, char **argv) {
         return status;
     }
     asked.rig.rtt = rtt_ms / 1000;
+    asked.rig.threads = (int)threads;
     return run_subject(&usage, &asked);
 }

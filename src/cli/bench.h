@@ -14,6 +14,7 @@ typedef struct tl_bench_result {
 
     // Of wander only.
     uint32_t checksum;
+    uint64_t transcript; // a hash of all that the server sent
     uint64_t updates;
     double tick_seconds; // the median
 } tl_bench_result;

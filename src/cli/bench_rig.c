@@ -3,15 +3,18 @@
 #include "cli/bench_rig.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/sort.h"
 #include "host/clock.h"
+#include "host/crew.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <tellus/netsim.h>
+#include <uv.h>
 
 enum {
     SAMPLED_VIEWERS = 16,
@@ -39,12 +42,14 @@ typedef struct answer {
 // Packets are gathered between the server and the clients, so that each side can be timed whole.
 struct tl_rig {
     tl_rig_options options;
+    tl_crew *crew;
     tl_server *server;
     viewer *viewers;
     uint32_t viewer_count;
     double tick_seconds;
     uint64_t ticks;
     bool has_lost;
+    uint64_t transcript;
     TL_ARRAY(tl_output) outputs;
     TL_ARRAY(answer) answers;
     TL_ARRAY(uint8_t) answer_bytes;
@@ -52,6 +57,14 @@ struct tl_rig {
 
 bool tl_rig_is_perfect(const tl_rig *rig) {
     return rig->options.rtt == 0 && rig->options.loss == 0;
+}
+
+double tl_rig_seconds(const tl_rig *rig) {
+    return rig->options.threads > 1 ? (double)uv_hrtime() * 1e-9 : tl_cpu_seconds();
+}
+
+uint64_t tl_rig_transcript(const tl_rig *rig) {
+    return rig->transcript;
 }
 
 static tl_status run_server(tl_rig *rig, tl_error *error) {
@@ -74,6 +87,7 @@ static tl_status send_outputs(tl_rig *rig, double now, uint64_t *bytes, tl_error
         const viewer *to = rig->outputs.items[i].user;
         tl_bytes packet = rig->outputs.items[i].packet;
         *bytes += packet.size;
+        rig->transcript += tl_hash_bytes(to->connection, packet.data, packet.size);
         TL_TRY(to->down != NULL ? tl_netsim_send(to->down, packet, now, error)
                                 : tl_client_receive(to->client, packet, now, error));
     }
@@ -138,16 +152,16 @@ static tl_status exchange(tl_rig *rig, tl_tick_cost *cost, tl_error *error) {
     double now = (double)rig->ticks++ * rig->tick_seconds;
     *cost = (tl_tick_cost){0};
 
-    double began = tl_cpu_seconds();
+    double began = tl_rig_seconds(rig);
     TL_TRY(run_server(rig, error));
-    cost->seconds += tl_cpu_seconds() - began;
+    cost->seconds += tl_rig_seconds(rig) - began;
 
     TL_TRY(send_outputs(rig, now, &cost->bytes, error));
     TL_TRY(run_clients(rig, now, error));
 
-    began = tl_cpu_seconds();
+    began = tl_rig_seconds(rig);
     TL_TRY(take_answers(rig, error));
-    cost->seconds += tl_cpu_seconds() - began;
+    cost->seconds += tl_rig_seconds(rig) - began;
     return TL_OK;
 }
 
@@ -231,7 +245,11 @@ tl_rig *tl_rig_create(tl_world *world, uint32_t viewers, const tl_rig_options *o
     rig->tick_seconds = 1.0 / tl_schema_settings(tl_world_schema(world))->tick_rate;
     // What is measured is the cost of telling everything, so no budget may hold any of it back.
     tl_server_options server = {.min_budget = UINT32_MAX, .portable = options->portable};
-    rig->server = tl_server_create(world, &server, error);
+    rig->crew = tl_crew_create(TL_MAX(options->threads, 1), error);
+    if (rig->crew != NULL) {
+        server.workers = tl_crew_workers(rig->crew);
+        rig->server = tl_server_create(world, &server, error);
+    }
     if (rig->server == NULL || !connect_viewers(rig, error)) {
         tl_rig_destroy(rig);
         return NULL;
@@ -249,6 +267,7 @@ void tl_rig_destroy(tl_rig *rig) {
         tl_netsim_destroy(rig->viewers[i].up);
     }
     tl_server_destroy(rig->server);
+    tl_crew_destroy(rig->crew);
     tl_free(NULL, rig->viewers);
     tl_free(NULL, rig->outputs.items);
     tl_free(NULL, rig->answers.items);

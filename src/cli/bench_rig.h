@@ -10,6 +10,7 @@ typedef struct tl_rig tl_rig;
 typedef struct tl_rig_options {
     double rtt; // seconds
     double loss;
+    int threads; // zero is one
     bool portable;
     bool whole_view;
 } tl_rig_options;
@@ -27,8 +28,14 @@ const tl_client *tl_rig_replica(const tl_rig *rig, uint32_t index);
 // True if a tick leaves every replica up to date.
 bool tl_rig_is_perfect(const tl_rig *rig);
 
+// The CPU time of a server that has one thread, or else the time of day.
+double tl_rig_seconds(const tl_rig *rig);
+
+// A hash of every packet so far, and of whom it was for.
+uint64_t tl_rig_transcript(const tl_rig *rig);
+
 typedef struct tl_tick_cost {
-    double seconds; // of CPU time in the server
+    double seconds; // in the server, by the rig's clock
     uint64_t bytes; // handed to the transport
 } tl_tick_cost;
 

@@ -2,10 +2,10 @@
 #include "base/error.h"
 #include "cli/bench.h"
 #include "cli/wander_world.h"
-#include "host/clock.h"
 
 enum {
-    WARM_UP_TICKS = 10
+    WARM_UP_TICKS = 10,
+    ARRIVALS_PER_TICK = 250, // of viewers at their avatars, each of whom is sent a whole view
 };
 
 typedef struct run {
@@ -24,6 +24,10 @@ static tl_status connect_viewers(run *bench, const tl_rig_options *options, tl_e
     for (uint32_t i = 0; i < viewers; i++) {
         tl_player player = tl_rig_player(bench->rig, i);
         TL_TRY(tl_player_set_avatar(bench->scene.world, player, bench->scene.entities[i], error));
+        if ((i + 1) % ARRIVALS_PER_TICK == 0) {
+            tl_tick_cost cost;
+            TL_TRY(tl_rig_tick(bench->rig, &cost, error));
+        }
     }
     return tl_rig_settle(bench->rig, error);
 }
@@ -48,9 +52,9 @@ static tl_status check_replicas(run *bench, tl_error *error) {
 
 static tl_status play_tick(run *bench, tl_tick_cost *cost, tl_error *error) {
     tl_wander_step(&bench->scene.wander);
-    double began = tl_cpu_seconds();
+    double began = tl_rig_seconds(bench->rig);
     TL_TRY(tl_wander_world_write(&bench->scene, error));
-    double writing = tl_cpu_seconds() - began;
+    double writing = tl_rig_seconds(bench->rig) - began;
     TL_TRY(tl_rig_tick(bench->rig, cost, error));
     cost->seconds += writing;
     return tl_rig_is_perfect(bench->rig) ? check_replicas(bench, error) : TL_OK;
@@ -73,6 +77,7 @@ static tl_status play(run *bench, tl_bench_result *result, tl_error *error) {
     TL_TRY(tl_rig_settle(bench->rig, error));
     TL_TRY(check_replicas(bench, error));
     tl_client_stats stats = tl_rig_stats(bench->rig);
+    result->transcript = tl_rig_transcript(bench->rig);
     result->digests_checked = stats.digests_checked;
     result->mismatches = stats.mismatches + bench->checker.mismatches;
     return TL_OK;

@@ -18,6 +18,7 @@ typedef struct tl_wander_case {
     uint32_t viewers;
     int32_t side;
     int32_t radius;
+    uint32_t bystanders; // further entities, which never change and which nobody sees
 } tl_wander_case;
 
 const tl_wander_case *tl_wander_find_case(const char *name); // or NULL

@@ -2,13 +2,18 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "base/random.h"
+
+static int32_t extent_of(const tl_wander_case *spec) {
+    return spec->bystanders > 0 ? TL_MAX(spec->side, 3 * spec->radius) : spec->side;
+}
 
 static tl_status make_world(tl_wander_world *self, tl_error *error) {
     const tl_wander_case *spec = self->wander.spec;
     tl_settings settings = {
         .name = "wander",
         .tick_rate = TL_WANDER_TICK_RATE,
-        .extent = spec->side / 100.0,
+        .extent = extent_of(spec) / 100.0,
         .view_radius = spec->radius / 100.0,
         .view_margin = 1,
     };
@@ -26,6 +31,18 @@ static tl_status make_world(tl_wander_world *self, tl_error *error) {
     return self->world != NULL ? TL_OK : error->status;
 }
 
+// On the wanderers' plane, and two radii or more to the west of them.
+static tl_status spawn_bystander(tl_wander_world *self, tl_random *random, tl_error *error) {
+    const tl_wander_case *spec = self->wander.spec;
+    int32_t extent = extent_of(spec);
+    tl_sighting place = {
+        .x = (int32_t)tl_random_below(random, (uint64_t)(extent - 2 * spec->radius)) - extent,
+        .y = (int32_t)tl_random_below(random, 2 * (uint64_t)extent) - extent,
+    };
+    tl_entity entity = tl_entity_spawn(self->world, 0, 0, tl_sighting_pose(&place), error);
+    return entity != 0 ? TL_OK : error->status;
+}
+
 static tl_status spawn_entities(tl_wander_world *self, tl_error *error) {
     for (uint32_t i = 0; i < self->wander.spec->entities; i++) {
         const tl_sighting *seen = &self->wander.entities[i];
@@ -37,6 +54,10 @@ static tl_status spawn_entities(tl_wander_world *self, tl_error *error) {
         TL_TRY(tl_entity_set(self->world, entity, TL_BENCH_FIELD_HP, tl_number(seen->hp), error));
         TL_TRY(
             tl_entity_set(self->world, entity, TL_BENCH_FIELD_KIND, tl_number(seen->kind), error));
+    }
+    tl_random random = {1};
+    for (uint32_t i = 0; i < self->wander.spec->bystanders; i++) {
+        TL_TRY(spawn_bystander(self, &random, error));
     }
     return TL_OK;
 }

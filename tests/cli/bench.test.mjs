@@ -154,7 +154,8 @@ test("a mistake gives one line and its exit status", () => {
     [[], 2, /CASE/],
     [["small", "--ticks", "0"], 2, /--ticks/],
     [["small", "--loss", "5"], 2, /--loss/],
-    [["small", "--threads", "2"], 2, /--threads/],
+    [["small", "--threads", "65"], 2, /--threads/],
+    [["factory", "--still", "5"], 2, /--still is only for small/],
   ]) {
     const { status, stdout, stderr } = bench(...args);
     assert.deepEqual([status, stdout, stderr.split("\n").length], [expectedStatus, "", 2], stderr);

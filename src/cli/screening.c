@@ -112,7 +112,7 @@ static tl_status admit_spectators(screening *self, tl_error *error) {
     options->site.public_folder = self->public_folder;
     options->site.web_folder = self->web_folder;
     options->site.log = &self->log;
-    options->site.remote = &self->remote;
+    options->remote = &self->remote;
     options->world_log = &self->log;
     options->guests = true;
     options->server.max_connections = MAX_SPECTATORS;

@@ -112,7 +112,6 @@ static bool serve_world(serving *self, tl_world *world, tl_error *error) {
     options.keeper = self->keeper;
     options.site.public_folder = self->folder.public_folder;
     options.site.web_folder = self->web_folder;
-    options.site.world = world;
     options.site.log = &self->log;
     if (options.proxies.count == 0) { // or else the whole world is on loopback
         options.site.for_bots = tl_folder_to_tell(&self->asked.address, self->asked.game.path);

@@ -12,6 +12,7 @@
 typedef struct choices {
     const char *host;
     uint64_t port;
+    uint64_t threads;
     const char *addresses;
     const char *proxies;
     bool no_guests;
@@ -34,6 +35,7 @@ typedef struct choices {
 static const choices defaults = {
     .host = "127.0.0.1",
     .port = 7777,
+    .threads = 1,
     .connections = 16384,
     .joins = 100000,
     .joins_per_address = 20000,
@@ -95,6 +97,7 @@ static int take_choices(tl_serve_options *asked, const choices *chosen, const tl
         host->proxies.items[i].port = 0; // a proxy connects from any
     }
     asked->address.port = (uint16_t)chosen->port;
+    host->threads = (int)chosen->threads;
     host->guests = !chosen->no_guests;
     host->conditions = tl_link_conditions(&chosen->link);
     take_limits(host, chosen);
@@ -114,6 +117,8 @@ bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int 
         {"--port", "N", "The port, for TCP and UDP (7777); 0 picks a free one",
          .whole = &chosen.port, .max = UINT16_MAX},
         TL_GAME_OPTIONS(asked->game),
+        {"--threads", "N", "Threads that build frames (1); one more serves the sockets",
+         .whole = &chosen.threads, .min = 1, .max = TL_MAX_WORKERS},
         {"--watch", NULL, "Reload the rules when a .lua file changes, as SIGHUP does",
          .flag = &asked->watch},
         {"--stats", NULL, "Log the players, the traffic and the costliest fields every 5 s",

@@ -1,38 +1,34 @@
-// The tag of a WebSocket or of a netcode peer is its connection. Nearly any call may end a line and
-// move the others, so they are held by that number, and looked up again.
+// The tag of a WebSocket or of a netcode peer is its line. Nearly any call may end a line or move
+// the others, so they are held by that number, and looked up again.
 #include "host/connections.h"
 
-#include "base/numbers.h"
 #include "host/key.h"
 #include "host/schedule.h"
 
 #include <float.h>
 
 enum {
-    WEBSOCKET_PACKET_SIZE = 16 * 1024,
     NETCODE_MILLISECONDS = 100,
     SIMULATOR_MILLISECONDS = 2,
     LAST_PACKET_REPEATS = 8, // it holds the reason for a drop, and nobody will acknowledge it
 };
 
-typedef struct tl_line {
-    tl_connection connection;
-    tl_socket *socket; // or else
-    tl_netcode_peer *peer;
-    tl_endpoint remote; // of the peer
-    tl_netsim *up;      // both NULL unless the link is simulated
-    tl_netsim *down;
-} line;
+typedef tl_host_line line;
 
-static void read_clock(tl_connections *self) {
-    self->now = (double)uv_hrtime() / (double)TL_SECOND;
+// In seconds. The loop's clock, which is read once for all the packets of a turn.
+static double now(const tl_connections *self) {
+    return (double)uv_now(self->loop) / 1000;
+}
+
+// For simulated links, to which a millisecond matters.
+static double exact_time(void) {
+    return (double)uv_hrtime() / (double)TL_SECOND;
 }
 
 // ---- Lines
 
-static line *find(const tl_connections *self, tl_connection connection) {
-    uint32_t index = tl_table_get(&self->by_connection, connection);
-    return index != TL_ABSENT ? &self->lines.items[index] : NULL;
+static line *find(const tl_connections *self, tl_line_id id) {
+    return tl_lines_find(&self->lines, id);
 }
 
 static bool is_simulated(const tl_connections *self) {
@@ -41,17 +37,14 @@ static bool is_simulated(const tl_connections *self) {
            link->reordering > 0 || link->bandwidth > 0;
 }
 
-static bool is_reliable(const line *over) {
-    return over->socket != NULL && !tl_socket_is_lossy(over->socket);
-}
-
 static tl_status simulate(const tl_connections *self, line *added, tl_error *error) {
     tl_conditions link = self->conditions;
-    if (is_reliable(added)) {
+    if (added->reliable) {
         link = (tl_conditions){.delay = link.delay, .jitter = link.jitter};
     }
-    added->up = tl_netsim_create(2 * added->connection, NULL, error);
-    added->down = tl_netsim_create(2 * added->connection + 1, NULL, error);
+    uint64_t seed = 2 * ((uint64_t)self->lines.serial + 1);
+    added->up = tl_netsim_create(seed, NULL, error);
+    added->down = tl_netsim_create(seed + 1, NULL, error);
     if (added->up == NULL || added->down == NULL) {
         return TL_NO_MEMORY;
     }
@@ -59,65 +52,36 @@ static tl_status simulate(const tl_connections *self, line *added, tl_error *err
     return tl_netsim_set(added->down, &link, error);
 }
 
-static void forget(tl_connections *self, line *gone) {
-    tl_connection connection = gone->connection;
-    tl_netsim_destroy(gone->up);
-    tl_netsim_destroy(gone->down);
-    *gone = self->lines.items[--self->lines.count];
-    (void)tl_table_set(&self->by_connection, NULL, gone->connection,
-                       (uint32_t)(gone - self->lines.items));
-    tl_table_remove(&self->by_connection, connection);
+// Returns the line, or zero.
+static tl_line_id add(tl_connections *self, line wanted, const tl_identity *identity,
+                      tl_error *error) {
+    const line *added = NULL;
+    if (!is_simulated(self) || simulate(self, &wanted, error) == TL_OK) {
+        added = tl_lines_arrive(&self->lines, wanted, identity, error);
+    }
+    if (added == NULL) {
+        tl_netsim_destroy(wanted.up);
+        tl_netsim_destroy(wanted.down);
+        return 0;
+    }
+    return added->id;
 }
 
-// Returns the connection, or zero.
-static tl_connection add(tl_connections *self, line added, const tl_identity *identity,
-                         tl_error *error) {
-    size_t count = self->lines.count;
-    if (!TL_RESERVE(NULL, &self->lines, count + 1) ||
-        !tl_table_reserve(&self->by_connection, NULL, count + 1)) {
-        (void)TL_OUT_OF_MEMORY(error);
-        return 0;
-    }
-    tl_connection_options options = {
-        .reliable = is_reliable(&added),
-        .packet_size = is_reliable(&added) ? WEBSOCKET_PACKET_SIZE : TL_NETCODE_MAX_PAYLOAD,
-        .account = identity->account,
-        .name = identity->name,
-    };
-    added.connection = tl_server_accept(self->server, &options, error);
-    if (added.connection == 0) {
-        return 0;
-    }
-    self->lines.items[self->lines.count++] = added;
-    (void)tl_table_set(&self->by_connection, NULL, added.connection, (uint32_t)count);
-    if (is_simulated(self) && simulate(self, &self->lines.items[count], error) != TL_OK) {
-        tl_server_disconnect(self->server, added.connection);
-        forget(self, &self->lines.items[count]);
-        return 0;
-    }
-    return added.connection;
-}
-
-// The server drops the sender of a bad packet by itself, with the next tick.
-static void deliver(tl_connections *self, tl_connection connection, tl_bytes packet) {
-    (void)tl_server_receive(self->server, connection, packet, NULL);
+static bool write_to_scene(tl_connections *self, tl_line_id id, tl_bytes packet) {
+    return tl_mailbox_write(self->lines.inbox, (tl_note){TL_NOTE_PACKET, 0, id, packet});
 }
 
 // The transport has ended. A player who was `lost` may well be back.
-static void end(tl_connections *self, tl_connection connection, bool lost) {
-    line *ended = find(self, connection);
+static void end(tl_connections *self, tl_line_id id, bool lost) {
+    line *ended = find(self, id);
     if (ended == NULL) {
         return;
     }
-    for (tl_bytes packet; ended->up != NULL && tl_netsim_receive(ended->up, DBL_MAX, &packet);) {
-        deliver(self, connection, packet);
+    tl_bytes packet;
+    while (ended->up != NULL && tl_netsim_receive(ended->up, DBL_MAX, &packet) &&
+           write_to_scene(self, id, packet)) {
     }
-    forget(self, ended);
-    if (lost && self->lingers) {
-        tl_server_suspend(self->server, connection);
-    } else {
-        tl_server_disconnect(self->server, connection);
-    }
+    tl_lines_end(&self->lines, ended, lost);
 }
 
 static void log_peer(const tl_connections *self, const char *verb, const tl_endpoint *remote,
@@ -126,133 +90,181 @@ static void log_peer(const tl_connections *self, const char *verb, const tl_endp
     tl_log_line(self->log, "%s %s (UDP): %s", verb, tl_address_format(&address).text, reason);
 }
 
-static void hang_up(tl_connections *self, tl_connection connection, tl_close_code code,
-                    const char *reason) {
-    const line *ended = find(self, connection);
+static void hang_up(tl_connections *self, tl_line_id id, tl_close_code code, const char *reason) {
+    const line *ended = find(self, id);
     if (ended != NULL && ended->socket != NULL) {
         tl_socket_close(ended->socket, code, reason);
     } else if (ended != NULL) {
         tl_netcode_server_disconnect(self->netcode, ended->peer);
-        end(self, connection, false);
+        end(self, id, false);
     }
 }
 
 // A WebSocket's end is logged once it has closed.
-static void drop(tl_connections *self, tl_connection connection, const char *reason) {
-    const line *dropped = find(self, connection);
+static void drop(tl_connections *self, tl_line_id id, const char *reason) {
+    const line *dropped = find(self, id);
     if (dropped != NULL && dropped->peer != NULL) {
         log_peer(self, "dropped", &dropped->remote, reason);
     }
-    hang_up(self, connection, TL_CLOSE_DROPPED, reason);
+    hang_up(self, id, TL_CLOSE_DROPPED, reason);
 }
 
 // ---- Packets
 
-static void transmit(tl_connections *self, tl_connection connection, tl_bytes packet) {
-    const line *to = find(self, connection);
+static void transmit(tl_connections *self, tl_line_id id, tl_bytes packet) {
+    const line *to = find(self, id);
     tl_error error;
     if (to != NULL && to->socket != NULL) {
         tl_socket_send(to->socket, packet);
-    } else if (to != NULL && tl_netcode_server_send(self->netcode, to->peer, packet, self->now,
+    } else if (to != NULL && tl_netcode_server_send(self->netcode, to->peer, packet, now(self),
                                                     &error) != TL_OK) {
-        drop(self, connection, error.message);
+        drop(self, id, error.message);
     }
 }
 
-static void hold(tl_connections *self, tl_connection connection, tl_netsim *link, tl_bytes packet) {
+static void deliver(tl_connections *self, tl_line_id id, tl_bytes packet) {
+    if (!write_to_scene(self, id, packet)) {
+        drop(self, id, "out of memory");
+    }
+}
+
+static void hold(tl_connections *self, tl_line_id id, tl_netsim *link, tl_bytes packet) {
     tl_error error;
-    if (tl_netsim_send(link, packet, self->now, &error) != TL_OK) {
-        drop(self, connection, error.message);
+    if (tl_netsim_send(link, packet, exact_time(), &error) != TL_OK) {
+        drop(self, id, error.message);
     }
 }
 
-static void take(tl_connections *self, tl_connection connection, tl_bytes packet) {
-    const line *from = find(self, connection);
-    if (from != NULL && from->up != NULL) {
-        read_clock(self);
-        hold(self, connection, from->up, packet);
+static void take(tl_connections *self, tl_line_id id, tl_bytes packet) {
+    line *from = find(self, id);
+    if (from == NULL || !tl_lines_charge(&self->lines, from, packet.size)) {
+        return;
+    }
+    if (from->up != NULL) {
+        hold(self, id, from->up, packet);
     } else {
-        deliver(self, connection, packet);
+        deliver(self, id, packet);
     }
 }
 
 // Passes on what the simulated link has carried by `time`.
-static void release(tl_connections *self, tl_connection connection, bool up, double time) {
+static void release(tl_connections *self, tl_line_id id, bool up, double time) {
     const line *held = NULL;
     tl_bytes packet;
-    while ((held = find(self, connection)) != NULL && held->up != NULL &&
+    while ((held = find(self, id)) != NULL && held->up != NULL &&
            tl_netsim_receive(up ? held->up : held->down, time, &packet)) {
-        (up ? deliver : transmit)(self, connection, packet);
+        (up ? deliver : transmit)(self, id, packet);
     }
 }
 
 static void on_simulator_timer(uv_timer_t *timer) {
     tl_connections *self = timer->data;
-    read_clock(self);
-    for (size_t i = self->lines.count; i-- > 0;) {
-        tl_connection connection = self->lines.items[i].connection;
-        release(self, connection, true, self->now);
-        release(self, connection, false, self->now);
+    double time = exact_time();
+    for (size_t i = 0; i < self->lines.slots.count; i++) {
+        tl_line_id id = self->lines.slots.items[i].id;
+        release(self, id, true, time);
+        release(self, id, false, time);
     }
 }
 
-static void see_off(tl_connections *self, const tl_output *output, const tl_output *before) {
-    release(self, output->connection, false, DBL_MAX);
-    const line *leaving = find(self, output->connection);
-    if (leaving != NULL && !is_reliable(leaving) && before->connection == output->connection) {
+// ---- The scene's notes
+
+static void turn_away(tl_socket *socket, tl_status status, const char *reason) {
+    bool passing = status == TL_FULL || status == TL_NO_MEMORY;
+    tl_socket_close(socket, passing ? TL_CLOSE_TRY_AGAIN : TL_CLOSE_DROPPED, reason);
+}
+
+static void refuse(tl_connections *self, line *refused, tl_status status, const char *reason) {
+    refused->state = TL_LINE_REFUSED;
+    if (refused->socket != NULL) {
+        turn_away(refused->socket, status, reason);
+        return;
+    }
+    log_peer(self, "refused", &refused->remote, reason);
+    tl_netcode_server_deny(self->netcode, refused->peer);
+    end(self, refused->id, false);
+}
+
+static void see_off(tl_connections *self, const tl_note *note, const tl_note *before) {
+    tl_line_id id = note->subject;
+    release(self, id, false, DBL_MAX);
+    const line *leaving = find(self, id);
+    if (leaving != NULL && !leaving->reliable && before->subject == id &&
+        before->type == TL_NOTE_PACKET) {
         for (int i = 0; i < LAST_PACKET_REPEATS; i++) {
-            transmit(self, output->connection, before->packet);
+            transmit(self, id, before->body);
         }
     }
-    if (output->superseded) {
-        hang_up(self, output->connection, TL_CLOSE_NORMAL, output->dropped);
+    if (note->detail != 0) {
+        hang_up(self, id, TL_CLOSE_NORMAL, tl_note_text(note));
     } else {
-        drop(self, output->connection, output->dropped);
+        drop(self, id, tl_note_text(note));
     }
 }
 
-static void send_output(tl_connections *self, const tl_output *output, const tl_output *before) {
-    const line *to = find(self, output->connection);
-    if (output->dropped != NULL) {
-        see_off(self, output, before);
-    } else if (to != NULL && to->down != NULL) {
-        hold(self, output->connection, to->down, output->packet);
-    } else {
-        transmit(self, output->connection, output->packet);
+static void answer(tl_socket *socket, tl_status status, tl_bytes words) {
+    tl_response response = tl_site_relay(status, words);
+    tl_socket_answer(socket, &response);
+}
+
+void tl_connections_obey(tl_connections *connections, const tl_note *note, const tl_note *before) {
+    line *subject = find(connections, note->subject);
+    if (subject == NULL) {
+        return;
+    }
+    switch (note->type) {
+    case TL_NOTE_PACKET:
+        if (subject->down != NULL) {
+            hold(connections, subject->id, subject->down, note->body);
+        } else {
+            transmit(connections, subject->id, note->body);
+        }
+        break;
+    case TL_NOTE_ADMITTED:
+        if (subject->peer != NULL) {
+            tl_netcode_server_welcome(connections->netcode, subject->peer, now(connections));
+        }
+        break;
+    case TL_NOTE_REFUSED:
+        refuse(connections, subject, (tl_status)note->detail, tl_note_text(note));
+        break;
+    case TL_NOTE_DROPPED:
+        see_off(connections, note, before);
+        break;
+    case TL_NOTE_ANSWER:
+        answer(subject->socket, (tl_status)note->detail, note->body);
+        end(connections, note->subject, false);
+        break;
+    default:
+        break;
     }
 }
 
-void tl_connections_send(tl_connections *connections) {
-    read_clock(connections);
-    tl_output before = {0};
-    for (tl_output output; tl_server_next_output(connections->server, &output); before = output) {
-        send_output(connections, &output, &before);
-    }
-}
-
-void tl_connections_release(tl_connections *connections, tl_embargo *embargo, uint64_t kept) {
-    read_clock(connections);
-    tl_output before = {0};
-    for (tl_output output; tl_embargo_release(embargo, kept, &output); before = output) {
-        send_output(connections, &output, &before);
-    }
-}
-
-// ---- WebSockets. The first message is a token.
+// ---- TCP. A WebSocket's first message is a token.
 
 static void admit_socket(tl_connections *self, tl_socket *socket, tl_bytes token) {
     tl_endpoint arrived_at = tl_socket_local(socket);
     tl_identity identity;
     tl_error error;
     if (tl_gate_admit(self->gate, token, &arrived_at, &identity, &error) == TL_OK) {
-        tl_socket_set_tag(socket, add(self, (line){.socket = socket}, &identity, &error));
+        line wanted = {.socket = socket, .reliable = !tl_socket_is_lossy(socket)};
+        tl_socket_set_tag(socket, add(self, wanted, &identity, &error));
     }
     if (tl_socket_tag(socket) != 0) {
         tl_socket_trust(socket);
-    } else if (error.status == TL_FULL || error.status == TL_NO_MEMORY) {
-        tl_socket_close(socket, TL_CLOSE_TRY_AGAIN, error.message);
     } else {
-        tl_socket_close(socket, TL_CLOSE_DROPPED, error.message);
+        turn_away(socket, error.status, error.message);
+    }
+}
+
+static void on_ordered(void *context, tl_socket *socket, const char *order) {
+    tl_connections *self = context;
+    tl_error error;
+    const line *added = tl_lines_order(&self->lines, socket, order, &error);
+    if (added != NULL) {
+        tl_socket_set_tag(socket, added->id);
+    } else {
+        answer(socket, error.status, tl_note_body_of(error.message));
     }
 }
 
@@ -266,28 +278,29 @@ static void on_message(void *context, tl_socket *socket, tl_bytes message) {
 
 static void on_closed(void *context, tl_socket *socket, tl_closing closing) {
     tl_connections *self = context;
-    tl_connection connection = tl_socket_tag(socket);
+    const line *closed = find(self, tl_socket_tag(socket));
+    bool admitted = closed != NULL && closed->state == TL_LINE_OPEN;
     bool goodbye = closing.code == TL_CLOSE_NORMAL || closing.code == TL_CLOSE_GOING_AWAY;
     if (!closing.by_peer && !goodbye) {
-        tl_log_line(self->log, "%s %s: %s", connection != 0 ? "dropped" : "refused",
+        tl_log_line(self->log, "%s %s: %s", admitted ? "dropped" : "refused",
                     tl_socket_peer(socket), closing.reason);
     }
     bool broken = closing.code == TL_CLOSE_LOST || closing.code == TL_CLOSE_TRY_AGAIN;
-    end(self, connection, closing.by_peer ? !goodbye : broken);
+    end(self, tl_socket_tag(socket), closing.by_peer ? !goodbye : broken);
 }
 
 void tl_connections_listen(tl_connections *connections, tl_sockets_options *options) {
     options->context = connections;
     options->received = on_message;
     options->closed = on_closed;
+    options->ordered = on_ordered;
 }
 
 // ---- UDP
 
 static void on_datagram(void *context, const tl_route *route, tl_bytes datagram) {
     tl_connections *self = context;
-    read_clock(self);
-    tl_netcode_server_receive(self->netcode, route, datagram, self->now);
+    tl_netcode_server_receive(self->netcode, route, datagram, now(self));
 }
 
 static void on_transmit(void *context, const tl_route *route, tl_bytes datagram) {
@@ -302,26 +315,24 @@ static void on_refused(void *context, const tl_route *route, const char *reason)
 static uint64_t on_admit(void *context, tl_netcode_peer *peer, const tl_route *route,
                          const tl_identity *identity) {
     tl_error error;
-    tl_connection connection =
-        add(context, (line){.peer = peer, .remote = route->remote}, identity, &error);
-    if (connection == 0) {
+    tl_line_id id = add(context, (line){.peer = peer, .remote = route->remote}, identity, &error);
+    if (id == 0) {
         on_refused(context, route, error.message);
     }
-    return connection;
+    return id;
 }
 
-static void on_payload(void *context, uint64_t connection, tl_bytes payload) {
-    take(context, connection, payload);
+static void on_payload(void *context, uint64_t id, tl_bytes payload) {
+    take(context, id, payload);
 }
 
-static void on_ended(void *context, uint64_t connection, const char *reason) {
-    end(context, connection, reason != NULL);
+static void on_ended(void *context, uint64_t id, const char *reason) {
+    end(context, id, reason != NULL);
 }
 
 static void on_netcode_timer(uv_timer_t *timer) {
     tl_connections *self = timer->data;
-    read_clock(self);
-    tl_netcode_server_update(self->netcode, self->now);
+    tl_netcode_server_update(self->netcode, now(self));
 }
 
 // ---- The whole
@@ -332,6 +343,7 @@ tl_status tl_connections_start(tl_connections *connections, uv_loop_t *loop, int
         .gate = connections->gate,
         .max_peers = 2 * connections->max_connections, // each may be resuming; the server decides
         .max_half_open = connections->max_half_open,
+        .defers = true,
         .context = connections,
         .transmit = on_transmit,
         .admit = on_admit,
@@ -348,6 +360,7 @@ tl_status tl_connections_start(tl_connections *connections, uv_loop_t *loop, int
         return TL_SYSTEM;
     }
     connections->netcode = netcode;
+    connections->loop = loop;
     uv_timer_init(loop, &connections->netcode_timer);
     uv_timer_init(loop, &connections->simulator_timer);
     connections->netcode_timer.data = connections;
@@ -364,11 +377,10 @@ void tl_connections_stop(tl_connections *connections) {
     if (connections->netcode == NULL) {
         return;
     }
-    for (size_t i = connections->lines.count; i-- > 0;) {
-        line *last = &connections->lines.items[i];
-        if (last->peer != NULL) {
-            tl_netcode_server_disconnect(connections->netcode, last->peer);
-            forget(connections, last);
+    for (size_t i = 0; i < connections->lines.slots.count; i++) {
+        const line *one = &connections->lines.slots.items[i];
+        if (one->peer != NULL) {
+            hang_up(connections, one->id, TL_CLOSE_GOING_AWAY, "");
         }
     }
     tl_udp_stop(&connections->udp);
@@ -379,15 +391,5 @@ void tl_connections_stop(tl_connections *connections) {
 }
 
 void tl_connections_free(tl_connections *connections) {
-    tl_free(NULL, connections->lines.items);
-    tl_table_free(&connections->by_connection, NULL);
-}
-
-size_t tl_connections_count_players(const tl_connections *connections) {
-    size_t players = 0;
-    for (size_t i = 0; i < connections->lines.count; i++) {
-        players +=
-            tl_server_player(connections->server, connections->lines.items[i].connection) != 0;
-    }
-    return players;
+    tl_lines_free(&connections->lines);
 }

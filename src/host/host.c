@@ -1,56 +1,105 @@
 #include "host/host.h"
 
 #include "base/memory.h"
-#include "host/connections.h"
-#include "host/listener.h"
-#include "host/loop.h"
+#include "base/numbers.h"
+#include "host/clock.h"
+#include "host/crew.h"
+#include "host/embargo.h"
+#include "host/porter.h"
+#include "host/reception.h"
 #include "host/schedule.h"
 #include "host/stats.h"
 #include "world/world.h"
 
 #include <inttypes.h>
-#include <sodium.h>
-#include <time.h>
 
 enum {
-    STATS_SECONDS = 5
+    STATS_SECONDS = 5,
+    MAX_UNSENT = 64 * 1024 * 1024, // bytes in the outbox, beyond which the next tick waits
 };
 
 struct tl_host {
     tl_host_options options;
     tl_log *log;
+    tl_crew *crew;
     tl_server *server;
-    tl_gate gate;
-    tl_guests guests;
-    tl_connections connections;
+    tl_reception reception;
     tl_loop loop;
-    tl_listener listener;
     tl_schedule schedule;
     uint64_t skips_logged;
     uint64_t seconds;
 
+    tl_mail mail;
+    tl_porter *porter;
+    bool shares_scripts; // as the porter was last told
+
     tl_embargo embargo;
-    uv_async_t news;  // from the keeper; its data is NULL unless it is open
     tl_error failure; // that ended the run, if its status is not TL_OK
 };
 
 static void stop(tl_host *host) {
-    tl_listener_rest(&host->listener);
-    tl_connections_stop(&host->connections);
-    tl_loop_finish(&host->loop, TL_CLOSE_GOING_AWAY, "the server is stopping");
+    tl_loop_finish(&host->loop, TL_CLOSE_GOING_AWAY, "");
+}
+
+// ---- The mail
+
+// A request whose answer there is no memory for times out.
+static void obey(tl_host *host, const tl_note *order) {
+    tl_remote *remote = host->options.remote;
+    tl_error error;
+    tl_status status = tl_remote_obey(remote, tl_note_text(order), &error);
+    tl_bytes words = status == TL_OK ? tl_remote_describe(remote) : tl_note_body_of(error.message);
+    (void)tl_mailbox_write(&host->mail.outbox,
+                           (tl_note){TL_NOTE_ANSWER, (uint16_t)status, order->subject, words});
+}
+
+static void note_sent(const tl_host *host, const tl_note *note) {
+    tl_tick_times times;
+    memcpy(&times, note->body.data, sizeof times);
+    if (host->options.tick_sent != NULL) {
+        host->options.tick_sent(host->options.context, &times);
+    }
+}
+
+// Answers leave at once, so that they wait for no tick.
+static void read_mail(tl_host *host) {
+    (void)tl_mailbox_take(&host->mail.inbox);
+    for (tl_note note; tl_mailbox_read(&host->mail.inbox, &note);) {
+        if (note.type == TL_NOTE_ORDER) {
+            obey(host, &note);
+        } else if (note.type == TL_NOTE_SENT) {
+            note_sent(host, &note);
+        } else {
+            tl_reception_take(&host->reception, &note);
+        }
+    }
+    tl_porter_ring(host->porter);
+}
+
+static bool shares_scripts(const tl_host *host) {
+    return tl_blob_bytes(host->options.world->shared).size > 0;
+}
+
+static void tell_of_sharing(tl_host *host) {
+    tl_note note = {TL_NOTE_SHARING, .detail = shares_scripts(host)};
+    if (note.detail != host->shares_scripts && tl_mailbox_write(&host->mail.outbox, note)) {
+        host->shares_scripts = note.detail;
+    }
 }
 
 // ---- Output that waits for the disk
 
 static void send_what_is_kept(tl_host *host) {
     uint64_t kept = 0;
-    if (host->loop.finishing) {
+    if (host->options.keeper == NULL || host->loop.finishing) {
         return;
     }
-    if (tl_keeper_check(host->options.keeper, &kept, &host->failure) == TL_OK) {
-        tl_connections_release(&host->connections, &host->embargo, kept);
-    } else {
+    if (tl_keeper_check(host->options.keeper, &kept, &host->failure) != TL_OK) {
         stop(host);
+        return;
+    }
+    for (tl_output output; tl_embargo_release(&host->embargo, kept, &output);) {
+        tl_reception_send(&host->reception, &output);
     }
 }
 
@@ -66,28 +115,14 @@ static tl_status hold_output(tl_host *host, tl_error *error) {
     return taken ? TL_OK : TL_OUT_OF_MEMORY(error);
 }
 
-static void on_news(uv_async_t *news) {
-    send_what_is_kept(news->data);
-}
-
-static void pass_news_on(void *news) {
-    (void)uv_async_send(news);
-}
-
-static tl_status listen_to_keeper(tl_host *host, tl_error *error) {
-    int status = uv_async_init(&host->loop.uv, &host->news, on_news);
-    if (status != 0) {
-        return TL_FAIL(error, TL_SYSTEM, "cannot wait for the disk: %s", uv_strerror(status));
-    }
-    host->news.data = host;
-    tl_keeper_listen(host->options.keeper, pass_news_on, &host->news);
-    return TL_OK;
+static void pass_news_on(void *loop) {
+    tl_loop_ring(loop);
 }
 
 // Those who were playing when the world was last kept have lost their connections, and no more.
 static tl_status adopt_players(tl_host *host, tl_error *error) {
     tl_world *world = host->options.world;
-    while (!host->connections.lingers && world->members.count > 0) {
+    while (!host->reception.lingers && world->members.count > 0) {
         TL_TRY(tl_player_leave(world, world->members.items[0].id, error));
     }
     return tl_server_adopt(host->server, error);
@@ -95,41 +130,74 @@ static tl_status adopt_players(tl_host *host, tl_error *error) {
 
 // ---- The loop
 
-static void tick(tl_host *host) {
-    tl_error error;
-    if (tl_server_tick(host->server, &error) != TL_OK) {
-        tl_log_line(host->log, "a tick failed: %s", error.message);
-    }
+static void send_output(tl_host *host) {
     if (host->options.keeper == NULL) {
-        tl_connections_send(&host->connections);
+        for (tl_output output; tl_server_next_output(host->server, &output);) {
+            tl_reception_send(&host->reception, &output);
+        }
     } else if (hold_output(host, &host->failure) == TL_OK) {
         send_what_is_kept(host);
     } else {
         stop(host);
     }
+    tl_reception_catch_up(&host->reception);
 }
 
-// One tick at a time, so that acknowledgements and commands are read while catching up.
+static void tick(tl_host *host) {
+    tl_tick_times times = {.due = tl_schedule_last_due(&host->schedule), .began = uv_hrtime()};
+    read_mail(host);
+    if (host->options.before_tick != NULL) {
+        host->options.before_tick(host->options.context);
+    }
+    if (host->loop.finishing) {
+        return;
+    }
+    tl_error error;
+    double before = tl_cpu_seconds();
+    if (tl_server_tick(host->server, &error) != TL_OK) {
+        tl_log_line(host->log, "a tick failed: %s", error.message);
+    }
+    times.server_seconds = tl_cpu_seconds() - before;
+    times.tick = tl_world_tick(host->options.world);
+    tell_of_sharing(host);
+    send_output(host);
+    tl_note ticked = {TL_NOTE_TICKED, .body = {(const uint8_t *)&times, sizeof times}};
+    (void)tl_mailbox_write(&host->mail.outbox, ticked); // or else the next will do
+    tl_porter_ring(host->porter);
+}
+
+// Commands that came under the old rules are taken under them.
+static void reload(void *context) {
+    tl_host *host = context;
+    read_mail(host);
+    host->options.reload(host->options.context);
+    tell_of_sharing(host);
+    tl_porter_ring(host->porter);
+}
+
+// One tick at a time, so that the porter has its turn on a single core while catching up.
 static void on_alarm(void *context) {
     tl_host *host = context;
     tl_watcher *watcher = host->options.watcher;
     if (watcher != NULL && tl_watcher_poll(watcher, uv_hrtime())) {
-        host->options.reload(host->options.context);
+        reload(host);
     }
-    if (tl_schedule_take(&host->schedule, uv_hrtime())) {
-        if (host->options.before_tick != NULL) {
-            host->options.before_tick(host->options.context);
-        }
+    if (tl_mailbox_backlog(&host->mail.outbox) > MAX_UNSENT) {
+        tl_porter_ring(host->porter);
+    } else if (tl_schedule_take(&host->schedule, uv_hrtime())) {
         tick(host);
     }
     tl_loop_set_alarm(&host->loop, tl_schedule_wait(&host->schedule, uv_hrtime()));
 }
 
+// By the porter or by the keeper.
+static void on_rung(void *context) {
+    send_what_is_kept(context);
+    read_mail(context);
+}
+
 static void on_second(void *context) {
     tl_host *host = context;
-    tl_listener_wake(&host->listener);
-    tl_gate_set_time(&host->gate, (uint64_t)time(NULL));
-    tl_guests_sweep(&host->guests);
     tl_log_replenish(host->log);
     tl_log_replenish(host->options.world_log);
     if (host->schedule.skipped > host->skips_logged) {
@@ -140,12 +208,11 @@ static void on_second(void *context) {
     host->seconds++;
     if (host->options.stats && host->seconds % STATS_SECONDS == 0) {
         tl_stats_log(host->log, host->server, host->options.world,
-                     tl_connections_count_players(&host->connections));
+                     tl_reception_count_players(&host->reception));
     }
 }
 
-static void on_interrupted(void *context) {
-    tl_host *host = context;
+void tl_host_stop(tl_host *host) {
     if (host->options.keeper != NULL) {
         tl_keeper_catch_up(host->options.keeper);
         send_what_is_kept(host);
@@ -153,76 +220,51 @@ static void on_interrupted(void *context) {
     stop(host);
 }
 
-static void on_hung_up(void *context) {
-    tl_host *host = context;
-    host->options.reload(host->options.context);
+static void on_interrupted(void *context) {
+    tl_host_stop(context);
 }
 
-static tl_status open_loop(tl_host *host, tl_error *error) {
-    uint32_t file_limit = tl_raise_file_limit();
+// ---- The whole
+
+static tl_status open_mail(tl_mail *mail, tl_error *error) {
+    TL_TRY(tl_mailbox_start(&mail->inbox, error));
+    tl_status status = tl_mailbox_start(&mail->outbox, error);
+    if (status != TL_OK) {
+        tl_mailbox_free(&mail->inbox);
+    }
+    return status;
+}
+
+static tl_status set_up(tl_host *host, tl_error *error) {
+    tl_host_options *options = &host->options;
+    host->crew = tl_crew_create(TL_MAX(options->threads, 1), error);
+    if (host->crew == NULL) {
+        return TL_SYSTEM;
+    }
+    options->server.workers = tl_crew_workers(host->crew);
+    host->server = tl_server_create(options->world, &options->server, error);
+    if (host->server == NULL) {
+        return TL_INVALID;
+    }
+    host->reception = (tl_reception){
+        .server = host->server,
+        .outbox = &host->mail.outbox,
+        .lingers = options->server.linger > 0,
+    };
     host->loop = (tl_loop){
         .context = host,
         .alarm = on_alarm,
         .second = on_second,
+        .rung = on_rung,
         .interrupted = on_interrupted,
-        .hung_up = on_hung_up,
+        .hung_up = options->reload != NULL ? reload : NULL,
     };
-    const tl_host_options *options = &host->options;
-    tl_sockets_options sockets = {
-        .site = &options->site,
-        .max_message = TL_MAX_CLIENT_PACKET,
-        .max_half_open = options->limits.half_open,
-        .max_half_open_per_address = options->limits.half_open_per_address,
-        .input_rate = 4 * (uint64_t)options->server.bytes_per_second, // above its greatest burst
-        .proxies = options->proxies,
-        .certificate = options->certificate,
-        .private_key = options->private_key,
-    };
-    tl_connections_listen(&host->connections, &sockets);
-    TL_TRY(tl_loop_open(&host->loop, &sockets, error));
-
-    host->listener = (tl_listener){
-        .sockets = host->loop.sockets,
-        .log = host->log,
-        .file_limit = file_limit,
-    };
-    uv_loop_t *loop = &host->loop.uv;
-    if (tl_connections_start(&host->connections, loop, options->udp, error) != TL_OK ||
-        tl_listener_start(&host->listener, loop, options->listener, error) != TL_OK) {
-        tl_connections_stop(&host->connections);
-        tl_loop_close(&host->loop, NULL);
-        return TL_SYSTEM;
-    }
-    return TL_OK;
-}
-
-static tl_status open_gate(tl_host *host, tl_error *error) {
-    tl_host_options *options = &host->options;
-    TL_TRY(tl_netcode_start(error));
-    host->gate = (tl_gate){
-        .key = options->key,
-        .addresses = options->addresses,
-        .max_tokens = TL_DEFAULT_MAX_TOKENS,
-    };
-    randombytes_buf(&host->gate.issuer, sizeof host->gate.issuer);
-    host->gate.issuer |= 1; // zero marks a backend's tokens
-    tl_gate_set_time(&host->gate, (uint64_t)time(NULL));
-    host->guests = (tl_guests){
-        .gate = &host->gate,
-        .max_joins = options->limits.joins,
-        .max_joins_per_address = options->limits.joins_per_address,
-    };
-    options->site.guests = options->guests ? &host->guests : NULL;
-    return TL_OK;
-}
-
-static void free_host(tl_host *host) {
-    tl_connections_free(&host->connections);
-    tl_embargo_free(&host->embargo);
-    tl_guests_free(&host->guests);
-    tl_gate_free(&host->gate);
-    tl_server_destroy(host->server);
-    tl_free(NULL, host);
+    TL_TRY(tl_loop_open(&host->loop, NULL, error));
+    host->mail.scene = &host->loop;
+    host->shares_scripts = shares_scripts(host);
+    options->site.shares_scripts = host->shares_scripts;
+    host->porter = tl_porter_create(options, &host->mail, error);
+    return host->porter != NULL ? TL_OK : TL_SYSTEM;
 }
 
 tl_host *tl_host_create(const tl_host_options *options, tl_error *error) {
@@ -231,21 +273,14 @@ tl_host *tl_host_create(const tl_host_options *options, tl_error *error) {
         (void)TL_OUT_OF_MEMORY(error);
         return NULL;
     }
+    if (open_mail(&host->mail, error) != TL_OK) {
+        tl_free(NULL, host);
+        return NULL;
+    }
     host->options = *options;
     host->log = options->site.log;
-    host->server = tl_server_create(options->world, &options->server, error);
-    host->connections = (tl_connections){
-        .server = host->server,
-        .gate = &host->gate,
-        .log = host->log,
-        .max_connections = options->server.max_connections,
-        .max_half_open = options->limits.half_open,
-        .lingers = options->server.linger > 0,
-        .conditions = options->conditions,
-    };
-    if (host->server == NULL || open_gate(host, error) != TL_OK ||
-        open_loop(host, error) != TL_OK) {
-        free_host(host);
+    if (set_up(host, error) != TL_OK) {
+        tl_host_destroy(host);
         return NULL;
     }
     return host;
@@ -255,24 +290,33 @@ void tl_host_destroy(tl_host *host) {
     if (host == NULL) {
         return;
     }
-    if (host->news.data != NULL) {
+    if (host->options.keeper != NULL) {
         tl_keeper_listen(host->options.keeper, NULL, NULL);
-        uv_close((uv_handle_t *)&host->news, NULL);
     }
-    tl_connections_stop(&host->connections);
-    tl_loop_close(&host->loop, (uv_handle_t *)&host->listener.poll);
-    free_host(host);
+    tl_porter_destroy(host->porter);
+    if (host->mail.scene != NULL) {
+        tl_loop_close(&host->loop);
+    }
+    tl_mailbox_free(&host->mail.inbox);
+    tl_mailbox_free(&host->mail.outbox);
+    tl_reception_free(&host->reception);
+    tl_embargo_free(&host->embargo);
+    tl_server_destroy(host->server);
+    tl_crew_destroy(host->crew);
+    tl_free(NULL, host);
 }
 
 tl_status tl_host_run(tl_host *host, tl_error *error) {
     if (host->options.keeper != NULL) {
-        TL_TRY(listen_to_keeper(host, error));
+        tl_keeper_listen(host->options.keeper, pass_news_on, &host->loop);
         TL_TRY(adopt_players(host, error));
     }
+    TL_TRY(tl_porter_start(host->porter, error));
     int tick_rate = tl_schema_settings(tl_world_schema(host->options.world))->tick_rate;
     host->schedule = tl_schedule_start(tick_rate, uv_hrtime());
     on_alarm(host);
     tl_loop_run(&host->loop);
+    tl_porter_stop(host->porter);
     const tl_error *failure = &host->failure;
     return failure->status == TL_OK ? TL_OK
                                     : TL_FAIL(error, failure->status, "%s", failure->message);

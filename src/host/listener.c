@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    ACCEPTS_PER_TURN = 64, // so that a surge does not hold up a tick
+    ACCEPTS_PER_TURN = 64, // so that a surge does not hold up a tick's packets
     SPARE_FILES = 64,      // for the loop itself, and the files being served
 };
 
@@ -64,4 +64,10 @@ void tl_listener_wake(tl_listener *listener) {
 
 void tl_listener_rest(tl_listener *listener) {
     uv_poll_stop(&listener->poll);
+}
+
+void tl_listener_close(tl_listener *listener) {
+    if (listener->poll.data != NULL) {
+        uv_close((uv_handle_t *)&listener->poll, NULL);
+    }
 }

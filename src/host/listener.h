@@ -22,4 +22,7 @@ void tl_listener_wake(tl_listener *listener);
 
 void tl_listener_rest(tl_listener *listener);
 
+// Closes its handle, if it has started.
+void tl_listener_close(tl_listener *listener);
+
 #endif

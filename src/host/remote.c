@@ -60,7 +60,7 @@ tl_status tl_remote_obey(tl_remote *remote, const char *order, tl_error *error) 
     } else if (player != NULL) {
         TL_TRY(read_whole(player, false, &number, error));
         tl_theatre_follow(theatre, (tl_player)number);
-    } else {
+    } else if (strcmp(order, TL_REMOTE_STATE) != 0) {
         return TL_FAIL(error, TL_NOT_FOUND,
                        "the controls are play, pause, speed/X, seek/TICK, step/TICKS and "
                        "follow/PLAYER");

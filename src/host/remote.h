@@ -4,6 +4,8 @@
 
 #include "host/theatre.h"
 
+#define TL_REMOTE_STATE "state" // the order that changes nothing
+
 enum {
     TL_MAX_LISTED_PLAYERS = 200,
     TL_MAX_REMOTE_STATE = 2048 + TL_MAX_LISTED_PLAYERS * (2 * TL_MAX_PLAYER_NAME + 48), // bytes

@@ -28,6 +28,10 @@ bool tl_schedule_take(tl_schedule *schedule, uint64_t now) {
     return true;
 }
 
+uint64_t tl_schedule_last_due(const tl_schedule *schedule) {
+    return time_of(schedule, schedule->taken + schedule->skipped);
+}
+
 uint64_t tl_schedule_wait(const tl_schedule *schedule, uint64_t now) {
     uint64_t due = time_of(schedule, schedule->taken + schedule->skipped + 1);
     return due > now ? due - now : 0;

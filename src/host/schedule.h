@@ -22,6 +22,9 @@ tl_schedule tl_schedule_start(int tick_rate, uint64_t now);
 // stall the rest are skipped, and the world runs late rather than fast.
 bool tl_schedule_take(tl_schedule *schedule, uint64_t now);
 
+// When the last tick that was taken was due.
+uint64_t tl_schedule_last_due(const tl_schedule *schedule);
+
 // The time until the next tick is due, or zero if it is.
 uint64_t tl_schedule_wait(const tl_schedule *schedule, uint64_t now);
 

@@ -4,7 +4,7 @@
 #include "host/address.h"
 #include "host/files.h"
 #include "host/origin.h"
-#include "world/world.h"
+#include "host/remote.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -147,14 +147,10 @@ static tl_response find_file(const tl_site *site, const tl_request *request, con
     return say(request, "500 Internal Server Error", "", "The file cannot be read.\n");
 }
 
-static bool shares_scripts(const tl_site *site) {
-    return site->world != NULL && tl_blob_bytes(site->world->shared).size > 0;
-}
-
 // The build leaves a gzipped copy beside each large file of the browser client.
 static tl_response find_web_file(const tl_site *site, const tl_request *request, const char *path) {
     // So a page downloads one module, whichever it needs. Their tags differ, and it always asks.
-    if (strcmp(path, "/tellus.wasm") == 0 && shares_scripts(site)) {
+    if (strcmp(path, "/tellus.wasm") == 0 && site->shares_scripts) {
         path = "/tellus-lua.wasm";
     }
     char name[PATH_MAX];
@@ -260,7 +256,7 @@ static tl_response join(const tl_site *site, const tl_request *request) {
 
 // Unlike a join's, these answers are for no other site's page to read.
 static tl_response control(const tl_site *site, const tl_request *request, const char *order) {
-    bool reads = strcmp(order, "state") == 0;
+    bool reads = strcmp(order, TL_REMOTE_STATE) == 0;
     if (!tl_site_allows_origin(site, request)) {
         return refuse_origin(site, request);
     }
@@ -268,17 +264,22 @@ static tl_response control(const tl_site *site, const tl_request *request, const
         return say(request, "405 Method Not Allowed", reads ? "Allow: GET\r\n" : "Allow: POST\r\n",
                    "the state is a GET, and a control is a POST\n");
     }
-    tl_error error;
-    if (!reads && tl_remote_obey(site->remote, order, &error) != TL_OK) {
-        char line[sizeof error.message + 1];
-        snprintf(line, sizeof line, "%s\n", error.message);
-        return say(request, error.status == TL_NOT_FOUND ? "404 Not Found" : "400 Bad Request", "",
-                   line);
+    return (tl_response){.order = order};
+}
+
+tl_response tl_site_relay(tl_status status, tl_bytes words) {
+    if (status == TL_OK) {
+        tl_response response = begin("200 OK");
+        response.body = words;
+        end_head(&response, "application/json", words.size);
+        return response;
     }
-    tl_response response = begin("200 OK");
-    response.body = tl_remote_describe(site->remote);
-    end_head(&response, "application/json", response.body.size);
-    return response;
+    char line[sizeof(tl_error)];
+    snprintf(line, sizeof line, "%.*s\n", (int)words.size, (const char *)words.data);
+    const char *refusal = status == TL_NOT_FOUND                        ? "404 Not Found"
+                          : status == TL_NO_MEMORY || status == TL_FULL ? "503 Service Unavailable"
+                                                                        : "400 Bad Request";
+    return say(&(tl_request){0}, refusal, "", line);
 }
 
 tl_response tl_site_answer(const tl_site *site, const tl_request *request) {
@@ -290,7 +291,7 @@ tl_response tl_site_answer(const tl_site *site, const tl_request *request) {
     if (is_join(request)) {
         return join(site, request);
     }
-    if (site->remote != NULL && path != NULL &&
+    if (site->has_remote && path != NULL &&
         strncmp(path, REMOTE_PREFIX, strlen(REMOTE_PREFIX)) == 0) {
         return control(site, request, path + strlen(REMOTE_PREFIX));
     }

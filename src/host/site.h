@@ -5,9 +5,6 @@
 #include "host/guests.h"
 #include "host/log.h"
 #include "host/neighbour.h"
-#include "host/remote.h"
-
-#include <tellus/world.h>
 
 enum {
     TL_MAX_HEADERS = 16 * 1024 // bytes; localhost gathers the cookies of every project
@@ -16,12 +13,12 @@ enum {
 typedef struct tl_site {
     const char *public_folder; // the game's, at /
     const char *web_folder;    // the browser client's, at /tellus/
-    const tl_world *world;     // whose shared scripts need the larger client; may be NULL
     tl_log *log;
     tl_told_folder for_bots;
     tl_guests *guests;   // NULL if there are to be none
     const char *origins; // of other sites whose pages may play; see origin.h
-    tl_remote *remote;   // NULL unless a replay is being served
+    bool has_remote;     // a replay is being served
+    bool shares_scripts; // so pages need the larger client
 
     // Answer only to "localhost" and "127.0.0.1". Another site could point its own name at
     // loopback, and its pages would then pass for ours.
@@ -60,8 +57,9 @@ typedef struct tl_download {
 typedef struct tl_response {
     char text[512 + TL_TOKEN_SIZE];
     size_t text_size;
-    tl_bytes body; // the remote's, until the next answer
+    tl_bytes body; // the remote's
     tl_download download;
+    const char *order; // in place of all that: the end of the path, for the remote to answer
 } tl_response;
 
 // Whether the answer must wait for the body. Only a join's does, and it is small.
@@ -70,6 +68,9 @@ bool tl_site_needs_body(const tl_request *request);
 bool tl_site_allows_origin(const tl_site *site, const tl_request *request);
 
 tl_response tl_site_answer(const tl_site *site, const tl_request *request);
+
+// The response to an order: the remote's state, which is not copied, or else why it refused.
+tl_response tl_site_relay(tl_status status, tl_bytes words);
 
 // Takes the next bytes, and returns their count. Zero is the end, which comes early if the file
 // fails; the client can tell by the length.

@@ -1,4 +1,5 @@
-// HTTP and WebSocket connections on a libuv loop. Only this and headers.c know of libwebsockets.
+// HTTP and WebSocket connections on a libuv loop. Only its parts and headers.c know of
+// libwebsockets.
 #ifndef TL_HOST_SOCKETS_H
 #define TL_HOST_SOCKETS_H
 
@@ -27,9 +28,13 @@ typedef struct tl_sockets_options {
     void (*opened)(void *context, tl_socket *socket); // may be NULL
     void (*received)(void *context, tl_socket *socket, tl_bytes message);
 
-    // Once for each socket that was opened or dialled, whoever ends it, and even from within
-    // tl_socket_send or tl_socket_close. The socket must be forgotten before the loop runs on.
+    // Once for each socket that was opened or dialled, or whose order is left unanswered, whoever
+    // ends it, and even from within tl_socket_send or tl_socket_close. The socket must be forgotten
+    // before the loop runs on.
     void (*closed)(void *context, tl_socket *socket, tl_closing closing);
+
+    // A request for the site's remote, which waits for tl_socket_answer. The text is not kept.
+    void (*ordered)(void *context, tl_socket *socket, const char *order);
 
     // For accepted connections. One is half open until tl_socket_trust, or for as long as it is
     // HTTP; a limit of zero is none.
@@ -81,5 +86,11 @@ void tl_socket_trust(tl_socket *socket);
 // socket that is not open.
 void tl_socket_send(tl_socket *socket, tl_bytes message);
 void tl_socket_close(tl_socket *socket, tl_close_code code, const char *reason);
+
+// While a WebSocket is not read, TCP holds its sender back.
+void tl_socket_set_reading(tl_socket *socket, bool reading);
+
+// Answers an order. The socket must then be forgotten.
+void tl_socket_answer(tl_socket *socket, const tl_response *response);
 
 #endif

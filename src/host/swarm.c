@@ -351,7 +351,7 @@ static tl_status play(swarm *self, tl_error *error) {
     tl_loop_run(&self->loop);
     double idle = (double)uv_metrics_idle_time(&self->loop.uv) / (double)TL_SECOND;
     self->report->busy = 1 - idle / (tl_system_now() - began);
-    tl_loop_close(&self->loop, NULL);
+    tl_loop_close(&self->loop);
     if (self->seconds_connected > 0) {
         self->report->bytes_per_client_s = (double)self->bytes / self->seconds_connected;
     }

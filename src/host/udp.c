@@ -16,12 +16,16 @@
 #include <unistd.h>
 
 enum {
-    BATCHES_PER_TURN = 64, // so that a flood does not hold up a tick
+    BATCHES_PER_TURN = 64, // so that a flood does not hold up a tick's packets
     MAX_WAITING = 32768,
-    SYSTEM_BUFFER = 8 * 1024 * 1024, // holds what arrives during a tick; the system may grant less
+    SYSTEM_BUFFER = 8 * 1024 * 1024, // holds what arrives meanwhile; the system may grant less
 };
 
-#ifndef __linux__
+#ifdef __linux__
+#define FULL_READ TL_UDP_BATCH
+#else
+#define FULL_READ 1
+
 // One datagram a call.
 struct mmsghdr {
     struct msghdr msg_hdr;
@@ -88,7 +92,7 @@ static tl_route read_route(const tl_udp *udp, struct msghdr *message) {
     return route;
 }
 
-// False once there is no more.
+// False once there is no more, for now.
 static bool read_batch(tl_udp *udp) {
     envelope envelopes[TL_UDP_BATCH];
     struct mmsghdr messages[TL_UDP_BATCH];
@@ -102,7 +106,7 @@ static bool read_batch(tl_udp *udp) {
             udp->received(udp->context, &route, (tl_bytes){udp->arrived[i], messages[i].msg_len});
         }
     }
-    return count > 0;
+    return count == FULL_READ;
 }
 
 // ---- Writing
@@ -203,11 +207,14 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
     }
 }
 
-static void on_before_waiting(uv_prepare_t *prepare) {
-    tl_udp *udp = prepare->data;
+void tl_udp_flush(tl_udp *udp) {
     if (!udp->blocked) {
         flush(udp);
     }
+}
+
+static void on_before_waiting(uv_prepare_t *prepare) {
+    tl_udp_flush(prepare->data);
 }
 
 static bool set_option(int descriptor, int level, int name, int value) {

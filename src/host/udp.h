@@ -44,4 +44,7 @@ void tl_udp_stop(tl_udp *udp);
 // The datagram leaves before the loop next waits, or is lost as any datagram may be.
 void tl_udp_send(tl_udp *udp, const tl_route *route, tl_bytes datagram);
 
+// Sends what waits, unless the system has no room.
+void tl_udp_flush(tl_udp *udp);
+
 #endif

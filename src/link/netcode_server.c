@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "link/netcode_bytes.h"
 
+#include <float.h>
 #include <sodium.h>
 
 // Packets of the handshake share a key with those of the connection, which count from zero.
@@ -287,9 +288,29 @@ static bool connect_peer(tl_netcode_server *server, tl_netcode_peer *peer, doubl
         return false;
     }
     peer->heard = now;
+    peer->next_send = DBL_MAX;
     seat(server, &server->connected, peer);
-    keep_alive(server, peer, now);
+    if (!options->defers) {
+        tl_netcode_server_welcome(server, peer, now);
+    }
     return true;
+}
+
+void tl_netcode_server_welcome(tl_netcode_server *server, tl_netcode_peer *peer, double now) {
+    keep_alive(server, peer, now);
+}
+
+// It is half open again if there is room, so that it is told again if it asks again.
+void tl_netcode_server_deny(tl_netcode_server *server, tl_netcode_peer *peer) {
+    roster *peers = &server->half_open;
+    answer(server, &peer->route, &peer->sender.key, TL_NETCODE_DENIED, (tl_bytes){0});
+    unseat(server, &server->connected, peer);
+    if (peers->by_address.count < server->options.max_half_open &&
+        find(server, peers, &peer->route.remote) == NULL && reserve_seat(server, peers)) {
+        seat(server, peers, peer);
+    } else {
+        free_peer(server, peer);
+    }
 }
 
 // Only the very challenge that went to this address will do. With one kept from another handshake,

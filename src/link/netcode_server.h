@@ -21,13 +21,14 @@ typedef struct tl_route {
     uint32_t zone; // of a link-local address
 } tl_route;
 
-// Every member but the allocator is required.
+// Every member but the allocator and `defers` is required.
 typedef struct tl_netcode_server_options {
     tl_gate *gate;      // kept
     tl_key seed;        // secret, and random for each server
     uint32_t max_peers; // that are connected
     uint32_t max_half_open;
     const tl_allocator *allocator; // kept
+    bool defers; // a peer that `admit` takes is told nothing until it is welcomed or denied
 
     void *context;
 
@@ -62,6 +63,11 @@ void tl_netcode_server_update(tl_netcode_server *server, double now);
 
 tl_status tl_netcode_server_send(tl_netcode_server *server, tl_netcode_peer *peer, tl_bytes payload,
                                  double now, tl_error *error);
+
+// The verdict on a deferred peer. One that is denied is the caller's no more, and `ended` is not
+// called.
+void tl_netcode_server_welcome(tl_netcode_server *server, tl_netcode_peer *peer, double now);
+void tl_netcode_server_deny(tl_netcode_server *server, tl_netcode_peer *peer);
 
 // Tells the peer, and frees it. `ended` is not called.
 void tl_netcode_server_disconnect(tl_netcode_server *server, tl_netcode_peer *peer);

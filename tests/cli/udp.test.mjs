@@ -116,3 +116,9 @@ test("a simulated link delays both transports, and mangles only UDP", async (t) 
   const lossy = await serve(t, game, bad);
   assert.ok((await played(startBots(lossy.url, 5, 1.5, "--rate=20"))).digests_checked > 0);
 });
+
+test("with several threads, players on both transports are told the truth", async (t) => {
+  const server = await serve(t, game, ["--threads=3"]);
+  const swarms = ["udp", "ws"].map((name) => startBots(server.url, 40, 1.5, `--transport=${name}`));
+  for (const bots of swarms) assert.ok((await played(bots)).digests_checked >= 40);
+});

@@ -64,6 +64,7 @@ test("a mistake gets one line and status 2", async () => {
     [["serve", "a", "--no-guests"], /nobody could play/],
     [["serve", "a", "--max-joins=0"], /--max-joins must be a whole number from 1/],
     [["serve", "a", "--min-send-rate=3000", "--max-send-rate=2000"], /is above --max-send-rate/],
+    [["serve", "a", "--threads=0"], /--threads must be a whole number from 1 to 64/],
     [["serve", "a", "--loss=5"], /--loss must be a number from 0 to 0.9/],
     [["token", "--account=1", "--name=a", "--address=[::1]:1"], /--token-key is missing/],
     [["bots", "--count=1", "--seconds=1"], /URL is missing/],

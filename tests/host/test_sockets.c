@@ -38,6 +38,9 @@ static struct {
     char big_file[48];
     int peer;
     bool distrustful;
+    bool sips; // it stops reading after each message
+    uint32_t sum;
+    char order[32];
 
     tl_socket *socket;
     int messages;
@@ -65,7 +68,10 @@ static void on_opened(void *context, tl_socket *socket) {
 
 static void on_received(void *context, tl_socket *socket, tl_bytes message) {
     (void)context;
-    (void)socket;
+    rig.sum = rig.sum * 31 + message.data[0];
+    if (rig.sips) {
+        tl_socket_set_reading(socket, false);
+    }
     rig.messages++;
     rig.message_size = message.size;
     memcpy(rig.message, message.data, message.size);
@@ -78,6 +84,12 @@ static void on_closed(void *context, tl_socket *socket, tl_closing closing) {
     rig.endings++;
     rig.code = closing.code;
     snprintf(rig.reason, sizeof rig.reason, "%s", closing.reason);
+}
+
+static void on_ordered(void *context, tl_socket *socket, const char *order) {
+    (void)context;
+    rig.socket = socket;
+    snprintf(rig.order, sizeof rig.order, "%s", order);
 }
 
 static void connect_peer(void) {
@@ -108,10 +120,11 @@ static int set_up(void **state) {
 
     rig.log.stream = open_memstream(&rig.logged, &rig.logged_size);
     fflush(rig.log.stream);
-    rig.site = (tl_site){rig.folder, rig.folder, .log = &rig.log};
+    rig.site = (tl_site){rig.folder, rig.folder, .log = &rig.log, .has_remote = true};
     assert_int_equal(uv_loop_init(&rig.loop), 0);
-    tl_sockets_options options = {&rig.site, MAX_MESSAGE, NULL,
-                                  on_opened, on_received, .closed = on_closed};
+    tl_sockets_options options = {
+        &rig.site,           MAX_MESSAGE,          NULL, on_opened, on_received,
+        .closed = on_closed, .ordered = on_ordered};
     rig.sockets = tl_sockets_create(&rig.loop, &options, NULL);
     assert_non_null(rig.sockets);
     connect_peer();
@@ -415,6 +428,61 @@ TEST(a_peer_that_vanishes_is_reported_once) {
     assert_int_equal(rig.code, TL_CLOSE_LOST);
 }
 
+TEST(a_socket_that_goes_unread_for_a_while_loses_nothing) {
+    upgrade();
+    rig.sips = true;
+    uint32_t sum = 0;
+    for (uint8_t i = 0; i < 200; i++) {
+        uint8_t message[100] = {i};
+        send_frame(BINARY, message, sizeof message);
+        sum = sum * 31 + i;
+    }
+    while (rig.messages < 200) {
+        int before = rig.messages;
+        tl_socket_set_reading(rig.socket, true);
+        RUN_UNTIL(rig.messages > before);
+        int taken = rig.messages;
+        sweep(1);
+        assert_int_equal(rig.messages, taken);
+        assert_true(taken - before < 100);
+    }
+    assert_int_equal(rig.sum, sum);
+}
+
+static void order(const char *more) {
+    const char *head = "POST /tellus/remote/pause HTTP/1.1\r\nContent-Length: 0\r\n\r\n";
+    peer_write(head, strlen(head));
+    RUN_UNTIL(rig.socket != NULL);
+    assert_string_equal(rig.order, "pause");
+    peer_write(more, strlen(more));
+}
+
+TEST(an_order_waits_for_its_answer) {
+    order("");
+    sweep(TL_SILENCE_TIMEOUT - 1);
+    tl_response response = tl_site_relay(TL_OK, (tl_bytes){(const uint8_t *)"{}", 2});
+    tl_socket_answer(rig.socket, &response);
+    request("");
+    char body[3] = "";
+    peer_read(body, 2);
+    assert_string_equal(body, "{}");
+    RUN_UNTIL(tl_sockets_count(rig.sockets) == 0);
+    assert_int_equal(rig.endings, 0);
+}
+
+TEST(an_order_that_is_never_answered_is_cut) {
+    order("");
+    assert_gone_after(TL_SILENCE_TIMEOUT);
+    assert_int_equal(rig.endings, 1);
+}
+
+TEST(an_order_whose_sender_talks_on_is_given_up) {
+    order("and more");
+    sweep(2);
+    RUN_UNTIL(tl_sockets_count(rig.sockets) == 0);
+    assert_int_equal(rig.endings, 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_request_that_trickles_in_is_timed_from_its_start),
@@ -432,6 +500,10 @@ int main(void) {
         FIXTURE_TEST(a_flood_of_frames_that_make_no_message_is_dropped),
         FIXTURE_TEST(a_long_reason_is_cut_between_characters),
         FIXTURE_TEST(a_peer_that_vanishes_is_reported_once),
+        FIXTURE_TEST(a_socket_that_goes_unread_for_a_while_loses_nothing),
+        FIXTURE_TEST(an_order_waits_for_its_answer),
+        FIXTURE_TEST(an_order_that_is_never_answered_is_cut),
+        FIXTURE_TEST(an_order_whose_sender_talks_on_is_given_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

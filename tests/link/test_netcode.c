@@ -109,7 +109,7 @@ static void on_refused(void *context, const tl_route *route, const char *reason)
     snprintf(rig.refusal, sizeof rig.refusal, "%s", reason);
 }
 
-static void open_rig(uint64_t seed, uint32_t max_peers, uint32_t max_half_open) {
+static void open_any_rig(uint64_t seed, uint32_t max_peers, uint32_t max_half_open, bool defers) {
     memset(&rig, 0, sizeof rig);
     rig.random.state = seed;
     rig.allocator = heap_allocator(&rig.heap);
@@ -123,6 +123,7 @@ static void open_rig(uint64_t seed, uint32_t max_peers, uint32_t max_half_open) 
         .max_peers = max_peers,
         .max_half_open = max_half_open,
         .allocator = &rig.allocator,
+        .defers = defers,
         .transmit = on_transmit,
         .admit = on_admit,
         .received = on_received,
@@ -132,6 +133,10 @@ static void open_rig(uint64_t seed, uint32_t max_peers, uint32_t max_half_open) 
     random_fill(&rig.random, &options.seed, sizeof options.seed);
     rig.server = tl_netcode_server_create(&options, NULL);
     assert_non_null(rig.server);
+}
+
+static void open_rig(uint64_t seed, uint32_t max_peers, uint32_t max_half_open) {
+    open_any_rig(seed, max_peers, max_half_open, false);
 }
 
 static int set_up(void **state) {
@@ -441,6 +446,39 @@ TEST(beyond_a_limit_a_request_is_denied_at_once) {
     assert_fails(TL_FULL, "used tokens", admit(&token, &error));
 }
 
+static player *await_verdict(int number) {
+    player *self = start(number, seal(claim_for((uint64_t)number)));
+    exchange(self);
+    for (int repeat = 0; repeat < 2; repeat++) {
+        assert_int_equal(to_server(self, bytes_of(&self->said)), 0);
+    }
+    assert_int_equal(self->admissions, 1);
+    return self;
+}
+
+TEST(a_deferred_peer_hears_nothing_until_its_verdict) {
+    tear_down(NULL);
+    open_any_rig(1, 3, 2, true);
+    player *wanted = await_verdict(1);
+    player *unwanted = await_verdict(2);
+    player *forgotten = await_verdict(3);
+    size_t before = rig.transmitted;
+    tl_netcode_server_update(rig.server, 1);
+    assert_int_equal(rig.transmitted, before);
+
+    tl_netcode_server_welcome(rig.server, wanted->peer, 1);
+    to_client(wanted, bytes_of(&wanted->told), &(tl_bytes){0});
+    assert_int_equal(wanted->client.state, TL_NETCODE_CONNECTED);
+
+    tl_netcode_server_deny(rig.server, unwanted->peer); // and the first denial is lost
+    assert_int_equal(tl_netcode_server_peer_count(rig.server), 2);
+    assert_int_equal(exchange(unwanted), TL_NETCODE_WAS_DENIED);
+
+    tl_netcode_server_update(rig.server, TIMEOUT + 1);
+    assert_int_equal(forgotten->endings, 1);
+    assert_int_equal(unwanted->endings, 0);
+}
+
 TEST(want_of_memory_denies_and_leaks_nothing) {
     for (size_t granted = 0;; granted++) {
         tear_down(NULL);
@@ -594,6 +632,7 @@ int main(void) {
         FIXTURE_TEST(a_challenge_from_another_handshake_is_no_answer),
         FIXTURE_TEST(a_player_comes_straight_back_from_a_new_address_or_the_same),
         FIXTURE_TEST(beyond_a_limit_a_request_is_denied_at_once),
+        FIXTURE_TEST(a_deferred_peer_hears_nothing_until_its_verdict),
         FIXTURE_TEST(want_of_memory_denies_and_leaks_nothing),
         FIXTURE_TEST(silence_ends_each_state_in_its_own_way),
         cmocka_unit_test(sixteen_thousand_clients_are_held_and_told_apart),

@@ -1,0 +1,126 @@
+#include "host/reception.h"
+
+#include "base/error.h"
+#include "link/netcode_claim.h"
+#include "link/netcode_packet.h"
+
+enum {
+    WEBSOCKET_PACKET_SIZE = 16 * 1024
+};
+
+typedef struct tl_caller {
+    tl_line_id line; // zero if the slot is vacant
+    tl_connection connection;
+    bool abandoned; // for want of memory, and the porter is yet to be told
+} caller;
+
+void tl_reception_free(tl_reception *reception) {
+    tl_free(NULL, reception->callers.items);
+    tl_table_free(&reception->by_connection, NULL);
+}
+
+static void tell(tl_reception *self, caller *to, tl_note note) {
+    note.subject = to->line;
+    if (!to->abandoned && !tl_mailbox_write(self->outbox, note)) {
+        to->abandoned = true;
+        self->owing = true;
+    }
+}
+
+static tl_status admit(tl_reception *self, const tl_note *arrival, tl_error *error) {
+    uint32_t slot = tl_line_slot(arrival->subject);
+    if (!TL_EXTEND(NULL, &self->callers, (size_t)slot + 1) ||
+        !tl_table_reserve(&self->by_connection, NULL, (size_t)self->by_connection.count + 1)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_identity identity;
+    memcpy(&identity, arrival->body.data, sizeof identity);
+    tl_connection_options options = {
+        .reliable = arrival->detail != 0,
+        .packet_size = arrival->detail != 0 ? WEBSOCKET_PACKET_SIZE : TL_NETCODE_MAX_PAYLOAD,
+        .account = identity.account,
+        .name = identity.name,
+    };
+    tl_connection connection = tl_server_accept(self->server, &options, error);
+    if (connection == 0) {
+        return error->status;
+    }
+    (void)tl_table_set(&self->by_connection, NULL, connection, slot);
+    self->callers.items[slot] = (caller){arrival->subject, .connection = connection};
+    tell(self, &self->callers.items[slot], (tl_note){.type = TL_NOTE_ADMITTED});
+    return TL_OK;
+}
+
+// A client that misses its refusal for want of memory gives up by itself.
+static void take_arrival(tl_reception *self, const tl_note *arrival) {
+    tl_error error;
+    tl_status status = admit(self, arrival, &error);
+    if (status != TL_OK) {
+        tl_note refusal = {TL_NOTE_REFUSED, (uint16_t)status, arrival->subject,
+                           tl_note_body_of(error.message)};
+        (void)tl_mailbox_write(self->outbox, refusal);
+    }
+}
+
+static void take_end(tl_reception *self, caller *gone, bool lost) {
+    if (lost && self->lingers) {
+        tl_server_suspend(self->server, gone->connection);
+    } else {
+        tl_server_disconnect(self->server, gone->connection);
+    }
+    tl_table_remove(&self->by_connection, gone->connection);
+    *gone = (caller){0};
+}
+
+void tl_reception_take(tl_reception *reception, const tl_note *note) {
+    if (note->type == TL_NOTE_ARRIVED) {
+        take_arrival(reception, note);
+        return;
+    }
+    uint32_t slot = tl_line_slot(note->subject);
+    caller *from = slot < reception->callers.count ? &reception->callers.items[slot] : NULL;
+    if (from == NULL || from->line != note->subject) {
+        return;
+    }
+    if (note->type == TL_NOTE_ENDED) {
+        take_end(reception, from, note->detail != 0);
+    } else {
+        // The server drops the sender of a bad packet by itself, with the next tick.
+        (void)tl_server_receive(reception->server, from->connection, note->body, NULL);
+    }
+}
+
+void tl_reception_send(tl_reception *reception, const tl_output *output) {
+    uint32_t slot = tl_table_get(&reception->by_connection, output->connection);
+    if (slot == TL_ABSENT) {
+        return;
+    }
+    tl_note note = {TL_NOTE_PACKET, .body = output->packet};
+    if (output->dropped != NULL) {
+        note = (tl_note){TL_NOTE_DROPPED, output->superseded,
+                         .body = tl_note_body_of(output->dropped)};
+    }
+    tell(reception, &reception->callers.items[slot], note);
+}
+
+void tl_reception_catch_up(tl_reception *reception) {
+    size_t count = reception->owing ? reception->callers.count : 0;
+    reception->owing = false;
+    for (size_t i = 0; i < count; i++) {
+        caller *one = &reception->callers.items[i];
+        if (one->abandoned) {
+            one->abandoned = false;
+            tl_server_disconnect(reception->server, one->connection);
+            tell(reception, one,
+                 (tl_note){TL_NOTE_DROPPED, .body = tl_note_body_of("out of memory")});
+        }
+    }
+}
+
+size_t tl_reception_count_players(const tl_reception *reception) {
+    size_t players = 0;
+    for (size_t i = 0; i < reception->callers.count; i++) {
+        players += tl_server_player(reception->server, reception->callers.items[i].connection) != 0;
+    }
+    return players;
+}

@@ -1,0 +1,35 @@
+// The scene's end of the mail: from the porter's notes to a tl_server, and from its output to
+// notes.
+#ifndef TL_HOST_RECEPTION_H
+#define TL_HOST_RECEPTION_H
+
+#include "base/table.h"
+#include "host/notes.h"
+
+#include <tellus/server.h>
+
+// The caller fills in the first three members, and zeroes the rest.
+typedef struct tl_reception {
+    tl_server *server;
+    tl_mailbox *outbox; // for the caller to post
+    bool lingers;       // a player whose transport is lost can resume
+
+    TL_ARRAY(struct tl_caller) callers; // by the slot of the line
+    tl_table by_connection;
+    bool owing; // some line's drop is untold
+} tl_reception;
+
+void tl_reception_free(tl_reception *reception);
+
+// Takes a note of an arrival, a packet or an end.
+void tl_reception_take(tl_reception *reception, const tl_note *note);
+
+// Passes on an output of the server's. A client that misses one for want of memory is dropped.
+void tl_reception_send(tl_reception *reception, const tl_output *output);
+
+// Tells of the drops that there was no memory to tell of. Call after each tick.
+void tl_reception_catch_up(tl_reception *reception);
+
+size_t tl_reception_count_players(const tl_reception *reception);
+
+#endif

@@ -1,0 +1,140 @@
+// A connection while it is HTTP: one request, and then a response or an upgrade.
+#include "host/sockets_parts.h"
+
+#include "host/headers.h"
+#include "host/remote.h"
+
+#include <string.h>
+
+_Static_assert(sizeof(tl_response) + TL_MAX_REMOTE_STATE <= FILE_CHUNK, "a response is one write");
+
+// Sends the response, if one is given, and the next part of the download. Returns whether there may
+// be more.
+static bool respond(tl_socket *socket, const tl_response *response) {
+    uint8_t *chunk = socket->sockets->frame.items + LWS_PRE;
+    size_t size = 0;
+    if (response != NULL) {
+        memcpy(chunk, response->text, response->text_size);
+        if (response->body.size > 0) {
+            memcpy(chunk + response->text_size, response->body.data, response->body.size);
+        }
+        size = response->text_size + response->body.size;
+    }
+    size += tl_download_read(&socket->download, chunk + size, FILE_CHUNK - size);
+    socket->idle = 0;
+    if (size == 0 || lws_write(socket->wsi, chunk, size, LWS_WRITE_HTTP) < 0) {
+        tl_socket_lose(socket);
+        return false;
+    }
+    lws_callback_on_writable(socket->wsi);
+    return true;
+}
+
+static tl_request read_request(tl_socket *socket, const char *path) {
+    tl_endpoint client;
+    if (tl_sockets_is_proxy(socket->sockets, socket->remote) &&
+        tl_headers_read_forwarded(socket->wsi, &client)) {
+        client.port = socket->remote.port;
+        socket->client = client;
+        tl_address address = tl_address_of(&client);
+        socket->peer = tl_address_format(&address);
+    }
+    tl_request request = {
+        .path = path,
+        .body = {socket->pieces.items, socket->pieces.count},
+        .from = socket->client,
+        .arrived_at = tl_socket_local(socket),
+    };
+    tl_headers_read(socket->wsi, &request);
+    return request;
+}
+
+static bool take_request(tl_socket *socket, const char *path) {
+    tl_request request = read_request(socket, path);
+    if (socket->state == REQUESTING && tl_site_needs_body(&request)) {
+        socket->state = POSTING;
+        return true;
+    }
+    lws_set_timeout(socket->wsi, NO_PENDING_TIMEOUT, 0);
+    tl_socket_enter(socket, RESPONDING);
+    const tl_sockets_options *options = &socket->sockets->options;
+    tl_response response = tl_site_answer(options->site, &request);
+    if (response.order != NULL) {
+        tl_socket_enter(socket, AWAITING);
+        options->ordered(options->context, socket, response.order);
+        return true;
+    }
+    socket->download = response.download;
+    return respond(socket, &response);
+}
+
+// Bytes beyond the body would have the library announce its end for ever.
+static bool take_end_of_body(tl_socket *socket) {
+    bool first = !socket->has_body;
+    socket->has_body = true;
+    if (socket->state == POSTING) {
+        return take_request(socket, TL_JOIN_PATH);
+    }
+    return first && socket->state == AWAITING;
+}
+
+void tl_socket_answer(tl_socket *socket, const tl_response *response) {
+    if (socket->state != AWAITING) {
+        return;
+    }
+    tl_socket_enter(socket, RESPONDING);
+    if (!respond(socket, response)) {
+        tl_socket_cut(socket, "");
+    }
+}
+
+static void consider_upgrade(tl_socket *socket, char *protocol) {
+    char path[sizeof TL_WEBSOCKET_PATH + 1];
+    tl_request request = read_request(socket, NULL);
+    if (strcasecmp(protocol, "websocket") == 0 &&
+        lws_hdr_copy(socket->wsi, path, sizeof path, WSI_TOKEN_GET_URI) > 0 &&
+        strcmp(path, TL_WEBSOCKET_PATH) == 0 &&
+        tl_site_allows_origin(socket->sockets->options.site, &request)) {
+        socket->state = UPGRADING;
+    } else {
+        // The only way to have the library treat it as a plain request.
+        protocol[0] = '\0';
+    }
+}
+
+void tl_socket_sweep_responding(tl_socket *socket) {
+    // Input that comes during a response stays unread, and would keep the loop spinning.
+    bool talking = socket->idle > 1 && tl_tcp_peek(lws_get_socket_fd(socket->wsi)) != TL_TCP_QUIET;
+    if (talking || socket->idle >= TL_SILENCE_TIMEOUT) {
+        tl_socket_cut(socket, socket->state == AWAITING ? "no answer came in time"
+                                                        : "not reading the response");
+    }
+}
+
+bool tl_socket_handle_http(tl_socket *socket, enum lws_callback_reasons event, void *in,
+                           size_t size) {
+    switch (event) {
+    case LWS_CALLBACK_HTTP:
+        return socket->state == REQUESTING && take_request(socket, strlen(in) == size ? in : NULL);
+    case LWS_CALLBACK_HTTP_BODY:
+        if (socket->state == POSTING) {
+            tl_socket_gather(socket, (tl_bytes){in, size});
+        }
+        break;
+    case LWS_CALLBACK_HTTP_BODY_COMPLETION:
+        return take_end_of_body(socket);
+    case LWS_CALLBACK_HTTP_WRITEABLE:
+        return socket->state == AWAITING || (socket->state == RESPONDING && respond(socket, NULL));
+    case LWS_CALLBACK_CLOSED_HTTP:
+        if (socket->state == REQUESTING) {
+            tl_socket_notice_hanging_up(socket, "a malformed or oversized request");
+        }
+        break;
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+        consider_upgrade(socket, in);
+        break;
+    default:
+        break;
+    }
+    return true;
+}

@@ -91,15 +91,16 @@ static tl_status watch_signals(tl_loop *loop, tl_error *error) {
     return TL_OK;
 }
 
+// The sockets come first: if they fail, they run the loop until nothing in it is active.
 static tl_status open_handles(tl_loop *loop, const tl_sockets_options *options, tl_error *error) {
+    if (options != NULL && (loop->sockets = tl_sockets_create(&loop->uv, options, error)) == NULL) {
+        return TL_SYSTEM;
+    }
     int status = uv_async_init(&loop->uv, &loop->bell, on_bell);
     if (status != 0) {
         return TL_FAIL(error, TL_SYSTEM, "cannot wait for other threads: %s", uv_strerror(status));
     }
     loop->bell.data = loop;
-    if (options != NULL && (loop->sockets = tl_sockets_create(&loop->uv, options, error)) == NULL) {
-        return TL_SYSTEM;
-    }
     return watch_signals(loop, error);
 }
 

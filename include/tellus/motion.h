@@ -26,18 +26,15 @@ typedef struct tl_motion_layout {
 typedef struct tl_motion {
     int32_t value[TL_AXES];
     int32_t velocity[TL_AXES]; // the last step, on axes that are predicted from it
-    uint8_t mode[TL_AXES];     // predictor and code; 0 is at rest, and costs nothing
+    uint8_t mode[TL_AXES];     // predictor, code and lean; 0 is at rest, and costs nothing
 } tl_motion;
 
 typedef struct tl_tracker {
     tl_motion motion;
 
     // Private: the sender's statistics, which the receiver never needs.
-    int32_t last_step[TL_AXES];
-    uint16_t mean_step[TL_AXES];
-    uint16_t mean_error[TL_AXES];
-    uint8_t regret[TL_AXES];
-    uint8_t idle[TL_AXES];
+    int32_t means[TL_AXES];
+    int32_t recent[TL_AXES];
 } tl_tracker;
 
 // A tracker at rest. Here and below, values are wrapped to their axes.

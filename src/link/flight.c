@@ -29,7 +29,7 @@ tl_header tl_flight_write_header(const tl_flight *flight, tl_writer *writer, uin
     }
     tl_write_count(writer, distance == 1 ? 0 : distance);
     tl_write(writer, tl_low_bits(header.settled, SETTLED_BITS), SETTLED_BITS);
-    if (!tl_write_flag(writer, tick == flight->settled.tick + 1)) {
+    if (!tl_write_flag(writer, tick == flight->settled.tick + distance)) {
         tl_write_count(writer, tick - flight->settled.tick);
     }
     return header;
@@ -142,7 +142,8 @@ bool tl_receipts_read_header(tl_receipts *receipts, tl_reader *reader, tl_header
         header->settled = read_number(reader, SETTLED_BITS, receipts->newest.number);
         header->number = header->settled + TL_MAX(distance, 1U);
         header->tick = receipts->ticks[header->settled % TL_RECEIPTS];
-        header->tick += tl_read_flag(reader) ? 1 : tl_read_count(reader, INT64_MAX);
+        header->tick +=
+            tl_read_flag(reader) ? TL_MAX(distance, 1U) : tl_read_count(reader, INT64_MAX);
         if (!has(receipts, header->settled)) {
             return false;
         }

@@ -1,7 +1,7 @@
 // The numbering and acknowledgement of the server's packets.
 //
 //   header   count: 0, or 2 and up: the distance from an acknowledged packet (0 stands for 1), then
-//                   12: that packet's number,  flag "one tick later" [or else count: ticks later]
+//                   12: that packet's number,  flag "as many ticks later" [or else count: ticks]
 //                   1: no such packet, then count: the number,  64: the tick
 //   ack      16: the newest packet,  then going back: count: further packets received,
 //            flag "more" [count: packets missing, less one; and so on from a received one]

@@ -8,6 +8,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are loaded as they lie");
 
+// For the few functions that are worth their size even where the compiler thinks otherwise.
+#define TL_ALWAYS_INLINE __attribute__((always_inline)) static inline
+
 enum {
     TL_WORD_BITS = 56 // the most that one read or write moves
 };

@@ -1,164 +1,240 @@
 // The motion coder's format. What modes to use is the tracker's business.
 //
-//   whole    for each axis: flag [value]  flag [mode]  [velocity]
-//   change   flag "steady", then for each axis: [flag [mode]] unless steady, then its step
-//   step     error of the prediction, unless the axis rests throughout;
-//            then, from a baseline older than a tick, the error of the velocity that this implies
+//   whole     for each axis:  flag [value]  flag [mode]  [velocity]  [lean]
+//   change    flag [steady | for each axis:  flag [mode  advance | advance, unless it was at rest]]
+//   steady    for each axis that was not at rest:  [escape  mode]  advance
+//   advance   the miss of the value;  then, from a baseline older than a tick, that of the velocity
 #include "wire/motion.h"
 
 #include "base/error.h"
+#include "wire/miss.h"
 
 enum {
-    JUMP_SHIFT = 3 // for distances about which nothing is known
+    JUMP_SHIFT = 5,     // for a move from rest, of which nothing is known
+    VELOCITY_SHIFT = 3, // and likewise for a whole velocity
+    FRACTION_BITS = 4,  // of a guess
+    ONE = 1 << FRACTION_BITS,
+    LEAN = ONE / 4,
 };
 
-static void write_signed(tl_writer *writer, int32_t value, int shift) {
-    tl_write_rice(writer, (uint32_t)tl_zigzag(value), shift);
+// ---- Modes
+
+static inline int lean_of(uint8_t mode) {
+    return tl_mode_leans(mode) * (mode & TL_MODE_UP ? LEAN : -LEAN);
 }
 
-static int32_t read_signed(tl_reader *reader, int shift) {
-    return (int32_t)tl_unzigzag(tl_read_rice(reader, shift));
+static bool is_mode(uint8_t mode) {
+    return mode == 0 || mode == (TL_MODE_LEANING | TL_MODE_UP) ||
+           (mode < TL_MODE_UP && tl_mode_shift(mode) >= 0);
 }
 
-// The shift for an error after `age` ticks. Under random nudges, the error of a position grows as
-// the square root of the age, and as its 3/2 power if it is the velocity that is nudged.
-static int error_shift(uint8_t mode, int age) {
-    if (mode == 0) {
-        return JUMP_SHIFT;
+// flag [flag velocity  count shift | at rest]
+static tl_code_word new_mode_code(uint8_t mode) {
+    tl_code_word code = {mode != 0, 1};
+    if (mode != 0) {
+        tl_append(&code, (tl_code_word){(mode & TL_MODE_VELOCITY) != 0, 1});
+        tl_append(&code, tl_count_code((uint64_t)tl_mode_shift(mode)));
     }
-    int growth = mode & TL_MODE_VELOCITY ? age * age * age : age;
-    return tl_mode_shift(mode) + tl_bit_width((uint64_t)growth) / 2;
+    return code;
 }
 
-static uint32_t predict_value(const tl_motion *base, int axis, int age) {
+static uint8_t read_new_mode(tl_reader *reader) {
+    if (!tl_read_flag(reader)) {
+        return 0;
+    }
+    uint64_t velocity = tl_read(reader, 1) * TL_MODE_VELOCITY;
+    return (uint8_t)(velocity | (tl_read_count(reader, TL_MAX_SHIFT) + 1));
+}
+
+// After rest, a new mode. After any other: flag [a new mode | flag "a wider shift, not a
+// narrower"].
+static tl_code_word mode_code(uint8_t before, uint8_t after) {
+    int change = tl_mode_without_lean(after) - tl_mode_without_lean(before);
+    if (before != 0 && after != 0 && (change == 1 || change == -1)) {
+        return (tl_code_word){change == 1 ? 2 : 0, 2};
+    }
+    tl_code_word code = {before != 0, before != 0};
+    tl_append(&code, new_mode_code(after));
+    return code;
+}
+
+static uint8_t read_mode(tl_reader *reader, uint8_t before) {
+    if (before == 0 || tl_read_flag(reader)) {
+        return read_new_mode(reader);
+    }
+    int shift = tl_mode_shift(before) + (tl_read_flag(reader) ? 1 : -1);
+    bool sound = tl_expect(reader, shift >= 0 && shift <= TL_MAX_SHIFT);
+    return sound ? (uint8_t)((before & TL_MODE_VELOCITY) | (shift + 1)) : 0;
+}
+
+// ---- Guesses, which have a fraction. A number is sent as its rank among those nearest to one.
+
+static inline int64_t nearest(int64_t guess) {
+    return (guess + ONE / 2) >> FRACTION_BITS;
+}
+
+// Negates `error` if the next likeliest number is the one above.
+static inline int64_t orient(int64_t error, int64_t guess) {
+    int64_t up = -(int64_t)(guess > nearest(guess) * ONE);
+    return (error ^ up) - up;
+}
+
+static inline uint64_t rank_of(int64_t number, int64_t guess) {
+    return tl_zigzag(orient(number - nearest(guess), guess));
+}
+
+static inline int64_t number_of(uint64_t rank, int64_t guess) {
+    return nearest(guess) + orient(tl_unzigzag(rank), guess);
+}
+
+// ---- Advances. An axis's drift is how far it is from where its velocity would have taken it.
+
+static inline uint32_t coast(const tl_motion *base, int axis, int age) {
     return (uint32_t)base->value[axis] + (uint32_t)base->velocity[axis] * (uint32_t)age;
 }
 
-// The likeliest velocity, given the error of the value. After one tick it is exact.
-static uint32_t predict_velocity(const tl_motion *base, int axis, int age, int32_t error) {
-    if (age == 1) {
-        return (uint32_t)base->velocity[axis] + (uint32_t)error;
+static inline int64_t guess_drift(uint8_t before, int age) {
+    return (int64_t)lean_of(before) * age;
+}
+
+// Under random nudges, a drift grows as the square root of the age, and as its 3/2 power if it is
+// the velocity that is nudged. What rounding does to a velocity makes it grow as the age.
+static inline int drift_shift(const tl_motion *base, int axis, uint8_t after, int age) {
+    uint8_t before = base->mode[axis];
+    if (before == 0) {
+        return JUMP_SHIFT;
     }
-    int64_t divisor = 2 * (int64_t)age + 1;
-    int64_t nudge = (3 * (int64_t)error + (error < 0 ? -age : age)) / divisor;
-    return (uint32_t)base->velocity[axis] + (uint32_t)nudge;
-}
-
-// One number of a step, zig-zagged, and the shift of its code.
-typedef struct miss {
-    uint32_t size;
-    int shift;
-} miss;
-
-static inline miss value_miss(int bits, const tl_motion *base, int age, const tl_motion *now,
-                              int axis) {
-    int32_t error = tl_wrap((uint32_t)now->value[axis] - predict_value(base, axis, age), bits);
-    return (miss){(uint32_t)tl_zigzag(error), error_shift(base->mode[axis], age)};
-}
-
-static bool has_velocity_miss(const tl_motion *now, int age, int axis) {
-    return age > 1 && (now->mode[axis] & TL_MODE_VELOCITY) != 0;
-}
-
-static miss velocity_miss(int bits, const tl_motion *base, int age, const tl_motion *now,
-                          int axis) {
-    int32_t error = (int32_t)tl_unzigzag(value_miss(bits, base, age, now, axis).size);
-    uint32_t wrong = (uint32_t)now->velocity[axis] - predict_velocity(base, axis, age, error);
-    return (miss){(uint32_t)tl_zigzag(tl_wrap(wrong, bits)), tl_mode_shift(now->mode[axis])};
-}
-
-static void write_step(tl_writer *writer, int bits, const tl_motion *base, int age,
-                       const tl_motion *now, int axis) {
-    miss value = value_miss(bits, base, age, now, axis);
-    tl_write_rice(writer, value.size, value.shift);
-    if (has_velocity_miss(now, age, axis)) {
-        miss velocity = velocity_miss(bits, base, age, now, axis);
-        tl_write_rice(writer, velocity.size, velocity.shift);
+    bool halted = (before >= TL_MODE_VELOCITY) & (base->velocity[axis] == 0) & (age == 1);
+    int variance = age;
+    if (before & TL_MODE_VELOCITY) {
+        variance = tl_mode_leans(after) ? age * age / 2 : age * age * age;
     }
+    int shift = tl_mode_shift(after) + tl_bit_width((uint64_t)variance) / 2;
+    return shift * !(halted | (after == 0)); // what stands still mostly goes on doing so
 }
 
-static inline void read_step(tl_reader *reader, int bits, const tl_motion *base, int age,
-                             tl_motion *now, int axis) {
-    int32_t error = read_signed(reader, error_shift(base->mode[axis], age));
-    now->value[axis] = tl_wrap(predict_value(base, axis, age) + (uint32_t)error, bits);
-    uint32_t velocity = 0;
-    if (now->mode[axis] & TL_MODE_VELOCITY) {
-        velocity = predict_velocity(base, axis, age, error);
-        if (age > 1) {
-            velocity += (uint32_t)read_signed(reader, tl_mode_shift(now->mode[axis]));
-        }
+// The change of a velocity is in steps; or if it now leans, in half steps, odd for a lean up.
+static inline int64_t guess_change(uint8_t before, uint8_t after, int age, int32_t drift) {
+    int64_t surprise = (int64_t)drift * ONE - guess_drift(before, age);
+    int64_t change = lean_of(before) + 3 * surprise / (2 * age + 1);
+    return tl_mode_leans(after) ? 2 * change + ONE / 2 : change;
+}
+
+typedef struct advance {
+    tl_miss value;
+    bool has_velocity;
+    tl_miss velocity;
+} advance;
+
+TL_ALWAYS_INLINE advance advance_of(int bits, const tl_motion *base, int age, const tl_motion *now,
+                                    int axis) {
+    uint8_t before = base->mode[axis];
+    uint8_t after = now->mode[axis];
+    int32_t drift = tl_wrap((uint32_t)now->value[axis] - coast(base, axis, age), bits);
+    advance misses = {
+        .value = {rank_of(drift, guess_drift(before, age)), drift_shift(base, axis, after, age)},
+        .has_velocity = age > 1 && (after & TL_MODE_VELOCITY) != 0,
+    };
+    if (misses.has_velocity) {
+        int64_t change =
+            tl_wrap((uint32_t)now->velocity[axis] - (uint32_t)base->velocity[axis], bits);
+        change = change * (1 + tl_mode_leans(after)) + after / TL_MODE_UP;
+        misses.velocity.rank = rank_of(change, guess_change(before, after, age, drift));
+        misses.velocity.shift = tl_mode_shift(after);
     }
-    now->velocity[axis] = tl_wrap(velocity, bits);
+    return misses;
 }
 
-static bool axis_is_steady(const tl_motion *base, const tl_motion *now, int axis) {
-    return base->mode[axis] == now->mode[axis] &&
-           (now->mode[axis] != 0 || base->value[axis] == now->value[axis]);
-}
-
-static bool is_steady(const tl_motion *base, const tl_motion *now) {
-    bool steady = true;
-    for (int axis = 0; axis < TL_AXES; axis++) {
-        steady &= axis_is_steady(base, now, axis);
+// For an axis that has its mode.
+TL_ALWAYS_INLINE void read_advance(tl_reader *reader, int bits, const tl_motion *base, int age,
+                                   tl_motion *now, int axis) {
+    uint8_t before = base->mode[axis];
+    uint8_t after = tl_mode_without_lean(now->mode[axis]);
+    uint64_t rank = tl_read_miss(reader, drift_shift(base, axis, after, age));
+    int32_t drift = tl_wrap((uint32_t)number_of(rank, guess_drift(before, age)), bits);
+    now->value[axis] = tl_wrap(coast(base, axis, age) + (uint32_t)drift, bits);
+    if (age == 1 || !(after & TL_MODE_VELOCITY)) {
+        tl_motion_follow(now, base, axis, bits);
+        return;
     }
-    return steady;
+    rank = tl_read_miss(reader, tl_mode_shift(after));
+    int64_t change = number_of(rank, guess_change(before, after, age, drift));
+    uint32_t steps = (uint32_t)(change >> tl_mode_leans(after));
+    now->velocity[axis] = tl_wrap((uint32_t)base->velocity[axis] + steps, bits);
+    now->mode[axis] = (uint8_t)(after | (change & tl_mode_leans(after)) * TL_MODE_UP);
 }
 
-// Once `length` passes 64, the word is of no use.
-static inline void append(uint64_t *word, int *length, miss m) {
-    *word |= tl_rice_code(m.size, m.shift) << *length % 64;
-    *length += tl_rice_bits(m.size, m.shift);
+// ---- Steady motions
+
+// Whether an axis has changed its mode, or moved while at rest.
+static inline bool has_news(const tl_motion *base, const tl_motion *now, int axis) {
+    return tl_mode_without_lean(base->mode[axis] ^ now->mode[axis]) != 0 ||
+           (now->mode[axis] == 0 && base->value[axis] != now->value[axis]);
 }
 
 tl_brief tl_motion_brief(tl_motion_layout layout, const tl_motion *base, int age,
                          const tl_motion *now) {
-    uint64_t word = 0;
-    int length = 0;
+    tl_code_word code = {0};
+#pragma GCC unroll 4
     for (int axis = 0; axis < TL_AXES; axis++) {
-        if (!axis_is_steady(base, now, axis)) {
-            return 0;
+        if (base->mode[axis] == 0) {
+            if (has_news(base, now, axis)) {
+                return 0;
+            }
+            continue;
         }
-        if (base->mode[axis] != 0) {
-            append(&word, &length, value_miss(layout.bits[axis], base, age, now, axis));
+        if (has_news(base, now, axis)) {
+            tl_append(&code, tl_escape_code());
+            tl_append(&code, mode_code(base->mode[axis], now->mode[axis]));
         }
-        if (has_velocity_miss(now, age, axis)) {
-            append(&word, &length, velocity_miss(layout.bits[axis], base, age, now, axis));
+        advance misses = advance_of(layout.bits[axis], base, age, now, axis);
+        tl_append(&code, tl_miss_code(misses.value));
+        if (misses.has_velocity) {
+            tl_append(&code, tl_miss_code(misses.velocity));
         }
     }
-    return length <= TL_WORD_BITS ? word << 8 | (uint64_t)length : 0;
+    return tl_motion_is_moving(now) ? tl_brief_of(code) : 0;
 }
 
-tl_motion tl_motion_read_steady(tl_reader *reader, tl_motion_layout layout, const tl_motion *base,
-                                int age) {
+static inline tl_motion read_change(tl_reader *reader, tl_motion_layout layout,
+                                    const tl_motion *base, int age, bool steady) {
     tl_motion now = *base;
     for (int axis = 0; axis < TL_AXES; axis++) {
-        if (base->mode[axis] != 0) {
-            read_step(reader, layout.bits[axis], base, age, &now, axis);
+        bool rested = base->mode[axis] == 0;
+        if (steady ? !rested && tl_read_escape(reader) : tl_read_flag(reader)) {
+            now.mode[axis] = read_mode(reader, base->mode[axis]);
+        } else if (rested) {
+            continue;
         }
+        read_advance(reader, layout.bits[axis], base, age, &now, axis);
     }
     return now;
 }
 
-static bool is_mode(uint8_t mode) {
-    return mode == 0 || (mode >> TL_MODE_BITS == 0 && tl_mode_shift(mode) >= 0);
+tl_motion tl_motion_read_steady(tl_reader *reader, tl_motion_layout layout, const tl_motion *base,
+                                int age) {
+    return read_change(reader, layout, base, age, true);
 }
 
-static uint8_t read_mode(tl_reader *reader) {
-    uint8_t mode = (uint8_t)tl_read(reader, TL_MODE_BITS);
-    return tl_expect(reader, is_mode(mode)) ? mode : 0;
+// ---- Any motion
+
+static void write_code(tl_writer *writer, tl_code_word code) {
+    tl_write(writer, code.word, code.length);
 }
 
 static void write_whole(tl_writer *writer, tl_motion_layout layout, const tl_motion *now) {
     for (int axis = 0; axis < TL_AXES; axis++) {
         int bits = layout.bits[axis];
+        uint8_t mode = now->mode[axis];
         if (tl_write_flag(writer, now->value[axis] != 0)) {
             tl_write(writer, tl_low_bits((uint32_t)now->value[axis], bits), bits);
         }
-        if (tl_write_flag(writer, now->mode[axis] != 0)) {
-            tl_write(writer, now->mode[axis], TL_MODE_BITS);
+        write_code(writer, new_mode_code(mode));
+        if (mode & TL_MODE_VELOCITY) {
+            tl_write_rice(writer, (uint32_t)tl_zigzag(now->velocity[axis]), VELOCITY_SHIFT);
         }
-        if (now->mode[axis] & TL_MODE_VELOCITY) {
-            write_signed(writer, now->velocity[axis], JUMP_SHIFT);
+        if (tl_mode_leans(mode)) {
+            tl_write_flag(writer, mode >= TL_MODE_UP);
         }
     }
 }
@@ -170,11 +246,13 @@ static tl_motion read_whole(tl_reader *reader, tl_motion_layout layout) {
         if (tl_read_flag(reader)) {
             now.value[axis] = tl_wrap((uint32_t)tl_read(reader, bits), bits);
         }
-        if (tl_read_flag(reader)) {
-            now.mode[axis] = read_mode(reader);
-        }
+        now.mode[axis] = read_new_mode(reader);
         if (now.mode[axis] & TL_MODE_VELOCITY) {
-            now.velocity[axis] = tl_wrap((uint32_t)read_signed(reader, JUMP_SHIFT), bits);
+            int64_t velocity = tl_unzigzag(tl_read_rice(reader, VELOCITY_SHIFT));
+            now.velocity[axis] = tl_wrap((uint32_t)velocity, bits);
+        }
+        if (tl_mode_leans(now.mode[axis]) && tl_read_flag(reader)) {
+            now.mode[axis] |= TL_MODE_UP;
         }
     }
     return now;
@@ -186,38 +264,34 @@ void tl_motion_write(tl_writer *writer, tl_motion_layout layout, const tl_motion
         write_whole(writer, layout, now);
         return;
     }
-    bool steady = tl_write_flag(writer, is_steady(base, now));
+    bool news[TL_AXES];
+    bool any_news = false;
     for (int axis = 0; axis < TL_AXES; axis++) {
-        bool unsteady = !steady && tl_write_flag(writer, !axis_is_steady(base, now, axis));
-        if (unsteady) {
-            tl_write(writer, now->mode[axis], TL_MODE_BITS);
+        news[axis] = has_news(base, now, axis);
+        any_news |= news[axis];
+    }
+    tl_write_flag(writer, !any_news);
+    for (int axis = 0; axis < TL_AXES; axis++) {
+        if (any_news && tl_write_flag(writer, news[axis])) {
+            write_code(writer, mode_code(base->mode[axis], now->mode[axis]));
+        } else if (base->mode[axis] == 0) {
+            continue;
         }
-        if (unsteady || base->mode[axis] != 0) {
-            write_step(writer, layout.bits[axis], base, age, now, axis);
+        advance misses = advance_of(layout.bits[axis], base, age, now, axis);
+        tl_write_miss(writer, misses.value);
+        if (misses.has_velocity) {
+            tl_write_miss(writer, misses.velocity);
         }
     }
 }
 
 tl_motion tl_motion_read(tl_reader *reader, tl_motion_layout layout, const tl_motion *base,
                          int age) {
-    if (base == NULL) {
-        return read_whole(reader, layout);
-    }
-    if (tl_read_flag(reader)) {
-        return tl_motion_read_steady(reader, layout, base, age);
-    }
-    tl_motion now = *base;
-    for (int axis = 0; axis < TL_AXES; axis++) {
-        bool unsteady = tl_read_flag(reader);
-        if (unsteady) {
-            now.mode[axis] = read_mode(reader);
-        }
-        if (unsteady || base->mode[axis] != 0) {
-            read_step(reader, layout.bits[axis], base, age, &now, axis);
-        }
-    }
-    return now;
+    return base != NULL ? read_change(reader, layout, base, age, tl_read_flag(reader))
+                        : read_whole(reader, layout);
 }
+
+// ---- The public functions, which check what they are given
 
 static tl_status check_motion(tl_motion_layout layout, const tl_motion *motion, tl_error *error) {
     for (int axis = 0; axis < TL_AXES; axis++) {
@@ -250,9 +324,9 @@ tl_status tl_motion_encode(tl_motion_layout layout, const tl_motion *base, int a
     TL_TRY(check_base(layout, base, age, error));
     TL_TRY(check_motion(layout, now, error));
     for (int axis = 0; base != NULL && age == 1 && axis < TL_AXES; axis++) {
-        uint32_t step = (uint32_t)now->value[axis] - (uint32_t)base->value[axis];
-        if ((now->mode[axis] & TL_MODE_VELOCITY) &&
-            now->velocity[axis] != tl_wrap(step, layout.bits[axis])) {
+        tl_motion next = *now;
+        tl_motion_follow(&next, base, axis, layout.bits[axis]);
+        if (memcmp(&next, now, sizeof next) != 0) {
             return TL_FAIL(error, TL_INVALID, "the baseline is not the motion of a tick before");
         }
     }

@@ -9,12 +9,25 @@
 // A mode is 0, for an axis at rest, or holds a Rice shift plus one in its low bits.
 enum {
     TL_MODE_SHIFT_MASK = 15,
+    TL_MAX_SHIFT = TL_MODE_SHIFT_MASK - 1,
     TL_MODE_VELOCITY = 16, // predict that the last step repeats, rather than that it stays put
-    TL_MODE_BITS = 5,
+
+    // Errors of the finest code are mostly those of rounding, which has a step waver between two
+    // numbers. So this mode also keeps which way its velocity leans: back to where it last was.
+    TL_MODE_LEANING = TL_MODE_VELOCITY | 1,
+    TL_MODE_UP = 32,
 };
 
 static inline int tl_mode_shift(uint8_t mode) {
     return (mode & TL_MODE_SHIFT_MASK) - 1;
+}
+
+static inline uint8_t tl_mode_without_lean(uint8_t mode) {
+    return mode & (TL_MODE_UP - 1);
+}
+
+static inline bool tl_mode_leans(uint8_t mode) {
+    return tl_mode_without_lean(mode) == TL_MODE_LEANING;
 }
 
 // The low `bits` bits, as a signed number.
@@ -26,9 +39,19 @@ static inline bool tl_motion_is_moving(const tl_motion *motion) {
     return (motion->mode[0] | motion->mode[1] | motion->mode[2] | motion->mode[3]) != 0;
 }
 
-// A motion is steady if every axis has kept its mode, and those at rest have not moved. Where both
-// sides know that, its steps are enough. A brief is those in one word, above a byte that counts
-// their bits; or zero, if the motion is not steady or they do not fit.
+// For an axis that has its value and mode, one tick after `base`: sets its velocity and lean.
+static inline void tl_motion_follow(tl_motion *now, const tl_motion *base, int axis, int bits) {
+    int32_t step = tl_wrap((uint32_t)now->value[axis] - (uint32_t)base->value[axis], bits);
+    int32_t drift = tl_wrap((uint32_t)step - (uint32_t)base->velocity[axis], bits);
+    int up = (drift < 0) | ((drift == 0) & base->mode[axis] / TL_MODE_UP);
+    uint8_t mode = tl_mode_without_lean(now->mode[axis]);
+    now->velocity[axis] = step * (mode / TL_MODE_VELOCITY);
+    now->mode[axis] = (uint8_t)(mode | (tl_mode_leans(mode) & up) * TL_MODE_UP);
+}
+
+// A motion is steady if it is moving, and the axes that were at rest still are, where they were.
+// Where both sides know that, the advances of the others are enough. A brief is those in one word,
+// above a byte that counts their bits; or zero, if the motion is not steady or they do not fit.
 typedef uint64_t tl_brief;
 
 tl_brief tl_motion_brief(tl_motion_layout layout, const tl_motion *base, int age,

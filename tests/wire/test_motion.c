@@ -1,4 +1,5 @@
 #include "support/check.h"
+#include "wire/motion.h"
 
 #include <tellus/motion.h>
 
@@ -74,7 +75,7 @@ static int32_t walk(walker *axis, int bits, tl_random *random) {
     return wrap(axis->place, 32);
 }
 
-// Follows a random path, and gives its layout.
+// Follows a random path, and gives its layout. The tracker's own briefs must be the usual ones.
 static tl_motion_layout record(tl_random *random, tl_motion history[TICKS]) {
     tl_motion_layout layout;
     walker axes[TL_AXES];
@@ -91,7 +92,12 @@ static tl_motion_layout record(tl_random *random, tl_motion history[TICKS]) {
             assert_int_equal(tracker.motion.value[axis], wrap(value[axis], layout.bits[axis]));
             value[axis] = walk(&axes[axis], layout.bits[axis], random);
         }
-        tl_tracker_step(&tracker, layout, value);
+        tl_tracker twin = tracker;
+        tl_brief brief = 0;
+        assert_int_equal(tl_tracker_advance(&tracker, layout, value, &brief),
+                         tl_tracker_step(&twin, layout, value));
+        assert_memory_equal(&tracker, &twin, sizeof twin);
+        assert_int_equal(brief, tl_motion_brief(layout, &history[tick], 1, &tracker.motion));
     }
     return layout;
 }
@@ -109,6 +115,78 @@ static void path_is_lossless(uint64_t seed) {
 
 TEST(any_motion_decodes_exactly_whole_and_against_every_age) {
     check_seeds(60, path_is_lossless);
+}
+
+static void briefs_are_lossless(uint64_t seed) {
+    tl_motion history[TICKS];
+    tl_motion_layout layout = record(&(tl_random){seed}, history);
+    int briefs = 0;
+    for (int tick = 0; tick < TICKS; tick++) {
+        for (int age = 1; age <= TL_MIN(tick, TL_MOTION_MAX_AGE); age++) {
+            const tl_motion *base = &history[tick - age];
+            tl_brief brief = tl_motion_brief(layout, base, age, &history[tick]);
+            if (brief == 0) {
+                continue;
+            }
+            uint64_t word = brief >> 8 | UINT64_MAX << (uint8_t)brief; // as if more followed
+            tl_reader reader = {.bytes = {(const uint8_t *)&word, sizeof word}};
+            tl_motion decoded = tl_motion_read_steady(&reader, layout, base, age);
+            assert_false(reader.failed);
+            assert_int_equal(reader.bits, (uint8_t)brief);
+            assert_memory_equal(&decoded, &history[tick], sizeof decoded);
+            assert_true(tl_motion_is_moving(&decoded));
+            briefs++;
+        }
+    }
+    assert_true(briefs > 0);
+}
+
+TEST(a_brief_decodes_exactly_to_a_motion_that_is_still_moving) {
+    check_seeds(60, briefs_are_lossless);
+}
+
+// The mean bits of its briefs, once it is under way. Every tick must have one.
+static double bits_of_briefs(int32_t (*place)(int tick)) {
+    tl_tracker tracker = tl_tracker_start(usual, (int32_t[TL_AXES]){place(0)});
+    size_t bits = 0;
+    for (int tick = 1; tick < 10 + TICKS; tick++) {
+        tl_brief brief = 0;
+        tl_tracker_advance(&tracker, usual, (int32_t[TL_AXES]){place(tick)}, &brief);
+        assert_true(tick < 10 || brief != 0);
+        bits += tick < 10 ? 0 : (uint8_t)brief;
+    }
+    return (double)bits / TICKS;
+}
+
+static int32_t between_two_speeds(int tick) {
+    return 47 * tick / 2;
+}
+
+// The errors are 1 and -1 by turns, which with no lean would take 2 and 3 bits.
+TEST(a_step_that_wavers_between_two_numbers_costs_two_bits) {
+    assert_true(bits_of_briefs(between_two_speeds) <= 2);
+}
+
+static int32_t shaken_for_a_while(int tick) {
+    return 30 * tick + (tick > 40 && tick < 60 ? tick * tick * tick % 41 : 0);
+}
+
+TEST(a_change_of_mode_fits_in_a_brief_and_is_undone_when_calm_returns) {
+    assert_true(bits_of_briefs(shaken_for_a_while) < 2.5);
+}
+
+TEST(a_lone_move_leaves_it_at_rest_and_a_teleport_leaves_no_velocity) {
+    tl_tracker tracker = tl_tracker_start(usual, (int32_t[TL_AXES]){0});
+    for (int32_t tick = 0; tick < 100; tick++) {
+        tl_tracker_step(&tracker, usual, (int32_t[TL_AXES]){tick / 10 * 100});
+        assert_false(tl_motion_is_moving(&tracker.motion));
+    }
+    for (int32_t tick = 0; tick < 10; tick++) {
+        tl_tracker_step(&tracker, usual, (int32_t[TL_AXES]){900 + 20 * tick});
+    }
+    assert_int_equal(tracker.motion.velocity[0], 20);
+    tl_tracker_step(&tracker, usual, (int32_t[TL_AXES]){9000});
+    assert_int_equal(tracker.motion.velocity[0], 0);
 }
 
 // The mean bits a tick of going round a circle of 50 m at `speed` centimetres a tick.
@@ -257,6 +335,10 @@ TEST(garbage_decodes_to_values_on_their_axes_or_is_malformed) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_motion_decodes_exactly_whole_and_against_every_age),
+        cmocka_unit_test(a_brief_decodes_exactly_to_a_motion_that_is_still_moving),
+        cmocka_unit_test(a_step_that_wavers_between_two_numbers_costs_two_bits),
+        cmocka_unit_test(a_change_of_mode_fits_in_a_brief_and_is_undone_when_calm_returns),
+        cmocka_unit_test(a_lone_move_leaves_it_at_rest_and_a_teleport_leaves_no_velocity),
         cmocka_unit_test(smooth_motion_costs_under_a_byte_a_tick),
         cmocka_unit_test(a_value_that_stops_comes_to_rest_and_stays_there),
         cmocka_unit_test(short_input_and_full_output_are_reported),

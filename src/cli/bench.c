@@ -1,5 +1,5 @@
-// tellus bench: what replication costs, on a made-up workload or on a recording; what a factory
-// and a Lua command cost; and what it costs to keep a world.
+// tellus bench: what replication costs, on a made-up workload or on a recording; what a whole
+// server, a factory and a Lua command cost; and what it costs to keep a world.
 #include "cli/bench.h"
 
 #include "base/numbers.h"
@@ -14,21 +14,26 @@
 
 enum {
     DEFAULT_CASE_TICKS = 100,
+    DEFAULT_SOCKETS_TICKS = 200,
     DEFAULT_REPLAY_TICKS = 12000,
     DEFAULT_FACTORY_TICKS = 1200,
     DEFAULT_FACTORY_STRUCTURES = 100000,
     DEFAULT_SAVING_ENTITIES = 1000000,
+    MAX_CLIENTS = 8192, // and as many again in a surge
     MAX_TICKS = 10000000,
 };
 
-#define CASES "small, large, huge, crowd, factory, commands, saving or replay"
+#define CASES "small, large, huge, crowd, sockets, factory, commands, saving or replay"
 
 typedef struct request {
     const char *subject;
     uint64_t ticks;    // zero if not given
     uint64_t entities; // likewise
     uint64_t still;
-    const char *game; // or NULL
+    const char *game;      // or NULL
+    const char *transport; // likewise
+    uint64_t clients;      // zero if not given
+    uint64_t surge;
     bool json;
     tl_rig_options rig;
 } request;
@@ -92,6 +97,72 @@ static int run_case(const tl_usage *usage, const request *asked, const tl_wander
     };
     print_figures(figures, TL_COUNT_OF(figures), asked->json);
     return verdict(usage, result.mismatches);
+}
+
+enum {
+    SURGE_FIGURES = 4 // the last
+};
+
+static void print_sockets(const tl_sockets_trial *trial, const tl_sockets_costs *costs, bool json) {
+    const tl_players_report *clients = &costs->clients;
+    double client_seconds = trial->clients * (double)trial->ticks / TL_WANDER_TICK_RATE;
+    double host = costs->whole.mean - costs->world.mean - costs->frames.mean;
+    double delay = TL_MAX(costs->surge_late.most, costs->surge_sent.most - costs->sent.median);
+    const figure figures[] = {
+        {"clients", "clients", 0, trial->clients},
+        {"ticks", "ticks", 0, (double)trial->ticks},
+        {"tick_p99_ms", "CPU ms a tick (99th)", 2, costs->whole.p99 * 1000},
+        {"tick_ms", "CPU ms a tick (mean)", 2, costs->whole.mean * 1000},
+        {"world_ms", "  moving the world", 2, costs->world.mean * 1000},
+        {"frames_ms", "  building frames", 2, costs->frames.mean * 1000},
+        {"host_ms", "  all else", 2, host * 1000},
+        {"floor_ms", "  in a bare loop", 2, costs->floor_seconds * 1000},
+        {"sent_ms", "ms until sent (median)", 2, costs->sent.median * 1000},
+        {"sent_p99_ms", "ms until sent (99th)", 2, costs->sent.p99 * 1000},
+        {"bytes_per_viewer_s", "bytes a client a second", 0,
+         (double)clients->traffic.down.bytes / client_seconds},
+        {"packets_per_viewer_s", "packets to it a second", 1,
+         (double)clients->traffic.down.packets / client_seconds},
+        {"answers_per_viewer_s", "packets from it a second", 1,
+         (double)clients->traffic.up.packets / client_seconds},
+        {"missed_frames", "frames missed", 0, (double)costs->missed_frames},
+        {"frames_checked", "frames checked", 0, (double)clients->frames_checked},
+        {"digests_checked", "digests checked", 0, (double)clients->digests_checked},
+        {"mismatches", "mismatches", 0, (double)clients->mismatches},
+        {"peak_rss_mb", "peak memory (MB)", 1, peak_megabytes()},
+        {"surge", "clients in the surge", 0, trial->surge},
+        {"surge_s", "  all playing within (s)", 2, clients->surge_seconds},
+        {"surge_tick_ms", "  most CPU ms a tick", 2, costs->surge_whole.most * 1000},
+        {"surge_delay_ms", "  worst delay (ms)", 2, delay * 1000},
+    };
+    print_figures(figures, TL_COUNT_OF(figures) - (trial->surge == 0 ? SURGE_FIGURES : 0), json);
+}
+
+static int run_sockets(const tl_usage *usage, const request *asked) {
+    const char *transport = asked->transport != NULL ? asked->transport : "udp";
+    const tl_wander_case *spec = tl_wander_find_case("large");
+    tl_sockets_trial trial = {
+        .spec = spec,
+        .udp = strcmp(transport, "udp") == 0,
+        .clients = asked->clients != 0 ? (uint32_t)asked->clients : spec->viewers,
+        .surge = (uint32_t)asked->surge,
+        .ticks = asked->ticks != 0 ? asked->ticks : DEFAULT_SOCKETS_TICKS,
+    };
+    if (!trial.udp && strcmp(transport, "ws") != 0) {
+        return tl_usage_error(usage, "--transport is udp or ws, not '%s'", transport);
+    }
+    tl_sockets_costs costs;
+    tl_error error;
+    if (tl_bench_sockets(&trial, &costs, &error) != TL_OK) {
+        return tl_command_failure(usage, "%s", error.message);
+    }
+    print_sockets(&trial, &costs, asked->json);
+    if (costs.missed_frames > 0) {
+        return tl_command_failure(
+            usage, "the clients missed %" PRIu64 " frames, so this was less than the whole work",
+            costs.missed_frames);
+    }
+    return verdict(usage, costs.clients.mismatches);
 }
 
 static int run_factory(const tl_usage *usage, const request *asked) {
@@ -240,10 +311,14 @@ static int run_subject(const tl_usage *usage, const request *asked) {
     bool commands = strcmp(asked->subject, "commands") == 0;
     bool saving = strcmp(asked->subject, "saving") == 0;
     bool replay = strcmp(asked->subject, "replay") == 0;
+    bool sockets = strcmp(asked->subject, "sockets") == 0;
     bool factory = strcmp(asked->subject, "factory") == 0;
     if ((asked->entities != 0 && !saving && !factory) || (asked->game != NULL && !replay)) {
         return tl_usage_error(usage,
                               "--entities is only for saving and factory, and --game for replay");
+    }
+    if (!sockets && (asked->transport != NULL || asked->clients != 0 || asked->surge != 0)) {
+        return tl_usage_error(usage, "--transport, --clients and --surge are only for sockets");
     }
     const tl_wander_case *spec = tl_wander_find_case(asked->subject);
     if (spec != NULL) {
@@ -255,13 +330,16 @@ static int run_subject(const tl_usage *usage, const request *asked) {
     if (factory) {
         return run_factory(usage, asked);
     }
-    if (!commands && !saving && !replay) {
+    if (!commands && !saving && !replay && !sockets) {
         return run_trace(usage, asked);
     }
     const tl_rig_options *rig = &asked->rig;
     if (rig->rtt > 0 || rig->loss > 0 || rig->portable || rig->whole_view || rig->threads > 1) {
-        return tl_usage_error(usage, "%s has no clients, so it takes no option about them",
-                              asked->subject);
+        return tl_usage_error(usage, "%s has %s, so it takes no option about them", asked->subject,
+                              sockets ? "real links and one core" : "no clients");
+    }
+    if (sockets) {
+        return run_sockets(usage, asked);
     }
     return (commands ? run_commands : saving ? run_saving : run_replay)(usage, asked);
 }
@@ -286,13 +364,18 @@ int tl_cli_bench(int argc, char **argv) {
          .flag = &asked.rig.whole_view},
         {"--entities", "N", "Of saving (1000000), or the machines and arms of factory (100000)",
          .whole = &asked.entities, .min = 1, .max = 1e7},
+        {"--transport", "T", "Of sockets: udp (the default) or ws", .text = &asked.transport},
+        {"--clients", "N", "Of sockets (1000)", .whole = &asked.clients, .min = 1,
+         .max = MAX_CLIENTS},
+        {"--surge", "N", "Of sockets: afterwards, this many more join at once",
+         .whole = &asked.surge, .max = MAX_CLIENTS},
         {"--game", "DIR", "The game that replay records (games/meadow)", .text = &asked.game},
         {"--json", .help = "Print one JSON object", .flag = &asked.json},
     };
     const tl_usage usage = {
         .command = "bench",
-        .summary =
-            "Measure what replication costs, or a factory, Lua commands, or keeping a world.",
+        .summary = "Measure what replication costs, or a whole server, a factory, Lua commands, or "
+                   "keeping a world.",
         .example = "tellus bench large --rtt 100 --loss 0.05",
         .options = options,
         .option_count = TL_COUNT_OF(options),

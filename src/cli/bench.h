@@ -2,6 +2,7 @@
 #ifndef TL_CLI_BENCH_H
 #define TL_CLI_BENCH_H
 
+#include "cli/bench_players.h"
 #include "cli/bench_rig.h"
 #include "cli/trace.h"
 #include "cli/wander.h"
@@ -25,6 +26,39 @@ tl_status tl_bench_wander(const tl_wander_case *spec, uint64_t ticks, const tl_r
 // Plays at most `ticks` ticks.
 tl_status tl_bench_trace(const tl_trace *trace, uint64_t ticks, const tl_rig_options *options,
                          tl_bench_result *result, tl_error *error);
+
+typedef struct tl_sockets_trial {
+    const tl_wander_case *spec;
+    bool udp;
+    uint32_t clients;
+    uint32_t surge; // more, who join at once after the steady ticks
+    uint64_t ticks; // that are steady
+} tl_sockets_trial;
+
+// Of some ticks, in seconds.
+typedef struct tl_spread {
+    double mean, median, p99, most;
+} tl_spread;
+
+typedef struct tl_sockets_costs {
+    // Of CPU time.
+    tl_spread whole;  // of the server's process, with every thread and the kernel's work for it
+    tl_spread world;  // of that, in the workload and its field writes
+    tl_spread frames; // and in tl_server_tick
+    tl_spread surge_whole;
+    double floor_seconds; // of a bare loop with the same packets
+
+    // By the clock, from when a tick was due.
+    tl_spread sent; // until the system had its last packet
+    tl_spread surge_sent;
+    tl_spread surge_late; // until it began
+
+    uint64_t missed_frames; // ticks of which one of the first clients was not told
+    tl_players_report clients;
+} tl_sockets_costs;
+
+// It forks, so call it while this process has one thread.
+tl_status tl_bench_sockets(const tl_sockets_trial *trial, tl_sockets_costs *costs, tl_error *error);
 
 typedef struct tl_factory_costs {
     uint64_t structures; // machines and arms

@@ -1,6 +1,7 @@
 #include "cli/bench_check.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/sort.h"
 
 #include <math.h>
@@ -60,4 +61,17 @@ tl_status tl_checker_compare(tl_checker *checker, const tl_client *client, tl_er
 void tl_checker_free(tl_checker *checker) {
     tl_free(NULL, checker->expected.items);
     tl_free(NULL, checker->held.items);
+}
+
+uint64_t tl_sighting_hash(const tl_sighting *seen) {
+    return tl_hash_bytes(0, seen, sizeof *seen);
+}
+
+uint64_t tl_sightings_hash(const tl_client *client) {
+    uint64_t sum = 0;
+    for (tl_entity entity = 0; (entity = tl_client_next_entity(client, entity)) != 0;) {
+        tl_sighting seen = sighting_of(client, entity);
+        sum += tl_sighting_hash(&seen);
+    }
+    return sum;
 }

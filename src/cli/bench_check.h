@@ -39,4 +39,8 @@ tl_status tl_checker_compare(tl_checker *checker, const tl_client *client, tl_er
 
 void tl_checker_free(tl_checker *checker);
 
+// A hash of one entity, and the sum of those over a replica: for a check that must wait.
+uint64_t tl_sighting_hash(const tl_sighting *seen);
+uint64_t tl_sightings_hash(const tl_client *client);
+
 #endif

@@ -13,13 +13,13 @@ enum {
 };
 
 void tl_guests_free(tl_guests *guests) {
-    tl_tally_clear(&guests->joins);
+    tl_census_clear(&guests->joins);
 }
 
 void tl_guests_sweep(tl_guests *guests) {
     guests->seconds = (guests->seconds + 1) % MINUTE;
     if (guests->seconds == 0) {
-        tl_tally_clear(&guests->joins);
+        tl_census_clear(&guests->joins);
     }
 }
 
@@ -60,7 +60,7 @@ static tl_status identify(const tl_key *key, tl_bytes request, tl_identity *iden
 }
 
 static tl_status count_join(tl_guests *guests, const tl_endpoint *from, tl_error *error) {
-    if (tl_tally_of(&guests->joins, from) >= guests->max_joins_per_address) {
+    if (tl_census_of(&guests->joins, from) >= guests->max_joins_per_address) {
         return TL_FAIL(error, TL_FULL, "more than %" PRIu32 " joins in a minute from one address",
                        guests->max_joins_per_address);
     }
@@ -68,7 +68,7 @@ static tl_status count_join(tl_guests *guests, const tl_endpoint *from, tl_error
         return TL_FAIL(error, TL_FULL, "more than %" PRIu32 " joins in a minute",
                        guests->max_joins);
     }
-    return tl_tally_add(&guests->joins, from) ? TL_OK : TL_OUT_OF_MEMORY(error);
+    return tl_census_add(&guests->joins, from) ? TL_OK : TL_OUT_OF_MEMORY(error);
 }
 
 tl_status tl_guests_join(tl_guests *guests, tl_bytes request, const tl_endpoint *from,

@@ -3,7 +3,7 @@
 #ifndef TL_HOST_GUESTS_H
 #define TL_HOST_GUESTS_H
 
-#include "host/tally.h"
+#include "host/census.h"
 #include "link/netcode_gate.h"
 
 enum {
@@ -18,7 +18,7 @@ typedef struct tl_guests {
     uint32_t max_joins; // in a minute
     uint32_t max_joins_per_address;
 
-    tl_tally joins; // in this minute
+    tl_census joins; // in this minute
     uint32_t seconds;
 } tl_guests;
 

@@ -46,7 +46,7 @@ void tl_socket_lose(tl_socket *socket) {
 void tl_socket_trust(tl_socket *socket) {
     if (socket->half_open) {
         socket->half_open = false;
-        tl_tally_remove(&socket->sockets->half_open, &socket->remote);
+        tl_census_remove(&socket->sockets->half_open, &socket->remote);
     }
 }
 
@@ -166,12 +166,12 @@ static tl_status count_half_open(tl_socket *socket, tl_error *error) {
     if (most != 0 && sockets->half_open.total >= most) {
         return TL_FAIL(error, TL_FULL, "%" PRIu32 " connections are half open", most);
     }
-    if (most_each != 0 && tl_tally_of(&sockets->half_open, &socket->remote) >= most_each &&
+    if (most_each != 0 && tl_census_of(&sockets->half_open, &socket->remote) >= most_each &&
         !tl_sockets_is_proxy(sockets, socket->remote)) {
         return TL_FAIL(error, TL_FULL, "%" PRIu32 " connections from one address are half open",
                        most_each);
     }
-    socket->half_open = tl_tally_add(&sockets->half_open, &socket->remote);
+    socket->half_open = tl_census_add(&sockets->half_open, &socket->remote);
     return socket->half_open ? TL_OK : TL_OUT_OF_MEMORY(error);
 }
 
@@ -186,7 +186,7 @@ tl_status tl_sockets_adopt(tl_sockets *sockets, int descriptor, const tl_address
     }
     struct lws *wsi = lws_adopt_socket_vhost(sockets->vhost, descriptor);
     if (wsi == NULL) {
-        tl_tally_remove(&sockets->half_open, &socket->remote);
+        tl_census_remove(&sockets->half_open, &socket->remote);
         tl_free(NULL, socket);
         const char *why = sockets->options.certificate != NULL ? "the TLS handshake failed"
                                                                : "out of memory or open files";
@@ -313,7 +313,7 @@ void tl_sockets_destroy(tl_sockets *sockets) {
         uv_run(sockets->loop, UV_RUN_DEFAULT);
         lws_context_destroy(sockets->context);
     }
-    tl_tally_clear(&sockets->half_open);
+    tl_census_clear(&sockets->half_open);
     tl_free(NULL, sockets->frame.items);
     tl_free(NULL, sockets);
 }

@@ -55,7 +55,7 @@ struct tl_sockets {
     struct lws_context *context;
     struct lws_vhost *vhost;
     lws_dll2_owner_t all;
-    tl_tally half_open;
+    tl_census half_open;
     TL_ARRAY(uint8_t) frame; // what is being written, after LWS_PRE bytes for its header
 };
 

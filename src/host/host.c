@@ -26,6 +26,7 @@ struct tl_host {
     tl_reception reception;
     tl_loop loop;
     tl_schedule schedule;
+    bool late; // the last tick that was sent overran
     uint64_t skips_logged;
     uint64_t seconds;
 
@@ -53,9 +54,10 @@ static void obey(tl_host *host, const tl_note *order) {
                            (tl_note){TL_NOTE_ANSWER, (uint16_t)status, order->subject, words});
 }
 
-static void note_sent(const tl_host *host, const tl_note *note) {
+static void note_sent(tl_host *host, const tl_note *note) {
     tl_tick_times times;
     memcpy(&times, note->body.data, sizeof times);
+    host->late = times.sent - times.due > TL_SECOND / host->schedule.rate;
     if (host->options.tick_sent != NULL) {
         host->options.tick_sent(host->options.context, &times);
     }
@@ -140,7 +142,7 @@ static void send_output(tl_host *host) {
     } else {
         stop(host);
     }
-    tl_reception_catch_up(&host->reception);
+    tl_reception_end_tick(&host->reception, host->late);
 }
 
 static void tick(tl_host *host) {
@@ -226,6 +228,10 @@ static void on_interrupted(void *context) {
 
 // ---- The whole
 
+static int tick_rate_of(const tl_host *host) {
+    return tl_schema_settings(tl_world_schema(host->options.world))->tick_rate;
+}
+
 static tl_status open_mail(tl_mail *mail, tl_error *error) {
     TL_TRY(tl_mailbox_start(&mail->inbox, error));
     tl_status status = tl_mailbox_start(&mail->outbox, error);
@@ -250,6 +256,7 @@ static tl_status set_up(tl_host *host, tl_error *error) {
         .server = host->server,
         .outbox = &host->mail.outbox,
         .lingers = options->server.linger > 0,
+        .turnstile = tl_turnstile_start(tick_rate_of(host)),
     };
     host->loop = (tl_loop){
         .context = host,
@@ -312,8 +319,7 @@ tl_status tl_host_run(tl_host *host, tl_error *error) {
         TL_TRY(adopt_players(host, error));
     }
     TL_TRY(tl_porter_start(host->porter, error));
-    int tick_rate = tl_schema_settings(tl_world_schema(host->options.world))->tick_rate;
-    host->schedule = tl_schedule_start(tick_rate, uv_hrtime());
+    host->schedule = tl_schedule_start(tick_rate_of(host), uv_hrtime());
     on_alarm(host);
     tl_loop_run(&host->loop);
     tl_porter_stop(host->porter);

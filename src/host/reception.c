@@ -11,10 +11,13 @@ enum {
 typedef struct tl_caller {
     tl_line_id line; // zero if the slot is vacant
     tl_connection connection;
+    bool greeted;
+    bool queueing;  // at the turnstile
     bool abandoned; // for want of memory, and the porter is yet to be told
 } caller;
 
 void tl_reception_free(tl_reception *reception) {
+    tl_turnstile_free(&reception->turnstile);
     tl_free(NULL, reception->callers.items);
     tl_table_free(&reception->by_connection, NULL);
 }
@@ -72,21 +75,41 @@ static void take_end(tl_reception *self, caller *gone, bool lost) {
     *gone = (caller){0};
 }
 
+static caller *find(const tl_reception *self, tl_line_id line) {
+    uint32_t slot = tl_line_slot(line);
+    caller *found = slot < self->callers.count ? &self->callers.items[slot] : NULL;
+    return found != NULL && found->line == line ? found : NULL;
+}
+
+// Until it has been answered, a client only repeats its greeting. The server drops the sender of a
+// bad packet by itself, with the next tick.
+static void take_packet(tl_reception *self, caller *from, tl_bytes packet) {
+    if (!from->greeted) {
+        from->greeted = true;
+        from->queueing = tl_turnstile_holds(&self->turnstile, from->line, packet);
+    }
+    if (!from->queueing) {
+        (void)tl_server_receive(self->server, from->connection, packet, NULL);
+    }
+}
+
+static bool let_through(void *context, tl_line_id line, tl_bytes greeting) {
+    caller *from = find(context, line);
+    if (from != NULL) {
+        from->queueing = false;
+        take_packet(context, from, greeting);
+    }
+    return from != NULL;
+}
+
 void tl_reception_take(tl_reception *reception, const tl_note *note) {
+    caller *from = find(reception, note->subject);
     if (note->type == TL_NOTE_ARRIVED) {
         take_arrival(reception, note);
-        return;
-    }
-    uint32_t slot = tl_line_slot(note->subject);
-    caller *from = slot < reception->callers.count ? &reception->callers.items[slot] : NULL;
-    if (from == NULL || from->line != note->subject) {
-        return;
-    }
-    if (note->type == TL_NOTE_ENDED) {
+    } else if (from != NULL && note->type == TL_NOTE_ENDED) {
         take_end(reception, from, note->detail != 0);
-    } else {
-        // The server drops the sender of a bad packet by itself, with the next tick.
-        (void)tl_server_receive(reception->server, from->connection, note->body, NULL);
+    } else if (from != NULL) {
+        take_packet(reception, from, note->body);
     }
 }
 
@@ -103,7 +126,8 @@ void tl_reception_send(tl_reception *reception, const tl_output *output) {
     tell(reception, &reception->callers.items[slot], note);
 }
 
-void tl_reception_catch_up(tl_reception *reception) {
+// Of the drops that there was no memory to tell of.
+static void tell_of_abandoned(tl_reception *reception) {
     size_t count = reception->owing ? reception->callers.count : 0;
     reception->owing = false;
     for (size_t i = 0; i < count; i++) {
@@ -115,6 +139,11 @@ void tl_reception_catch_up(tl_reception *reception) {
                  (tl_note){TL_NOTE_DROPPED, .body = tl_note_body_of("out of memory")});
         }
     }
+}
+
+void tl_reception_end_tick(tl_reception *reception, bool late) {
+    tell_of_abandoned(reception);
+    tl_turnstile_turn(&reception->turnstile, late, let_through, reception);
 }
 
 size_t tl_reception_count_players(const tl_reception *reception) {

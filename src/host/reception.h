@@ -4,15 +4,16 @@
 #define TL_HOST_RECEPTION_H
 
 #include "base/table.h"
-#include "host/notes.h"
+#include "host/turnstile.h"
 
 #include <tellus/server.h>
 
-// The caller fills in the first three members, and zeroes the rest.
+// The caller fills in the first four members, and zeroes the rest.
 typedef struct tl_reception {
     tl_server *server;
     tl_mailbox *outbox; // for the caller to post
     bool lingers;       // a player whose transport is lost can resume
+    tl_turnstile turnstile;
 
     TL_ARRAY(struct tl_caller) callers; // by the slot of the line
     tl_table by_connection;
@@ -27,8 +28,8 @@ void tl_reception_take(tl_reception *reception, const tl_note *note);
 // Passes on an output of the server's. A client that misses one for want of memory is dropped.
 void tl_reception_send(tl_reception *reception, const tl_output *output);
 
-// Tells of the drops that there was no memory to tell of. Call after each tick.
-void tl_reception_catch_up(tl_reception *reception);
+// Call after a tick's output has been taken. `late` is as for tl_turnstile_turn.
+void tl_reception_end_tick(tl_reception *reception, bool late);
 
 size_t tl_reception_count_players(const tl_reception *reception);
 

@@ -1,0 +1,36 @@
+// Lets greetings through to a server at a pace that its ticks can bear, since a join runs a rule
+// and sends a whole view. The pace rises while there is a queue and ticks are on time, and halves
+// when one is not.
+#ifndef TL_HOST_TURNSTILE_H
+#define TL_HOST_TURNSTILE_H
+
+#include "host/backlog.h"
+#include "host/notes.h"
+
+enum {
+    TL_LEAST_JOIN_RATE = 400 // a second, however late the ticks are
+};
+
+typedef struct tl_turnstile {
+    uint32_t least;  // of the pace
+    uint32_t pace;   // greetings a tick
+    uint32_t passed; // since the last tick
+    tl_backlog queue;
+} tl_turnstile;
+
+tl_turnstile tl_turnstile_start(int tick_rate);
+void tl_turnstile_free(tl_turnstile *turnstile);
+
+// Takes a copy of a line's first packet, unless that may pass now. One that there is no room for
+// may.
+bool tl_turnstile_holds(tl_turnstile *turnstile, tl_line_id line, tl_bytes greeting);
+
+// Takes a greeting whose turn has come. False if its line has ended, which uses up no
+// turn.
+typedef bool tl_turnstile_callback(void *context, tl_line_id line, tl_bytes greeting);
+
+// Call after each tick. `late` is whether the last that is known of took longer than it should.
+void tl_turnstile_turn(tl_turnstile *turnstile, bool late, tl_turnstile_callback *pass,
+                       void *context);
+
+#endif

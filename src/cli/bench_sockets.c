@@ -11,6 +11,7 @@
 #include "host/clock.h"
 #include "host/key.h"
 #include "host/port.h"
+#include "host/schedule.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,6 +20,7 @@
 
 enum {
     WARM_UP_TICKS = 10,
+    MAX_RECOVERY_TICKS = 100, // in which to catch up with the clock, once the residents have joined
     CALM_TICKS = 10,
     MAX_FLOOR_TICKS = 100,
     SPARE_FILES = 128,
@@ -45,6 +47,8 @@ typedef struct run {
     tl_players_board *board;
     tl_wander_world scene;
     tl_host *host;
+    bool behind; // the last tick began after the next was due
+    int recovery_ticks;
     double tick_began; // in CPU time
     TL_ARRAY(sample) samples;
     tl_error failure;
@@ -71,10 +75,11 @@ static void note(run *self, uint64_t tick, measure what, double seconds) {
     }
 }
 
-static void keep_programme(const run *self, uint64_t tick) {
+static void keep_programme(run *self, uint64_t tick) {
     const tl_players_plan *plan = &self->plan;
     tl_players_board *board = self->board;
-    if (board->first_tick == 0 && board->playing == plan->residents) {
+    if (board->first_tick == 0 && board->playing == plan->residents &&
+        (!self->behind || self->recovery_ticks++ == MAX_RECOVERY_TICKS)) {
         board->surge_tick = tick + WARM_UP_TICKS + self->trial->ticks;
         board->first_tick = tick + WARM_UP_TICKS;
     }
@@ -103,9 +108,11 @@ static void before_tick(void *context) {
 }
 
 static void on_tick_sent(void *context, const tl_tick_times *times) {
-    note(context, times->tick, FRAMES, times->server_seconds);
-    note(context, times->tick, LATE, (double)(times->began - times->due) * 1e-9);
-    note(context, times->tick, SENT, (double)(times->sent - times->due) * 1e-9);
+    run *self = context;
+    self->behind = times->began - times->due > TL_SECOND / TL_WANDER_TICK_RATE;
+    note(self, times->tick, FRAMES, times->server_seconds);
+    note(self, times->tick, LATE, (double)(times->began - times->due) * 1e-9);
+    note(self, times->tick, SENT, (double)(times->sent - times->due) * 1e-9);
 }
 
 static tl_status serve(run *self, tl_host_options options, tl_error *error) {

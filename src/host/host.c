@@ -32,7 +32,9 @@ struct tl_host {
 
     tl_mail mail;
     tl_porter *porter;
-    bool shares_scripts; // as the porter was last told
+    bool one_core;
+    uint64_t unsent_since; // when the porter was given the last tick, until it has sent it; or zero
+    bool shares_scripts;   // as the porter was last told
 
     tl_embargo embargo;
     tl_error failure; // that ended the run, if its status is not TL_OK
@@ -40,6 +42,10 @@ struct tl_host {
 
 static void stop(tl_host *host) {
     tl_loop_finish(&host->loop, TL_CLOSE_GOING_AWAY, "");
+}
+
+static uint64_t period_of(const tl_host *host) {
+    return TL_SECOND / host->schedule.rate;
 }
 
 // ---- The mail
@@ -57,7 +63,10 @@ static void obey(tl_host *host, const tl_note *order) {
 static void note_sent(tl_host *host, const tl_note *note) {
     tl_tick_times times;
     memcpy(&times, note->body.data, sizeof times);
-    host->late = times.sent - times.due > TL_SECOND / host->schedule.rate;
+    if (times.tick == tl_world_tick(host->options.world)) {
+        host->unsent_since = 0;
+    }
+    host->late = times.sent - times.due > period_of(host);
     if (host->options.tick_sent != NULL) {
         host->options.tick_sent(host->options.context, &times);
     }
@@ -145,9 +154,8 @@ static void send_output(tl_host *host) {
     tl_reception_end_tick(&host->reception, host->late);
 }
 
-static void tick(tl_host *host) {
-    tl_tick_times times = {.due = tl_schedule_last_due(&host->schedule), .began = uv_hrtime()};
-    read_mail(host);
+static void tick(tl_host *host, uint64_t began) {
+    tl_tick_times times = {.due = tl_schedule_last_due(&host->schedule), .began = began};
     if (host->options.before_tick != NULL) {
         host->options.before_tick(host->options.context);
     }
@@ -165,6 +173,7 @@ static void tick(tl_host *host) {
     send_output(host);
     tl_note ticked = {TL_NOTE_TICKED, .body = {(const uint8_t *)&times, sizeof times}};
     (void)tl_mailbox_write(&host->mail.outbox, ticked); // or else the next will do
+    host->unsent_since = uv_hrtime();
     tl_porter_ring(host->porter);
 }
 
@@ -177,17 +186,24 @@ static void reload(void *context) {
     tl_porter_ring(host->porter);
 }
 
-// One tick at a time, so that the porter has its turn on a single core while catching up.
+// On one core, a tick that overlaps the sending of the last gains nothing. It delays those packets
+// and misses their acknowledgements, which makes frames dearer, so that it would never catch up.
+static bool waits_for_porter(tl_host *host) {
+    bool sending = host->unsent_since != 0 && uv_hrtime() - host->unsent_since < period_of(host);
+    return (host->one_core && sending) || tl_mailbox_backlog(&host->mail.outbox) > MAX_UNSENT;
+}
+
+// One tick at a time, so that acknowledgements and commands are read while catching up.
 static void on_alarm(void *context) {
     tl_host *host = context;
     tl_watcher *watcher = host->options.watcher;
     if (watcher != NULL && tl_watcher_poll(watcher, uv_hrtime())) {
         reload(host);
     }
-    if (tl_mailbox_backlog(&host->mail.outbox) > MAX_UNSENT) {
-        tl_porter_ring(host->porter);
-    } else if (tl_schedule_take(&host->schedule, uv_hrtime())) {
-        tick(host);
+    uint64_t began = uv_hrtime();
+    read_mail(host);
+    if (!waits_for_porter(host) && tl_schedule_take(&host->schedule, began)) {
+        tick(host, began);
     }
     tl_loop_set_alarm(&host->loop, tl_schedule_wait(&host->schedule, uv_hrtime()));
 }
@@ -227,6 +243,14 @@ static void on_interrupted(void *context) {
 }
 
 // ---- The whole
+
+static bool has_one_core(void) {
+#if UV_VERSION_HEX >= 0x012C00
+    return uv_available_parallelism() == 1;
+#else
+    return false;
+#endif
+}
 
 static int tick_rate_of(const tl_host *host) {
     return tl_schema_settings(tl_world_schema(host->options.world))->tick_rate;
@@ -268,6 +292,7 @@ static tl_status set_up(tl_host *host, tl_error *error) {
     };
     TL_TRY(tl_loop_open(&host->loop, NULL, error));
     host->mail.scene = &host->loop;
+    host->one_core = has_one_core();
     host->shares_scripts = shares_scripts(host);
     options->site.shares_scripts = host->shares_scripts;
     host->porter = tl_porter_create(options, &host->mail, error);

@@ -21,14 +21,16 @@ struct tl_porter {
 
 // ---- On its own thread
 
+// A scene that is behind ticks as soon as it has this answer, so the acknowledgements go first.
 static void end_tick(tl_porter *self, const tl_note *note) {
     tl_tick_times times;
     memcpy(&times, note->body.data, sizeof times);
     tl_udp_flush(&self->connections.udp);
     times.sent = uv_hrtime();
+    tl_lines_begin_round(&self->connections.lines);
+    tl_udp_read(&self->connections.udp);
     tl_note answer = {TL_NOTE_SENT, .body = {(const uint8_t *)&times, sizeof times}};
     (void)tl_mailbox_write(&self->mail->inbox, answer);
-    tl_lines_begin_round(&self->connections.lines);
 }
 
 static void on_rung(void *context) {

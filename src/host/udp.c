@@ -69,25 +69,27 @@ static struct mmsghdr describe(envelope *self, void *bytes, size_t size) {
 
 // ---- Reading
 
+static tl_endpoint endpoint_of(const socket_address *address) {
+    if (address->any.sa_family == AF_INET) {
+        return tl_endpoint_from_ipv4((const uint8_t *)&address->ipv4.sin_addr,
+                                     ntohs(address->ipv4.sin_port));
+    }
+    tl_endpoint endpoint = {.port = ntohs(address->ipv6.sin6_port)};
+    memcpy(endpoint.host, &address->ipv6.sin6_addr, sizeof endpoint.host);
+    return endpoint;
+}
+
 static tl_route read_route(const tl_udp *udp, struct msghdr *message) {
     const socket_address *remote = message->msg_name;
     const struct cmsghdr *control = CMSG_FIRSTHDR(message);
-    tl_route route = {.local.port = udp->port};
-    if (udp->family == AF_INET) {
-        struct in_pktinfo local = {0};
-        if (control != NULL) {
-            memcpy(&local, CMSG_DATA(control), sizeof local);
-        }
-        route.remote = tl_endpoint_from_ipv4((const uint8_t *)&remote->ipv4.sin_addr,
-                                             ntohs(remote->ipv4.sin_port));
-        route.local = tl_endpoint_from_ipv4((const uint8_t *)&local.ipi_addr, udp->port);
-    } else {
-        if (control != NULL) {
-            memcpy(route.local.host, CMSG_DATA(control), sizeof route.local.host);
-        }
-        memcpy(route.remote.host, &remote->ipv6.sin6_addr, sizeof route.remote.host);
-        route.remote.port = ntohs(remote->ipv6.sin6_port);
-        route.zone = remote->ipv6.sin6_scope_id;
+    tl_route route = {endpoint_of(remote), udp->bound,
+                      udp->family == AF_INET ? 0 : remote->ipv6.sin6_scope_id};
+    if (control != NULL && udp->family == AF_INET) {
+        struct in_pktinfo local;
+        memcpy(&local, CMSG_DATA(control), sizeof local);
+        route.local = tl_endpoint_from_ipv4((const uint8_t *)&local.ipi_addr, udp->bound.port);
+    } else if (control != NULL) {
+        memcpy(route.local.host, CMSG_DATA(control), sizeof route.local.host);
     }
     return route;
 }
@@ -107,6 +109,11 @@ static bool read_batch(tl_udp *udp) {
         }
     }
     return count == FULL_READ;
+}
+
+void tl_udp_read(tl_udp *udp) {
+    for (int turn = 0; turn < BATCHES_PER_TURN && read_batch(udp); turn++) {
+    }
 }
 
 // ---- Writing
@@ -136,6 +143,10 @@ static void write_route(const tl_udp *udp, const tl_route *route, struct msghdr 
         memcpy(&remote->ipv6.sin6_addr, route->remote.host, sizeof route->remote.host);
         memcpy(&local.ipi6_addr, route->local.host, sizeof route->local.host);
         set_control(message, IPPROTO_IPV6, IPV6_PKTINFO, &local, sizeof local);
+    }
+    if (!udp->everywhere) {
+        message->msg_control = NULL;
+        message->msg_controllen = 0;
     }
 }
 
@@ -203,8 +214,7 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
     if ((events & UV_WRITABLE) != 0) {
         flush(udp);
     }
-    for (int turn = 0; turn < BATCHES_PER_TURN && read_batch(udp); turn++) {
-    }
+    tl_udp_read(udp);
 }
 
 void tl_udp_flush(tl_udp *udp) {
@@ -221,12 +231,22 @@ static bool set_option(int descriptor, int level, int name, int value) {
     return setsockopt(descriptor, level, name, &value, sizeof value) == 0;
 }
 
+static bool is_everywhere(const socket_address *bound) {
+    static const uint8_t zeros[16] = {0};
+    tl_endpoint endpoint = endpoint_of(bound);
+    const uint8_t *ipv4 = tl_endpoint_ipv4(&endpoint);
+    return memcmp(ipv4 != NULL ? ipv4 : endpoint.host, zeros, ipv4 != NULL ? 4 : sizeof zeros) == 0;
+}
+
 static bool set_up(int descriptor, const struct addrinfo *place) {
     (void)set_option(descriptor, SOL_SOCKET, SO_RCVBUF, SYSTEM_BUFFER);
     (void)set_option(descriptor, SOL_SOCKET, SO_SNDBUF, SYSTEM_BUFFER);
+    socket_address wanted = {0};
+    memcpy(&wanted, place->ai_addr, TL_MIN(sizeof wanted, (size_t)place->ai_addrlen));
+    int needed = is_everywhere(&wanted);
     bool tells_local = place->ai_family == AF_INET
-                           ? set_option(descriptor, IPPROTO_IP, IP_PKTINFO, 1)
-                           : set_option(descriptor, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
+                           ? set_option(descriptor, IPPROTO_IP, IP_PKTINFO, needed)
+                           : set_option(descriptor, IPPROTO_IPV6, IPV6_RECVPKTINFO, needed);
     return tells_local && fcntl(descriptor, F_SETFL, O_NONBLOCK) == 0 &&
            fcntl(descriptor, F_SETFD, FD_CLOEXEC) == 0 &&
            bind(descriptor, place->ai_addr, place->ai_addrlen) == 0;
@@ -269,7 +289,8 @@ tl_status tl_udp_start(tl_udp *udp, uv_loop_t *loop, int descriptor, tl_error *e
     }
     udp->descriptor = descriptor;
     udp->family = bound.any.sa_family;
-    udp->port = ntohs(udp->family == AF_INET ? bound.ipv4.sin_port : bound.ipv6.sin6_port);
+    udp->bound = endpoint_of(&bound);
+    udp->everywhere = is_everywhere(&bound);
     udp->poll.data = udp;
     uv_poll_start(&udp->poll, UV_READABLE, on_ready);
     uv_prepare_init(loop, &udp->before_waiting);

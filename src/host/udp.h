@@ -25,7 +25,8 @@ typedef struct tl_udp {
 
     int descriptor;
     int family;
-    uint16_t port;
+    tl_endpoint bound;
+    bool everywhere; // it is bound to every address, so each datagram must say which is its own
     uv_poll_t poll;
     uv_prepare_t before_waiting;
     bool blocked; // until the system has room again
@@ -43,6 +44,9 @@ void tl_udp_stop(tl_udp *udp);
 
 // The datagram leaves before the loop next waits, or is lost as any datagram may be.
 void tl_udp_send(tl_udp *udp, const tl_route *route, tl_bytes datagram);
+
+// Reads what has come, or a bounded part of it, without waiting for the loop to notice.
+void tl_udp_read(tl_udp *udp);
 
 // Sends what waits, unless the system has no room.
 void tl_udp_flush(tl_udp *udp);

@@ -9,6 +9,12 @@
 enum {
     CONTEXT_SIZE = TL_NETCODE_VERSION_SIZE + 8 + 1,
     WINDOW = TL_NETCODE_REPLAY_WINDOW,
+
+    // Of ChaCha20-Poly1305, in bytes.
+    BLOCK = 64,
+    STRIDE = 4 * BLOCK,
+    MAC_KEY = 32,
+    MAC_BLOCK = 16,
 };
 
 void tl_netcode_nonce(uint64_t sequence, uint8_t nonce[TL_NETCODE_SEQUENCE_NONCE_SIZE]) {
@@ -23,6 +29,41 @@ static void write_context(uint8_t context[CONTEXT_SIZE], uint64_t protocol, uint
     tl_put_number(&context, prefix, 1);
 }
 
+static size_t round_up(size_t size, size_t unit) {
+    return (size + unit - 1) / unit * unit;
+}
+
+_Static_assert(CONTEXT_SIZE > MAC_BLOCK && CONTEXT_SIZE <= BLOCK - MAC_KEY,
+               "its padding ends the block");
+
+// The AEAD of RFC 8439, section 2.8, from libsodium's two halves of it. Its own takes twice as long
+// on a frame, since it makes blocks one by one unless it is asked for four at once. So one call
+// makes the MAC's key and encrypts, and what the MAC covers is then laid out in place:
+//
+//   the MAC's key 32  context, padded 32  ciphertext, padded to 16  the two sizes 16
+static void encipher(const tl_key *key, const uint8_t *nonce, const uint8_t *context, tl_bytes body,
+                     uint8_t *out) {
+    uint8_t work[BLOCK + TL_NETCODE_MAX_PAYLOAD + STRIDE];
+    uint8_t *text = work + BLOCK;
+    size_t streamed = round_up(BLOCK + body.size, STRIDE);
+    memset(work, 0, streamed);
+    if (body.size > 0) {
+        memcpy(text, body.data, body.size);
+    }
+    crypto_stream_chacha20_ietf_xor(work, work, streamed, nonce, key->bytes);
+    memcpy(out, text, body.size);
+
+    memset(work + MAC_KEY, 0, BLOCK - MAC_KEY);
+    memcpy(work + MAC_KEY, context, CONTEXT_SIZE);
+    memset(text + body.size, 0, MAC_BLOCK);
+    uint8_t *at = text + round_up(body.size, MAC_BLOCK);
+    tl_put_number(&at, CONTEXT_SIZE, 8);
+    tl_put_number(&at, body.size, 8);
+    crypto_onetimeauth_poly1305(out + body.size, work + MAC_KEY, (size_t)(at - work) - MAC_KEY,
+                                work);
+    sodium_memzero(work, MAC_KEY);
+}
+
 tl_bytes tl_netcode_seal(tl_netcode_sender *sender, tl_netcode_type type, tl_bytes body,
                          uint8_t room[TL_NETCODE_MAX_DATAGRAM]) {
     uint64_t sequence = sender->sequence++;
@@ -35,9 +76,7 @@ tl_bytes tl_netcode_seal(tl_netcode_sender *sender, tl_netcode_type type, tl_byt
     uint8_t nonce[TL_NETCODE_SEQUENCE_NONCE_SIZE];
     write_context(context, sender->protocol, room[0]);
     tl_netcode_nonce(sequence, nonce);
-    crypto_aead_chacha20poly1305_ietf_encrypt(at, NULL, body.size > 0 ? body.data : at, body.size,
-                                              context, sizeof context, NULL, nonce,
-                                              sender->key.bytes);
+    encipher(&sender->key, nonce, context, body, at);
     return (tl_bytes){room, 1 + sequence_size + body.size + TL_NETCODE_TAG_SIZE};
 }
 

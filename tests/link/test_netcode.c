@@ -479,6 +479,24 @@ TEST(a_deferred_peer_hears_nothing_until_its_verdict) {
     assert_int_equal(unwanted->endings, 0);
 }
 
+// Opening is libsodium's own AEAD, and sealing is put together from its parts.
+TEST(a_payload_of_every_size_is_sealed_as_libsodium_would) {
+    tl_netcode_sender sender = {rig.key, TL_NETCODE_PROTOCOL, 0};
+    tl_netcode_receiver receiver = {rig.key, .protocol = TL_NETCODE_PROTOCOL};
+    for (size_t size = 0; size <= TL_NETCODE_MAX_PAYLOAD; size++) {
+        uint8_t payload[TL_NETCODE_MAX_PAYLOAD];
+        uint8_t sealed[TL_NETCODE_MAX_DATAGRAM];
+        uint8_t opened[TL_NETCODE_MAX_PAYLOAD];
+        random_fill(&rig.random, payload, size);
+        sender.sequence += size * size * size;
+        tl_netcode_type type = size > 0 ? TL_NETCODE_PAYLOAD : TL_NETCODE_DISCONNECT;
+        tl_bytes body = tl_netcode_seal(&sender, type, (tl_bytes){payload, size}, sealed);
+        assert_true(tl_netcode_open(&receiver, body, opened, &body));
+        assert_int_equal(body.size, size);
+        assert_memory_equal(opened, payload, size);
+    }
+}
+
 TEST(want_of_memory_denies_and_leaks_nothing) {
     for (size_t granted = 0;; granted++) {
         tear_down(NULL);
@@ -633,6 +651,7 @@ int main(void) {
         FIXTURE_TEST(a_player_comes_straight_back_from_a_new_address_or_the_same),
         FIXTURE_TEST(beyond_a_limit_a_request_is_denied_at_once),
         FIXTURE_TEST(a_deferred_peer_hears_nothing_until_its_verdict),
+        FIXTURE_TEST(a_payload_of_every_size_is_sealed_as_libsodium_would),
         FIXTURE_TEST(want_of_memory_denies_and_leaks_nothing),
         FIXTURE_TEST(silence_ends_each_state_in_its_own_way),
         cmocka_unit_test(sixteen_thousand_clients_are_held_and_told_apart),

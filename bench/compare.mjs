@@ -8,6 +8,7 @@ import { readdirSync, statSync } from "node:fs";
 import { cpus } from "node:os";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { compareSockets } from "./sockets.mjs";
 import { CASE_TARGETS, COMMANDS_TARGET, LOSSY_TARGET, TRACE_TARGETS } from "./targets.mjs";
 
 const PEER = fileURLToPath(new URL("colyseus.mjs", import.meta.url));
@@ -105,6 +106,7 @@ try {
   compareCases();
   for (const path of traces) compareTrace(path);
   compareCommands();
+  compareSockets(program, print, row);
   if (traces.length === 0) console.log("\nNo traces were played. Name some with TRACES=PATH.");
 } catch (error) {
   console.error(`bench: ${error.message}`);

@@ -10,6 +10,16 @@ export const CASE_TARGETS = {
 
 export const LOSSY_TARGET = { case: "large", flags: ["--rtt", "100", "--loss", "0.05"], bits: 24 };
 
+// Whole servers on one core. With so many clients the 99th-percentile tick is inside its period,
+// and all but the frames takes at most `overFloor` times as long as a bare loop.
+export const SOCKET_TARGETS = {
+  udp: { clients: 4000, overFloor: 1.5 },
+  ws: { clients: 2000, overFloor: 2 },
+};
+
+// When so many join those who are playing, no tick is delayed by more than a period.
+export const SURGE_TARGET = { clients: 1000, surge: 1000 };
+
 // Lua commands a second on one core, at least.
 export const COMMANDS_TARGET = 300_000;
 

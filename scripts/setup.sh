@@ -149,6 +149,9 @@ needs_of() {
         ;;
     bench)
         need_npm_packages bench
+        if [ "$(uname)" = Linux ]; then
+            need util-linux has taskset
+        fi
         ;;
     *)
         echo "setup: there is no job '$1'; the jobs are build, page, test, fuzz, lint, mingw," \

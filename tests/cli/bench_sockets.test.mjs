@@ -1,6 +1,7 @@
 // `tellus bench sockets`: that it does the whole work, whatever time that takes.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { mostHeld } from "../../bench/sockets.mjs";
 import { assertComplaint, run } from "./program.mjs";
 
 const skip = process.platform !== "linux" && "the bare loop needs Linux";
@@ -33,5 +34,14 @@ test("its options go with no other case, nor theirs with it", async () => {
     [["small", "--surge=5"], /only for sockets/],
   ]) {
     assertComplaint(await run(["bench", ...args]), 2, pattern);
+  }
+});
+
+test("the search for the most clients is short, and claims only what it saw", () => {
+  for (const limit of [0, 1, 5, 16, 23, 100]) {
+    const tried = [];
+    const found = mostHeld(16, (count) => tried.push(count) && count <= limit);
+    assert.ok(found <= limit && found >= 0.9 * limit, `${found} of ${limit}`);
+    assert.ok(tried.length <= 7 && (found === 0 || tried.includes(found)), `${tried}`);
   }
 });

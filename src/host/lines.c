@@ -2,9 +2,23 @@
 
 #include "base/error.h"
 
+enum {
+    TRANSPORT_HEAD = 128 // bytes at the start of a socket or a peer, which are what sending reads
+};
+
 void tl_lines_free(tl_lines *lines) {
     tl_free(NULL, lines->slots.items);
     tl_free(NULL, lines->vacant.items);
+}
+
+void tl_lines_prefetch(const tl_lines *lines, const tl_note *notes, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const tl_host_line *line = tl_lines_find(lines, notes[i].subject);
+        if (line != NULL) {
+            tl_prefetch(line->socket, TRANSPORT_HEAD);
+            tl_prefetch(line->peer, TRANSPORT_HEAD);
+        }
+    }
 }
 
 static bool has_vacancy(tl_lines *self) {

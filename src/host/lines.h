@@ -70,6 +70,10 @@ static inline tl_host_line *tl_lines_find(const tl_lines *lines, tl_line_id id) 
                : NULL;
 }
 
+// Brings into the cache what it takes to send to the lines of some notes. Frames have pushed it
+// out, and waiting for many at once takes little longer than for one.
+void tl_lines_prefetch(const tl_lines *lines, const tl_note *notes, size_t count);
+
 // Each adds a line and tells the scene, or else gives NULL. TL_FULL: too much waits for the scene.
 tl_host_line *tl_lines_arrive(tl_lines *lines, tl_host_line line, const tl_identity *identity,
                               tl_error *error);

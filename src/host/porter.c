@@ -6,6 +6,10 @@
 #include <sodium.h>
 #include <time.h>
 
+enum {
+    HANDFUL = 32 // of notes, whose lines are prefetched together
+};
+
 struct tl_porter {
     tl_mail *mail;
     uv_thread_t thread;
@@ -33,21 +37,37 @@ static void end_tick(tl_porter *self, const tl_note *note) {
     (void)tl_mailbox_write(&self->mail->inbox, answer);
 }
 
-static void on_rung(void *context) {
-    tl_porter *self = context;
-    tl_mailbox *outbox = &self->mail->outbox;
-    bool open = tl_mailbox_take(outbox);
-    uv_update_time(&self->loop.uv);
+static void obey(tl_porter *self, const tl_note *note, const tl_note *before) {
+    if (note->type == TL_NOTE_TICKED) {
+        end_tick(self, note);
+    } else if (note->type == TL_NOTE_SHARING) {
+        self->site.shares_scripts = note->detail != 0;
+    } else {
+        tl_connections_obey(&self->connections, note, before);
+    }
+}
+
+static void read_mail(tl_porter *self) {
     tl_note before = {0};
-    for (tl_note note; tl_mailbox_read(outbox, &note); before = note) {
-        if (note.type == TL_NOTE_TICKED) {
-            end_tick(self, &note);
-        } else if (note.type == TL_NOTE_SHARING) {
-            self->site.shares_scripts = note.detail != 0;
-        } else {
-            tl_connections_obey(&self->connections, &note, &before);
+    for (size_t count = HANDFUL; count == HANDFUL;) {
+        tl_note notes[HANDFUL];
+        count = 0;
+        while (count < HANDFUL && tl_mailbox_read(&self->mail->outbox, &notes[count])) {
+            count++;
+        }
+        tl_lines_prefetch(&self->connections.lines, notes, count);
+        for (size_t i = 0; i < count; i++) {
+            obey(self, &notes[i], &before);
+            before = notes[i];
         }
     }
+}
+
+static void on_rung(void *context) {
+    tl_porter *self = context;
+    bool open = tl_mailbox_take(&self->mail->outbox);
+    uv_update_time(&self->loop.uv);
+    read_mail(self);
     if (!open) {
         tl_listener_rest(&self->listener);
         tl_connections_stop(&self->connections);

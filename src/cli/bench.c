@@ -100,7 +100,7 @@ static int run_case(const tl_usage *usage, const request *asked, const tl_wander
 }
 
 enum {
-    SURGE_FIGURES = 4 // the last
+    SURGE_FIGURES = 5 // the last
 };
 
 static void print_sockets(const tl_sockets_trial *trial, const tl_sockets_costs *costs, bool json) {
@@ -133,6 +133,7 @@ static void print_sockets(const tl_sockets_trial *trial, const tl_sockets_costs 
         {"surge", "clients in the surge", 0, trial->surge},
         {"surge_s", "  all playing within (s)", 2, clients->surge_seconds},
         {"surge_tick_ms", "  most CPU ms a tick", 2, costs->surge_whole.most * 1000},
+        {"surge_late_ms", "  latest start (ms)", 2, costs->surge_late.most * 1000},
         {"surge_delay_ms", "  worst delay (ms)", 2, delay * 1000},
     };
     print_figures(figures, TL_COUNT_OF(figures) - (trial->surge == 0 ? SURGE_FIGURES : 0), json);

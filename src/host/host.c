@@ -26,7 +26,7 @@ struct tl_host {
     tl_reception reception;
     tl_loop loop;
     tl_schedule schedule;
-    bool late; // the last tick that was sent overran
+    double load; // of the last tick that was sent, as the turnstile reckons it
     uint64_t skips_logged;
     uint64_t seconds;
 
@@ -66,7 +66,7 @@ static void note_sent(tl_host *host, const tl_note *note) {
     if (times.tick == tl_world_tick(host->options.world)) {
         host->unsent_since = 0;
     }
-    host->late = times.sent - times.due > period_of(host);
+    host->load = (double)(times.sent - times.due) / (double)period_of(host);
     if (host->options.tick_sent != NULL) {
         host->options.tick_sent(host->options.context, &times);
     }
@@ -151,7 +151,7 @@ static void send_output(tl_host *host) {
     } else {
         stop(host);
     }
-    tl_reception_end_tick(&host->reception, host->late);
+    tl_reception_end_tick(&host->reception, host->load);
 }
 
 static void tick(tl_host *host, uint64_t began) {

@@ -141,9 +141,9 @@ static void tell_of_abandoned(tl_reception *reception) {
     }
 }
 
-void tl_reception_end_tick(tl_reception *reception, bool late) {
+void tl_reception_end_tick(tl_reception *reception, double load) {
     tell_of_abandoned(reception);
-    tl_turnstile_turn(&reception->turnstile, late, let_through, reception);
+    tl_turnstile_turn(&reception->turnstile, load, let_through, reception);
 }
 
 size_t tl_reception_count_players(const tl_reception *reception) {

@@ -28,8 +28,8 @@ void tl_reception_take(tl_reception *reception, const tl_note *note);
 // Passes on an output of the server's. A client that misses one for want of memory is dropped.
 void tl_reception_send(tl_reception *reception, const tl_output *output);
 
-// Call after a tick's output has been taken. `late` is as for tl_turnstile_turn.
-void tl_reception_end_tick(tl_reception *reception, bool late);
+// Call after a tick's output has been taken. `load` is as for tl_turnstile_turn.
+void tl_reception_end_tick(tl_reception *reception, double load);
 
 size_t tl_reception_count_players(const tl_reception *reception);
 

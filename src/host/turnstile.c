@@ -6,9 +6,13 @@ enum {
     MAX_HELD = 256 // bytes; a larger packet is no greeting, and costs the server only a refusal
 };
 
+#define LIGHT_LOAD 0.6
+#define HEAVY_LOAD 0.85
+
 tl_turnstile tl_turnstile_start(int tick_rate) {
     uint32_t least = (TL_LEAST_JOIN_RATE - 1) / (uint32_t)tick_rate + 1;
-    return (tl_turnstile){least, .pace = least};
+    uint32_t first = (TL_FIRST_JOIN_RATE - 1) / (uint32_t)tick_rate + 1;
+    return (tl_turnstile){least, first, .pace = first};
 }
 
 void tl_turnstile_free(tl_turnstile *turnstile) {
@@ -29,14 +33,20 @@ bool tl_turnstile_holds(tl_turnstile *turnstile, tl_line_id line, tl_bytes greet
 }
 
 // A join's cost shows only a few ticks later, so the pace rises by steps and never doubles.
-void tl_turnstile_turn(tl_turnstile *turnstile, bool late, tl_turnstile_callback *pass,
+static uint32_t next_pace(const tl_turnstile *self, double load) {
+    if (load > HEAVY_LOAD) {
+        return TL_MAX(self->pace / 2, self->least);
+    }
+    if (self->queue.first != NULL) {
+        return self->pace + (load < LIGHT_LOAD ? self->least : 0);
+    }
+    return TL_MAX(self->pace * 7 / 8, self->first);
+}
+
+void tl_turnstile_turn(tl_turnstile *turnstile, double load, tl_turnstile_callback *pass,
                        void *context) {
     tl_backlog *queue = &turnstile->queue;
-    if (late || queue->first == NULL) {
-        turnstile->pace = TL_MAX(turnstile->pace / 2, turnstile->least);
-    } else {
-        turnstile->pace += (turnstile->least + 1) / 2;
-    }
+    turnstile->pace = next_pace(turnstile, load);
     for (turnstile->passed = 0; turnstile->passed < turnstile->pace && queue->first != NULL;) {
         tl_bytes entry = tl_backlog_first(queue);
         tl_line_id line = 0;

@@ -1,6 +1,6 @@
 // Lets greetings through to a server at a pace that its ticks can bear, since a join runs a rule
-// and sends a whole view. The pace rises while there is a queue and ticks are on time, and halves
-// when one is not.
+// and sends a whole view. The pace rises while there is a queue and ticks have time to spare, and
+// halves when they have nearly none.
 #ifndef TL_HOST_TURNSTILE_H
 #define TL_HOST_TURNSTILE_H
 
@@ -8,12 +8,16 @@
 #include "host/notes.h"
 
 enum {
-    TL_LEAST_JOIN_RATE = 400 // a second, however late the ticks are
+    TL_LEAST_JOIN_RATE = 100, // a second, however late the ticks are
+    TL_FIRST_JOIN_RATE = 300, // after a lull
 };
 
 typedef struct tl_turnstile {
-    uint32_t least;  // of the pace
-    uint32_t pace;   // greetings a tick
+    // Greetings a tick.
+    uint32_t least;
+    uint32_t first;
+    uint32_t pace;
+
     uint32_t passed; // since the last tick
     tl_backlog queue;
 } tl_turnstile;
@@ -29,8 +33,9 @@ bool tl_turnstile_holds(tl_turnstile *turnstile, tl_line_id line, tl_bytes greet
 // turn.
 typedef bool tl_turnstile_callback(void *context, tl_line_id line, tl_bytes greeting);
 
-// Call after each tick. `late` is whether the last that is known of took longer than it should.
-void tl_turnstile_turn(tl_turnstile *turnstile, bool late, tl_turnstile_callback *pass,
+// Call after each tick. `load` is the time from when a recent one was due until it was sent, in
+// periods.
+void tl_turnstile_turn(tl_turnstile *turnstile, double load, tl_turnstile_callback *pass,
                        void *context);
 
 #endif

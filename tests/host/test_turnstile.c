@@ -5,7 +5,12 @@
 enum {
     TICK_RATE = 20,
     LEAST = TL_LEAST_JOIN_RATE / TICK_RATE,
+    FIRST = TL_FIRST_JOIN_RATE / TICK_RATE,
 };
+
+#define IDLE 0.1
+#define BUSY 0.7
+#define LATE 1.5
 
 static struct {
     tl_turnstile turnstile;
@@ -51,41 +56,42 @@ static uint32_t greet(int count) {
     return rig.passed;
 }
 
-static uint32_t tick(bool late) {
+static uint32_t tick(double load) {
     rig.passed = 0;
-    tl_turnstile_turn(&rig.turnstile, late, pass, NULL);
+    tl_turnstile_turn(&rig.turnstile, load, pass, NULL);
     return rig.passed;
 }
 
 TEST(a_few_at_a_time_never_wait_even_on_a_late_server) {
     for (int i = 0; i < 10; i++) {
         assert_int_equal(greet(LEAST), LEAST);
-        assert_int_equal(tick(true), 0);
+        assert_int_equal(tick(LATE), 0);
     }
 }
 
 TEST(a_surge_passes_in_order_at_a_pace_that_follows_the_ticks) {
     uint32_t pace = greet(2000);
-    assert_int_equal(pace, LEAST);
+    assert_int_equal(pace, FIRST);
     for (int i = 0; i < 10; i++) {
         uint32_t before = pace;
-        pace = tick(false);
+        pace = tick(IDLE);
         assert_in_range(pace, before + 1, before + LEAST);
         assert_int_equal(greet(1), 0);
     }
-    assert_int_equal(tick(true), pace / 2);
+    assert_int_equal(tick(BUSY), pace);
+    assert_int_equal(tick(LATE), pace / 2);
     while (rig.last < rig.came) {
-        assert_true(tick(true) >= LEAST || rig.last == rig.came);
+        assert_true(tick(LATE) >= LEAST || rig.last == rig.came);
     }
-    assert_int_equal(tick(false), 0);
-    assert_int_equal(greet(1000), LEAST);
+    assert_int_equal(tick(IDLE), 0);
+    assert_int_equal(greet(1000), FIRST);
 }
 
 TEST(those_who_have_left_use_up_no_turn) {
     greet(1000);
     rig.odd_ones_left = true;
-    assert_int_equal(tick(true), LEAST);
-    assert_int_equal(rig.last, 3 * LEAST);
+    assert_int_equal(tick(BUSY), FIRST);
+    assert_in_range(rig.last, 3 * FIRST - 1, 3 * FIRST);
 }
 
 int main(void) {

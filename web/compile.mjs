@@ -38,6 +38,9 @@ const LUA_FILES = [
 // The linker drops whatever else of a layer is not reached.
 const NEVER_REACHED = /^(netcode_|netsim|items|bot)/;
 
+// Every moving entity goes through these on every tick, so they are built for speed.
+const HOT = ["src/wire/ordinary.c", "src/client/roster.c"];
+
 const escaped = (path) => path.replace(/[$ :]/g, "$$$&");
 const quoted = (path) => `'${path.replaceAll("'", "'\\''").replaceAll("$", "$$$$")}'`;
 
@@ -54,7 +57,10 @@ function describeBuild(root, lua, out) {
   ];
   const compile = (group, source, flags = "-flto -Wall -Wextra") => {
     const object = `${group}/${basename(source, ".c")}.o`;
-    lines.push(`build ${object}: compile ${escaped(resolve(root, source))}`, `  flags = ${flags}`);
+    lines.push(
+      `build ${object}: compile ${escaped(resolve(root, source))}`,
+      `  flags = ${flags}${HOT.includes(source) ? " -O2" : ""}`,
+    );
     return object;
   };
   const layer = (name) =>

@@ -1,16 +1,19 @@
 // The C client for web/src/core.ts. Ids cross as doubles, since they are below 2^53.
 #include "glue.h"
 
+#include "client/replica.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 // Each takes from the stack what its caller below has pushed.
 IMPORT(ready) void tl_js_ready(void);
-IMPORT(enter) void tl_js_enter(double entity, int kind, bool owned);
+IMPORT(enter) void tl_js_enter(double entity, int slot, int kind, bool owned);
 IMPORT(change)
 void tl_js_change(double entity, bool pose, bool animation, bool ownership, bool owned);
-IMPORT(match) void tl_js_match(double guess, double entity);
-IMPORT(leave) void tl_js_leave(double entity);
+IMPORT(moves) void tl_js_moves(const int32_t *slots, uint32_t count);
+IMPORT(match) void tl_js_match(double guess, double entity, int slot);
+IMPORT(leave) void tl_js_leave(double entity, int slot);
 IMPORT(event) void tl_js_event(int event);
 IMPORT(answer) void tl_js_answer(double sequence);
 IMPORT(packet) void tl_js_packet(const uint8_t *data, size_t size);
@@ -104,8 +107,31 @@ static void push_manners(const tl_schema *schema) {
     tl_js_push_bool(any.input);
 }
 
+// Small, so that it can index an array; or -1 for an entity whose spawn is only a guess.
+static int slot_of(tl_entity entity) {
+    uint32_t slot = tl_replica_slot(entity);
+    return slot < TL_MAX_PAGES * TL_PAGE_SLOTS ? (int)slot : -1;
+}
+
+// Comes before any other news, so that the page hears all in order. Returns the client.
+static const tl_client *tell_moves(tl_web_session *self) {
+    if (self->move_count > 0) {
+        tl_js_moves(self->moves, self->move_count);
+        self->move_count = 0;
+    }
+    return self->client;
+}
+
+// Nearly all changes are moves, and a call into JavaScript costs more than to decode one.
+static void note_move(tl_web_session *self, int slot) {
+    self->moves[self->move_count++] = slot;
+    if (self->move_count == TL_WEB_MOVES || !self->receiving) {
+        tell_moves(self);
+    }
+}
+
 static void on_ready(void *context) {
-    const tl_schema *schema = tl_client_schema(((tl_web_session *)context)->client);
+    const tl_schema *schema = tl_client_schema(tell_moves(context));
     const tl_settings *settings = tl_schema_settings(schema);
     tl_web_push_string(settings->name);
     tl_js_push_number(settings->tick_rate);
@@ -138,13 +164,19 @@ static void push_fields(const tl_client *client, tl_entity entity, uint64_t fiel
 }
 
 static void on_enter(void *context, tl_entity entity) {
-    const tl_client *client = ((tl_web_session *)context)->client;
+    const tl_client *client = tell_moves(context);
     push_fields(client, entity, UINT64_MAX);
-    tl_js_enter((double)entity, tl_client_kind(client, entity), tl_client_owns(client, entity));
+    tl_js_enter((double)entity, slot_of(entity), tl_client_kind(client, entity),
+                tl_client_owns(client, entity));
 }
 
 static void on_change(void *context, tl_entity entity, tl_change change) {
-    const tl_client *client = ((tl_web_session *)context)->client;
+    int slot = slot_of(entity);
+    if (slot >= 0 && change.fields == 0 && change.pose && !change.animation && !change.ownership) {
+        note_move(context, slot);
+        return;
+    }
+    const tl_client *client = tell_moves(context);
     if (change.fields == 0) {
         tl_js_push_none();
     } else {
@@ -155,17 +187,17 @@ static void on_change(void *context, tl_entity entity, tl_change change) {
 }
 
 static void on_match(void *context, tl_entity guess, tl_entity entity) {
-    (void)context;
-    tl_js_match((double)guess, (double)entity);
+    tell_moves(context);
+    tl_js_match((double)guess, (double)entity, slot_of(entity));
 }
 
 static void on_leave(void *context, tl_entity entity) {
-    (void)context;
-    tl_js_leave((double)entity);
+    tell_moves(context);
+    tl_js_leave((double)entity, slot_of(entity));
 }
 
 static void on_event(void *context, int event, const tl_value *args) {
-    const tl_schema *schema = tl_client_schema(((tl_web_session *)context)->client);
+    const tl_schema *schema = tl_client_schema(tell_moves(context));
     const tl_shape *shape = tl_schema_shape(schema, TL_EVENT, event);
     for (int field = 0; field < shape->field_count; field++) {
         tl_web_push_string(shape->fields[field].name);
@@ -176,7 +208,7 @@ static void on_event(void *context, int event, const tl_value *args) {
 }
 
 static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_value result) {
-    (void)context;
+    tell_moves(context);
     tl_web_push_string(refusal);
     push_value(result);
     tl_js_push_list(2);
@@ -210,7 +242,11 @@ bool tl_web_open(tl_web_session *self, const char *name, double delay, bool loss
 EXPORT(receive)
 bool tl_web_receive(tl_web_session *self, const uint8_t *data, size_t size, double now,
                     tl_error *error) {
-    return tl_client_receive(self->client, (tl_bytes){data, size}, now, error) == TL_OK;
+    self->receiving = true;
+    tl_status status = tl_client_receive(self->client, (tl_bytes){data, size}, now, error);
+    self->receiving = false;
+    tell_moves(self);
+    return status == TL_OK;
 }
 
 EXPORT(reconnect) bool tl_web_reconnect(tl_web_session *self, tl_error *error) {
@@ -296,6 +332,19 @@ EXPORT(drawTick) double tl_web_draw_tick(const tl_web_session *self, double now)
 
 EXPORT(poseAt) const double *tl_web_pose_at(tl_web_session *self, double entity, double tick) {
     return spread_pose(self, tl_client_pose_at(self->client, (tl_entity)entity, tick));
+}
+
+// `table` has columns of `room` numbers. The first holds ids, and the next four get their poses.
+EXPORT(posesAt)
+void tl_web_poses_at(const tl_web_session *self, double *table, size_t room, size_t count,
+                     double tick) {
+    for (double *row = table; row < table + count; row++) {
+        tl_pose pose = tl_client_pose_at(self->client, (tl_entity)row[0], tick);
+        row[room] = pose.x;
+        row[2 * room] = pose.y;
+        row[3 * room] = pose.z;
+        row[4 * room] = pose.facing;
+    }
 }
 
 // Pushes an entity's queue, unless it is the one with this limit, count and newest hash.

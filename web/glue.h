@@ -8,9 +8,18 @@
 #define IMPORT(name) __attribute__((import_module("tellus"), import_name(#name)))
 #define EXPORT(name) __attribute__((export_name(#name)))
 
+enum {
+    TL_WEB_MOVES = 1024
+};
+
 typedef struct tl_web_session {
     tl_client *client;
     double pose[4];
+
+    // The slots of entities that have only moved, which wait to cross to JavaScript together.
+    int32_t moves[TL_WEB_MOVES];
+    uint32_t move_count;
+    bool receiving;
 } tl_web_session;
 
 // JavaScript builds values on a stack. A list or a record takes its parts off the top.

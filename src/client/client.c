@@ -113,10 +113,13 @@ static void tell(const tl_client *client, tl_happening what, size_t first) {
     const tl_client_callbacks *callbacks = &client->options.callbacks;
     for (size_t i = first; i < replica->tidings.count; i++) {
         const tl_tiding *tiding = &replica->tidings.items[i];
+        if (tiding->what != what) {
+            continue;
+        }
         tl_entity entity = tl_replica_id(replica, tiding->slot);
-        if (tiding->what == what && what == TL_ENTERED && callbacks->enter != NULL) {
+        if (what == TL_ENTERED && callbacks->enter != NULL) {
             callbacks->enter(callbacks->context, entity);
-        } else if (tiding->what == what && what == TL_CHANGED && callbacks->change != NULL) {
+        } else if (what == TL_CHANGED && callbacks->change != NULL) {
             callbacks->change(callbacks->context, entity, tiding->change);
         }
     }

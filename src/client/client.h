@@ -5,6 +5,7 @@
 //   messages.c   reliable messages from the server
 //   commands.c   commands and inputs to it
 //   sections.c   state, into the replica
+//   roster.c     the commonest state, quickly
 //   clock.c      what time it is: to draw, and to send for
 //   moment.c     where entities are between ticks
 //   view.c       what a game reads

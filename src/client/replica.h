@@ -87,6 +87,11 @@ void tl_replica_free(tl_replica *replica);
 tl_status tl_replica_read(tl_replica *replica, tl_reader *reader, const tl_header *header,
                           tl_trailer *trailer, tl_error *error);
 
+// Applies the steady motions, from the tick before, of some slots of a page, until one is out of
+// the ordinary. Returns those that it did, which are still moving. There must be room for tidings.
+uint64_t tl_replica_read_ordinary(tl_replica *replica, tl_reader *reader, uint64_t tick,
+                                  uint32_t page, uint64_t slots);
+
 // Applies an entity that came by itself, and adds its tiding to the list.
 tl_status tl_replica_read_freight(tl_replica *replica, tl_reader *reader, tl_error *error);
 

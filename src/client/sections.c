@@ -273,6 +273,23 @@ static tl_roster take_roster(const decoder *d, tl_rosters *rosters, uint64_t bas
     return found;
 }
 
+// Adds to `moving` the slots that it leaves so.
+static tl_status read_roster(decoder *d, uint32_t page, uint64_t slots, int age, uint64_t *moving) {
+    for (;; slots &= slots - 1) {
+        uint64_t done =
+            age == 1 ? tl_replica_read_ordinary(d->replica, d->reader, d->header->tick, page, slots)
+                     : 0;
+        *moving |= done;
+        slots &= ~done;
+        if (slots == 0) {
+            return TL_OK;
+        }
+        begin_slot(d, page, (uint64_t)__builtin_ctzll(slots));
+        TL_TRY(read_steady(d, age));
+        *moving |= end_slot(d);
+    }
+}
+
 static tl_status read_section(decoder *d, uint32_t page, uint64_t basis) {
     tl_replica *replica = d->replica;
     const tl_allocator *allocator = &replica->pool.allocator;
@@ -297,11 +314,8 @@ static tl_status read_section(decoder *d, uint32_t page, uint64_t basis) {
         }
         next.slots |= op != TL_OP_SKIP ? end_slot(d) : 0;
     }
-    TL_EACH_BIT (bit, roster.slots & ~exceptions) {
-        begin_slot(d, page, bit);
-        TL_TRY(read_steady(d, (int)(d->header->tick - roster.tick)));
-        next.slots |= end_slot(d);
-    }
+    int age = (int)(d->header->tick - roster.tick);
+    TL_TRY(read_roster(d, page, roster.slots & ~exceptions, age, &next.slots));
     return TL_PUSH(allocator, rosters, next) ? TL_OK : TL_OUT_OF_MEMORY(d->error);
 }
 

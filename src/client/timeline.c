@@ -23,7 +23,9 @@ static void forget_oldest(tl_timeline *timeline, tl_pool *pool, const tl_part *p
 }
 
 static bool grow(tl_timeline *timeline, tl_pool *pool) {
-    uint32_t capacity = 2 * timeline->capacity + 1;
+    // As many as fit in the pool's next size of block, which is a power of two.
+    size_t least = (timeline->capacity + 1) * sizeof(tl_received);
+    uint32_t capacity = (uint32_t)(TL_BIT(tl_bit_width(least - 1)) / sizeof(tl_received));
     tl_received *versions = tl_pool_take(pool, capacity * sizeof *versions);
     if (versions == NULL) {
         return false;

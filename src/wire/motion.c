@@ -104,13 +104,13 @@ static inline int drift_shift(const tl_motion *base, int axis, uint8_t after, in
     if (before == 0) {
         return JUMP_SHIFT;
     }
-    bool halted = (before >= TL_MODE_VELOCITY) & (base->velocity[axis] == 0) & (age == 1);
+    bool halted = tl_motion_has_halted(base, axis) & (age == 1);
     int variance = age;
     if (before & TL_MODE_VELOCITY) {
         variance = tl_mode_leans(after) ? age * age / 2 : age * age * age;
     }
     int shift = tl_mode_shift(after) + tl_bit_width((uint64_t)variance) / 2;
-    return shift * !(halted | (after == 0)); // what stands still mostly goes on doing so
+    return shift * !(halted | (after == 0));
 }
 
 // The change of a velocity is in steps; or if it now leans, in half steps, odd for a lean up.

@@ -39,6 +39,11 @@ static inline bool tl_motion_is_moving(const tl_motion *motion) {
     return (motion->mode[0] | motion->mode[1] | motion->mode[2] | motion->mode[3]) != 0;
 }
 
+// What has halted mostly stays so, and its next tick has the finest code whatever its shift.
+static inline bool tl_motion_has_halted(const tl_motion *motion, int axis) {
+    return (motion->mode[axis] >= TL_MODE_VELOCITY) & (motion->velocity[axis] == 0);
+}
+
 // For an axis that has its value and mode, one tick after `base`: sets its velocity and lean.
 static inline void tl_motion_follow(tl_motion *now, const tl_motion *base, int axis, int bits) {
     int32_t step = tl_wrap((uint32_t)now->value[axis] - (uint32_t)base->value[axis], bits);
@@ -58,6 +63,11 @@ tl_brief tl_motion_brief(tl_motion_layout layout, const tl_motion *base, int age
                          const tl_motion *now);
 tl_motion tl_motion_read_steady(tl_reader *reader, tl_motion_layout layout, const tl_motion *base,
                                 int age);
+
+// Likewise at an age of 1, but quicker. False, with nothing read and `now` of no use, for
+// anything unusual: a change of mode, a huge miss, or bits that are cut short.
+bool tl_motion_read_ordinary(tl_reader *reader, tl_motion_layout layout, const tl_motion *base,
+                             tl_motion *now);
 
 // Does what tl_tracker_step does, and gives the brief against the motion before the step.
 bool tl_tracker_advance(tl_tracker *tracker, tl_motion_layout layout, const int32_t value[TL_AXES],

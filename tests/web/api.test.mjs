@@ -328,6 +328,41 @@ const cases = {
     assert.equal(stats.mismatches, 0);
   },
 
+  async "all poses are read at once, as entities come, move and go"(page) {
+    const seen = await page.evaluate(async () => {
+      const ann = await join("Ann");
+      const look = (kind) => {
+        const now = performance.now();
+        const visited = [];
+        ann.poses(now, kind).forEach((entity, pose) => {
+          visited.push(JSON.stringify(pose) === JSON.stringify(entity.pose(now)));
+        });
+        return visited.every(Boolean) && visited.length;
+      };
+      const counts = [look(), look("pebble")];
+      await ann.send("scatter", { plane: "cellar" });
+      await until(() => ann.entities.size === 5001);
+      counts.push(look(), look("pebble"), look("pawn"));
+
+      const changes = [];
+      await ann.send("move", { x: 3, plane: "main" });
+      await until(() => ann.entities.size === 1);
+      ann.on("change", (entity, change) => changes.push([entity === ann.avatar, change]));
+      await ann.send("move", { x: 5, plane: "main" });
+      await until(() => ann.avatar.pose().x === 5);
+      counts.push(look(), look("pebble"));
+      const { x, y, z, facing } = ann.poses();
+      const wrong = await failure((async () => ann.poses(0, "peble"))());
+      return { counts, changes, pose: [x[0], y[0], z[0], facing[0]], wrong };
+    });
+    assert.deepEqual(seen, {
+      counts: [1, 0, 5001, 5000, 1, 1, 0],
+      changes: [[true, { fields: [], pose: true, animation: false, ownership: false }]],
+      pose: [5, 0, 2, 90],
+      wrong: 'there is no kind "peble"',
+    });
+  },
+
   async "closing fails what is unanswered, and is told once"(page) {
     const seen = await page.evaluate(async () => {
       const ann = await join("Ann");

@@ -139,7 +139,9 @@ const cases = {
           );
         }
         const same = ann.entities.get(ann.avatar.fields.arrow) === arrow;
-        frames.push({ same, count: ann.entities.size, x: arrow.pose(now).x });
+        const listed = ann.poses(now, "arrow");
+        const agrees = listed.entities[0] === arrow && listed.x[0] === arrow.pose(now).x;
+        frames.push({ same, agrees, count: ann.entities.size, x: arrow.pose(now).x });
       });
       const heard = ann.heard.map(({ args }) => args.arrow === arrow.id);
       const marking = await ann.send("mark", { arrow: arrow.id });
@@ -152,6 +154,7 @@ const cases = {
     assert.deepEqual(seen.cues, ["play shoot", "snap fly"]);
     assert.deepEqual(seen.heard, [true]);
     assert.ok(seen.frames.every(({ same, count }) => same && count === 2));
+    assert.ok(seen.frames.every(({ agrees }) => agrees));
     assert.ok(seen.frames.at(-1).x > 0);
     assert.deepEqual([seen.marking.ok, seen.marked], [true, true]);
     assert.deepEqual(seen.news, ["enter arrow", "leave arrow"]);

@@ -141,6 +141,35 @@ static void briefs_are_lossless(uint64_t seed) {
     assert_true(briefs > 0);
 }
 
+// The quick reader may decline, but what it takes it must read as the other does.
+static void noise_is_read_alike(uint64_t seed) {
+    tl_random random = {seed};
+    tl_motion history[TICKS];
+    tl_motion_layout layout = record(&random, history);
+    int taken = 0;
+    for (int round = 0; round < 20 * TICKS; round++) {
+        const tl_motion *base = &history[round % TICKS];
+        uint64_t noise[2] = {tl_random_next(&random), tl_random_next(&random)};
+        noise[0] &= tl_random_next(&random) << random_int(&random, 0, 3) * (round % 13);
+        size_t size = (size_t)random_int(&random, 1, sizeof noise);
+        tl_reader quick = {.bytes = {(const uint8_t *)noise, size}, .bits = (size_t)round % 8};
+        tl_reader slow = quick;
+        tl_motion now;
+        if (tl_motion_read_ordinary(&quick, layout, base, &now)) {
+            tl_motion expected = tl_motion_read_steady(&slow, layout, base, 1);
+            assert_false(slow.failed);
+            assert_memory_equal(&now, &expected, sizeof now);
+            taken++;
+        }
+        assert_int_equal(quick.bits, slow.bits);
+    }
+    assert_in_range(taken, TICKS, 19 * TICKS);
+}
+
+TEST(the_quick_reader_agrees_with_the_usual_one_on_any_bits) {
+    check_seeds(60, noise_is_read_alike);
+}
+
 TEST(a_brief_decodes_exactly_to_a_motion_that_is_still_moving) {
     check_seeds(60, briefs_are_lossless);
 }
@@ -336,6 +365,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_motion_decodes_exactly_whole_and_against_every_age),
         cmocka_unit_test(a_brief_decodes_exactly_to_a_motion_that_is_still_moving),
+        cmocka_unit_test(the_quick_reader_agrees_with_the_usual_one_on_any_bits),
         cmocka_unit_test(a_step_that_wavers_between_two_numbers_costs_two_bits),
         cmocka_unit_test(a_change_of_mode_fits_in_a_brief_and_is_undone_when_calm_returns),
         cmocka_unit_test(a_lone_move_leaves_it_at_rest_and_a_teleport_leaves_no_velocity),

@@ -110,6 +110,10 @@ export class Bridge<More> {
     return new Uint8Array(this.#c.memory.buffer, pointer >>> 0, size);
   }
 
+  integers(pointer: Pointer, count: number): Int32Array {
+    return new Int32Array(this.#c.memory.buffer, pointer >>> 0, count);
+  }
+
   get doubles(): Float64Array {
     // A view empties when the memory grows.
     if (this.#doubles.length === 0) {

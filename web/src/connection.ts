@@ -15,11 +15,13 @@ import { hasReferences, redirect } from "./ids.ts";
 import { type Identity, identify, Loss } from "./join.ts";
 import { Metronome } from "./metronome.ts";
 import { Notices } from "./notices.ts";
+import { PoseTable } from "./poses.ts";
 import type { Queue } from "./queue.ts";
 import { Transport } from "./transport.ts";
 import type {
   Answer,
   AnyGame,
+  Change,
   Client,
   Conditions,
   Ending,
@@ -39,6 +41,12 @@ interface Promised<T> {
 const MOST_UNANSWERED = 1024; // as in C
 const NOT_RUN = "the connection was lost, and the command did not run"; // likewise
 const NO_FIELDS: readonly string[] = Object.freeze([]);
+const MOVE: Change = Object.freeze({
+  fields: NO_FIELDS,
+  pose: true,
+  animation: false,
+  ownership: false,
+});
 
 const seconds = () => performance.now() / 1000;
 
@@ -58,6 +66,8 @@ export class Connection implements Omit<Client, "send" | "input"> {
   readonly entities = new Map<number, HeldEntity>();
   readonly #core = new Core();
   readonly #blank: Queue;
+  readonly #bySlot: (HeldEntity | undefined)[] = [];
+  readonly #poses = new Map<string | undefined, PoseTable>(); // by kind
   readonly #notices = new Notices();
   readonly #metronome = new Metronome(
     () => this.#act(() => {}),
@@ -163,6 +173,18 @@ export class Connection implements Omit<Client, "send" | "input"> {
 
   drawTick(now = performance.now()): number {
     return this.#core.drawTick(now / 1000);
+  }
+
+  poses(now?: number, kind?: string): PoseTable {
+    let table = this.#poses.get(kind);
+    if (table === undefined) {
+      if (kind !== undefined && !this.#schema.kinds.some(([name]) => name === kind)) {
+        throw new TypeError(`there is no kind "${kind}"`);
+      }
+      table = new PoseTable(kind);
+      this.#poses.set(kind, table);
+    }
+    return table.fill(this.#core, this.entities, this.drawTick(now));
   }
 
   choices(kind: string, field: string): readonly string[] {
@@ -338,6 +360,19 @@ export class Connection implements Omit<Client, "send" | "input"> {
     }
   }
 
+  /** As `#tell` would, but with no garbage, since a frame may move thousands. */
+  #tellMoves(entities: HeldEntity[]): void {
+    for (const entity of entities) {
+      for (const handler of this.#handlers.change) {
+        try {
+          handler(entity, MOVE);
+        } catch (error) {
+          reportError(error);
+        }
+      }
+    }
+  }
+
   #ready(schema: Schema): void {
     this.#schema = schema;
     this.#metronome.run(false); // C has let go
@@ -357,10 +392,20 @@ export class Connection implements Omit<Client, "send" | "input"> {
     });
   }
 
-  #enter(id: number, kind: number, owned: boolean, fields: Fields): void {
+  #seat(slot: number, entity: HeldEntity | undefined): void {
+    if (slot >= 0) {
+      this.#bySlot[slot] = entity;
+    }
+    for (const table of this.#poses.values()) {
+      table.spoil();
+    }
+  }
+
+  #enter(id: number, slot: number, kind: number, owned: boolean, fields: Fields): void {
     const [name] = this.#schema.kinds[kind] as Shape;
     const entity = new HeldEntity(this.#core, this.#blank, id, name, owned, fields);
     this.entities.set(id, entity);
+    this.#seat(slot, entity);
     this.#news.push(() => {
       this.#announced.add(entity);
       this.#tell("enter", entity);
@@ -375,7 +420,16 @@ export class Connection implements Omit<Client, "send" | "input"> {
     this.#news.push(() => this.#tell("change", entity, { fields, ...flags }));
   }
 
-  #match(id: number, formerly: number): void {
+  #moves(slots: Int32Array): void {
+    const entities = new Array<HeldEntity>(slots.length);
+    for (let at = 0; at < slots.length; at++) {
+      entities[at] = this.#bySlot[slots[at] as number] as HeldEntity;
+    }
+    this.#news.push(() => this.#tellMoves(entities));
+  }
+
+  #match(id: number, slot: number, formerly: number): void {
+    this.#seat(slot, this.entities.get(id));
     for (const shape of this.#schema.kinds.filter(hasReferences)) {
       for (const { kind, fields } of this.entities.values()) {
         if (kind === shape[0]) {
@@ -385,10 +439,11 @@ export class Connection implements Omit<Client, "send" | "input"> {
     }
   }
 
-  #leave(id: number): void {
+  #leave(id: number, slot: number): void {
     const entity = this.entities.get(id) as HeldEntity;
     HeldEntity.release(entity);
     this.entities.delete(id);
+    this.#seat(slot, undefined);
     this.#news.push(() => {
       this.#announced.delete(entity);
       this.#tell("leave", entity);
@@ -412,6 +467,7 @@ export class Connection implements Omit<Client, "send" | "input"> {
       ready: this.#ready.bind(this),
       enter: this.#enter.bind(this),
       change: this.#change.bind(this),
+      moves: this.#moves.bind(this),
       match: this.#match.bind(this),
       leave: this.#leave.bind(this),
       event: this.#event.bind(this),

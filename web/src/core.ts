@@ -25,6 +25,7 @@ interface Exports {
   newestPose(session: Pointer, entity: number): Pointer;
   drawTick(session: Pointer, now: number): number;
   poseAt(session: Pointer, entity: number, tick: number): Pointer;
+  posesAt(session: Pointer, table: Pointer, room: number, count: number, tick: number): void;
   pushOtherQueue(
     session: Pointer,
     entity: number,
@@ -73,15 +74,21 @@ export interface Schema {
 /** An argument whose type has been checked. The items of a map are key, item, key, item... */
 export type Argument = Scalar | { entity: number } | { list: Argument[] } | { map: Argument[] };
 
-/** Called from within C, so they must not throw, and therefore run none of the page's code. */
+/**
+ * Called from within C, so they must not throw, and therefore run none of the page's code. A slot is
+ * a small number that no other entity has meanwhile, or -1 for one whose spawn is only a guess.
+ */
 export interface Listener {
   ready(schema: Schema): void;
-  enter(id: number, kind: number, owned: boolean, fields: Fields): void;
+  enter(id: number, slot: number, kind: number, owned: boolean, fields: Fields): void;
   change(id: number, flags: Flags, owned: boolean, fields?: Fields): void;
-  leave(id: number): void;
+
+  /** Changes of the pose alone. The slots last only for the call. */
+  moves(slots: Int32Array): void;
+  leave(id: number, slot: number): void;
 
   /** A predicted entity is now the server's, to which fields may have referred by another id. */
-  match(id: number, formerly: number): void;
+  match(id: number, slot: number, formerly: number): void;
   event(event: number, args: Fields): void;
   answer(sequence: number, refusal: string | null, result: Result): void;
   packet(bytes: Uint8Array<ArrayBuffer>): void;
@@ -218,6 +225,22 @@ export class Core {
     this.#readPose(this.#c.poseAt(this.#session, this.#ids.inC(entity), tick), pose);
   }
 
+  idInC(entity: number): number {
+    return this.#ids.inC(entity);
+  }
+
+  /** For the first `count` of C's ids. `columns` is x, y, z and facing, each as long as `ids`. */
+  posesAt(ids: Float64Array, count: number, tick: number, columns: Float64Array): void {
+    const bridge = this.#bridge;
+    bridge.scope(() => {
+      const table = bridge.reserve(ids.byteLength + columns.byteLength + 1); // never nothing
+      const first = (table >>> 3) + ids.length;
+      bridge.doubles.set(ids, table >>> 3);
+      this.#c.posesAt(this.#session, table, ids.length, count, tick);
+      columns.set(bridge.doubles.subarray(first, first + columns.length));
+    });
+  }
+
   /** An entity's queue as of a tick, or null if that is the one already `known`. */
   otherQueue(entity: number, tick: number, known: Queue): QueueData | null {
     const { limit, hashes } = known;
@@ -291,18 +314,19 @@ export class Core {
         const settings = { name, tickRate, viewRadius };
         listener.ready({ settings, kinds, commands, events, hasPredictions, hasInputs });
       },
-      enter: (id: number, kind: number, owned: number) =>
-        listener.enter(id, kind, owned !== 0, this.#pop()),
+      enter: (id: number, slot: number, kind: number, owned: number) =>
+        listener.enter(id, slot, kind, owned !== 0, this.#pop()),
       change: (id: number, pose: number, animation: number, ownership: number, owned: number) => {
         const flags = { pose: pose !== 0, animation: animation !== 0, ownership: ownership !== 0 };
         listener.change(ids.inPage(id), flags, owned !== 0, this.#pop() ?? undefined);
       },
-      match: (guess: number, id: number) => {
+      moves: (first: Pointer, count: number) => listener.moves(this.#bridge.integers(first, count)),
+      match: (guess: number, id: number, slot: number) => {
         ids.match(guess, id);
-        listener.match(guess, id);
+        listener.match(guess, slot, id);
       },
-      leave: (id: number) => {
-        listener.leave(ids.inPage(id));
+      leave: (id: number, slot: number) => {
+        listener.leave(ids.inPage(id), slot);
         ids.forget(id);
       },
       log: (isStop: number) => listener.log(this.#pop(), isStop !== 0),

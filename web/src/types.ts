@@ -35,6 +35,18 @@ export interface Pose {
   readonly facing: number;
 }
 
+/** The pose of `entities[i]` is `x[i]`, `y[i]`, `z[i]` and `facing[i]`. Those four may be longer. */
+export interface Poses<E = Entity> {
+  readonly entities: readonly E[];
+  readonly x: Float64Array;
+  readonly y: Float64Array;
+  readonly z: Float64Array;
+  readonly facing: Float64Array;
+
+  /** Visits each with its pose, in one object that is filled in again for the next. */
+  forEach(visit: (entity: E, pose: Pose) => void): void;
+}
+
 export interface Entity<Kind = string, Fields = Record<string, Value>> {
   /** Lasts while the entity stays in view. One that returns has a new id. */
   readonly id: number;
@@ -212,6 +224,16 @@ export interface Client<G extends Game = AnyGame> {
 
   /** The moment that `pose(now)` draws, in ticks: the server's clock as estimated, less the delay. */
   drawTick(now?: number): number;
+
+  /**
+   * What `pose(now)` gives, for all that is in view or all of one kind, with no garbage for any of
+   * them. Each call for the same kind fills in and returns the same object.
+   */
+  poses(now?: number): Poses<EntityOf<G>>;
+  poses<Kind extends keyof G["kinds"] & string>(
+    now: number | undefined,
+    kind: Kind,
+  ): Poses<Entity<Kind, G["kinds"][Kind]>>;
 
   /** The names, in order, of the enum that a field is or holds. Throws if there is none. */
   choices(kind: keyof G["kinds"] & string, field: string): readonly string[];

@@ -63,10 +63,10 @@ export function drawHero(pen, game, hero, { facing, struck }, now) {
   label(pen, name, { x: 0, y: -1.1 }, 0.42, hero.owned ? "#fff" : color);
 }
 
-/** @type {(pen: Pen, game: Game, bolt: Bolt, now: number) => void} */
-export function drawBolt(pen, game, bolt, now) {
+/** @type {(pen: Pen, game: Game, bolt: Bolt, facing: number, now: number) => void} */
+export function drawBolt(pen, game, bolt, facing, now) {
   const color = colorOf(game.fighter(bolt.fields.fighter));
-  const backwards = radians(bolt.pose(now).facing + 180);
+  const backwards = radians(facing + 180);
   const tail = Math.min(bolt.elapsed(now) * 10, 1.5);
   line(pen, ORIGIN, toward(ORIGIN, backwards, tail), `${color}50`, 0.24);
   disc(pen, ORIGIN, 0.42, `${TINTS.bolt}50`);

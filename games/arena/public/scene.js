@@ -1,5 +1,6 @@
 // Draws the whole arena, and turns the game's events into effects.
 /** @import { ArenaEvent, Bolt, CastResult, Damage, Hero, Point } from "../types.ts" */
+/** @import { Pose, Poses } from "/tellus/tellus.js" */
 /** @import { Pen } from "./brush.js" */
 /** @import { Game } from "./game.js" */
 import { radians, toward } from "./brush.js";
@@ -67,19 +68,25 @@ export class Scene {
     pen.setTransform(this.#view);
     pen.lineCap = "round";
 
-    const depth = { fighter: 0, pickup: 1, hero: 2, bolt: 4 };
-    const entities = [...this.#game.client.entities.values()];
-    entities.sort((a, b) => depth[a.kind] + Number(a.owned) - depth[b.kind] - Number(b.owned));
-    for (const entity of entities) {
-      const { x, y } = entity.pose(now);
-      pen.save();
-      pen.translate(x, y);
-      if (entity.kind === "pickup") drawPickup(pen, this.#game, entity, now);
-      if (entity.kind === "hero") this.#drawHero(entity, now, aim);
-      if (entity.kind === "bolt") this.#drawBolt(entity, now);
-      pen.restore();
-    }
+    const { client } = this.#game;
+    this.#drawEach(client.poses(now, "pickup"), (it) => drawPickup(pen, this.#game, it, now));
+    this.#drawEach(client.poses(now, "hero"), (it, pose) => this.#drawHero(it, pose, now, aim));
+    this.#drawEach(client.poses(now, "bolt"), (it, pose) => this.#drawBolt(it, pose, now));
     this.#effects.draw(pen, now);
+  }
+
+  /** Draws each with the pen at its place, and the player's own over the others.
+   * @type {<E extends { owned: boolean }>(poses: Poses<E>, draw: (it: E, pose: Pose) => void) => void} */
+  #drawEach(poses, draw) {
+    for (const owned of [false, true]) {
+      poses.forEach((entity, pose) => {
+        if (entity.owned !== owned) return;
+        this.#pen.save();
+        this.#pen.translate(pose.x, pose.y);
+        draw(entity, pose);
+        this.#pen.restore();
+      });
+    }
   }
 
   /** Says over the player's hero why its cast came to nothing.
@@ -110,22 +117,21 @@ export class Scene {
     paintFloor(pen, rows);
   }
 
-  /** @type {(hero: Hero, now: number, aim: number) => void} */
-  #drawHero(hero, now, aim) {
+  /** @type {(hero: Hero, pose: Pose, now: number, aim: number) => void} */
+  #drawHero(hero, { x, y, facing }, now, aim) {
     const fighter = this.#game.fighter(hero.fields.fighter) ?? hero;
-    const { x, y, facing } = hero.pose(now);
     this.places.set(fighter, { x, y });
     const struck = now < (this.#struck.get(fighter) ?? 0) + FLASH_MILLISECONDS;
     drawHero(this.#pen, this.#game, hero, { facing: hero.owned ? aim : facing, struck }, now);
   }
 
   /** A bolt bursts when its step is over, as it is at once if it meets a hero.
-   * @type {(bolt: Bolt, now: number) => void} */
-  #drawBolt(bolt, now) {
+   * @type {(bolt: Bolt, pose: Pose, now: number) => void} */
+  #drawBolt(bolt, { facing }, now) {
     if (this.#burst.has(bolt)) return;
     const { duration, action } = bolt.step(now).pairs;
     if (duration === undefined && action !== "burst") return; // it is yet to be fired
-    if (bolt.progress(now) < 1) return drawBolt(this.#pen, this.#game, bolt, now);
+    if (bolt.progress(now) < 1) return drawBolt(this.#pen, this.#game, bolt, facing, now);
     const [x, y] = /** @type {[number, number, number]} */ (bolt.newestStep().pairs.xyz);
     this.#burst.add(bolt);
     this.#effects.blast({ x, y }, this.#game.rules.skills.bolt.radius ?? 1, TINTS.bolt);

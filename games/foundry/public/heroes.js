@@ -25,6 +25,7 @@ export const suitOf = (hero) => SUITS[hero.fields.color % SUITS.length] ?? INK;
 export class HeroFigure {
   x = Number.NaN;
   y = Number.NaN;
+  #facing = 0;
   #walked = 0; // tiles since it last stood still, which set the phase of its legs
 
   /** @param {Hero} hero */
@@ -32,18 +33,22 @@ export class HeroFigure {
     this.hero = hero;
   }
 
-  /** @type {(stamps: Stamps, now: number) => void} */
-  draw(stamps, now) {
-    const { x, y, facing } = this.hero.pose(now);
+  /** @param {import("/tellus/tellus.js").Pose} pose */
+  moveTo({ x, y, facing }) {
     const moved = Math.hypot(x - this.x, y - this.y);
     this.#walked = moved > 0.001 ? this.#walked + moved : 0;
     this.x = x;
     this.y = y;
+    this.#facing = facing;
+  }
+
+  /** @type {(stamps: Stamps, now: number) => void} */
+  draw(stamps, now) {
     const mining = this.hero.step(now).pairs.action === "mine" && this.hero.progress(now) < 1;
-    const angle = (facing * Math.PI) / 180;
+    const angle = (this.#facing * Math.PI) / 180;
     // On whole pixels, as the camera is, or a hero whom it follows would tremble.
     const snap = (/** @type {number} */ at) => Math.round(at * stamps.scale) / stamps.scale;
-    stamps.sketch(snap(x), snap(y), (brush) => {
+    stamps.sketch(snap(this.x), snap(this.y), (brush) => {
       brush.fill("#2a24183a", oval(3, 4, 31, 13));
       brush.pen.scale(Math.cos(angle) < -0.1 ? -1 : 1, 1);
       this.#paint(brush, Math.abs(Math.cos(angle)), Math.sin(angle) < -0.75, mining ? now : 0);

@@ -157,8 +157,11 @@ export class Scene {
     const area = this.#areaShown(OVERHANG);
     this.#sorted ??= [...this.#structures.values()].sort(farthestFirst);
     const figures = this.#sorted.filter((f) => shows(area, f.x, f.y, f.width, f.height));
+    this.#client.poses(now, "hero").forEach(({ id }, pose) => {
+      this.#heroes.get(id)?.moveTo(pose);
+    });
     const heroes = [...this.#heroes.values()]
-      .filter(({ hero }) => shows(area, hero.pose(now).x, hero.pose(now).y))
+      .filter(({ x, y }) => shows(area, x, y))
       .sort((a, b) => a.y - b.y);
 
     this.#ground.draw(stamps);

@@ -103,8 +103,11 @@ export class Scene {
     this.world.scale.set(zoom / METRE);
     this.world.position.set(width / 2 - eyeX * zoom, height / 2 - eyeY * zoom);
 
-    for (const { entity, figure } of this.shown.values()) {
-      const pose = entity.pose(now);
+    this.client.poses(now).forEach((entity, pose) => {
+      const figure = this.shown.get(entity.id)?.figure;
+      if (figure === undefined) {
+        return; // a room has none
+      }
       figure.position.set(pose.x * METRE, pose.y * METRE);
       figure.zIndex = figure.y + figure.depth;
       figure.visible =
@@ -121,7 +124,7 @@ export class Scene {
       if (figure instanceof TreeFigure) {
         figure.alpha = figure.covers(eyeX * METRE - figure.x, eyeY * METRE - figure.y) ? 0.6 : 1;
       }
-    }
+    });
 
     this.cellar?.animate(now);
     const faded = Math.min(1, (now - this.marked) / 600);

@@ -150,7 +150,10 @@ static void noise_is_read_alike(uint64_t seed) {
     for (int round = 0; round < 20 * TICKS; round++) {
         const tl_motion *base = &history[round % TICKS];
         uint64_t noise[2] = {tl_random_next(&random), tl_random_next(&random)};
-        noise[0] &= tl_random_next(&random) << random_int(&random, 0, 3) * (round % 13);
+        for (int pass = 0; pass < round % 3; pass++) {
+            noise[0] |= tl_random_next(&random); // ones make small misses, and zeros large
+        }
+        noise[0] <<= round % 2 == 0 ? 0 : random_int(&random, 0, 40);
         size_t size = (size_t)random_int(&random, 1, sizeof noise);
         tl_reader quick = {.bytes = {(const uint8_t *)noise, size}, .bits = (size_t)round % 8};
         tl_reader slow = quick;

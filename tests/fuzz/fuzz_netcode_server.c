@@ -18,6 +18,7 @@ enum {
     BYSTANDER = STRANGERS,
     MAX_PEERS = 3,
     MAX_HALF_OPEN = 2,
+    UNWANTED = 255,  // the account that is denied once it has been taken
     EPOCH = 1000000, // seconds since 1970
     PLAIN_SIZE = TL_NETCODE_SEALED_SIZE - TL_NETCODE_TAG_SIZE,
 };
@@ -38,6 +39,8 @@ typedef struct place {
     tl_route route;
     size_t credit; // bytes from it, less those to it
     tl_netcode_peer *peer;
+    bool undecided; // that peer
+    bool unwanted;
     tl_netcode_terms terms;
     uint8_t challenge[TL_NETCODE_CHALLENGE_SIZE];
 } place;
@@ -91,6 +94,8 @@ static uint64_t on_admit(void *context, tl_netcode_peer *peer, const tl_route *r
         return 0;
     }
     rig.places[route->remote.port].peer = peer;
+    rig.places[route->remote.port].undecided = true;
+    rig.places[route->remote.port].unwanted = identity->account == UNWANTED;
     rig.admitted++;
     return 1 + (uint64_t)route->remote.port;
 }
@@ -122,6 +127,14 @@ static void on_refused(void *context, const tl_route *route, const char *reason)
 static void deliver(place *from, tl_bytes datagram) {
     from->credit += datagram.size;
     tl_netcode_server_receive(rig.server, &from->route, datagram, rig.now);
+    tl_netcode_peer *peer = from->undecided ? from->peer : NULL;
+    from->undecided = false;
+    if (peer != NULL && from->unwanted) {
+        from->peer = NULL;
+        tl_netcode_server_deny(rig.server, peer);
+    } else if (peer != NULL) {
+        tl_netcode_server_welcome(rig.server, peer, rig.now);
+    }
 }
 
 // ---- The bystander
@@ -160,9 +173,19 @@ static void open_rig(void) {
     rig.allocator = heap_allocator(&rig.heap);
     rig.gate = (tl_gate){key, .issuer = 9, .max_tokens = 8, .allocator = &rig.allocator};
     tl_gate_set_time(&rig.gate, EPOCH);
-    tl_netcode_server_options options = {&rig.gate,      key,      MAX_PEERS,   MAX_HALF_OPEN,
-                                         &rig.allocator, NULL,     on_transmit, on_admit,
-                                         on_received,    on_ended, on_refused};
+    tl_netcode_server_options options = {
+        .gate = &rig.gate,
+        .seed = key,
+        .max_peers = MAX_PEERS,
+        .max_half_open = MAX_HALF_OPEN,
+        .allocator = &rig.allocator,
+        .defers = true,
+        .transmit = on_transmit,
+        .admit = on_admit,
+        .received = on_received,
+        .ended = on_ended,
+        .refused = on_refused,
+    };
     rig.server = tl_netcode_server_create(&options, NULL);
     assert_non_null(rig.server);
     for (size_t i = 0; i < TL_COUNT_OF(rig.places); i++) {
@@ -330,6 +353,7 @@ void fuzz_make_seeds(void) {
             add_visit(&seed, (uint8_t)stranger, (uint8_t)(1 + stranger));
         }
         assert_int_equal(rig.admitted, TL_MIN(1 + visitors, MAX_PEERS));
+        add_visit(&seed, 0, UNWANTED);
         add_visit(&seed, 0, 100);
         add_and_play(&seed, SEALED, (uint8_t[10]){0, TL_NETCODE_DISCONNECT, 3}, 10);
         script_add(&seed, WAIT, (uint8_t[]){0, 110}, 2);

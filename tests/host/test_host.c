@@ -15,6 +15,7 @@ enum {
     MAX_TURNS = 60000, // of a millisecond, before a wait has failed
     COMMANDS = 50,
     FLOOD = 16 * TL_INBOX_ROOM, // more than the inbox and the system's buffers hold
+    TEXT = 0x81,
     BINARY = 0x82,
     CLOSE = 0x88,
 };
@@ -207,29 +208,57 @@ static tl_port open_websocket(void) {
     return port;
 }
 
+// A greeting may be repeated without end. Gives as many frames of one as fit.
+static tl_bytes write_greetings(uint8_t *room, size_t capacity) {
+    tl_client *client = tl_client_create(&(tl_client_options){.reliable = true}, NULL);
+    tl_bytes greeting;
+    assert_true(tl_client_next_packet(client, 0, &greeting) && greeting.size < 126);
+    const uint8_t head[6] = {BINARY, (uint8_t)(0x80 | greeting.size)};
+    size_t size = 0;
+    for (; size + sizeof head + greeting.size <= capacity; size += sizeof head + greeting.size) {
+        memcpy(room + size, head, sizeof head);
+        memcpy(room + size + sizeof head, greeting.data, greeting.size);
+    }
+    tl_client_destroy(client);
+    return (tl_bytes){room, size};
+}
+
+static int next_number(const tl_port *port) {
+    int high = next_byte(port);
+    return high << 8 | next_byte(port);
+}
+
+static int read_to_close_code(const tl_port *port) {
+    for (;;) {
+        uint8_t first = next_byte(port);
+        int size = next_byte(port);
+        if (first == CLOSE) {
+            return next_number(port);
+        }
+        for (size = size == 126 ? next_number(port) : size; size > 0; size--) {
+            (void)next_byte(port);
+        }
+    }
+}
+
 TEST(a_flood_over_websocket_is_held_back_by_tcp_until_the_scene_ticks) {
-    static uint8_t frame[8 + 0xF000] = {BINARY, 0x80 | 126, 0xF0};
+    static uint8_t room[64 * 1024];
+    tl_bytes greetings = write_greetings(room, sizeof room);
     hold_the_scene();
     tl_port port = open_websocket();
     tl_bytes rest = {0};
-    size_t poured = 0;
-    for (; rest.size == 0; poured += sizeof frame) {
+    for (size_t poured = 0; rest.size == 0; poured += greetings.size) {
         require(poured < FLOOD, "the porter took all of %zu bytes", poured);
-        rest =
-            pour(&port, (tl_bytes){frame, sizeof frame}, poured < TL_INBOX_ROOM ? MAX_TURNS : 200);
+        rest = pour(&port, greetings, 200);
     }
     (void)join();
 
-    // The server drops it for its first packet, and the rest is read for the answer to that.
+    // The answer to text shows that all before it was read, with no byte lost.
     rig.hold = false;
-    uint8_t first = 0;
-    while ((first = next_byte(&port)) == BINARY) {
-        for (uint8_t size = next_byte(&port); size > 0; size--) {
-            (void)next_byte(&port);
-        }
-    }
-    assert_int_equal(first, CLOSE);
+    const uint8_t text[7] = {TEXT, 0x80 | 1};
     send_all(&port, rest.data, rest.size);
+    send_all(&port, text, sizeof text);
+    assert_int_equal(read_to_close_code(&port), TL_CLOSE_NOT_BINARY);
     tl_port_close(&port);
 }
 

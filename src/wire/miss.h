@@ -13,6 +13,32 @@ enum {
     TL_NO_QUOTIENT = 1 << TL_LIKELY_BITS, // for which that gives an empty code
 };
 
+// A guess has a fraction, and a number is sent as its rank among those nearest to the guess.
+enum {
+    TL_GUESS_BITS = 4,
+    TL_GUESS_ONE = 1 << TL_GUESS_BITS,
+    TL_LEAN = TL_GUESS_ONE / 4, // what a lean adds to a velocity, or takes from it
+};
+
+// What a baseline's age adds to the shift of a value's miss. Under random nudges a miss grows as
+// the square root of the age, and as its 3/2 power if it is the velocity that is nudged. One that
+// comes of rounding the velocity grows as the age.
+static inline int tl_growth_without_velocity(int age) {
+    return tl_bit_width((uint64_t)age) / 2;
+}
+
+static inline int tl_growth_with_velocity(int age) {
+    return tl_growth_without_velocity(age * age * age);
+}
+
+static inline int tl_growth_leaning(int age) {
+    return tl_growth_without_velocity(age * age / 2);
+}
+
+// For an age over 1: what tl_motion_brief gives, or zero for anything unusual.
+tl_brief tl_motion_aged_brief(tl_motion_layout layout, const tl_motion *base, int age,
+                              const tl_motion *now);
+
 typedef struct tl_miss {
     uint64_t rank;
     int shift;

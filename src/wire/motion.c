@@ -12,15 +12,12 @@
 enum {
     JUMP_SHIFT = 5,     // for a move from rest, of which nothing is known
     VELOCITY_SHIFT = 3, // and likewise for a whole velocity
-    FRACTION_BITS = 4,  // of a guess
-    ONE = 1 << FRACTION_BITS,
-    LEAN = ONE / 4,
 };
 
 // ---- Modes
 
 static inline int lean_of(uint8_t mode) {
-    return tl_mode_leans(mode) * (mode & TL_MODE_UP ? LEAN : -LEAN);
+    return tl_mode_leans(mode) * (mode & TL_MODE_UP ? TL_LEAN : -TL_LEAN);
 }
 
 static bool is_mode(uint8_t mode) {
@@ -29,7 +26,7 @@ static bool is_mode(uint8_t mode) {
 }
 
 // flag [flag velocity  count shift | at rest]
-static tl_code_word new_mode_code(uint8_t mode) {
+static inline tl_code_word new_mode_code(uint8_t mode) {
     tl_code_word code = {mode != 0, 1};
     if (mode != 0) {
         tl_append(&code, (tl_code_word){(mode & TL_MODE_VELOCITY) != 0, 1});
@@ -67,15 +64,15 @@ static uint8_t read_mode(tl_reader *reader, uint8_t before) {
     return sound ? (uint8_t)((before & TL_MODE_VELOCITY) | (shift + 1)) : 0;
 }
 
-// ---- Guesses, which have a fraction. A number is sent as its rank among those nearest to one.
+// ---- Guesses
 
 static inline int64_t nearest(int64_t guess) {
-    return (guess + ONE / 2) >> FRACTION_BITS;
+    return (guess + TL_GUESS_ONE / 2) >> TL_GUESS_BITS;
 }
 
 // Negates `error` if the next likeliest number is the one above.
 static inline int64_t orient(int64_t error, int64_t guess) {
-    int64_t up = -(int64_t)(guess > nearest(guess) * ONE);
+    int64_t up = -(int64_t)(guess > nearest(guess) * TL_GUESS_ONE);
     return (error ^ up) - up;
 }
 
@@ -97,27 +94,23 @@ static inline int64_t guess_drift(uint8_t before, int age) {
     return (int64_t)lean_of(before) * age;
 }
 
-// Under random nudges, a drift grows as the square root of the age, and as its 3/2 power if it is
-// the velocity that is nudged. What rounding does to a velocity makes it grow as the age.
 static inline int drift_shift(const tl_motion *base, int axis, uint8_t after, int age) {
-    uint8_t before = base->mode[axis];
-    if (before == 0) {
+    if (base->mode[axis] == 0) {
         return JUMP_SHIFT;
     }
-    bool halted = tl_motion_has_halted(base, axis) & (age == 1);
-    int variance = age;
-    if (before & TL_MODE_VELOCITY) {
-        variance = tl_mode_leans(after) ? age * age / 2 : age * age * age;
+    int growth = tl_growth_without_velocity(age);
+    if (base->mode[axis] & TL_MODE_VELOCITY) {
+        growth = tl_mode_leans(after) ? tl_growth_leaning(age) : tl_growth_with_velocity(age);
     }
-    int shift = tl_mode_shift(after) + tl_bit_width((uint64_t)variance) / 2;
-    return shift * !(halted | (after == 0));
+    bool still = (after == 0) | (tl_motion_has_halted(base, axis) & (age == 1));
+    return (tl_mode_shift(after) + growth) * !still;
 }
 
 // The change of a velocity is in steps; or if it now leans, in half steps, odd for a lean up.
 static inline int64_t guess_change(uint8_t before, uint8_t after, int age, int32_t drift) {
-    int64_t surprise = (int64_t)drift * ONE - guess_drift(before, age);
+    int64_t surprise = (int64_t)drift * TL_GUESS_ONE - guess_drift(before, age);
     int64_t change = lean_of(before) + 3 * surprise / (2 * age + 1);
-    return tl_mode_leans(after) ? 2 * change + ONE / 2 : change;
+    return tl_mode_leans(after) ? 2 * change + TL_GUESS_ONE / 2 : change;
 }
 
 typedef struct advance {
@@ -172,10 +165,9 @@ static inline bool has_news(const tl_motion *base, const tl_motion *now, int axi
            (now->mode[axis] == 0 && base->value[axis] != now->value[axis]);
 }
 
-tl_brief tl_motion_brief(tl_motion_layout layout, const tl_motion *base, int age,
-                         const tl_motion *now) {
+static tl_brief any_brief(tl_motion_layout layout, const tl_motion *base, int age,
+                          const tl_motion *now) {
     tl_code_word code = {0};
-#pragma GCC unroll 4
     for (int axis = 0; axis < TL_AXES; axis++) {
         if (base->mode[axis] == 0) {
             if (has_news(base, now, axis)) {
@@ -194,6 +186,12 @@ tl_brief tl_motion_brief(tl_motion_layout layout, const tl_motion *base, int age
         }
     }
     return tl_motion_is_moving(now) ? tl_brief_of(code) : 0;
+}
+
+tl_brief tl_motion_brief(tl_motion_layout layout, const tl_motion *base, int age,
+                         const tl_motion *now) {
+    tl_brief brief = age > 1 ? tl_motion_aged_brief(layout, base, age, now) : 0;
+    return brief != 0 ? brief : any_brief(layout, base, age, now);
 }
 
 static inline tl_motion read_change(tl_reader *reader, tl_motion_layout layout,
@@ -218,7 +216,7 @@ tl_motion tl_motion_read_steady(tl_reader *reader, tl_motion_layout layout, cons
 
 // ---- Any motion
 
-static void write_code(tl_writer *writer, tl_code_word code) {
+static inline void write_code(tl_writer *writer, tl_code_word code) {
     tl_write(writer, code.word, code.length);
 }
 
@@ -226,10 +224,11 @@ static void write_whole(tl_writer *writer, tl_motion_layout layout, const tl_mot
     for (int axis = 0; axis < TL_AXES; axis++) {
         int bits = layout.bits[axis];
         uint8_t mode = now->mode[axis];
-        if (tl_write_flag(writer, now->value[axis] != 0)) {
-            tl_write(writer, tl_low_bits((uint32_t)now->value[axis], bits), bits);
-        }
-        write_code(writer, new_mode_code(mode));
+        bool placed = now->value[axis] != 0;
+        tl_code_word code = {tl_low_bits((uint32_t)now->value[axis], bits) << 1 | placed,
+                             1 + bits * placed};
+        tl_append(&code, new_mode_code(mode));
+        write_code(writer, code);
         if (mode & TL_MODE_VELOCITY) {
             tl_write_rice(writer, (uint32_t)tl_zigzag(now->velocity[axis]), VELOCITY_SHIFT);
         }
@@ -262,6 +261,12 @@ void tl_motion_write(tl_writer *writer, tl_motion_layout layout, const tl_motion
                      const tl_motion *now) {
     if (base == NULL) {
         write_whole(writer, layout, now);
+        return;
+    }
+    tl_brief brief = age > 1 ? tl_motion_aged_brief(layout, base, age, now) : 0;
+    if (brief != 0) {
+        tl_write_flag(writer, true);
+        tl_write(writer, brief >> 8, (uint8_t)brief);
         return;
     }
     bool news[TL_AXES];

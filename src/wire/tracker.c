@@ -3,8 +3,7 @@
 //
 // It runs for every mover on every tick. So it observes the four axes at once, with no branch, and
 // reviews them one by one only on the few ticks when something is out of the ordinary.
-#include "wire/miss.h"
-#include "wire/quad.h"
+#include "wire/misses.h"
 
 #include <stdlib.h>
 
@@ -63,12 +62,6 @@ typedef struct sighting {
     tl_quad rank;         // of the miss
 } sighting;
 
-// `least` is the lowest value of each axis.
-static inline tl_quad wrap(tl_quad value, tl_quad least) {
-    tl_quad above = tl_quad_subtract(value, least) & ~tl_quad_shift_up(least, 1);
-    return (tl_quad)((tl_quad_unsigned)above + (tl_quad_unsigned)least);
-}
-
 static inline tl_quad size_of(tl_quad number) {
     return tl_quad_log2(tl_quad_magnitude(number) + 0.5F, BIT_SHIFT) + BIT;
 }
@@ -79,22 +72,20 @@ static inline tl_quad update_mean(tl_quad mean, tl_quad number, tl_quad ignored)
 
 TL_ALWAYS_INLINE sighting observe(record *r, const tl_motion *motion, tl_motion_layout layout,
                                   const int32_t value[TL_AXES]) {
-    tl_quad least = tl_quad_high_bits(tl_quad_from_bytes(layout.bits) - 1);
+    tl_quad least = tl_axes_least(layout);
     tl_quad velocity = tl_quad_load(motion->velocity);
-    sighting seen = {.value = wrap(tl_quad_load(value), least)};
-    seen.step = wrap(tl_quad_subtract(seen.value, tl_quad_load(motion->value)), least);
+    sighting seen = {.value = tl_axes_wrap(tl_quad_load(value), least)};
+    seen.step = tl_axes_wrap(tl_quad_subtract(seen.value, tl_quad_load(motion->value)), least);
     seen.mode = tl_quad_from_bytes(motion->mode);
     seen.has_velocity = seen.mode > TL_MODE_SHIFT_MASK;
     seen.shift = (seen.mode & TL_MODE_SHIFT_MASK) - 1;
-    seen.error =
-        wrap(tl_quad_subtract(seen.step, velocity | (r->last_step & ~seen.has_velocity)), least);
+    seen.error = tl_axes_wrap(
+        tl_quad_subtract(seen.step, velocity | (r->last_step & ~seen.has_velocity)), least);
 
     tl_quad halted = seen.has_velocity & (velocity == 0);
     seen.miss_shift = seen.shift & ~(halted | (seen.mode == 0));
-    tl_quad up = seen.mode > TL_MODE_UP;
     tl_quad miss = tl_quad_choose(seen.has_velocity, seen.error, seen.step);
-    miss = tl_quad_subtract(miss ^ up, up);
-    seen.rank = tl_quad_shift_up(miss, 1) ^ miss >> 31;
+    seen.rank = tl_misses_rank(miss, seen.mode > TL_MODE_UP);
 
     // A pause costs the same under any shift, and tells nothing of the motion that will follow it.
     tl_quad pausing = halted & (seen.step == 0);
@@ -183,23 +174,18 @@ __attribute__((noinline)) static bool advance_with_review(tl_tracker *tracker,
 
 // Whether every mode stays, and every miss is a likely one.
 static inline bool is_ordinary(const record *r, const sighting *seen) {
-    tl_quad unlikely = seen->rank & tl_quad_high_bits(seen->miss_shift + TL_LIKELY_BITS);
+    tl_quad unlikely = tl_misses_excess(seen->rank, seen->miss_shift);
     tl_quad restless = is_ill_suited(r, seen) | (r->idle > DOZE_TICKS - 1) | unlikely;
     return !tl_quad_any(tl_quad_choose(seen->mode == 0, seen->step, restless)) && is_stirring(r);
 }
 
 // What tl_motion_brief gives.
 static inline tl_brief brief_of(const sighting *seen) {
-    tl_quad resting = seen->mode == 0;
-    tl_quad shift = seen->miss_shift;
-    tl_quad quotient = tl_quad_scale(tl_quad_magnitude(seen->rank) + 0.5F, -shift);
-    quotient |= resting & TL_NO_QUOTIENT;
-    tl_quad rest = seen->rank & ~tl_quad_high_bits(shift);
+    tl_misses misses = tl_misses_split(seen->rank, seen->miss_shift, seen->mode == 0);
     tl_code_word code = {0};
 #pragma GCC unroll 4
     for (int axis = TL_AXES - 1; axis >= 0; axis--) {
-        tl_prepend(&code, (tl_code_word){(uint32_t)rest[axis], shift[axis]});
-        tl_prepend(&code, tl_likely_code((uint32_t)quotient[axis]));
+        tl_prepend_miss(&code, &misses, axis);
     }
     return tl_brief_of(code);
 }

@@ -1,3 +1,4 @@
+#include "base/hash.h"
 #include "support/check.h"
 #include "wire/motion.h"
 
@@ -115,6 +116,24 @@ static void path_is_lossless(uint64_t seed) {
 
 TEST(any_motion_decodes_exactly_whole_and_against_every_age) {
     check_seeds(60, path_is_lossless);
+}
+
+// A change here is a change to docs/encoding.md, or to the tracker's choices.
+TEST(the_codes_are_the_same_with_every_compiler) {
+    uint64_t hash = 0;
+    for (uint64_t seed = 1; seed <= 20; seed++) {
+        tl_motion history[TICKS];
+        tl_motion_layout layout = record(&(tl_random){seed}, history);
+        for (int tick = 8; tick < TICKS; tick++) {
+            int age = tick % 8;
+            uint8_t code[TL_MOTION_MAX_BYTES];
+            size_t bits = 0;
+            assert_ok(tl_motion_encode(layout, age > 0 ? &history[tick - age] : NULL, age,
+                                       &history[tick], code, sizeof code, &bits, &error));
+            hash = tl_hash_bytes(hash, code, (bits + 7) / 8);
+        }
+    }
+    assert_int_equal(hash, 0x680D92E132F74E98);
 }
 
 static void briefs_are_lossless(uint64_t seed) {
@@ -367,6 +386,7 @@ TEST(garbage_decodes_to_values_on_their_axes_or_is_malformed) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_motion_decodes_exactly_whole_and_against_every_age),
+        cmocka_unit_test(the_codes_are_the_same_with_every_compiler),
         cmocka_unit_test(a_brief_decodes_exactly_to_a_motion_that_is_still_moving),
         cmocka_unit_test(the_quick_reader_agrees_with_the_usual_one_on_any_bits),
         cmocka_unit_test(a_step_that_wavers_between_two_numbers_costs_two_bits),

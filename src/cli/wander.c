@@ -12,10 +12,10 @@ enum {
     ENTITIES_PER_HIT = 200,
 };
 
-typedef struct tl_mover {
+typedef struct tl_wanderer {
     int32_t fine_x, fine_y;
     int32_t speed; // a second
-} tl_mover;
+} tl_wanderer;
 
 typedef struct tl_spot {
     int32_t x, y;
@@ -64,7 +64,7 @@ static void place(tl_wander *wander, uint32_t index) {
     entity->hp = draw(wander, TL_WANDER_HP_VALUES);
     entity->kind = draw(wander, TL_WANDER_KIND_VALUES);
     if (index < wander->spec->movers) {
-        wander->movers[index] = (tl_mover){
+        wander->movers[index] = (tl_wanderer){
             .fine_x = entity->x * FINE + FINE / 2,
             .fine_y = entity->y * FINE + FINE / 2,
             .speed = 150 + draw(wander, 451),
@@ -79,7 +79,7 @@ tl_status tl_wander_start(tl_wander *wander, const tl_wander_case *spec, tl_erro
         .entities = tl_allocate(NULL, spec->entities, sizeof(tl_sighting)),
         .hits = tl_allocate(NULL, spec->entities / ENTITIES_PER_HIT, sizeof(uint32_t)),
         .hit_count = spec->entities / ENTITIES_PER_HIT,
-        .movers = tl_allocate(NULL, spec->movers, sizeof(tl_mover)),
+        .movers = tl_allocate(NULL, spec->movers, sizeof(tl_wanderer)),
         .random = 12345,
         .cell_starts = tl_allocate(NULL, cells + 1, sizeof(uint32_t)),
         .spots = tl_allocate(NULL, spec->movers, sizeof(tl_spot)),
@@ -106,7 +106,7 @@ void tl_wander_free(tl_wander *wander) {
 }
 
 // A mover veers a little and walks on, or turns round at the edge.
-static void walk(tl_wander *wander, tl_sighting *entity, tl_mover *mover) {
+static void walk(tl_wander *wander, tl_sighting *entity, tl_wanderer *mover) {
     int32_t edge = wander->spec->side * FINE;
     int32_t facing = (entity->facing + draw(wander, 7) - 3) & 255;
     int32_t cosine = wander->cosines[facing];

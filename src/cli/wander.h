@@ -30,7 +30,7 @@ typedef struct tl_wander {
     uint32_t hit_count;
 
     // Private.
-    struct tl_mover *movers;
+    struct tl_wanderer *movers;
     uint32_t random;
     int32_t cosines[256];
     uint32_t *cell_starts;

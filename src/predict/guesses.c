@@ -120,7 +120,7 @@ static bool is_heard(const tl_forecast *self, const tl_emitted *event) {
     if (event->audience != TL_TO_NEARBY) {
         return true;
     }
-    tl_circles about = {event->spot.x, event->spot.y, member->radius, member->radius};
+    tl_circles about = {event->spot.x, event->spot.y, .inner = member->radius};
     return tl_member_eye(world, member, &eye) && eye.plane == event->spot.plane &&
            tl_distance_squared(&about, eye.x, eye.y) <= member->radius * member->radius;
 }

@@ -67,7 +67,7 @@ bool tl_rewind_pose(const tl_rewind *rewind, tl_entity entity, tl_pose *pose) {
 // In whole steps, as any query measures, so that both agree about the present.
 static bool lies_within(const tl_world *world, tl_pose pose, tl_spot centre, int64_t radius) {
     tl_spot spot = {0};
-    tl_circles circle = {centre.x, centre.y, radius, radius};
+    tl_circles circle = {centre.x, centre.y, .inner = radius};
     return tl_world_spot(world, centre.plane, pose.x, pose.y, &spot, NULL) == TL_OK &&
            tl_distance_squared(&circle, spot.x, spot.y) <= radius * radius;
 }

@@ -54,7 +54,7 @@ static void revise(tl_server *server, tl_plane plane, const uint64_t *changes, s
     }
 }
 
-void tl_atlas_update(tl_server *server) {
+static void take_changes(tl_server *server) {
     tl_tiling *tiling = server->world->tiling;
     if (tiling == NULL || tiling->changes.count == 0) {
         return;
@@ -70,45 +70,74 @@ void tl_atlas_update(tl_server *server) {
     }
 }
 
-static tl_status post_whole(tl_server *server, tl_viewer *viewer, tl_plane plane, tl_error *error) {
+static bool has_grid(const tl_world *world, bool has_eye, tl_spot eye) {
+    return has_eye && tl_tiles_grid_of(world, eye.plane) != NULL;
+}
+
+static bool needs_whole(const tl_server *server, const tl_viewer *viewer, tl_plane plane) {
+    if (viewer->charted.plane != plane + 1) {
+        return true;
+    }
+    const tl_chart *chart = &server->atlas.items[plane];
+    size_t size = tl_writer_bytes(&chart->edits).size;
+    return chart->changed == server->world->tick && (size == 0 || size > viewer->charted.room);
+}
+
+// If memory runs out, those who need the chart find that it is missing or has failed.
+static void write_whole(tl_server *server, tl_plane plane) {
     if (!TL_EXTEND(server->allocator, &server->atlas, (size_t)plane + 1)) {
-        return TL_OUT_OF_MEMORY(error);
+        return;
     }
     tl_writer *whole = &server->atlas.items[plane].whole;
     if (whole->bits == 0 || whole->failed) {
         tl_write_text(begin(server, whole, true), tl_world_plane_name(server->world, plane));
         tl_tiles_write_grid(whole, tl_tiles_grid_of(server->world, plane));
     }
-    viewer->charted = (tl_charted){plane + 1, TL_MAX(whole->bits / 8, (size_t)LEAST_ROOM)};
-    return tl_post_written(server, viewer, whole, error);
 }
 
-static tl_status post_none(tl_server *server, tl_viewer *viewer, tl_error *error) {
+void tl_atlas_update(tl_server *server) {
+    const tl_world *world = server->world;
+    take_changes(server);
+    for (size_t i = 0; world->schema->settings.shared_tiles && i < server->viewers.count; i++) {
+        const tl_viewer *viewer = server->viewers.items[i];
+        const tl_member *member = tl_world_member(world, viewer->player);
+        tl_spot eye = {0};
+        bool has_eye = member != NULL && tl_member_eye(world, member, &eye);
+        if (has_grid(world, has_eye, eye) && needs_whole(server, viewer, eye.plane)) {
+            write_whole(server, eye.plane);
+        }
+    }
+}
+
+static tl_status post_none(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
     viewer->charted = (tl_charted){0};
-    tl_write_text(begin(server, &server->message, true), "");
-    return tl_post_written(server, viewer, &server->message, error);
+    tl_write_text(begin(clerk->server, &clerk->message, true), "");
+    return tl_post_written(clerk->server, viewer, &clerk->message, error);
 }
 
-tl_status tl_atlas_post(tl_server *server, tl_viewer *viewer, tl_error *error) {
+tl_status tl_atlas_post(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
+    const tl_server *server = clerk->server;
     const tl_world *world = server->world;
     if (!world->schema->settings.shared_tiles) {
         return TL_OK;
     }
     tl_plane plane = viewer->eye.plane;
-    if (!viewer->has_eye || tl_tiles_grid_of(world, plane) == NULL) {
-        return viewer->charted.plane != 0 ? post_none(server, viewer, error) : TL_OK;
+    if (!has_grid(world, viewer->has_eye, viewer->eye)) {
+        return viewer->charted.plane != 0 ? post_none(clerk, viewer, error) : TL_OK;
     }
-    if (viewer->charted.plane != plane + 1) {
-        return post_whole(server, viewer, plane, error);
+    if (plane >= server->atlas.count) {
+        return TL_OUT_OF_MEMORY(error);
     }
     const tl_chart *chart = &server->atlas.items[plane];
+    if (needs_whole(server, viewer, plane)) {
+        viewer->charted =
+            (tl_charted){plane + 1, TL_MAX(chart->whole.bits / 8, (size_t)LEAST_ROOM)};
+        return chart->whole.bits > 0 ? tl_post_written(server, viewer, &chart->whole, error)
+                                     : TL_OUT_OF_MEMORY(error);
+    }
     if (chart->changed != world->tick) {
         return TL_OK;
     }
-    size_t size = tl_writer_bytes(&chart->edits).size;
-    if (size == 0 || size > viewer->charted.room) {
-        return post_whole(server, viewer, plane, error);
-    }
-    viewer->charted.room -= size;
+    viewer->charted.room -= tl_writer_bytes(&chart->edits).size;
     return tl_post_written(server, viewer, &chart->edits, error);
 }

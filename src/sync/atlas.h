@@ -19,14 +19,16 @@ typedef struct tl_charted {
     size_t room;    // bytes of edits that it may be sent, before it is sent the whole again
 } tl_charted;
 
+struct tl_clerk;
 struct tl_server;
 struct tl_viewer;
 
-// Takes in the tick's changes. It comes before any viewer's turn, and on every tick.
+// Takes in the tick's changes, and writes the messages that viewers will need. It comes before any
+// viewer's turn, and on every tick.
 void tl_atlas_update(struct tl_server *server);
 
 // Brings a viewer up to date, once its eye is.
-tl_status tl_atlas_post(struct tl_server *server, struct tl_viewer *viewer, tl_error *error);
+tl_status tl_atlas_post(struct tl_clerk *clerk, struct tl_viewer *viewer, tl_error *error);
 
 void tl_atlas_free(struct tl_server *server); // which leaves it empty
 

@@ -1,115 +1,171 @@
 #include "sync/codes.h"
 
-// A form is a track, for a change in it, or one of these.
+#include "wire/pen.h"
+
 enum {
-    FORM_WHOLE = TL_TRACKS,
-    FORM_BRIEF,
+    FEWEST_PLACES = 1 << 8,
+    MOST_PLACES = 1 << 14,
+    MOST_REMEMBERED = 1 << 24, // bytes, at which the arena starts again
 };
 
-void tl_codes_clear(tl_codes *codes) {
-    codes->made.count = 0;
+typedef enum form {
+    WHOLE = 1,
+    UPDATE,
+    BRIEF,
+} form;
+
+_Static_assert(TL_MAX_ENTITIES <= 1 << 30, "a key holds a record, a form and an age");
+
+static void forget(tl_codes *codes) {
+    memset(codes->places.items, 0, codes->places.count * sizeof(tl_code));
     tl_writer_clear(&codes->arena);
 }
 
+bool tl_codes_begin_tick(tl_codes *codes) {
+    size_t places = FEWEST_PLACES;
+    while (places < MOST_PLACES && places < 2 * codes->made) {
+        places *= 2;
+    }
+    if (places > codes->places.capacity) {
+        tl_code *grown =
+            tl_reallocate(codes->arena.allocator, codes->places.items, places * sizeof *grown);
+        if (grown == NULL) {
+            return false;
+        }
+        codes->places.items = grown;
+        codes->places.capacity = places;
+    }
+    codes->places.count = places;
+    codes->shift = __builtin_clzll(places) + 1;
+    codes->made = 0;
+    forget(codes);
+    return true;
+}
+
 void tl_codes_free(tl_codes *codes) {
-    tl_free(codes->arena.allocator, codes->made.items);
+    tl_free(codes->arena.allocator, codes->places.items);
     tl_writer_free(&codes->arena);
 }
 
-// An entity's link to its codes is never cleared, so it holds only if what it finds points back.
-static uint32_t newest_code(const tl_codes *codes, uint32_t record) {
-    uint32_t index = codes->history->shown.items[record].code;
-    return index < codes->made.count && codes->made.items[index].record == record ? index
-                                                                                  : TL_ABSENT;
+static uint64_t key_of(uint32_t record, form shape, uint64_t age) {
+    return age << 32 | record << 2 | shape;
 }
 
-// Fills in the code, if one of its record, form and age has been made.
-static bool recall(const tl_codes *codes, tl_code *code) {
-    for (uint32_t index = newest_code(codes, code->record); index < codes->made.count;
-         index = codes->made.items[index].next) {
-        const tl_code *made = &codes->made.items[index];
-        if (made->form == code->form && made->age == code->age) {
-            *code = *made;
-            return true;
-        }
-    }
-    return false;
+static tl_code *place_of(const tl_codes *codes, uint64_t key) {
+    return &codes->places.items[key * 0x9E3779B97F4A7C15U >> codes->shift];
 }
 
-// A code that cannot be remembered is merely made again.
-static void remember(tl_codes *codes, tl_code code) {
-    code.next = newest_code(codes, code.record);
-    if (codes->made.count < TL_ABSENT && TL_PUSH(codes->arena.allocator, &codes->made, code)) {
-        codes->history->shown.items[code.record].code = (uint32_t)codes->made.count - 1;
+// ---- Encoding
+
+static void encode_whole(const tl_history *history, tl_writer *writer, uint32_t record) {
+    const tl_world *world = history->world;
+    const tl_shown *shown = &history->shown.items[record];
+    tl_motion motion = tl_history_motion(history, record);
+    tl_write_op(writer, TL_OP_WHOLE);
+    tl_write(writer, shown->kind, tl_bit_width(world->stores.count - 1));
+    tl_motion_write(writer, world->schema->axes, NULL, 0, &motion);
+    tl_row_write(writer, &tl_world_plan(world, shown->kind)->parts[TL_PART_PUBLIC],
+                 shown->rows[TL_TRACK_PUBLIC], NULL);
+    if (tl_write_flag(writer, shown->act != NULL)) {
+        tl_act_write_whole(writer, shown->act, history->tick);
     }
 }
 
-static void encode(tl_codes *codes, uint32_t record, int form, tl_baseline baseline) {
-    const tl_world *world = codes->history->world;
-    const tl_shown *shown = &codes->history->shown.items[record];
-    const tl_part *parts = tl_world_plan(world, shown->kind)->parts;
-    tl_writer *arena = &codes->arena;
-    if (form == FORM_WHOLE) {
-        tl_write(arena, shown->kind, tl_bit_width(world->stores.count - 1));
-        tl_motion_write(arena, world->schema->axes, NULL, 0, &shown->tracker.motion);
-        tl_row_write(arena, &parts[TL_PART_PUBLIC], shown->rows[TL_TRACK_PUBLIC], NULL);
-        if (tl_write_flag(arena, shown->act != NULL)) {
-            tl_act_write_whole(arena, shown->act, codes->history->tick);
-        }
+void tl_write_track(tl_writer *writer, const tl_history *history, uint32_t record, tl_track track,
+                    tl_baseline baseline) {
+    if (!tl_write_flag(writer, baseline.changed)) {
         return;
     }
-    tl_write_age(arena, baseline.age);
-    if (form == TL_TRACK_PUBLIC && baseline.act != shown->act) {
-        tl_act_write(arena, baseline.act, shown->act, codes->history->tick);
+    tl_write_age(writer, baseline.age);
+    if (track == TL_TRACK_MOTION) {
+        tl_motion now = tl_history_motion(history, record);
+        tl_motion_write(writer, history->schema->axes, baseline.motion, baseline.age, &now);
+        return;
     }
-    if (form == TL_TRACK_MOTION) {
-        tl_motion_write(arena, world->schema->axes, baseline.motion, baseline.age,
-                        &shown->tracker.motion);
-    } else if (parts[form].count > 0) {
-        tl_row_write_delta(arena, &parts[form], baseline.row, shown->rows[form], NULL);
+    const tl_shown *shown = &history->shown.items[record];
+    const tl_part *part = &tl_world_plan(history->world, shown->kind)->parts[track];
+    if (track == TL_TRACK_PUBLIC && baseline.act != shown->act) {
+        tl_act_write(writer, baseline.act, shown->act, history->tick);
+    }
+    if (part->count > 0) {
+        tl_row_write_delta(writer, part, baseline.row, shown->rows[track], NULL);
     }
 }
 
-static void write_code(tl_codes *codes, tl_writer *writer, uint32_t record, int form,
-                       tl_baseline baseline) {
-    tl_code code = {.record = record, .form = (uint8_t)form, .age = (uint8_t)baseline.age};
-    if (!recall(codes, &code)) {
-        size_t start = codes->arena.bits;
-        encode(codes, record, form, baseline);
-        if (codes->arena.failed) {
-            writer->failed = true;
-            return;
-        }
-        code.start = start / 8;
-        code.bits = (uint32_t)(codes->arena.bits - start);
-        tl_write_padding(&codes->arena);
-        remember(codes, code);
+// Writes nothing if a baseline is no longer kept.
+static void encode_update(const tl_history *history, tl_writer *writer, uint32_t record,
+                          uint64_t known) {
+    const tl_act *act = history->shown.items[record].act;
+    tl_baseline motion = tl_history_baseline(history, record, TL_TRACK_MOTION, known);
+    tl_baseline row = tl_history_baseline(history, record, TL_TRACK_PUBLIC, known);
+    motion.changed &= !tl_act_leads(act);
+    if (!tl_baseline_is_lost(motion) && !tl_baseline_is_lost(row)) {
+        tl_write_op(writer, row.changed && row.act != act ? TL_OP_STEP : TL_OP_UPDATE);
+        tl_write_track(writer, history, record, TL_TRACK_MOTION, motion);
+        tl_write_track(writer, history, record, TL_TRACK_PUBLIC, row);
     }
-    tl_write_bits(writer, codes->arena.data + code.start, code.bits);
+}
+
+// ---- Remembering
+
+// False when memory runs out.
+static bool make(tl_codes *codes, tl_code *code, uint32_t record, form shape, uint64_t age) {
+    tl_writer *arena = &codes->arena;
+    if (arena->failed || arena->bits / 8 > MOST_REMEMBERED) {
+        forget(codes);
+    }
+    size_t start = arena->bits;
+    if (shape == WHOLE) {
+        encode_whole(codes->history, arena, record);
+    } else {
+        encode_update(codes->history, arena, record, codes->history->tick - age);
+    }
+    size_t bits = arena->bits - start;
+    tl_write_padding(arena);
+    if (!tl_writer_reserve(arena, 0) || arena->failed) {
+        return false;
+    }
+    *code = (tl_code){key_of(record, shape, age), .start = (uint32_t)(start / 8),
+                      .bits = (uint32_t)bits};
+    codes->made++;
+    return true;
+}
+
+static inline bool write_code(tl_codes *codes, tl_writer *writer, uint32_t record, form shape,
+                              uint64_t age) {
+    uint64_t key = key_of(record, shape, age);
+    tl_code *code = place_of(codes, key);
+    if (code->key != key && !make(codes, code, record, shape, age)) {
+        writer->failed = true;
+        return true;
+    }
+    tl_write_copy(writer, &codes->arena, 8 * (size_t)code->start, code->bits);
+    return code->bits > 0;
 }
 
 void tl_codes_write_whole(tl_codes *codes, tl_writer *writer, uint32_t record) {
-    write_code(codes, writer, record, FORM_WHOLE, (tl_baseline){0});
+    (void)write_code(codes, writer, record, WHOLE, 0);
 }
 
-void tl_codes_write_change(tl_codes *codes, tl_writer *writer, uint32_t record, tl_track track,
-                           tl_baseline baseline) {
-    write_code(codes, writer, record, (int)track, baseline);
+bool tl_codes_write_update(tl_codes *codes, tl_writer *writer, uint32_t record, uint64_t known) {
+    return write_code(codes, writer, record, UPDATE, codes->history->tick - known);
 }
 
 tl_brief tl_codes_brief(tl_codes *codes, uint32_t record, int age) {
-    tl_code code = {.record = record, .form = FORM_BRIEF, .age = (uint8_t)age};
-    if (recall(codes, &code)) {
-        return code.start;
+    uint64_t key = key_of(record, BRIEF, (uint64_t)age);
+    tl_code *code = place_of(codes, key);
+    if (code->key == key) {
+        return code->brief;
     }
     const tl_history *history = codes->history;
-    const tl_shown *shown = &history->shown.items[record];
     uint64_t known = history->tick - (uint64_t)age;
     tl_baseline baseline = tl_history_baseline(history, record, TL_TRACK_MOTION, known);
-    if (baseline.motion != NULL && shown->origins[TL_TRACK_PUBLIC].tick <= known) {
-        code.start = tl_motion_brief(history->world->schema->axes, baseline.motion, age,
-                                     &shown->tracker.motion);
+    *code = (tl_code){.key = key};
+    codes->made++;
+    if (baseline.motion != NULL &&
+        history->shown.items[record].origins[TL_TRACK_PUBLIC].tick <= known) {
+        tl_motion now = tl_history_motion(history, record);
+        code->brief = tl_motion_brief(history->schema->axes, baseline.motion, age, &now);
     }
-    remember(codes, code);
-    return code.start;
+    return code->brief;
 }

@@ -9,6 +9,7 @@ enum {
 };
 
 typedef struct frame {
+    const tl_server *server;
     tl_desk desk;
     uint64_t tick;
     uint64_t message_limit; // in the channel
@@ -42,9 +43,11 @@ static void begin_packet(frame *f) {
 static bool hand_over(const frame *f, size_t start_bit) {
     tl_writer *out = f->desk.out;
     tl_write_padding(out);
-    tl_parcel parcel = {f->desk.viewer, {start_bit / 8, (out->bits - start_bit) / 8}};
+    tl_parcel parcel = {f->desk.viewer->id,
+                        f->desk.viewer->options.user,
+                        {start_bit / 8, (out->bits - start_bit) / 8}};
     f->desk.viewer->budget.credit -= (double)parcel.letter.size;
-    return !out->failed && TL_PUSH(f->desk.server->allocator, &f->desk.server->parcels, parcel);
+    return !out->failed && TL_PUSH(f->server->allocator, &f->desk.clerk->parcels, parcel);
 }
 
 static bool send_packet(frame *f) {
@@ -56,7 +59,7 @@ static bool send_packet(frame *f) {
         return false;
     }
     if (viewer->options.reliable) {
-        tl_knowledge_settle(viewer->knowledge, sent.number, true);
+        tl_knowledge_settle(&viewer->knowledge, sent.number, true);
     }
     return true;
 }
@@ -83,7 +86,7 @@ static double credit_left(const frame *f) {
 static bool needs_probe(const frame *f) {
     const tl_viewer *viewer = f->desk.viewer;
     const tl_flight *flight = &viewer->flight;
-    uint64_t rate = (uint64_t)tl_server_tick_rate(f->desk.server);
+    uint64_t rate = (uint64_t)tl_server_tick_rate(f->server);
     uint64_t silence = f->tick - flight->last.tick;
     if (flight->reliable) {
         return viewer->budget.credit < LEAST_CREDIT && tl_flight_is_open(flight) && silence >= rate;
@@ -97,7 +100,7 @@ static bool needs_probe(const frame *f) {
 static bool send_admission(const frame *f) {
     tl_viewer *viewer = f->desk.viewer;
     tl_admission *admission = &viewer->admission;
-    const tl_knowledge *knowledge = viewer->knowledge;
+    const tl_knowledge *knowledge = &viewer->knowledge;
     size_t start_bit = f->desk.out->bits;
     admission->pages = admission->sifts ? (uint32_t)knowledge->pages.count : 0;
     tl_write_admission(f->desk.out, admission);
@@ -139,17 +142,21 @@ static bool roster_pays(const tl_page *page, uint64_t sending) {
 static bool write_page(frame *f, uint32_t number, uint64_t sending) {
     tl_desk *desk = &f->desk;
     tl_viewer *viewer = desk->viewer;
+    const tl_page *page = &viewer->knowledge.pages.items[number];
     size_t start_bit = desk->out->bits;
     tl_sections sections = desk->sections;
     for (;; sending = fewer(sending, desk->overflow)) {
         bool last_chance = tl_is_single(sending) && !f->has_news;
-        bool with_roster = roster_pays(&viewer->knowledge->pages.items[number], sending);
         desk->overflow = 0;
-        tl_mention mention = tl_section_write(desk, number, sending, with_roster);
+        tl_section_write(desk, number, sending, roster_pays(page, sending));
         if (desk->out->bits <= desk->end_bit || (last_chance && viewer->options.reliable)) {
             f->has_news = true;
-            tl_priority_spend(viewer, number, sending);
-            return tl_knowledge_send(viewer->knowledge, mention);
+            if (viewer->urgencies.count > 0) {
+                tl_priority_spend(viewer, number, sending);
+            }
+            tl_mention mention = {desk->header.number, sending, sending & page->moving,
+                                  .page = number, .stamp = desk->stamp};
+            return tl_knowledge_send(&viewer->knowledge, mention);
         }
         tl_writer_rewind(desk->out, start_bit);
         desk->sections = sections;
@@ -158,13 +165,13 @@ static bool write_page(frame *f, uint32_t number, uint64_t sending) {
         }
         if (last_chance) {
             uint32_t slot = number * TL_PAGE_SLOTS + (uint32_t)__builtin_ctzll(sending);
-            return tl_freight_set_aside(desk->server, viewer, slot);
+            return tl_freight_set_aside(f->server, viewer, slot);
         }
     }
 }
 
 static outcome write_pages(frame *f, const uint64_t *chosen) {
-    tl_knowledge *knowledge = f->desk.viewer->knowledge;
+    tl_knowledge *knowledge = &f->desk.viewer->knowledge;
     uint32_t count = (uint32_t)knowledge->pages.count;
     for (uint32_t i = 0, number = knowledge->first_owed; i < count; i++, number++) {
         number = number < count ? number : 0;
@@ -191,17 +198,14 @@ static outcome write_pages(frame *f, const uint64_t *chosen) {
 static outcome write_state(frame *f, double taken_by_messages, bool *whole) {
     tl_viewer *viewer = f->desk.viewer;
     if (viewer->options.whole_view) {
-        tl_knowledge_renew_all(viewer->knowledge);
+        tl_knowledge_renew_all(&viewer->knowledge);
     }
     double before = credit_left(f);
     double share = TL_MAX(before, taken_by_messages / 2);
-    double loan = 2 * viewer->budget.rate / tl_server_tick_rate(f->desk.server);
+    double loan = 2 * viewer->budget.rate / tl_server_tick_rate(f->server);
     tl_choice choice;
-    if (!tl_priority_choose(f->desk.server, viewer, share, TL_MAX(share, loan), &choice)) {
+    if (!tl_priority_choose(f->desk.clerk, viewer, share, TL_MAX(share, loan), &choice)) {
         return OUT_OF_MEMORY;
-    }
-    if (choice.slots == NULL) {
-        tl_section_fetch(&f->desk);
     }
     outcome result = write_pages(f, choice.slots);
     double after = result == ALL_WRITTEN ? credit_left(f) : viewer->budget.credit;
@@ -211,44 +215,11 @@ static outcome write_state(frame *f, double taken_by_messages, bool *whole) {
     return result;
 }
 
-// ---- The digest
-
-static uint64_t personal_digest(const frame *f, const tl_page *page, uint64_t bit) {
-    const tl_shown *shown = &f->desk.server->history.shown.items[page->slots->tag[bit]];
-    const tl_part *part =
-        &tl_world_plan(f->desk.server->world, shown->kind)->parts[TL_PART_PRIVATE];
-    bool owned = (page->owned & TL_BIT(bit)) != 0;
-    uint64_t private_hash = owned ? tl_row_hash(part, shown->rows[TL_TRACK_PRIVATE]) : 0;
-    return tl_digest_personal(owned, private_hash, tl_page_value(page, bit));
-}
-
-static void add_digest(frame *f) {
-    const tl_knowledge *knowledge = f->desk.viewer->knowledge;
-    const uint32_t *digests = f->desk.server->history.digests.items;
-    uint64_t digest = 0;
-    for (uint32_t i = 0; i < knowledge->pages.count; i++) {
-        const tl_page *page = &knowledge->pages.items[i];
-        TL_EACH_BIT (bit, tl_page_held(page)) {
-            tl_prefetch_line(&digests[page->slots->tag[bit]]);
-        }
-        TL_EACH_BIT (bit, tl_page_held(page)) {
-            bool personal = ((page->owned | page->refers) & TL_BIT(bit)) != 0;
-            digest +=
-                tl_digest_slot(i * TL_PAGE_SLOTS + (uint32_t)bit, digests[page->slots->tag[bit]],
-                               personal ? personal_digest(f, page, bit) : 0);
-        }
-    }
-    f->trailer.has_digest = true;
-    f->trailer.digest = digest;
-    f->desk.viewer->next_digest = f->tick + (uint64_t)tl_server_tick_rate(f->desk.server);
-    f->desk.viewer->may_mismatch = true;
-}
-
 // ---- The frame
 
 static outcome write_messages(frame *f) {
     tl_channel *channel = &f->desk.viewer->channel;
-    double now = tl_history_time(&f->desk.server->history);
+    double now = tl_history_time(&f->server->history);
     channel->wary_until = f->desk.viewer->budget.limited ? 0 : channel->wary_until;
 
     // A reliable transport's packet may hold seconds' worth, and acks come by the packet.
@@ -268,7 +239,7 @@ static outcome write_messages(frame *f) {
 static outcome write_frame(frame *f) {
     tl_viewer *viewer = f->desk.viewer;
     double credit = viewer->budget.credit;
-    bool new_mark = tl_timing_mark(f->desk.server, viewer, &f->trailer);
+    bool new_mark = tl_timing_mark(f->server, viewer, &f->trailer);
     outcome result = write_messages(f);
 
     // Sections mean nothing to a client that does not have the schema, its first message.
@@ -287,7 +258,10 @@ static outcome write_frame(frame *f) {
     }
     bool digest_due = whole && f->tick >= viewer->next_digest;
     if (digest_due) {
-        add_digest(f);
+        f->trailer.has_digest = true;
+        f->trailer.digest = tl_viewer_digest(f->desk.clerk, viewer);
+        viewer->next_digest = f->tick + (uint64_t)tl_server_tick_rate(f->server);
+        viewer->may_mismatch = true;
     }
     f->trailer.whole = whole;
     f->has_news |= new_mark;
@@ -298,26 +272,30 @@ static outcome write_frame(frame *f) {
     return ALL_WRITTEN;
 }
 
-tl_status tl_frame_write(tl_server *server, tl_viewer *viewer, tl_error *error) {
+tl_status tl_frame_write(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
     if (viewer->suspended) {
         return TL_OK;
     }
     tl_budget *budget = &viewer->budget;
-    frame f = {.desk = {server, viewer, .out = &server->outbox}, .tick = server->history.tick};
+    const tl_server *server = clerk->server;
+    uint64_t tick = server->history.tick;
+    frame f = {server,
+               {clerk, viewer, &clerk->outbox, .stamp = tl_viewer_stamp(viewer, tick)},
+               .tick = tick};
     f.floor = -tl_budget_burst(budget, tl_server_tick_rate(server)) - viewer->options.packet_size;
     bool written = !viewer->owes_admission || send_admission(&f);
     if (written && tl_flight_is_open(&viewer->flight) && budget->credit >= LEAST_CREDIT) {
-        TL_TRY(tl_references_update(server, viewer, error));
-        TL_TRY(tl_freight_run(server, viewer, error));
+        TL_TRY(tl_references_update(clerk, viewer, error));
+        TL_TRY(tl_freight_run(clerk, viewer, error));
         written = write_frame(&f) != OUT_OF_MEMORY;
     } else if (written && needs_probe(&f)) {
         begin_packet(&f);
         written = send_packet(&f);
     }
     budget->limited |= budget->credit < LEAST_CREDIT;
-    if (!written || server->outbox.failed) {
-        tl_write_padding(&server->outbox);
-        server->outbox.failed = false;
+    if (!written || clerk->outbox.failed) {
+        tl_write_padding(&clerk->outbox);
+        clerk->outbox.failed = false;
         return TL_OUT_OF_MEMORY(error);
     }
     return TL_OK;

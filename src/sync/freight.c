@@ -11,19 +11,19 @@ enum {
 };
 
 bool tl_freight_set_aside(const tl_server *server, tl_viewer *viewer, uint32_t slot) {
-    tl_page_of(viewer->knowledge, slot)->freight |= tl_slot_bit(slot);
+    tl_page_of(&viewer->knowledge, slot)->freight |= tl_slot_bit(slot);
     return TL_PUSH(server->allocator, &viewer->freight, (tl_shipment){.slot = slot});
 }
 
 // A slot that has been emptied while it waited needs no message, and keeps an end of zero.
-static tl_status ship(tl_server *server, tl_viewer *viewer, tl_shipment *shipment,
-                      tl_error *error) {
-    tl_page *page = tl_page_of(viewer->knowledge, shipment->slot);
+static tl_status ship(tl_clerk *clerk, tl_viewer *viewer, tl_shipment *shipment, tl_error *error) {
+    tl_page *page = tl_page_of(&viewer->knowledge, shipment->slot);
     uint32_t bit = shipment->slot % TL_PAGE_SLOTS;
     if (!(tl_page_held(page) & TL_BIT(bit))) {
         return TL_OK;
     }
-    tl_desk desk = {server, viewer, .out = &server->message};
+    const tl_server *server = clerk->server;
+    tl_desk desk = {clerk, viewer, .out = &clerk->message};
     tl_writer_clear(desk.out);
     tl_write_count(desk.out, TL_SAY_FREIGHT);
     tl_write_count(desk.out, server->history.tick);
@@ -42,7 +42,7 @@ static void land(tl_viewer *viewer) {
     size_t count = 0;
     for (; count < viewer->shipped && shipments[count].end <= viewer->channel.acknowledged;
          count++) {
-        tl_page *page = tl_page_of(viewer->knowledge, shipments[count].slot);
+        tl_page *page = tl_page_of(&viewer->knowledge, shipments[count].slot);
         page->freight &= ~tl_slot_bit(shipments[count].slot);
         if (shipments[count].end != 0) {
             tl_knowledge_land(page, shipments[count].slot % TL_PAGE_SLOTS, shipments[count].stamp);
@@ -53,7 +53,7 @@ static void land(tl_viewer *viewer) {
     memmove(shipments, shipments + count, viewer->freight.count * sizeof *shipments);
 }
 
-tl_status tl_freight_run(tl_server *server, tl_viewer *viewer, tl_error *error) {
+tl_status tl_freight_run(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
     if (viewer->freight.count == 0) {
         return TL_OK;
     }
@@ -62,7 +62,7 @@ tl_status tl_freight_run(tl_server *server, tl_viewer *viewer, tl_error *error) 
     // The first never waits, or a steady stream of events would keep it out.
     while (viewer->shipped < viewer->freight.count &&
            (viewer->shipped == 0 || tl_channel_backlog(&viewer->channel) < MAX_LOAD)) {
-        TL_TRY(ship(server, viewer, &viewer->freight.items[viewer->shipped], error));
+        TL_TRY(ship(clerk, viewer, &viewer->freight.items[viewer->shipped], error));
         viewer->shipped++;
     }
     return TL_OK;

@@ -1,8 +1,10 @@
 #include "sync/history.h"
 
 enum {
-    FETCH_AHEAD = 12,
+    FETCH_AHEAD = 6, // entities, for each pointer that is followed
 };
+
+_Static_assert(TL_MAX_PLANES <= UINT16_MAX + 1, "a plane is shown in 16 bits");
 
 double tl_history_time(const tl_history *history) {
     return (double)history->tick / history->world->schema->settings.tick_rate;
@@ -46,7 +48,6 @@ static void clear_log(tl_history *history, tl_log *log) {
         tl_act_release(&history->world->pool, log->rows.items[i].act);
     }
     log->rows.count = 0;
-    log->versions.count = 0;
 }
 
 void tl_history_free(tl_history *history) {
@@ -56,32 +57,33 @@ void tl_history_free(tl_history *history) {
     }
     for (size_t i = 0; i < TL_COUNT_OF(history->logs); i++) {
         clear_log(history, &history->logs[i]);
-        tl_free(allocator, history->logs[i].versions.items);
+        tl_free(allocator, history->logs[i].motions.items);
         tl_free(allocator, history->logs[i].rows.items);
     }
-    void *arrays[] = {history->shown.items,    history->briefs.items,     history->digests.items,
-                      history->stirring.items, history->chunk_news.items, history->notices.items,
-                      history->meters.items,   history->first_meter.items};
+    void *arrays[] = {
+        history->shown.items,      history->mover_of.items,   history->briefs.items,
+        history->digests.items,    history->movers.items,     history->remarkable.items,
+        history->chunk_news.items, history->newsworthy.items, history->notices.items,
+        history->ended.items,      history->meters.items,     history->first_meter.items,
+        history->pose_costs.items};
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(allocator, arrays[i]);
     }
+    tl_table_free(&history->ended_in, allocator);
     tl_referrers_free(&history->referrers, allocator);
     tl_writer_free(&history->scratch);
 }
 
 // ---- Logs
 
-static size_t log_place(uint64_t tick) {
-    return (size_t)(tick % (TL_MOTION_MAX_AGE + 1));
-}
-
 // The present log takes over the memory of one that is no longer kept.
 static void trim_logs(tl_history *history, int depth) {
-    tl_log *present = &history->logs[log_place(history->tick)];
+    tl_log *present = &history->logs[tl_log_place(history->tick)];
     for (; history->tick - history->oldest >= (uint64_t)depth; history->oldest++) {
-        tl_log *old = &history->logs[log_place(history->oldest)];
+        tl_log *old = &history->logs[tl_log_place(history->oldest)];
         clear_log(history, old);
-        if (old->versions.capacity > present->versions.capacity) {
+        if (old->motions.capacity + old->rows.capacity >
+            present->motions.capacity + present->rows.capacity) {
             tl_log smaller = *present;
             *present = *old;
             *old = smaller;
@@ -89,95 +91,76 @@ static void trim_logs(tl_history *history, int depth) {
     }
 }
 
-// Gives a track's present version a place in the log, for the caller to fill; or NULL.
-static tl_version *retire(tl_history *history, tl_origin *origin) {
-    tl_log *log = &history->logs[log_place(history->tick)];
-    if (!TL_RESERVE(history->world->allocator, &log->versions, log->versions.count + 1)) {
-        return NULL;
-    }
-    tl_version *version = &log->versions.items[log->versions.count];
-    version->origin = *origin;
-    *origin = (tl_origin){history->tick, (uint32_t)log->versions.count++};
-    return version;
-}
-
 tl_baseline tl_history_baseline(const tl_history *history, uint32_t record, tl_track track,
                                 uint64_t known) {
-    tl_origin origin = history->shown.items[record].origins[track];
-    tl_baseline baseline = {.changed = origin.tick > known};
-    while (baseline.changed && origin.tick >= history->oldest && origin.previous != TL_ABSENT) {
-        const tl_log *log = &history->logs[log_place(origin.tick)];
-        const tl_version *version = &log->versions.items[origin.previous];
-        if (version->origin.tick <= known) {
-            baseline.age = (int)(history->tick - origin.tick) + 1;
-            if (track == TL_TRACK_MOTION) {
-                baseline.motion = &version->motion;
-            } else {
-                baseline.row = log->rows.items[version->row].cells;
-                baseline.act = log->rows.items[version->row].act;
-            }
-            break;
-        }
-        origin = version->origin;
+    const tl_mover *mover = track == TL_TRACK_MOTION ? tl_history_mover(history, record) : NULL;
+    tl_origin origin = mover != NULL ? mover->origin : history->shown.items[record].origins[track];
+    if (origin.tick <= known) {
+        return (tl_baseline){0};
     }
-    return baseline;
+    while (origin.tick >= history->oldest && origin.previous != TL_ABSENT) {
+        const tl_log *log = &history->logs[tl_log_place(origin.tick)];
+        tl_baseline baseline = {true, .age = (int)(history->tick - origin.tick) + 1};
+        if (track == TL_TRACK_MOTION) {
+            baseline.motion = &log->motions.items[origin.previous].motion;
+            origin = log->motions.items[origin.previous].origin;
+        } else {
+            const tl_old_row *old = &log->rows.items[origin.previous];
+            baseline.row = old->cells;
+            baseline.act = old->act;
+            origin = old->origin;
+        }
+        if (origin.tick <= known) {
+            return baseline;
+        }
+    }
+    return (tl_baseline){.changed = true};
 }
 
 // ---- Taking in a tick
 
-// What the poses of a run of entities of one kind have cost, on its way to their meter.
-typedef struct pose_cost {
-    int kind;
-    size_t bits;
-    size_t changes;
-} pose_cost;
-
-static void meter(tl_history *history, int kind, int field, size_t bits, size_t changes) {
+void tl_history_meter(tl_history *history, int kind, int field, uint64_t bits, uint64_t changes) {
     tl_meter *meters = &history->meters.items[history->first_meter.items[kind]];
     tl_meter_add(&meters[field + 1], tl_history_time(history), (double)bits / 8, (double)changes);
 }
 
-static void flush_pose_cost(tl_history *history, pose_cost *cost, int next_kind) {
-    if (cost->changes > 0) {
-        meter(history, cost->kind, -1, cost->bits, cost->changes);
-    }
-    *cost = (pose_cost){.kind = next_kind};
-}
-
-static tl_chunk_news *news_at(tl_history *history, uint32_t seat) {
+tl_chunk_news *tl_history_news(tl_history *history, uint32_t seat) {
     tl_chunk_news *news = &history->chunk_news.items[seat / TL_SEATS];
-    if (news->tick != history->tick) {
-        *news = (tl_chunk_news){.tick = history->tick};
+    if ((news->changed | news->rewired) == 0) {
+        history->newsworthy.items[history->newsworthy.count++] = seat / TL_SEATS;
     }
     return news;
 }
 
+uint64_t tl_history_public_hash(const tl_history *history, const tl_shown *shown) {
+    const tl_part *part = part_of(history, shown, TL_TRACK_PUBLIC);
+    return tl_row_hash(part, shown->rows[TL_TRACK_PUBLIC]) + tl_act_digest(shown->act);
+}
+
 static void refresh_digest(tl_history *history, uint32_t index) {
     const tl_shown *shown = &history->shown.items[index];
-    history->digests.items[index] =
-        tl_digest_public(shown->kind, shown->tracker.motion.value, shown->public_hash);
+    uint64_t hash = tl_history_public_hash(history, shown);
+    const int32_t *pose = shown->pose;
+    tl_mover *mover = tl_history_mover(history, index);
+    if (mover != NULL) {
+        mover->public_hash = hash;
+        mover->altered = true;
+        pose = mover->tracker.motion.value;
+    }
+    history->digests.items[index] = tl_digest_public(shown->kind, pose, hash);
 }
 
-static void announce(tl_history *history, uint32_t index) {
-    uint32_t seat = history->world->records.items[index].seat;
-    news_at(history, seat)->changed |= TL_BIT(seat % TL_SEATS);
-    refresh_digest(history, index);
+static bool notify(tl_history *history, tl_player player, uint32_t record, bool ownership) {
+    tl_notice notice = {player, record, .ownership = ownership};
+    return player == 0 || TL_PUSH(history->world->allocator, &history->notices, notice);
 }
 
-static bool notify(tl_history *history, tl_notice notice) {
-    return notice.player == 0 || TL_PUSH(history->world->allocator, &history->notices, notice);
-}
-
-// What the tracker follows.
-static const int32_t *tracked_pose(const tl_shown *shown, const tl_record *record) {
-    static const int32_t nowhere[TL_AXES] = {0};
-    return shown->led ? nowhere : record->pose;
-}
-
-static void hash_public(const tl_history *history, tl_shown *shown) {
-    const tl_part *part = part_of(history, shown, TL_TRACK_PUBLIC);
-    shown->public_hash =
-        tl_row_hash(part, shown->rows[TL_TRACK_PUBLIC]) + tl_act_digest(shown->act);
+static bool note_end(tl_history *history, uint32_t index) {
+    const tl_allocator *allocator = history->world->allocator;
+    tl_ended ended = {history->shown.items[index].id, index};
+    return ended.id == 0 ||
+           (TL_PUSH(allocator, &history->ended, ended) &&
+            tl_table_set(&history->ended_in, allocator, index, (uint32_t)history->ended.count - 1));
 }
 
 // For a record whose entity is new, or gone.
@@ -185,6 +168,7 @@ static bool show_afresh(tl_history *history, uint32_t index) {
     tl_world *world = history->world;
     const tl_record *record = &world->records.items[index];
     tl_shown *shown = &history->shown.items[index];
+    tl_movers_remove(history, index);
     clear_shown(history, shown);
     if (!tl_referrers_update(&history->referrers, world, index)) {
         return false;
@@ -192,13 +176,15 @@ static bool show_afresh(tl_history *history, uint32_t index) {
     if (record->id == 0) {
         return true;
     }
+    shown->id = record->id;
     shown->act = tl_act_retain(tl_cast_act(&world->cast, record->id));
-    shown->led = tl_act_leads(shown->act);
-    shown->tracker = tl_tracker_start(world->schema->axes, tracked_pose(shown, record));
-    shown->plane = record->plane;
+    if (!tl_act_leads(shown->act)) {
+        memcpy(shown->pose, record->pose, sizeof shown->pose);
+    }
+    shown->plane = (uint16_t)record->plane;
     shown->kind = record->kind;
     shown->owner = record->owner;
-    for (size_t track = 0; track < TL_TRACKS; track++) {
+    for (size_t track = 0; track <= TL_TRACK_MOTION; track++) {
         shown->origins[track] = (tl_origin){history->tick, TL_ABSENT};
     }
     for (size_t track = 0; track < TL_TRACK_MOTION; track++) {
@@ -210,7 +196,6 @@ static bool show_afresh(tl_history *history, uint32_t index) {
             return false;
         }
     }
-    hash_public(history, shown);
     refresh_digest(history, index);
     return true;
 }
@@ -223,44 +208,41 @@ static void meter_row(tl_history *history, const tl_shown *shown, tl_track track
     tl_row_write_delta(&history->scratch, part, shown->rows[track], row, costs);
     for (int i = 0; i < part->count; i++) {
         if (fields & TL_BIT(part->fields[i])) {
-            meter(history, shown->kind, part->fields[i], costs[i], 1);
+            tl_history_meter(history, shown->kind, part->fields[i], costs[i], 1);
         }
     }
 }
 
-// Has the motion looked at, once all else has been.
-static bool stir(tl_history *history, uint32_t index) {
-    tl_shown *shown = &history->shown.items[index];
-    bool listed = shown->stirring;
-    shown->stirring = true;
-    return listed || TL_PUSH(history->world->allocator, &history->stirring, index);
-}
-
+// A step may have led, and so moved it unmarked, within the tick. So its motion is looked at too.
 static bool show_act(tl_history *history, uint32_t index, tl_act *act) {
     tl_shown *shown = &history->shown.items[index];
+    tl_mover *mover = tl_movers_add(history, index);
+    if (mover == NULL) {
+        return false;
+    }
     tl_writer_clear(&history->scratch);
     tl_act_write(&history->scratch, shown->act, act, history->tick);
-    meter(history, shown->kind, -1, history->scratch.bits, 1);
+    tl_history_meter(history, shown->kind, TL_FIELD_POSE, history->scratch.bits, 1);
     tl_act_release(&history->world->pool, shown->act);
     shown->act = tl_act_retain(act);
-    if (shown->led != act->leads) {
-        shown->led = act->leads;
-        shown->plane = TL_ABSENT; // which starts the tracker afresh
+    if (mover->led != act->leads) {
+        mover->led = act->leads;
+        mover->plane = TL_ABSENT;
     }
-    return stir(history, index); // a step may have led, and so moved it unmarked, within the tick
+    return true;
 }
 
 // Moves a track's row to the log, and shows another.
 static bool replace_row(tl_history *history, tl_shown *shown, tl_track track, const tl_cell *row) {
     const tl_part *part = part_of(history, shown, track);
-    tl_log *log = &history->logs[log_place(history->tick)];
-    tl_version *version = retire(history, &shown->origins[track]);
-    tl_old_row old = {part, shown->rows[track], track == TL_TRACK_PUBLIC ? shown->act : NULL};
-    if (version == NULL || !TL_PUSH(history->world->allocator, &log->rows, old)) {
+    tl_log *log = &history->logs[tl_log_place(history->tick)];
+    tl_old_row old = {shown->origins[track], part, shown->rows[track],
+                      track == TL_TRACK_PUBLIC ? shown->act : NULL};
+    if (!TL_PUSH(history->world->allocator, &log->rows, old)) {
         return false;
     }
     tl_act_retain(old.act);
-    version->row = (uint32_t)log->rows.count - 1;
+    shown->origins[track] = (tl_origin){history->tick, (uint32_t)log->rows.count - 1};
     shown->rows[track] = part->count > 0 ? tl_row_copy(&history->world->pool, part, row) : NULL;
     return part->count == 0 || shown->rows[track] != NULL;
 }
@@ -285,10 +267,12 @@ static bool show_row(tl_history *history, uint32_t index, tl_track track) {
         return false;
     }
     if (track == TL_TRACK_PRIVATE) {
-        return notify(history, (tl_notice){shown->owner, index, false});
+        return notify(history, shown->owner, index, false);
     }
-    hash_public(history, shown);
-    announce(history, index);
+    refresh_digest(history, index);
+    if (!tl_history_is_moving(history, index)) {
+        tl_history_news(history, record->seat)->changed |= TL_BIT(record->seat % TL_SEATS);
+    }
     return true;
 }
 
@@ -296,121 +280,108 @@ static bool show_owner(tl_history *history, uint32_t index) {
     tl_player before = history->shown.items[index].owner;
     tl_player after = history->world->records.items[index].owner;
     history->shown.items[index].owner = after;
-    return before == after || (notify(history, (tl_notice){before, index, true}) &&
-                               notify(history, (tl_notice){after, index, true}));
+    return before == after ||
+           (notify(history, before, index, true) && notify(history, after, index, true));
 }
 
-// Everything but the motion, which is left for later by setting the entity stirring.
+// Everything but the motion, which is left for later by making the entity a mover.
 static bool show_changes(tl_history *history, uint32_t index) {
     const tl_record *record = &history->world->records.items[index];
     int changes = record->changes;
     if (changes & TL_CHANGED_ENTITY) {
-        return show_afresh(history, index);
+        return note_end(history, index) && show_afresh(history, index);
     }
     if (changes & (1 << TL_PART_PUBLIC_REFERENCES | 1 << TL_PART_PRIVATE_REFERENCES)) {
-        news_at(history, record->seat)->rewired |= TL_BIT(record->seat % TL_SEATS);
+        tl_history_news(history, record->seat)->rewired |= TL_BIT(record->seat % TL_SEATS);
         if (!tl_referrers_update(&history->referrers, history->world, index)) {
             return false;
         }
     }
-    return (!(changes & (TL_CHANGED_POSE | TL_CHANGED_SEAT)) || stir(history, index)) &&
+    return (!(changes & (TL_CHANGED_POSE | TL_CHANGED_SEAT)) ||
+            tl_movers_add(history, index) != NULL) &&
            (!(changes & TL_CHANGED_OWNER) || show_owner(history, index)) &&
            (!(changes & 1 << TL_PART_PUBLIC) || show_row(history, index, TL_TRACK_PUBLIC)) &&
            (!(changes & 1 << TL_PART_PRIVATE) || show_row(history, index, TL_TRACK_PRIVATE));
 }
 
-// A moving entity gets a version on every tick, even one on which it stands still, because the age
-// of a baseline is also the time over which its velocity acts.
-static bool show_motion(tl_history *history, uint32_t index, pose_cost *cost) {
-    tl_motion_layout axes = history->world->schema->axes;
-    tl_shown *shown = &history->shown.items[index];
-    const tl_motion *now = &shown->tracker.motion;
-    tl_motion before = *now;
-    const tl_record *record = &history->world->records.items[index];
-    const int32_t *pose = tracked_pose(shown, record);
-    if (record->plane != shown->plane) {
-        // Its velocity would tell of a place that those who now see it could not.
-        shown->tracker = tl_tracker_start(axes, pose);
-        shown->plane = record->plane;
-    }
-    shown->stirring = tl_tracker_step(&shown->tracker, axes, pose);
-    if (!tl_motion_is_moving(&before) && memcmp(&before, now, sizeof before) == 0) {
-        return true;
-    }
-    tl_version *version = retire(history, &shown->origins[TL_TRACK_MOTION]);
-    if (version == NULL) {
-        return false;
-    }
-    version->motion = before;
-    announce(history, index);
-
-    tl_brief brief = tl_motion_brief(axes, &before, 1, now);
-    bool nothing_else = shown->origins[TL_TRACK_PUBLIC].tick != history->tick;
-    history->briefs.items[index] = nothing_else ? brief : 0;
-    tl_writer_clear(&history->scratch);
-    if (brief == 0) {
-        tl_motion_write(&history->scratch, axes, &before, 1, now);
-    }
-    if (shown->kind != cost->kind) {
-        flush_pose_cost(history, cost, shown->kind);
-    }
-    cost->bits += (uint8_t)brief + history->scratch.bits;
-    cost->changes++;
-    return true;
-}
-
-static void fetch_ahead(const tl_history *history, const tl_indices *records, size_t place) {
-    if (place + FETCH_AHEAD < records->count) {
-        uint32_t index = records->items[place + FETCH_AHEAD];
-        tl_prefetch(&history->shown.items[index], sizeof(tl_shown));
-        tl_prefetch_line(&history->world->records.items[index]);
-    }
-}
-
-static bool show_motions(tl_history *history) {
-    pose_cost cost = {0};
+// Most changes are movers moving on, which is expected of them. Those are cleared at once.
+static void sift_changes(const tl_history *history) {
+    tl_world *world = history->world;
     size_t kept = 0;
-    for (size_t i = 0; i < history->stirring.count; i++) {
-        fetch_ahead(history, &history->stirring, i);
-        uint32_t index = history->stirring.items[i];
-        const tl_shown *shown = &history->shown.items[index];
-        if (shown->stirring && !show_motion(history, index, &cost)) {
-            return false;
-        }
-        if (shown->stirring) {
-            history->stirring.items[kept++] = index;
+    for (size_t i = 0; i < world->changed.count; i++) {
+        uint32_t index = world->changed.items[i];
+        tl_record *record = &world->records.items[index];
+        if (record->changes == TL_CHANGED_POSE && history->mover_of.items[index] != 0) {
+            record->changes = 0;
+        } else {
+            world->changed.items[kept++] = index;
         }
     }
-    history->stirring.count = kept;
-    flush_pose_cost(history, &cost, 0);
-    return true;
+    world->changed.count = kept;
 }
 
-static bool take_in(tl_history *history) {
+static void fetch_ahead(const tl_history *history, const uint32_t *changed, size_t left) {
+    const tl_world *world = history->world;
+    if (left > 2 * (size_t)FETCH_AHEAD) {
+        uint32_t index = changed[2 * (size_t)FETCH_AHEAD];
+        tl_prefetch(&history->shown.items[index], sizeof(tl_shown));
+        tl_prefetch(&world->records.items[index], sizeof(tl_record));
+        tl_prefetch_line(&history->mover_of.items[index]);
+        tl_prefetch_line(&history->digests.items[index]);
+    }
+    if (left > FETCH_AHEAD) {
+        uint32_t index = changed[FETCH_AHEAD];
+        const tl_record *record = &world->records.items[index];
+        tl_prefetch(history->shown.items[index].rows[TL_TRACK_PUBLIC], 1);
+        tl_prefetch(tl_history_mover(history, index), sizeof(tl_mover));
+        if (record->id != 0 && (record->changes & 1 << TL_PART_PUBLIC)) {
+            const tl_part *part = &tl_world_plan(world, record->kind)->parts[TL_PART_PUBLIC];
+            for (int i = 0; i < part->count; i++) {
+                tl_prefetch_line(tl_world_cell(world, record, part->fields[i]));
+            }
+        }
+    }
+}
+
+static bool take_in(tl_history *history, const tl_workers *workers) {
     const tl_world *world = history->world;
     size_t records = world->records.count;
     bool room = TL_EXTEND(world->allocator, &history->shown, records) &&
+                TL_EXTEND(world->allocator, &history->mover_of, records) &&
                 TL_EXTEND(world->allocator, &history->briefs, records) &&
                 TL_EXTEND(world->allocator, &history->digests, records) &&
-                TL_EXTEND(world->allocator, &history->chunk_news, world->grid.chunks.count);
-    if (!history->whole) {
-        history->stirring.count = 0;
+                TL_EXTEND(world->allocator, &history->chunk_news, world->grid.chunks.count) &&
+                TL_RESERVE(world->allocator, &history->newsworthy, world->grid.chunks.count);
+    if (!room || !history->whole) {
         for (uint32_t index = 0; room && index < records; index++) {
             room = show_afresh(history, index);
         }
         return room;
     }
+    sift_changes(history);
     for (size_t i = 0; room && i < world->changed.count; i++) {
-        fetch_ahead(history, &world->changed, i);
+        fetch_ahead(history, world->changed.items + i, world->changed.count - i);
         room = show_changes(history, world->changed.items[i]);
     }
-    return room && show_motions(history);
+    return room && tl_movers_step(history, workers);
 }
 
-bool tl_history_advance(tl_history *history, int depth) {
-    history->tick = history->world->tick;
+static void forget_news(tl_history *history) {
+    for (size_t i = 0; i < history->newsworthy.count; i++) {
+        history->chunk_news.items[history->newsworthy.items[i]] = (tl_chunk_news){0};
+    }
+    for (size_t i = 0; i < history->ended.count; i++) {
+        tl_table_remove(&history->ended_in, history->ended.items[i].record);
+    }
+    history->newsworthy.count = 0;
+    history->ended.count = 0;
     history->notices.count = 0;
+}
+
+bool tl_history_advance(tl_history *history, int depth, const tl_workers *workers) {
+    history->tick = history->world->tick;
+    forget_news(history);
     trim_logs(history, depth);
-    history->whole = take_in(history);
+    history->whole = take_in(history, workers);
     return history->whole;
 }

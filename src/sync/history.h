@@ -3,7 +3,7 @@
 //
 // An entity has three tracks that change apart: its motion, its public row with its act, and its
 // private row. When a version is replaced it moves to the log of that tick, and logs are kept for
-// as long as the slowest link needs them.
+// as long as the slowest link needs them. history.c has the rows, and movers.c the motions.
 #ifndef TL_SYNC_HISTORY_H
 #define TL_SYNC_HISTORY_H
 
@@ -12,6 +12,7 @@
 #include "world/act.h"
 
 #include <tellus/meter.h>
+#include <tellus/server.h>
 
 enum {
     TL_METER_SECONDS = 5 // the window of every rate that a server reports
@@ -21,7 +22,6 @@ typedef enum tl_track {
     TL_TRACK_PUBLIC = TL_PART_PUBLIC,
     TL_TRACK_PRIVATE = TL_PART_PRIVATE,
     TL_TRACK_MOTION,
-    TL_TRACKS,
 } tl_track;
 
 // When a version began, and where the one before it lies in that tick's log.
@@ -30,44 +30,56 @@ typedef struct tl_origin {
     uint32_t previous; // or TL_ABSENT
 } __attribute__((packed, aligned(4))) tl_origin;
 
-// The present version of the entity in a record.
+// The present version of the entity in a record. Its motion is here only while it is no mover.
 typedef struct tl_shown {
-    tl_tracker tracker;
-    tl_origin origins[TL_TRACKS];
-    uint32_t code; // the newest of its codes, if the one there is of this record; see codes.c
-    tl_plane plane;
+    tl_entity id;
+    int32_t pose[TL_AXES];
+    tl_origin origins[TL_TRACK_MOTION + 1];
     uint16_t kind;
-    bool stirring; // the tracker wants a step on the next tick, moved or not
-    bool led;      // by its act, so that the tracker rests at zero
-    uint64_t public_hash;
+    uint16_t plane;
     tl_act *act;
     tl_cell *rows[TL_TRACK_MOTION]; // NULL where the part has no fields
     tl_player owner;
 } tl_shown;
 
-typedef struct tl_version {
+// An entity whose tracker wants a step on every tick, with all else that the step needs.
+typedef struct tl_mover {
+    tl_tracker tracker;
     tl_origin origin;
-    union {
-        tl_motion motion;
-        uint32_t row; // among the log's rows
-    };
-} tl_version;
+    uint32_t record;
+    uint32_t plane; // TL_ABSENT starts the tracker afresh
+    uint64_t public_hash;
+    uint16_t kind;
+    bool led;     // by its act, so that the tracker rests at zero
+    bool altered; // its public row, on this tick
+
+    // What its step left for history to see to.
+    bool stirring;
+    bool was_moving;
+} tl_mover;
+
+typedef struct tl_old_motion {
+    tl_origin origin;
+    tl_motion motion;
+} tl_old_motion;
 
 typedef struct tl_old_row {
+    tl_origin origin;
     const tl_part *part;
     tl_cell *cells;
     tl_act *act;
 } tl_old_row;
 
 typedef struct tl_log {
-    TL_ARRAY(tl_version) versions;
+    TL_ARRAY(tl_old_motion) motions; // as the movers lay on its tick; the count is not kept
     TL_ARRAY(tl_old_row) rows;
 } tl_log;
 
-// The seats of a chunk whose entities changed on a tick.
+// The seats of a chunk of which there is news on this tick. That what was moving has changed is
+// none: viewers take it for granted.
 typedef struct tl_chunk_news {
-    uint64_t tick;
     uint64_t changed; // in a way that all who see them must be told
+    uint64_t toggled; // they have begun to move, or ceased to
     uint64_t rewired; // in their references
 } tl_chunk_news;
 
@@ -76,7 +88,19 @@ typedef struct tl_notice {
     tl_player player;
     uint32_t record;
     bool ownership; // it gained or lost the entity; otherwise the private row changed
+    uint32_t next;  // the caller's
 } tl_notice;
+
+typedef struct tl_ended {
+    tl_entity id;
+    uint32_t record;
+} tl_ended;
+
+// What the poses of one kind have cost, on its way to their meter.
+typedef struct tl_pose_cost {
+    uint64_t bits;
+    uint64_t changes;
+} tl_pose_cost;
 
 typedef struct tl_history {
     tl_world *world;
@@ -85,19 +109,27 @@ typedef struct tl_history {
     uint64_t oldest; // the first tick whose log is kept
     bool whole;      // all of the world has been taken in, so that its changes are enough
 
-    // By record. The last two are apart from the first because every viewer reads them.
+    // By record. The rest are apart from the first because they are read far more often.
     TL_ARRAY(tl_shown) shown;
+    tl_indices mover_of;       // one more than its mover, or 0
     TL_ARRAY(tl_brief) briefs; // against the last tick, for entities that were moving on it
     tl_indices digests;
 
+    TL_ARRAY(tl_mover) movers;
+    TL_ARRAY(uint64_t) remarkable; // a bit for each mover that did more than move on
     tl_log logs[TL_MOTION_MAX_AGE + 1];
-    tl_indices stirring;
-    TL_ARRAY(tl_chunk_news) chunk_news;
-    TL_ARRAY(tl_notice) notices;
     tl_referrers referrers;
+
+    // Of this tick.
+    TL_ARRAY(tl_chunk_news) chunk_news;
+    tl_indices newsworthy; // the chunks that have any; there is room for all
+    TL_ARRAY(tl_notice) notices;
+    tl_table ended_in; // by record, among
+    TL_ARRAY(tl_ended) ended;
 
     TL_ARRAY(tl_meter) meters; // for each kind: its pose, then its fields
     tl_indices first_meter;
+    TL_ARRAY(tl_pose_cost) pose_costs; // for each worker, by kind
     tl_writer scratch;
 } tl_history;
 
@@ -107,10 +139,28 @@ void tl_history_free(tl_history *history);
 
 // Takes in the world's changes as those of its present tick, and keeps baselines up to `depth`
 // ticks old. After a failure no viewer's knowledge is of use any more.
-bool tl_history_advance(tl_history *history, int depth);
+bool tl_history_advance(tl_history *history, int depth, const tl_workers *workers);
 
 // Seconds since tick zero.
 double tl_history_time(const tl_history *history);
+
+// The entity that had a record on the last tick.
+static inline tl_entity tl_history_former(const tl_history *history, uint32_t record) {
+    uint32_t index = tl_table_get(&history->ended_in, record);
+    return index != TL_ABSENT ? history->ended.items[index].id : history->shown.items[record].id;
+}
+
+static inline tl_mover *tl_history_mover(const tl_history *history, uint32_t record) { // or NULL
+    uint32_t number = history->mover_of.items[record];
+    return number != 0 ? &history->movers.items[number - 1] : NULL;
+}
+
+static inline bool tl_history_is_moving(const tl_history *history, uint32_t record) {
+    const tl_mover *mover = tl_history_mover(history, record);
+    return mover != NULL && tl_motion_is_moving(&mover->tracker.motion);
+}
+
+tl_motion tl_history_motion(const tl_history *history, uint32_t record);
 
 // What a viewer holds of a track that it knew on some tick.
 typedef struct tl_baseline {
@@ -121,7 +171,28 @@ typedef struct tl_baseline {
     const tl_act *act;
 } tl_baseline;
 
+static inline bool tl_baseline_is_lost(tl_baseline baseline) {
+    return baseline.changed && baseline.age == 0;
+}
+
 tl_baseline tl_history_baseline(const tl_history *history, uint32_t record, tl_track track,
                                 uint64_t known);
+
+// ---- Between history.c and movers.c
+
+static inline size_t tl_log_place(uint64_t tick) {
+    return (size_t)(tick % (TL_MOTION_MAX_AGE + 1));
+}
+
+tl_chunk_news *tl_history_news(tl_history *history, uint32_t seat); // in which to set a bit
+void tl_history_meter(tl_history *history, int kind, int field, uint64_t bits, uint64_t changes);
+uint64_t tl_history_public_hash(const tl_history *history, const tl_shown *shown);
+
+// Makes a record's entity a mover, if it is none. NULL when memory runs out.
+tl_mover *tl_movers_add(tl_history *history, uint32_t record);
+void tl_movers_remove(tl_history *history, uint32_t record); // if it is one
+
+// Steps them all, once the rows have been taken in. False when memory runs out.
+bool tl_movers_step(tl_history *history, const tl_workers *workers);
 
 #endif

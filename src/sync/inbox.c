@@ -53,13 +53,14 @@ static tl_status take_greeting(tl_viewer *viewer, tl_reader *reader, tl_error *e
 // A slot means the entity that had it on the tick that the client had reached. If that one is out
 // of view now, or the slot has passed to another, it means none.
 typedef struct viewpoint {
+    const tl_history *history;
     const tl_viewer *viewer;
     uint64_t tick;
 } viewpoint;
 
 static tl_entity read_slot(void *context, tl_reader *reader) {
     const viewpoint *from = context;
-    const tl_knowledge *knowledge = from->viewer->knowledge;
+    const tl_knowledge *knowledge = &from->viewer->knowledge;
     uint32_t slot = tl_read_slot(reader);
     if (slot / TL_PAGE_SLOTS >= knowledge->pages.count) {
         return 0;
@@ -68,7 +69,7 @@ static tl_entity read_slot(void *context, tl_reader *reader) {
     uint32_t bit = slot % TL_PAGE_SLOTS;
     bool same = (tl_page_held(page) & TL_BIT(bit)) &&
                 from->viewer->first_tick + page->slots->at[bit].born <= from->tick;
-    return same ? page->slots->at[bit].key : 0;
+    return same ? from->history->shown.items[page->slots->tag[bit]].id : 0;
 }
 
 // It is not read, but takes its turn in the queue, so that its refusal comes in order.
@@ -79,11 +80,13 @@ static tl_status refuse_unread(tl_world *world, tl_viewer *viewer, uint16_t why,
     return TL_OK;
 }
 
-static tl_status submit(tl_world *world, tl_viewer *viewer, int command, tl_claims claims,
+static tl_status submit(const tl_server *server, tl_viewer *viewer, int command, tl_claims claims,
                         tl_reader *reader, tl_error *error) {
+    tl_world *world = server->world;
     const tl_plan *plan = tl_schema_plan(world->schema, TL_COMMAND, command);
     const tl_part *part = &plan->parts[TL_PART_MESSAGE];
-    viewpoint from = {viewer, part->refers ? tl_read_count(reader, UINT64_MAX) : 0};
+    viewpoint from = {&server->history, viewer,
+                      part->refers ? tl_read_count(reader, UINT64_MAX) : 0};
     tl_naming naming = {.context = &from, .read = read_slot};
     tl_cell row[TL_MAX_FIELDS];
     tl_status status = tl_row_read(reader, &world->pool, part, &naming, row, error);
@@ -124,7 +127,7 @@ static tl_status take_command(tl_server *server, tl_viewer *viewer, tl_reader *r
     if (when.verdict == TL_RUN_LATER) {
         return TL_FULL;
     }
-    TL_TRY(when.verdict == TL_RUN_NOW ? submit(world, viewer, command, when.claims, reader, error)
+    TL_TRY(when.verdict == TL_RUN_NOW ? submit(server, viewer, command, when.claims, reader, error)
                                       : refuse_unread(world, viewer, TL_UNTIMELY_INPUT, error));
     tl_timing_note(server, viewer, when);
     return TL_OK;
@@ -140,7 +143,8 @@ static tl_status take_message(tl_server *server, tl_viewer *viewer, tl_bytes mes
     if (type == TL_SAY_MISMATCH && tl_expect_end(&reader)) {
         // Once for each digest, or a client could make the server do this without end.
         if (viewer->may_mismatch) {
-            tl_knowledge_doubt(viewer->knowledge);
+            tl_knowledge_doubt(&viewer->knowledge);
+            viewer->leavers.count = 0;
         }
         viewer->may_mismatch = false;
         return TL_OK;
@@ -158,6 +162,7 @@ tl_status tl_inbox_take_messages(tl_server *server, tl_viewer *viewer, tl_error 
     while ((found = tl_channel_peek(&viewer->channel, &message)) == TL_OK) {
         tl_status status = take_message(server, viewer, message, error);
         viewer->stalled = status == TL_FULL;
+        server->restless |= viewer->stalled;
         if (status != TL_OK) {
             return viewer->stalled ? TL_OK : status;
         }

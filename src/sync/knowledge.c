@@ -33,23 +33,23 @@ void tl_knowledge_free(tl_knowledge *knowledge) {
     }
     tl_free(allocator, knowledge->pages.items);
     tl_free(allocator, knowledge->in_flight.items);
-    tl_table_free(&knowledge->slot_of, allocator);
+    *knowledge = (tl_knowledge){.pool = knowledge->pool};
 }
 
-uint32_t tl_knowledge_find(const tl_knowledge *knowledge, uint64_t key) {
-    uint32_t slot = tl_table_get(&knowledge->slot_of, key);
-    if (slot == TL_ABSENT || tl_page_of(knowledge, slot)->gone & tl_slot_bit(slot)) {
-        return TL_NO_SLOT;
+// Sees to it that no message already on its way is taken to have told some slots.
+static void outdate(tl_page *page, int which, uint64_t slots) {
+    if (page->in_flight == 0) {
+        return;
     }
-    return slot;
+    page->outdated |= slots;
+    TL_EACH_BIT (bit, slots) {
+        page->slots->at[bit].outdated[which] = (uint16_t)page->in_flight;
+    }
 }
 
-// Makes slots due, and sees to it that no message already on its way is taken to have told them.
 static void start_over(tl_page *page, uint64_t slots) {
     page->due |= slots;
-    TL_EACH_BIT (bit, slots) {
-        page->slots->at[bit].outdated[OF_KEY] = (uint16_t)page->in_flight;
-    }
+    outdate(page, OF_KEY, slots);
 }
 
 void tl_knowledge_renew(tl_page *page, uint64_t slots) {
@@ -82,27 +82,24 @@ static tl_status open_page(tl_knowledge *knowledge, tl_error *error) {
     return TL_OK;
 }
 
-tl_status tl_knowledge_admit(tl_knowledge *knowledge, uint64_t key, uint32_t stamp, uint32_t *slot,
+tl_status tl_knowledge_admit(tl_knowledge *knowledge, uint32_t stamp, uint32_t *slot,
                              tl_error *error) {
-    *slot = tl_table_get(&knowledge->slot_of, key);
-    if (*slot == TL_ABSENT) {
-        TL_TRY(open_page(knowledge, error));
-        tl_page *open = &knowledge->pages.items[knowledge->first_open];
-        uint32_t bit = (uint32_t)__builtin_ctzll(~open->used);
-        *slot = knowledge->first_open * TL_PAGE_SLOTS + bit;
-        if (!tl_table_set(&knowledge->slot_of, allocator_of(knowledge), key, *slot)) {
-            return TL_OUT_OF_MEMORY(error);
-        }
-        open->used |= TL_BIT(bit);
-        open->slots->at[bit].key = key;
-        open->slots->at[bit].born = stamp;
-    }
-    tl_page *page = tl_page_of(knowledge, *slot);
-    page->swept = false;
-    page->gone &= ~tl_slot_bit(*slot);
-    tl_knowledge_renew(page, tl_slot_bit(*slot));
-    knowledge->key_count++;
+    TL_TRY(open_page(knowledge, error));
+    tl_page *open = &knowledge->pages.items[knowledge->first_open];
+    uint32_t bit = (uint32_t)__builtin_ctzll(~open->used);
+    *slot = knowledge->first_open * TL_PAGE_SLOTS + bit;
+    open->used |= TL_BIT(bit);
+    open->slots->at[bit].born = stamp;
+    tl_knowledge_readmit(knowledge, *slot);
     return TL_OK;
+}
+
+void tl_knowledge_readmit(tl_knowledge *knowledge, uint32_t slot) {
+    tl_page *page = tl_page_of(knowledge, slot);
+    page->swept = false;
+    page->gone &= ~tl_slot_bit(slot);
+    tl_knowledge_renew(page, tl_slot_bit(slot));
+    knowledge->held_count++;
 }
 
 bool tl_knowledge_set_value(tl_knowledge *knowledge, uint32_t slot, tl_bytes value) {
@@ -121,7 +118,7 @@ bool tl_knowledge_set_value(tl_knowledge *knowledge, uint32_t slot, tl_bytes val
     }
     clear_value(knowledge, page, bit);
     page->values[bit] = blob;
-    page->slots->at[bit].outdated[OF_VALUE] = (uint16_t)page->in_flight;
+    outdate(page, OF_VALUE, TL_BIT(bit));
     page->altered |= TL_BIT(bit);
     page->due |= TL_BIT(bit);
     return true;
@@ -129,13 +126,6 @@ bool tl_knowledge_set_value(tl_knowledge *knowledge, uint32_t slot, tl_bytes val
 
 static void free_slots(tl_knowledge *knowledge, uint32_t page_number, uint64_t slots) {
     tl_page *page = &knowledge->pages.items[page_number];
-    TL_EACH_BIT (bit, slots) {
-        // A slot that is emptied out of doubt has a key that may have gone elsewhere since.
-        uint64_t key = page->slots->at[bit].key;
-        if (tl_table_get(&knowledge->slot_of, key) == (uint64_t)page_number * TL_PAGE_SLOTS + bit) {
-            tl_table_remove(&knowledge->slot_of, key);
-        }
-    }
     page->used &= ~slots;
     page->gone &= ~slots;
     page->due &= ~slots;
@@ -149,11 +139,11 @@ void tl_knowledge_drop(tl_knowledge *knowledge, uint32_t slot) {
     clear_value(knowledge, page, slot % TL_PAGE_SLOTS);
     page->fresh &= ~bit;
     page->altered &= ~bit;
-    page->marked &= ~bit;
+    page->moving &= ~bit;
     page->owned &= ~bit;
     page->refers &= ~bit;
     page->recheck &= ~bit;
-    knowledge->key_count--;
+    knowledge->held_count--;
     if (page->exposed & bit) {
         page->gone |= bit;
         start_over(page, bit);
@@ -177,17 +167,6 @@ void tl_knowledge_doubt(tl_knowledge *knowledge) {
     }
 }
 
-bool tl_knowledge_send(tl_knowledge *knowledge, tl_mention mention) {
-    if (!TL_PUSH(allocator_of(knowledge), &knowledge->in_flight, mention)) {
-        return false;
-    }
-    tl_page *page = &knowledge->pages.items[mention.page];
-    page->due &= ~mention.slots;
-    page->exposed |= mention.slots;
-    page->in_flight++;
-    return true;
-}
-
 void tl_knowledge_ship(tl_page *page, uint64_t bit) {
     page->due &= ~TL_BIT(bit);
     page->fresh &= ~TL_BIT(bit);
@@ -197,53 +176,56 @@ void tl_knowledge_ship(tl_page *page, uint64_t bit) {
 
 void tl_knowledge_land(tl_page *page, uint64_t bit, uint32_t stamp) {
     page->slots->at[bit].known = stamp;
+    page->behind |= TL_BIT(bit);
 
     // The roster's stamp is out of date for this slot, so it cannot go with the others.
     page->altered |= page->roster & tl_page_held(page) & TL_BIT(bit);
 }
 
-// Of the slots that are waiting, those for which the oldest message in flight is not outdated.
-static uint64_t count_down(tl_page *page, int which, uint64_t waiting) {
-    uint64_t current = waiting;
-    TL_EACH_BIT (bit, waiting) {
-        if (page->slots->at[bit].outdated[which] > 0) {
-            page->slots->at[bit].outdated[which]--;
-            current &= ~TL_BIT(bit);
+// Finds, for each count, the slots for which the oldest message in flight is outdated.
+static void count_down(tl_page *page, uint64_t outdated[2]) {
+    TL_EACH_BIT (bit, page->outdated) {
+        uint16_t *counts = page->slots->at[bit].outdated;
+        for (int which = OF_KEY; which <= OF_VALUE; which++) {
+            if (counts[which] > 0) {
+                counts[which]--;
+                outdated[which] |= TL_BIT(bit);
+            }
         }
+        page->outdated &= counts[OF_KEY] + counts[OF_VALUE] > 0 ? UINT64_MAX : ~TL_BIT(bit);
     }
-    return current;
 }
 
-static void settle_mention(tl_knowledge *knowledge, const tl_mention *mention, bool arrived) {
+static void leave_behind(tl_page *page, uint64_t slots) {
+    TL_EACH_BIT (bit, slots & ~page->behind) {
+        page->slots->at[bit].known = page->known;
+    }
+    page->behind |= slots;
+}
+
+static inline void settle_mention(tl_knowledge *knowledge, const tl_mention *mention,
+                                  bool arrived) {
     tl_page *page = &knowledge->pages.items[mention->page];
-    uint64_t told = count_down(page, OF_KEY, page->fresh | page->gone) & mention->slots;
-    uint64_t valued = count_down(page, OF_VALUE, page->altered) & mention->slots;
+    uint64_t outdated[2] = {0};
+    count_down(page, outdated);
     page->in_flight--;
     if (!arrived) {
+        leave_behind(page, mention->slots);
         page->due |= mention->slots & page->used;
         page->lost |= mention->slots;
         return;
     }
-    TL_EACH_BIT (bit, (page->roster | mention->slots) & ~mention->roster) {
-        page->slots->at[bit].known =
-            mention->slots & TL_BIT(bit) ? mention->stamp : tl_page_known(page, bit);
-    }
+    leave_behind(page, mention->withheld);
+    page->behind &= ~mention->slots;
     page->roster = mention->roster;
     page->message = mention->message;
     page->stamp = mention->stamp;
+    page->known = mention->stamp;
+    uint64_t told = mention->slots & ~outdated[OF_KEY];
     page->fresh &= ~told;
-    page->altered &= ~valued;
+    page->altered &= ~mention->slots | outdated[OF_VALUE];
     if (page->gone & told) {
         free_slots(knowledge, mention->page, page->gone & told);
-    }
-}
-
-void tl_knowledge_prefetch(const tl_knowledge *knowledge) {
-    for (size_t i = 0; i < knowledge->pages.count; i++) {
-        const tl_page *page = &knowledge->pages.items[i];
-        TL_EACH_BIT (bit, page->fresh | page->gone) {
-            tl_prefetch_line(&page->slots->at[bit]);
-        }
     }
 }
 

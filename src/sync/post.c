@@ -11,10 +11,10 @@ enum {
     SILENT_SECONDS = 2,
 };
 
-static tl_writer *begin_message(tl_server *server, tl_server_message type) {
-    tl_writer_clear(&server->message);
-    tl_write_count(&server->message, type);
-    return &server->message;
+static tl_writer *begin_message(tl_clerk *clerk, tl_server_message type) {
+    tl_writer_clear(&clerk->message);
+    tl_write_count(&clerk->message, type);
+    return &clerk->message;
 }
 
 // Over a reliable transport an ack is not due until there is enough to acknowledge.
@@ -51,8 +51,8 @@ tl_status tl_post_written(const tl_server *server, tl_viewer *viewer, const tl_w
     return TL_OK;
 }
 
-static tl_status post(const tl_server *server, tl_viewer *viewer, tl_error *error) {
-    return tl_post_written(server, viewer, &server->message, error);
+static tl_status post(const tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
+    return tl_post_written(clerk->server, viewer, &clerk->message, error);
 }
 
 tl_status tl_post_welcome(tl_server *server, tl_viewer *viewer, tl_error *error) {
@@ -61,25 +61,27 @@ tl_status tl_post_welcome(tl_server *server, tl_viewer *viewer, tl_error *error)
     return TL_OK;
 }
 
-tl_status tl_post_shared(tl_server *server, tl_viewer *viewer, tl_error *error) {
+tl_status tl_post_shared(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
+    const tl_server *server = clerk->server;
     if (viewer->sharings == server->world->sharings) {
         return TL_OK;
     }
     viewer->sharings = server->world->sharings;
-    tl_write_aligned(begin_message(server, TL_SAY_SHARED), tl_blob_bytes(server->world->shared));
-    return post(server, viewer, error);
+    tl_write_aligned(begin_message(clerk, TL_SAY_SHARED), tl_blob_bytes(server->world->shared));
+    return post(clerk, viewer, error);
 }
 
 // A slot cannot pass to another entity within a tick, so one that is still held needs no search.
-static uint32_t find_avatar(const tl_viewer *viewer) {
+static uint32_t find_avatar(const tl_server *server, const tl_viewer *viewer) {
     uint32_t slot = viewer->avatar_slot;
     bool same = slot != TL_NO_SLOT && viewer->avatar == viewer->last_avatar &&
-                (tl_page_held(tl_page_of(viewer->knowledge, slot)) & tl_slot_bit(slot)) != 0;
-    return same ? slot : tl_knowledge_find(viewer->knowledge, viewer->avatar);
+                (tl_page_held(tl_page_of(&viewer->knowledge, slot)) & tl_slot_bit(slot)) != 0;
+    return same ? slot : tl_viewer_slot_of(server, viewer, viewer->avatar);
 }
 
-tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error) {
-    uint32_t slot = find_avatar(viewer);
+tl_status tl_post_status(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
+    const tl_server *server = clerk->server;
+    uint32_t slot = find_avatar(server, viewer);
     viewer->last_avatar = viewer->avatar;
     uint32_t plane = viewer->has_eye ? viewer->eye.plane : TL_ABSENT;
     if (slot == viewer->avatar_slot && plane == viewer->plane) {
@@ -88,11 +90,12 @@ tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error) 
     viewer->avatar_slot = slot;
     viewer->plane = plane;
     const char *name = viewer->has_eye ? tl_world_plane_name(server->world, plane) : "";
-    tl_writer *message = begin_message(server, TL_SAY_STATUS);
+    tl_writer *message = begin_message(clerk, TL_SAY_STATUS);
     tl_write_count(message, server->history.tick);
-    tl_slot_naming(viewer, false).write(viewer, message, viewer->avatar);
+    tl_namer namer = {server, viewer, .with_parting = false};
+    tl_slot_naming(&namer).write(&namer, message, viewer->avatar);
     tl_write_text(message, name);
-    return post(server, viewer, error);
+    return post(clerk, viewer, error);
 }
 
 // ---- Events
@@ -111,8 +114,9 @@ static void deliver(dispatch *d, tl_viewer *viewer) {
         return;
     }
     if (!d->written) {
-        tl_naming naming = tl_slot_naming(viewer, true);
-        tl_writer *message = begin_message(d->server, TL_SAY_EVENT);
+        tl_namer namer = {d->server, viewer, .with_parting = true};
+        tl_naming naming = tl_slot_naming(&namer);
+        tl_writer *message = begin_message(d->server->clerks, TL_SAY_EVENT);
         tl_write_count(message,
                        tl_schema_wire_number(d->server->world->schema, TL_EVENT, d->event));
         if (d->part->refers) {
@@ -121,7 +125,7 @@ static void deliver(dispatch *d, tl_viewer *viewer) {
         tl_row_write(message, d->part, d->row, &naming);
         d->written = !d->part->refers;
     }
-    tl_server_judge(d->server, viewer, post(d->server, viewer, &viewer->reason));
+    tl_server_judge(d->server, viewer, post(d->server->clerks, viewer, &viewer->reason));
 }
 
 // Brings the grid of listeners up to date, and gives the widest radius among them, or -1 when
@@ -151,16 +155,17 @@ static int64_t seat_listeners(tl_server *server) {
 
 static bool deliver_nearby(dispatch *d, tl_spot spot, int64_t widest) {
     tl_server *server = d->server;
-    tl_circles circles = {spot.x, spot.y, widest, widest};
-    if (!tl_grid_gather(&server->listeners, spot.plane, tl_circles_box(&circles),
-                        &server->chunks)) {
+    tl_circles circles = {spot.x, spot.y, .inner = widest, .outer = widest};
+    tl_block block = tl_circles_block(&circles, &server->listeners, spot.plane);
+    tl_indices *chunks = &server->clerks->chunks;
+    if (!tl_grid_gather(&server->listeners, block, chunks)) {
         return false;
     }
-    for (size_t i = 0; i < server->chunks.count; i++) {
-        const tl_chunk *chunk = &server->listeners.chunks.items[server->chunks.items[i]];
+    for (size_t i = 0; i < chunks->count; i++) {
+        const tl_chunk *chunk = &server->listeners.chunks.items[chunks->items[i]];
         TL_EACH_BIT (bit, server->circle_test(chunk, &circles).inner) {
             tl_viewer *viewer = server->viewers.items[chunk->entity[bit]];
-            int64_t squared = tl_distance_squared(&circles, chunk->x[bit], chunk->y[bit]);
+            int64_t squared = tl_seat_distance_squared(&circles, chunk, bit);
             if (viewer->has_eye && squared <= viewer->radius * viewer->radius) {
                 deliver(d, viewer);
             }
@@ -200,9 +205,10 @@ static tl_status write_result(tl_server *server, tl_viewer *viewer, tl_bytes sai
     tl_blob *block = NULL;
     TL_TRY(tl_result_read(&(tl_reader){.bytes = said}, &server->world->pool, NULL, &result, &block,
                           error));
-    tl_naming naming = tl_slot_naming(viewer, true);
-    tl_write_count(&server->message, server->history.tick);
-    tl_result_write(&server->message, result, &naming);
+    tl_namer namer = {server, viewer, .with_parting = true};
+    tl_naming naming = tl_slot_naming(&namer);
+    tl_write_count(&server->clerks->message, server->history.tick);
+    tl_result_write(&server->clerks->message, result, &naming);
     tl_blob_release(&server->world->pool, block);
     return TL_OK;
 }
@@ -210,14 +216,14 @@ static tl_status write_result(tl_server *server, tl_viewer *viewer, tl_bytes sai
 static tl_status post_answer(tl_server *server, tl_viewer *viewer, const tl_answer *answer,
                              tl_error *error) {
     tl_bytes said = tl_world_letter(server->world, answer->said);
-    tl_writer *message = begin_message(server, TL_SAY_ANSWER);
+    tl_writer *message = begin_message(server->clerks, TL_SAY_ANSWER);
     tl_write_count(message, answer->sequence);
     if (tl_write_flag(message, answer->refused)) {
         tl_write_sized(message, said);
     } else if (tl_write_flag(message, said.size > 0)) {
         TL_TRY(write_result(server, viewer, said, error));
     }
-    return post(server, viewer, error);
+    return post(server->clerks, viewer, error);
 }
 
 static bool has_result(const tl_answer *answer) {

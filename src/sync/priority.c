@@ -14,9 +14,8 @@ enum {
 #define NEAREST 0.015625F
 
 static uint64_t units_of(const tl_page *page, uint64_t slots) {
-    uint64_t fresh = slots & page->fresh;
     return (uint64_t)__builtin_popcountll(slots) +
-           (fresh != 0 ? (WHOLE_UNITS - 1) * (uint64_t)__builtin_popcountll(fresh) : 0);
+           (WHOLE_UNITS - 1) * (uint64_t)__builtin_popcountll(slots & page->fresh);
 }
 
 // Emptying a slot costs next to nothing, and counts as near.
@@ -47,7 +46,7 @@ static uint32_t slot_of(uint64_t rank) {
 }
 
 static uint64_t units_at(const tl_viewer *viewer, uint64_t rank) {
-    return units_of(tl_page_of(viewer->knowledge, slot_of(rank)), tl_slot_bit(slot_of(rank)));
+    return units_of(tl_page_of(&viewer->knowledge, slot_of(rank)), tl_slot_bit(slot_of(rank)));
 }
 
 static void push(uint64_t *heap, size_t *count, uint64_t rank) {
@@ -72,33 +71,33 @@ static void pop(uint64_t *heap, size_t *count) {
 }
 
 // Keeps the fewest slots that make up the units wanted. There is room for one more than that.
-static void consider(tl_server *server, const tl_viewer *viewer, uint64_t rank, uint64_t wanted,
+static void consider(tl_clerk *clerk, const tl_viewer *viewer, uint64_t rank, uint64_t wanted,
                      uint64_t *units) {
-    uint64_t *heap = server->ranking.items;
+    uint64_t *heap = clerk->ranking.items;
     if (*units >= wanted && rank < heap[0]) {
         return;
     }
-    push(heap, &server->ranking.count, rank);
+    push(heap, &clerk->ranking.count, rank);
     *units += units_at(viewer, rank);
     while (*units - units_at(viewer, heap[0]) >= wanted) {
         *units -= units_at(viewer, heap[0]);
-        pop(heap, &server->ranking.count);
+        pop(heap, &clerk->ranking.count);
     }
 }
 
 // Returns the units in the ranking.
-static uint64_t rank_due(tl_server *server, tl_viewer *viewer, uint64_t wanted) {
+static uint64_t rank_due(tl_clerk *clerk, tl_viewer *viewer, uint64_t wanted) {
     uint64_t units = 0;
-    for (uint32_t i = 0; i < viewer->knowledge->pages.count; i++) {
-        tl_page *page = &viewer->knowledge->pages.items[i];
+    for (uint32_t i = 0; i < viewer->knowledge.pages.count; i++) {
+        tl_page *page = &viewer->knowledge.pages.items[i];
         TL_EACH_BIT (bit, tl_page_sendable(page)) {
             uint32_t slot = i * TL_PAGE_SLOTS + (uint32_t)bit;
             tl_urgency *urgency = &viewer->urgencies.items[slot];
-            urgency->built_up += pace_of(server, viewer, page, bit);
+            urgency->built_up += pace_of(clerk->server, viewer, page, bit);
             if (page->lost & TL_BIT(bit)) {
                 *urgency = (tl_urgency){TL_MAX(urgency->built_up, 2 * urgency->spent), 0};
             }
-            consider(server, viewer, rank_of(urgency->built_up, slot), wanted, &units);
+            consider(clerk, viewer, rank_of(urgency->built_up, slot), wanted, &units);
         }
         page->lost = 0;
     }
@@ -107,9 +106,9 @@ static uint64_t rank_due(tl_server *server, tl_viewer *viewer, uint64_t wanted) 
 
 // ---- Choosing
 
-bool tl_priority_choose(tl_server *server, tl_viewer *viewer, double bytes, double stretch,
+bool tl_priority_choose(tl_clerk *clerk, tl_viewer *viewer, double bytes, double stretch,
                         tl_choice *choice) {
-    const tl_knowledge *knowledge = viewer->knowledge;
+    const tl_knowledge *knowledge = &viewer->knowledge;
     size_t pages = knowledge->pages.count;
     uint64_t due = 0;
     for (size_t i = 0; i < pages; i++) {
@@ -121,24 +120,25 @@ bool tl_priority_choose(tl_server *server, tl_viewer *viewer, double bytes, doub
         viewer->urgencies.count = 0;
         return true;
     }
-    server->ranking.count = 0;
-    server->chosen.count = 0;
-    if (!TL_EXTEND(server->allocator, &viewer->urgencies, pages * TL_PAGE_SLOTS) ||
-        !TL_RESERVE(server->allocator, &server->ranking, (size_t)wanted + 1) ||
-        !TL_EXTEND(server->allocator, &server->chosen, pages)) {
+    const tl_allocator *allocator = clerk->server->allocator;
+    clerk->ranking.count = 0;
+    clerk->chosen.count = 0;
+    if (!TL_EXTEND(allocator, &viewer->urgencies, pages * TL_PAGE_SLOTS) ||
+        !TL_RESERVE(allocator, &clerk->ranking, (size_t)wanted + 1) ||
+        !TL_EXTEND(allocator, &clerk->chosen, pages)) {
         return false;
     }
-    uint64_t units = rank_due(server, viewer, wanted);
-    for (size_t i = 0; i < server->ranking.count; i++) {
-        uint32_t slot = slot_of(server->ranking.items[i]);
-        server->chosen.items[slot / TL_PAGE_SLOTS] |= tl_slot_bit(slot);
+    uint64_t units = rank_due(clerk, viewer, wanted);
+    for (size_t i = 0; i < clerk->ranking.count; i++) {
+        uint32_t slot = slot_of(clerk->ranking.items[i]);
+        clerk->chosen.items[slot / TL_PAGE_SLOTS] |= tl_slot_bit(slot);
     }
-    *choice = (tl_choice){server->chosen.items, units, .partial = units < due};
+    *choice = (tl_choice){clerk->chosen.items, units, .partial = units < due};
     return true;
 }
 
 void tl_priority_spend(tl_viewer *viewer, uint32_t page, uint64_t slots) {
-    TL_EACH_BIT (bit, viewer->urgencies.count > 0 ? slots : 0) {
+    TL_EACH_BIT (bit, slots) {
         tl_urgency *urgency = &viewer->urgencies.items[(size_t)page * TL_PAGE_SLOTS + bit];
         *urgency = (tl_urgency){.spent = urgency->built_up};
     }

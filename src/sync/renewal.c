@@ -21,11 +21,9 @@ tl_status tl_server_write_welcome(const tl_server *server, tl_writer *welcome, t
 
 // The client empties its replica when it takes the welcome, so the viewer starts from nothing too.
 static tl_status renew_viewer(tl_server *server, tl_viewer *viewer, tl_error *error) {
-    tl_knowledge *knowledge = viewer->knowledge;
-    tl_knowledge blank = {.pool = knowledge->pool, .viewer = knowledge->viewer};
-    tl_knowledge_free(knowledge);
-    *knowledge = blank;
-    viewer->watches.count = 0;
+    tl_knowledge_free(&viewer->knowledge);
+    tl_gaze_free(&viewer->gaze, server->allocator);
+    viewer->leavers.count = 0;
     viewer->urgencies.count = 0;
     viewer->freight.count = 0;
     viewer->shipped = 0;

@@ -4,9 +4,11 @@
 #include "sync/server.h"
 
 #include "base/sort.h"
+#include "sync/share.h"
 
 enum {
-    SORT_TICKS = 32 // viewers do not get far in this long
+    SORT_TICKS = 32, // viewers do not get far in this long
+    GRAIN = 16,      // viewers; fewer are not worth another worker's waking
 };
 
 // Puts a zero bit after each of the low 24.
@@ -41,34 +43,57 @@ void tl_round_plan(tl_server *server) {
 // Each step follows pointers that the step before it has fetched.
 static void fetch_ahead(const tl_server *server, const tl_visit *visit, size_t left) {
     const tl_world *world = server->world;
-    if (left > 4) {
-        tl_prefetch(visit[4].viewer, offsetof(tl_viewer, channel.out));
-    }
     if (left > 3) {
-        const tl_viewer *viewer = visit[3].viewer;
-        tl_prefetch(viewer->knowledge, sizeof *viewer->knowledge);
-        tl_prefetch(viewer->flight.unanswered.items, sizeof(tl_sent));
-        tl_prefetch(tl_world_member(world, viewer->player), offsetof(tl_member, name));
+        tl_prefetch(visit[3].viewer, offsetof(tl_viewer, shipped));
     }
     if (left > 2) {
         const tl_viewer *viewer = visit[2].viewer;
-        const tl_knowledge *knowledge = viewer->knowledge;
+        tl_prefetch(viewer->flight.unanswered.items, sizeof(tl_sent));
+        tl_prefetch(tl_world_member(world, viewer->player), offsetof(tl_member, name));
+    }
+    if (left > 1) {
+        const tl_viewer *viewer = visit[1].viewer;
+        const tl_knowledge *knowledge = &viewer->knowledge;
         tl_prefetch(tl_world_record(world, viewer->avatar), sizeof(tl_record));
         tl_prefetch(knowledge->pages.items, knowledge->pages.count * sizeof(tl_page));
         tl_prefetch(knowledge->in_flight.items, knowledge->in_flight.count * sizeof(tl_mention));
-        tl_prefetch(viewer->watches.items, viewer->watches.count * sizeof(tl_watch));
+        tl_prefetch(viewer->gaze.watches.items, viewer->gaze.watches.count * sizeof(tl_watch));
     }
-    if (left > 1) {
-        tl_knowledge_prefetch(visit[1].viewer->knowledge);
+}
+
+typedef struct errand {
+    const tl_server *server;
+    tl_viewer_step *step;
+} errand;
+
+static void visit_some(void *job, int worker, size_t first, size_t end) {
+    const errand *given = job;
+    const tl_visit *visits = given->server->round.items;
+    tl_clerk *clerk = &given->server->clerks[worker];
+    for (size_t i = first; i < end; i++) {
+        fetch_ahead(given->server, &visits[i], end - i);
+        tl_viewer *viewer = visits[i].viewer;
+        if (viewer->stage == TL_STAGE_PLAYING &&
+            given->step(clerk, viewer, &viewer->reason) != TL_OK) {
+            viewer->faulted = true;
+            clerk->faults = true;
+        }
     }
 }
 
 void tl_round_make(tl_server *server, tl_viewer_step *step) {
-    for (size_t i = 0; i < server->round.count; i++) {
-        fetch_ahead(server, &server->round.items[i], server->round.count - i);
+    const tl_workers *workers = &server->options.workers;
+    tl_share_out(workers, server->round.count, GRAIN, visit_some, &(errand){server, step});
+    bool faults = false;
+    for (int i = 0; i < workers->count; i++) {
+        faults |= server->clerks[i].faults;
+        server->clerks[i].faults = false;
+    }
+    for (size_t i = 0; faults && i < server->round.count; i++) {
         tl_viewer *viewer = server->round.items[i].viewer;
-        if (viewer->stage == TL_STAGE_PLAYING) {
-            tl_server_judge(server, viewer, step(server, viewer, &viewer->reason));
+        if (viewer->faulted) {
+            viewer->faulted = false;
+            tl_server_judge(server, viewer, viewer->reason.status);
         }
     }
 }

@@ -1,6 +1,8 @@
 // A section: one page of a viewer's slots, brought up to date. See link/frame.h.
 #include "sync/server.h"
 
+#include "wire/pen.h"
+
 // ---- Entities
 
 static void write_references(tl_desk *desk, const tl_page *page, uint64_t bit) {
@@ -9,41 +11,35 @@ static void write_references(tl_desk *desk, const tl_page *page, uint64_t bit) {
 }
 
 static void write_whole(tl_desk *desk, const tl_page *page, uint64_t bit) {
+    const tl_server *server = desk->clerk->server;
     uint32_t record = page->slots->tag[bit];
-    tl_write_op(desk->out, TL_OP_WHOLE);
-    tl_codes_write_whole(&desk->server->codes, desk->out, record);
+    tl_codes_write_whole(&desk->clerk->codes, desk->out, record);
     if (tl_write_flag(desk->out, (page->owned & TL_BIT(bit)) != 0)) {
-        const tl_shown *shown = &desk->server->history.shown.items[record];
-        const tl_part *part =
-            &tl_world_plan(desk->server->world, shown->kind)->parts[TL_PART_PRIVATE];
+        const tl_shown *shown = &server->history.shown.items[record];
+        const tl_part *part = &tl_world_plan(server->world, shown->kind)->parts[TL_PART_PRIVATE];
         tl_row_write(desk->out, part, shown->rows[TL_TRACK_PRIVATE], NULL);
     }
-    write_references(desk, page, bit);
+    if (page->refers & TL_BIT(bit)) {
+        write_references(desk, page, bit);
+    }
 }
 
 // False, with nothing written, if a baseline is no longer kept.
 static bool write_update(tl_desk *desk, const tl_page *page, uint64_t bit) {
-    static const tl_track order[] = {TL_TRACK_MOTION, TL_TRACK_PUBLIC, TL_TRACK_PRIVATE};
-    int tracks = page->owned & TL_BIT(bit) ? 3 : 2;
+    const tl_history *history = &desk->clerk->server->history;
     uint32_t record = page->slots->tag[bit];
     uint64_t known = desk->viewer->first_tick + tl_page_known(page, bit);
-    tl_baseline baselines[TL_TRACKS];
-    for (int i = 0; i < tracks; i++) {
-        baselines[i] = tl_history_baseline(&desk->server->history, record, order[i], known);
+    bool owned = (page->owned & TL_BIT(bit)) != 0;
+    tl_baseline private_row = {0};
+    if (owned) {
+        private_row = tl_history_baseline(history, record, TL_TRACK_PRIVATE, known);
     }
-    const tl_shown *shown = &desk->server->history.shown.items[record];
-    baselines[0].changed &= !shown->led;
-    for (int i = 0; i < tracks; i++) {
-        if (baselines[i].changed && baselines[i].age == 0) {
-            return false;
-        }
+    if (tl_baseline_is_lost(private_row) ||
+        !tl_codes_write_update(&desk->clerk->codes, desk->out, record, known)) {
+        return false;
     }
-    bool steps = baselines[1].changed && baselines[1].act != shown->act;
-    tl_write_op(desk->out, steps ? TL_OP_STEP : TL_OP_UPDATE);
-    for (int i = 0; i < tracks; i++) {
-        if (tl_write_flag(desk->out, baselines[i].changed)) {
-            tl_codes_write_change(&desk->server->codes, desk->out, record, order[i], baselines[i]);
-        }
+    if (owned) {
+        tl_write_track(desk->out, history, record, TL_TRACK_PRIVATE, private_row);
     }
     if ((page->refers & TL_BIT(bit)) &&
         tl_write_flag(desk->out, (page->altered & TL_BIT(bit)) != 0)) {
@@ -52,21 +48,15 @@ static bool write_update(tl_desk *desk, const tl_page *page, uint64_t bit) {
     return true;
 }
 
-static inline void write_entity(tl_desk *desk, const tl_page *page, uint64_t bit) {
+void tl_section_write_entity(tl_desk *desk, const tl_page *page, uint64_t bit) {
     if ((page->fresh & TL_BIT(bit)) || !write_update(desk, page, bit)) {
         write_whole(desk, page, bit);
     }
 }
 
-void tl_section_write_entity(tl_desk *desk, const tl_page *page, uint64_t bit) {
-    write_entity(desk, page, bit);
-}
-
-// Returns those of the slots that it leaves moving. Unless only one is being sent, it stops at the
-// first that overflows the packet, and notes it.
-static uint64_t write_exceptions(tl_desk *desk, const tl_page *page, uint64_t exceptions,
-                                 uint64_t sending) {
-    uint64_t moving = 0;
+// Unless only one is being sent, it stops at the first that overflows the packet, and notes it.
+static void write_exceptions(tl_desk *desk, const tl_page *page, uint64_t exceptions,
+                             uint64_t sending) {
     tl_write_exceptions(desk->out, exceptions);
     TL_EACH_BIT (bit, exceptions) {
         if (!(sending & TL_BIT(bit))) {
@@ -74,66 +64,109 @@ static uint64_t write_exceptions(tl_desk *desk, const tl_page *page, uint64_t ex
         } else if (page->gone & TL_BIT(bit)) {
             tl_write_op(desk->out, TL_OP_LEAVE);
         } else {
-            write_entity(desk, page, bit);
-            const tl_shown *shown = &desk->server->history.shown.items[page->slots->tag[bit]];
-            moving |= (uint64_t)tl_motion_is_moving(&shown->tracker.motion) << bit;
+            tl_section_write_entity(desk, page, bit);
         }
         if (desk->out->bits > desk->end_bit && !tl_is_single(sending)) {
             desk->overflow = TL_BIT(bit);
-            break;
+            return;
         }
     }
-    return moving;
 }
 
-// The hot loop. Looks up the briefs of some slots, and returns those that have one.
+// ---- Briefs: the hot loops
+
+typedef struct briefing {
+    tl_brief briefs[TL_PAGE_SLOTS];
+    size_t count;
+} briefing;
+
+// Looks up the briefs of some slots, and returns those that have one.
 static uint64_t find_briefs(tl_desk *desk, const tl_page *page, uint64_t slots, int age,
-                            tl_brief briefs[TL_PAGE_SLOTS], size_t *count) {
-    const tl_history *history = &desk->server->history;
+                            briefing *found) {
+    const tl_history *history = &desk->clerk->server->history;
     const uint32_t *records = page->slots->tag;
     TL_EACH_BIT (bit, slots & page->owned) {
         if (history->shown.items[records[bit]].origins[TL_TRACK_PRIVATE].tick + (uint64_t)age >
-            desk->server->history.tick) {
+            history->tick) {
             slots &= ~TL_BIT(bit);
         }
     }
     const tl_brief *newest = history->briefs.items;
-    size_t found = 0;
+    size_t count = 0;
     TL_EACH_BIT (bit, slots) {
         tl_brief brief = age == 1 ? newest[records[bit]]
-                                  : tl_codes_brief(&desk->server->codes, records[bit], age);
-        if (brief != 0) {
-            briefs[found++] = brief;
-        } else {
-            slots &= ~TL_BIT(bit);
-        }
+                                  : tl_codes_brief(&desk->clerk->codes, records[bit], age);
+        found->briefs[count] = brief;
+        count += brief != 0;
+        slots ^= (uint64_t)(brief == 0) << bit;
     }
-    *count = found;
+    found->count = count;
     return slots;
 }
 
-static void write_briefs(tl_writer *out, const tl_brief *briefs, size_t count) {
-    uint64_t word = 0;
-    int bits = 0;
-    for (size_t i = 0; i < count; i++) {
-        int length = (uint8_t)briefs[i];
-        if (bits + length > TL_WORD_BITS) {
-            tl_write(out, word, bits);
-            word = 0;
-            bits = 0;
-        }
-        word |= briefs[i] >> 8 << bits;
-        bits += length;
+static void write_briefs(tl_writer *out, const briefing *found) {
+    if (!tl_writer_reserve(out, found->count * TL_WORD_BITS)) {
+        return;
     }
-    tl_write(out, word, bits);
+    tl_pen pen = tl_pen_lower(out);
+    for (size_t i = 0, count = found->count; i < count; i++) {
+        tl_pen_write(&pen, found->briefs[i] >> 8, (uint8_t)found->briefs[i]);
+    }
+    tl_pen_lift(pen, out);
 }
 
 // ---- Sections
 
-tl_mention tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bool with_roster) {
-    const tl_page *page = &desk->viewer->knowledge->pages.items[number];
-    uint32_t stamp = tl_viewer_stamp(desk->viewer, desk->server->history.tick);
-    uint32_t age = stamp - page->stamp;
+// All of a section but its lead.
+static void write_body(tl_desk *desk, const tl_page *page, uint64_t sending, uint64_t roster,
+                       int age) {
+    briefing found;
+    uint64_t plain = sending & roster & ~(page->fresh | page->gone | page->altered);
+    uint64_t steady = find_briefs(desk, page, plain, age, &found);
+    write_exceptions(desk, page, (sending | roster) & ~steady, sending);
+    write_briefs(desk->out, &found);
+}
+
+// A body is the same for all who hold the same entities in the same slots, and have been told as
+// much of them, unless it has something that is one viewer's own. In a crowd, most are.
+static bool is_worth_echoing(const tl_page *page, uint64_t sending) {
+    uint64_t personal = page->owned | page->refers | page->altered | (page->behind & ~page->fresh);
+    return __builtin_popcountll(sending) >= TL_PAGE_SLOTS / 4 && (sending & personal) == 0;
+}
+
+static bool is_same_gist(const tl_gist *a, const tl_gist *b) {
+    return ((a->cast ^ b->cast) | (a->tick ^ b->tick) | (a->ages ^ b->ages) |
+            (a->sending ^ b->sending) | (a->roster ^ b->roster) | (a->fresh ^ b->fresh) |
+            (a->gone ^ b->gone)) == 0;
+}
+
+// One that would overflow is written anew, so that the place where it does is found alike.
+static void echo_body(tl_desk *desk, const tl_page *page, uint64_t sending, uint64_t roster,
+                      int age) {
+    uint32_t known_age = (sending & ~page->fresh) != 0 ? desk->stamp - page->known : 0;
+    tl_gist gist = {page->cast,
+                    desk->header.tick,
+                    (uint64_t)known_age << 32 | (uint32_t)age,
+                    sending,
+                    roster,
+                    page->fresh & sending,
+                    page->gone & sending};
+    tl_writer *out = desk->out;
+    size_t start = out->bits;
+    tl_echo *echo = &desk->clerk->echoes[(gist.cast + known_age) % TL_ECHOES];
+    if (is_same_gist(&echo->gist, &gist) && start + echo->bits <= desk->end_bit) {
+        tl_write_copy(out, out, echo->start, echo->bits);
+        return;
+    }
+    write_body(desk, page, sending, roster, age);
+    if (out->bits <= desk->end_bit && !out->failed) {
+        *echo = (tl_echo){gist, start, out->bits - start};
+    }
+}
+
+void tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bool with_roster) {
+    const tl_page *page = &desk->viewer->knowledge.pages.items[number];
+    uint32_t age = desk->stamp - page->stamp;
     bool usable = with_roster && age <= TL_MOTION_MAX_AGE && desk->header.settled != 0;
     uint64_t roster = usable ? page->roster : 0;
 
@@ -143,30 +176,12 @@ tl_mention tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bo
     if (roster == 0) {
         bool gives_none = desk->sections.basis + (page->roster == 0) > page->message;
         basis = gives_none && with_roster ? desk->sections.basis : 0;
+        age = 0;
     }
     tl_write_section_lead(desk->out, &desk->sections, number, basis);
-
-    tl_brief briefs[TL_PAGE_SLOTS];
-    size_t count = 0;
-    uint64_t plain = sending & roster & ~(page->fresh | page->gone | page->altered);
-    uint64_t steady = find_briefs(desk, page, plain, (int)age, briefs, &count);
-    uint64_t moving = write_exceptions(desk, page, (sending | roster) & ~steady, sending);
-    write_briefs(desk->out, briefs, count);
-    return (tl_mention){desk->header.number, sending, steady | moving, number, stamp};
-}
-
-// What each due slot needs lies far from what the last one did, so all is asked for at once.
-void tl_section_fetch(const tl_desk *desk) {
-    const tl_knowledge *knowledge = desk->viewer->knowledge;
-    for (size_t i = 0; i < knowledge->pages.count; i++) {
-        const tl_page *page = &knowledge->pages.items[i];
-        TL_EACH_BIT (bit, page->due & ~page->roster & ~page->gone) {
-            tl_prefetch_line(&page->slots->at[bit]);
-            tl_prefetch(&desk->server->history.shown.items[page->slots->tag[bit]],
-                        sizeof(tl_shown));
-        }
-        TL_EACH_BIT (bit, page->due & page->roster) {
-            tl_prefetch_line(&desk->server->history.briefs.items[page->slots->tag[bit]]);
-        }
+    if (is_worth_echoing(page, sending)) {
+        echo_body(desk, page, sending, roster, (int)age);
+    } else {
+        write_body(desk, page, sending, roster, (int)age);
     }
 }

@@ -32,7 +32,42 @@ static tl_status take_options(tl_server_options *options, tl_error *error) {
                        "than its most (%u)",
                        LEAST_BUDGET, options->min_budget, options->max_budget);
     }
+    tl_workers *workers = &options->workers;
+    if (workers->count < 0 || workers->count > TL_MAX_WORKERS) {
+        return TL_FAIL(error, TL_RANGE, "a server has at most %d workers, not %d", TL_MAX_WORKERS,
+                       workers->count);
+    }
+    if (workers->count > 1 && workers->run == NULL) {
+        return TL_FAIL(error, TL_INVALID, "%d workers need a function to run them", workers->count);
+    }
+    workers->count = TL_MAX(workers->count, 1);
     return TL_OK;
+}
+
+static bool hire_clerks(tl_server *server) {
+    server->clerks =
+        tl_allocate(server->allocator, (size_t)server->options.workers.count, sizeof(tl_clerk));
+    for (int i = 0; server->clerks != NULL && i < server->options.workers.count; i++) {
+        tl_clerk *clerk = &server->clerks[i];
+        clerk->server = server;
+        clerk->outbox.allocator = server->allocator;
+        clerk->message.allocator = server->allocator;
+        clerk->codes.history = &server->history;
+        clerk->codes.arena.allocator = server->allocator;
+    }
+    return server->clerks != NULL;
+}
+
+static void free_clerk(tl_clerk *clerk) {
+    void *arrays[] = {clerk->parcels.items, clerk->chunks.items,   clerk->within.items,
+                      clerk->stirred.items, clerk->arrivals.items, clerk->departures.items,
+                      clerk->ranking.items, clerk->chosen.items};
+    for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
+        tl_free(clerk->server->allocator, arrays[i]);
+    }
+    tl_codes_free(&clerk->codes);
+    tl_writer_free(&clerk->outbox);
+    tl_writer_free(&clerk->message);
 }
 
 static tl_status set_up(tl_server *server, tl_error *error) {
@@ -41,11 +76,10 @@ static tl_status set_up(tl_server *server, tl_error *error) {
     server->meter = tl_meter_start(TL_METER_SECONDS, tl_history_time(&server->history));
     server->listeners =
         tl_grid_make(server->allocator, TL_MAX_COORDINATE, (int64_t)TL_BIT(world->grid.shift));
-    server->told = tl_told_create(&(tl_told_options){true, *server->allocator}, NULL);
-    if (!room || server->told == NULL) {
+    TL_TRY(take_options(&server->options, error));
+    if (!room || !hire_clerks(server)) {
         return TL_OUT_OF_MEMORY(error);
     }
-    TL_TRY(take_options(&server->options, error));
     return tl_server_write_welcome(server, &server->welcome, error);
 }
 
@@ -66,11 +100,7 @@ tl_server *tl_server_create(tl_world *world, const tl_server_options *options, t
     server->options = options != NULL ? *options : (tl_server_options){0};
     server->circle_test = tl_choose_circle_test(server->options.portable);
     server->depth = 1;
-    server->codes.history = &server->history;
-    server->codes.arena.allocator = world->allocator;
     server->welcome.allocator = world->allocator;
-    server->outbox.allocator = world->allocator;
-    server->message.allocator = world->allocator;
     if (set_up(server, error) != TL_OK) {
         tl_server_destroy(server);
         return NULL;
@@ -83,18 +113,15 @@ void tl_server_destroy(tl_server *server) {
         return;
     }
     tl_sessions_free(server);
-    tl_told_destroy(server->told);
     tl_history_free(&server->history);
-    tl_codes_free(&server->codes);
     tl_atlas_free(server);
     tl_grid_free(&server->listeners);
     tl_writer_free(&server->welcome);
-    tl_writer_free(&server->outbox);
-    tl_writer_free(&server->message);
-    void *arrays[] = {server->ranking.items, server->chosen.items,  server->round.items,
-                      server->parcels.items, server->chunks.items,  server->watch_of.items,
-                      server->ruled.items,   server->beacons.items, server->departures.items,
-                      server->arrivals.items};
+    for (int i = 0; server->clerks != NULL && i < server->options.workers.count; i++) {
+        free_clerk(&server->clerks[i]);
+    }
+    void *arrays[] = {server->clerks, server->round.items, server->ruled.items,
+                      server->beacons.items};
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(server->allocator, arrays[i]);
     }
@@ -121,36 +148,44 @@ static int depth_needed(const tl_server *server, const tl_viewer *viewer) {
     return (int)TL_MIN(depth, (uint64_t)TL_MOTION_MAX_AGE);
 }
 
-static tl_status look(tl_server *server, tl_viewer *viewer, tl_error *error) {
+static tl_status look(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
+    const tl_server *server = clerk->server;
     uint64_t tick = server->world->tick;
-    tl_flight_settle(&viewer->flight, tick, tl_knowledge_take_fate, viewer->knowledge);
+    if (tick - viewer->first_tick >= UINT32_MAX) {
+        return TL_FAIL(error, TL_FULL, "a session lasts at most 2^32 ticks");
+    }
+    tl_flight_settle(&viewer->flight, tick, tl_knowledge_take_fate, &viewer->knowledge);
     tl_budget_tick(&viewer->budget, &viewer->flight, tick, tl_server_tick_rate(server));
-    server->depth = TL_MAX(server->depth, depth_needed(server, viewer));
-    TL_TRY(tl_interest_update(server, viewer, error));
-    TL_TRY(tl_atlas_post(server, viewer, error));
-    TL_TRY(tl_post_shared(server, viewer, error));
-    return tl_post_status(server, viewer, error);
+    clerk->depth = TL_MAX(clerk->depth, depth_needed(server, viewer));
+    TL_TRY(tl_interest_update(clerk, viewer, error));
+    TL_TRY(tl_atlas_post(clerk, viewer, error));
+    TL_TRY(tl_post_shared(clerk, viewer, error));
+    return tl_post_status(clerk, viewer, error);
 }
 
-static tl_status look_and_tell(tl_server *server, tl_viewer *viewer, tl_error *error) {
-    TL_TRY(look(server, viewer, error));
-    return tl_frame_write(server, viewer, error);
+static tl_status look_and_tell(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
+    TL_TRY(look(clerk, viewer, error));
+    return tl_frame_write(clerk, viewer, error);
 }
 
-static tl_status give_up(tl_server *server, tl_viewer *viewer, tl_error *error) {
-    (void)server;
+static tl_status give_up(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
+    (void)clerk;
     (void)viewer;
     return TL_OUT_OF_MEMORY(error);
 }
 
 static bool replicate(tl_server *server) {
+    const tl_workers *workers = &server->options.workers;
     tl_atlas_update(server);
-    if (!tl_history_advance(&server->history, server->depth) || !tl_showings_gather(server)) {
+    bool room =
+        tl_history_advance(&server->history, server->depth, workers) && tl_showings_gather(server);
+    for (int i = 0; room && i < workers->count; i++) {
+        room = tl_codes_begin_tick(&server->clerks[i].codes);
+    }
+    if (!room) {
         return false;
     }
-    server->depth = TL_MAX(server->depth - 1, 1);
-    tl_codes_clear(&server->codes);
-    tl_interest_apply_notices(server);
+    tl_slots_sort_notices(server);
 
     // Events and results need every viewer's interest first. Else one pass over memory is enough.
     bool looks_first = tl_post_names_entities(server);
@@ -164,14 +199,34 @@ static bool replicate(tl_server *server) {
     return true;
 }
 
+static void empty_outboxes(tl_server *server) {
+    for (int i = 0; i < server->options.workers.count; i++) {
+        tl_writer_clear(&server->clerks[i].outbox);
+        server->clerks[i].parcels.count = 0;
+        server->clerks[i].depth = 1;
+    }
+    server->next_clerk = 0;
+    server->next_parcel = 0;
+    server->next_dropped = 0;
+}
+
+static void take_stock(tl_server *server) {
+    tl_rate sent = {0};
+    server->depth--;
+    for (int i = 0; i < server->options.workers.count; i++) {
+        const tl_clerk *clerk = &server->clerks[i];
+        server->depth = TL_MAX(server->depth, clerk->depth);
+        sent.bytes += (double)clerk->outbox.bits / 8;
+        sent.messages += (double)clerk->parcels.count;
+    }
+    tl_meter_add(&server->meter, tl_history_time(&server->history), sent.bytes, sent.messages);
+}
+
 tl_status tl_server_tick(tl_server *server, tl_error *error) {
     if (server->world->in_rule) {
         return TL_FAIL(error, TL_REFUSED, "a rule cannot step its own world");
     }
-    tl_writer_clear(&server->outbox);
-    server->parcels.count = 0;
-    server->next_parcel = 0;
-    server->next_dropped = 0;
+    empty_outboxes(server);
     server->short_of_memory = false;
     tl_sessions_turn_over(server);
     tl_round_plan(server);
@@ -182,8 +237,7 @@ tl_status tl_server_tick(tl_server *server, tl_error *error) {
         tl_round_make(server, give_up);
     }
     tl_world_clear_changes(server->world);
-    tl_meter_add(&server->meter, tl_history_time(&server->history), (double)server->outbox.bits / 8,
-                 (double)server->parcels.count);
+    take_stock(server);
     return server->short_of_memory ? TL_OUT_OF_MEMORY(error) : TL_OK;
 }
 
@@ -198,17 +252,28 @@ static tl_bytes farewell_of(tl_viewer *viewer) {
     return (tl_bytes){viewer->farewell, size};
 }
 
-bool tl_server_next_output(tl_server *server, tl_output *output) {
-    while (server->next_parcel < server->parcels.count) {
-        const tl_parcel *parcel = &server->parcels.items[server->next_parcel++];
-        const tl_viewer *viewer = parcel->viewer;
-        if (viewer->stage == TL_STAGE_PLAYING && !viewer->suspended) {
-            tl_bytes packet = {server->outbox.data + parcel->letter.start, parcel->letter.size};
-            *output = (tl_output){viewer->id, viewer->options.user, .packet = packet};
-            return true;
+static bool next_packet(tl_server *server, tl_output *output) {
+    for (; server->next_clerk < server->options.workers.count; server->next_clerk++) {
+        const tl_clerk *clerk = &server->clerks[server->next_clerk];
+        while (server->next_parcel < clerk->parcels.count) {
+            const tl_parcel *parcel = &clerk->parcels.items[server->next_parcel++];
+            if (!server->restless || tl_server_viewer(server, parcel->connection) != NULL) {
+                tl_bytes packet = {clerk->outbox.data + parcel->letter.start, parcel->letter.size};
+                *output = (tl_output){parcel->connection, parcel->user, .packet = packet};
+                return true;
+            }
         }
+        server->next_parcel = 0;
     }
-    for (; server->next_dropped < server->viewers.count; server->next_dropped++) {
+    return false;
+}
+
+bool tl_server_next_output(tl_server *server, tl_output *output) {
+    if (next_packet(server, output)) {
+        return true;
+    }
+    for (; server->restless && server->next_dropped < server->viewers.count;
+         server->next_dropped++) {
         tl_viewer *viewer = server->viewers.items[server->next_dropped];
         if (viewer->stage == TL_STAGE_DROPPED) {
             viewer->stage = TL_STAGE_PARTED;

@@ -6,14 +6,16 @@
 //   server.c    the world's step
 //   history.c   what changed, once for all viewers
 //   showings.c  which entities are not seen by distance alone, likewise
-//   round.c     each viewer in turn, for those below
-//   interest.c  who sees it
+//   round.c     each viewer in turn, on any worker, for those below
+//   interest.c  which seats it sees
+//   slots.c     who has therefore entered or left
 //   atlas.c     shared tiles, into each viewer's channel
 //   post.c      events and answers, likewise
 //   freight.c   entities too large for a packet, likewise
 //   priority.c  what goes first, when the budget is short
 //   frame.c     packets, of messages and sections
 //   section.c   a page of slots, from the shared codes
+//   digest.c    what the client should then hold
 #ifndef TL_SYNC_SERVER_H
 #define TL_SYNC_SERVER_H
 
@@ -22,6 +24,7 @@
 #include "link/greeting.h"
 #include "sync/atlas.h"
 #include "sync/codes.h"
+#include "sync/gaze.h"
 #include "sync/knowledge.h"
 
 #include <tellus/server.h>
@@ -35,17 +38,12 @@ typedef enum tl_stage {
     TL_STAGE_ENDED,
 } tl_stage;
 
-// A chunk of the grid in which a viewer sees something.
-typedef struct tl_watch {
-    uint64_t seen;    // seats
-    uint64_t staying; // those of them that the scan in hand has found again
-    uint32_t chunk;
-} tl_watch;
-
-// The slot of each seat of a watch that is seen. Most are not read on most ticks.
-typedef struct tl_seating {
-    uint32_t slots[TL_SEATS];
-} tl_seating;
+// An entity that has left a view, and whose slot the client is not yet known to have emptied.
+typedef struct tl_leaver {
+    tl_entity id;
+    uint32_t slot;
+    uint32_t stamp;
+} tl_leaver;
 
 // What a client may still send before it counts as flooding.
 typedef struct tl_allowance {
@@ -78,44 +76,44 @@ typedef struct tl_timing {
     uint64_t marked_until;  // a tick
 } tl_timing;
 
+// In order of use: by every packet that arrives, by every tick, and by few.
 typedef struct tl_viewer {
     tl_connection id;
-    tl_connection_options options;
     tl_stage stage;
+    bool suspended; // it has no transport
+    bool stalled;   // a command waits in the channel, for its tick or for room in the world
+    tl_allowance allowance;
+    tl_flight flight;
+    tl_channel channel;
+
+    tl_connection_options options;
     tl_player player;
     uint64_t first_tick; // its knowledge is stamped in ticks since this one
 
     // Interest.
-    tl_knowledge *knowledge;
-    TL_ARRAY(tl_watch) watches;
-    TL_ARRAY(tl_seating) seatings; // one for each watch
-    bool has_eye;
+    tl_knowledge knowledge;
+    tl_gaze gaze;
+    TL_ARRAY(tl_leaver) leavers; // by id
     tl_spot eye;
+    bool has_eye;
+    bool rewired;     // since references were last worked out, some may have changed
+    bool recheck_all; // too many to tell which
     int64_t radius;
     tl_entity avatar;
-    bool rewired;          // since references were last worked out, some may have changed
-    bool recheck_all;      // too many to tell which
-    size_t links_followed; // in finding them
-    uint32_t ear;          // its seat in the server's grid of listeners, or TL_ABSENT
+    uint32_t notices; // a list of this tick's
 
     // As the client was last told them.
     tl_entity last_avatar;
     uint32_t avatar_slot;
     uint32_t plane;
-    tl_charted charted;
+    uint32_t sharings; // the world's
 
-    // The link.
-    bool adopted;   // it only holds a player's place, and is told nothing
-    bool suspended; // it has no transport
+    // Frames.
     bool owes_admission;
-    bool stalled;         // a command waits in the channel, for its tick or for room in the world
     bool renewing;        // sections of a later schema have yet to start
     bool may_mismatch;    // it has been sent a digest since its view was last sent afresh
     uint64_t welcome_end; // in the channel; sections wait until the client has that much
     uint64_t next_digest;
-    uint32_t sharings; // the world's, as it was last told
-    tl_timing timing;
-    tl_flight flight;
     tl_budget budget;
 
     // Bytes that a unit of news has cost, in frames that held it all and in those that did not.
@@ -123,15 +121,19 @@ typedef struct tl_viewer {
     uint32_t ticks_short;           // on end
     TL_ARRAY(tl_urgency) urgencies; // by slot; empty unless it is short
     TL_ARRAY(tl_shipment) freight;  // in order
-    size_t shipped;                 // of those
-    tl_channel channel;
+    tl_timing timing;
 
-    // What most ticks do not read.
-    tl_allowance allowance;
+    size_t shipped;        // of the freight
+    size_t links_followed; // in finding what is rewired
+    uint32_t ear;          // its seat in the server's grid of listeners, or TL_ABSENT
+    tl_charted charted;
+    tl_pool pool;                  // of its knowledge
     uint32_t welcomes_unconfirmed; // while there are any, its commands are of an earlier schema
     uint32_t last_command;
     uint64_t suspended_at;
-    bool named; // by the caller
+    bool adopted; // it only holds a player's place, and is told nothing
+    bool named;   // by the caller
+    bool faulted; // in the round in hand
     tl_greeting greeting;
     tl_admission admission;
     tl_error reason;  // for which it was dropped
@@ -140,13 +142,18 @@ typedef struct tl_viewer {
     uint8_t farewell[TL_MAX_FAREWELL];
 } tl_viewer;
 
-// An entity that has taken a seat within a viewer's sight.
+// An entity that has taken a seat within a viewer's sight, or is no longer seen in one.
 typedef struct tl_arrival {
     tl_entity id;
     uint32_t record;
-    uint32_t seat;
+    uint32_t place;
     bool inner; // within the radius itself, not just its margin
 } tl_arrival;
+
+typedef struct tl_departure {
+    tl_entity id;
+    uint32_t slot;
+} tl_departure;
 
 // The seats of a chunk whose entities had a rule of showing on a tick.
 typedef struct tl_ruled_seats {
@@ -159,11 +166,62 @@ typedef struct tl_visit {
     tl_viewer *viewer;
 } tl_visit;
 
-// A packet in the outbox.
+// A packet in an outbox.
 typedef struct tl_parcel {
-    const tl_viewer *viewer;
+    tl_connection connection;
+    void *user;
     tl_letter letter;
 } tl_parcel;
+
+// All that the body of a section depends on, if nothing in it is one viewer's own.
+typedef struct tl_gist {
+    uint64_t cast;
+    uint64_t tick;
+    uint64_t ages; // of what is known, and of the roster
+    uint64_t sending, roster, fresh, gone;
+} tl_gist;
+
+// Such a body, where it lies in the outbox.
+typedef struct tl_echo {
+    tl_gist gist;
+    size_t start;
+    size_t bits;
+} tl_echo;
+
+typedef struct tl_page_digest {
+    uint64_t cast;
+    uint64_t tick;
+    uint64_t page;
+    uint64_t sum;
+} tl_page_digest;
+
+enum {
+    TL_ECHOES = 256
+};
+
+// What one worker serves viewers with. In a round it writes only to this and to the viewer in hand.
+typedef struct tl_clerk {
+    const tl_server *server;
+    tl_writer outbox;
+    TL_ARRAY(tl_parcel) parcels;
+    int depth;   // of the history, as its viewers' links ask for it
+    bool faults; // in the round in hand
+
+    // Scratch.
+    tl_indices chunks;
+    TL_ARRAY(tl_within) within; // by watch
+    tl_indices stirred;         // watches
+    TL_ARRAY(tl_arrival) arrivals;
+    TL_ARRAY(tl_departure) departures;
+    TL_ARRAY(uint64_t) ranking;
+    TL_ARRAY(uint64_t) chosen; // by page
+    tl_writer message;
+
+    // Work that the next viewer may be spared.
+    tl_codes codes;
+    tl_echo echoes[TL_ECHOES];
+    tl_page_digest digests[64];
+} tl_clerk;
 
 struct tl_server {
     tl_world *world;
@@ -180,12 +238,12 @@ struct tl_server {
     tl_connection last_connection;
     uint32_t open_connections;
 
+    bool restless;        // some viewer may be doing other than just play
     bool short_of_memory; // on this tick
 
-    tl_told *told;
     tl_history history;
-    int depth; // of the history, as the links last asked for it
-    tl_codes codes;
+    int depth;               // of the history, as the links last asked for it
+    uint32_t common_notices; // a list of those for everyone
     tl_grid listeners;
     tl_atlas atlas;
 
@@ -193,20 +251,11 @@ struct tl_server {
     TL_ARRAY(tl_ruled_seats) ruled; // by chunk
     TL_ARRAY(tl_entity) beacons;    // those whose rule for everyone is TL_SHOW_ALWAYS
 
-    tl_writer outbox;
-    TL_ARRAY(tl_parcel) parcels;
+    tl_clerk *clerks; // one for each worker; the first also serves between rounds
+    int next_clerk;   // for output
     size_t next_parcel;
     size_t next_dropped;
     tl_meter meter;
-
-    // Scratch.
-    tl_indices chunks;
-    tl_indices watch_of; // by chunk: one more than the watch of the viewer in hand, or 0
-    tl_indices departures;
-    TL_ARRAY(tl_arrival) arrivals;
-    TL_ARRAY(uint64_t) ranking;
-    TL_ARRAY(uint64_t) chosen; // by page
-    tl_writer message;
 };
 
 static inline uint32_t tl_viewer_stamp(const tl_viewer *viewer, uint64_t tick) {
@@ -254,7 +303,7 @@ bool tl_timing_mark(const tl_server *server, tl_viewer *viewer, tl_trailer *trai
 
 // A round runs a step for each player, and drops those for whom it fails. It must have been planned
 // on this tick, after the leaves.
-typedef tl_status tl_viewer_step(tl_server *server, tl_viewer *viewer, tl_error *error);
+typedef tl_status tl_viewer_step(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
 void tl_round_plan(tl_server *server);
 void tl_round_make(tl_server *server, tl_viewer_step *step);
 
@@ -265,18 +314,43 @@ bool tl_showings_gather(tl_server *server);
 uint64_t tl_showings_by_distance(const tl_server *server, const tl_viewer *viewer, uint32_t chunk,
                                  uint64_t seats);
 
-// Interest. Notices are applied first; then each viewer is brought up to date, on every tick.
-void tl_interest_apply_notices(tl_server *server);
-tl_status tl_interest_update(tl_server *server, tl_viewer *viewer, tl_error *error);
+// Interest. Notices are sorted first; then each viewer is brought up to date, on every tick. That
+// lists its arrivals and departures, and has them settled.
+void tl_slots_sort_notices(tl_server *server);
+tl_status tl_interest_update(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
+tl_status tl_slots_settle(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
+
+// From then until the world next changes: the slot that an entity holds, or TL_NO_SLOT; and for
+// one that holds none, its leaving, or NULL.
+uint32_t tl_viewer_slot_of(const tl_server *server, const tl_viewer *viewer, tl_entity entity);
+const tl_leaver *tl_viewer_leaver(const tl_viewer *viewer, tl_entity entity);
+
+// Passes on to its slot any news of one of a chunk's seats.
+static inline void tl_viewer_take_news(tl_viewer *viewer, uint32_t slot, const tl_chunk_news *news,
+                                       uint64_t bit) {
+    tl_page *page = tl_page_of(&viewer->knowledge, slot);
+    page->due |= (news->changed >> bit & 1) << slot % TL_PAGE_SLOTS;
+    page->moving ^= (news->toggled >> bit & 1) << slot % TL_PAGE_SLOTS;
+    if (news->rewired >> bit & 1) {
+        page->recheck |= tl_slot_bit(slot);
+        viewer->rewired = true;
+    }
+}
 
 // References. Notice is taken of each entity that enters or leaves a view, and before a frame those
 // that may have changed are worked out anew.
 void tl_references_notice(const tl_server *server, tl_viewer *viewer, tl_entity target);
-tl_status tl_references_update(tl_server *server, tl_viewer *viewer, tl_error *error);
+tl_status tl_references_update(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
 
 // Names entities by their slots in a viewer's knowledge; if so asked, also those that left it on
 // this tick.
-tl_naming tl_slot_naming(tl_viewer *viewer, bool with_parting);
+typedef struct tl_namer {
+    const tl_server *server;
+    tl_viewer *viewer;
+    bool with_parting;
+} tl_namer;
+
+tl_naming tl_slot_naming(tl_namer *namer);
 
 // Renewal, after a migration. If it fails, the server is as it was.
 tl_status tl_server_write_welcome(const tl_server *server, tl_writer *welcome, tl_error *error);
@@ -284,8 +358,8 @@ tl_status tl_server_renew(tl_server *server, tl_error *error);
 
 // Posting.
 tl_status tl_post_welcome(tl_server *server, tl_viewer *viewer, tl_error *error);
-tl_status tl_post_status(tl_server *server, tl_viewer *viewer, tl_error *error);
-tl_status tl_post_shared(tl_server *server, tl_viewer *viewer, tl_error *error);
+tl_status tl_post_status(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
+tl_status tl_post_shared(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
 bool tl_post_names_entities(const tl_server *server); // or may, in this tick's mail
 tl_status tl_post_mail(tl_server *server, tl_error *error);
 
@@ -295,7 +369,7 @@ tl_status tl_post_written(const tl_server *server, tl_viewer *viewer, const tl_w
 // Freight. A slot is set aside when it proves too large, and shipped on a later tick in its turn.
 // False when memory runs out.
 bool tl_freight_set_aside(const tl_server *server, tl_viewer *viewer, uint32_t slot);
-tl_status tl_freight_run(tl_server *server, tl_viewer *viewer, tl_error *error);
+tl_status tl_freight_run(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
 
 // Priority. What is due is reckoned in units, each about an entity's update.
 typedef struct tl_choice {
@@ -306,9 +380,9 @@ typedef struct tl_choice {
 
 // Chooses about as much as `bytes` will carry, or all if `stretch` will. False when memory runs
 // out.
-bool tl_priority_choose(tl_server *server, tl_viewer *viewer, double bytes, double stretch,
+bool tl_priority_choose(tl_clerk *clerk, tl_viewer *viewer, double bytes, double stretch,
                         tl_choice *choice);
-void tl_priority_spend(tl_viewer *viewer, uint32_t page, uint64_t slots); // once they are sent
+void tl_priority_spend(tl_viewer *viewer, uint32_t page, uint64_t slots); // once sent, if short
 void tl_priority_learn(tl_viewer *viewer, const tl_choice *choice, size_t bytes);
 
 static inline bool tl_is_single(uint64_t slots) {
@@ -321,21 +395,23 @@ static inline uint64_t tl_page_sendable(const tl_page *page) {
 
 // Where one viewer's sections are being written. The first three members are enough for an entity.
 typedef struct tl_desk {
-    tl_server *server;
+    tl_clerk *clerk;
     tl_viewer *viewer;
     tl_writer *out;
+    uint32_t stamp;
     tl_header header;
     tl_sections sections;
     size_t end_bit;
     uint64_t overflow; // the slot at which the last section was given up, or 0
 } tl_desk;
 
-void tl_section_fetch(const tl_desk *desk); // what the due slots will need
 void tl_section_write_entity(tl_desk *desk, const tl_page *page, uint64_t bit);
 
 // Tells some slots of a page. With several, it may stop at the first that overflows the packet.
-tl_mention tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bool with_roster);
+void tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bool with_roster);
 
-tl_status tl_frame_write(tl_server *server, tl_viewer *viewer, tl_error *error);
+uint64_t tl_viewer_digest(tl_clerk *clerk, const tl_viewer *viewer);
+
+tl_status tl_frame_write(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
 
 #endif

@@ -55,11 +55,13 @@ static void remove_viewer(tl_server *server, uint32_t index) {
     if (viewer->ear != TL_ABSENT) {
         tl_grid_remove(&server->listeners, viewer->ear);
     }
-    tl_told_forget(server->told, viewer->knowledge->viewer);
+    tl_knowledge_free(&viewer->knowledge);
+    tl_pool_free(&viewer->pool);
+    tl_gaze_free(&viewer->gaze, server->allocator);
     tl_flight_free(&viewer->flight);
     tl_channel_free(&viewer->channel);
-    void *blocks[] = {viewer->watches.items, viewer->seatings.items, viewer->urgencies.items,
-                      viewer->freight.items, viewer};
+    void *blocks[] = {viewer->leavers.items, viewer->urgencies.items, viewer->freight.items,
+                      viewer};
     for (size_t i = 0; i < TL_COUNT_OF(blocks); i++) {
         tl_free(server->allocator, blocks[i]);
     }
@@ -104,6 +106,8 @@ static void start_viewer(const tl_server *server, tl_viewer *viewer,
         memcpy(viewer->greeting.name, options.name, strlen(options.name) + 1);
     }
     viewer->first_tick = tick;
+    viewer->pool.allocator = *server->allocator;
+    viewer->knowledge.pool = &viewer->pool;
     viewer->ear = TL_ABSENT;
     viewer->avatar_slot = TL_NO_SLOT;
     viewer->plane = TL_ABSENT;
@@ -124,20 +128,17 @@ static tl_status add_viewer(tl_server *server, tl_connection_options options, tl
     tl_connection id = server->last_connection + 1;
     size_t index = server->viewers.count;
     tl_viewer *viewer = tl_allocate(allocator, 1, sizeof *viewer);
-    tl_knowledge *knowledge = tl_told_knowledge(server->told, id);
-    if (viewer == NULL || knowledge == NULL ||
-        !TL_RESERVE(allocator, &server->viewers, index + 1) ||
+    if (viewer == NULL || !TL_RESERVE(allocator, &server->viewers, index + 1) ||
         !TL_RESERVE(allocator, &server->round, index + 1) ||
         !tl_table_set(&server->by_connection, allocator, id, (uint32_t)index)) {
-        tl_told_forget(server->told, id);
         tl_free(allocator, viewer);
         return TL_OUT_OF_MEMORY(error);
     }
     viewer->id = id;
-    viewer->knowledge = knowledge;
     start_viewer(server, viewer, options);
     server->viewers.items[server->viewers.count++] = viewer;
     server->round_is_stale = true;
+    server->restless = true;
     server->last_connection = id;
     server->open_connections++;
     return TL_OK;
@@ -181,6 +182,7 @@ tl_status tl_server_adopt(tl_server *server, tl_error *error) {
 // One that is suspended has no connection of which to tell.
 static void close_viewer(tl_server *server, tl_viewer *viewer, tl_stage stage) {
     server->open_connections -= viewer->stage <= TL_STAGE_PLAYING;
+    server->restless = true;
     viewer->stage = viewer->suspended ? TL_STAGE_ENDED : stage;
 }
 
@@ -196,6 +198,7 @@ void tl_server_suspend(tl_server *server, tl_connection connection) {
     if (viewer == NULL || viewer->stage != TL_STAGE_PLAYING || viewer->options.account == 0) {
         tl_server_disconnect(server, connection);
     } else if (!viewer->suspended) {
+        server->restless = true;
         viewer->suspended = true;
         viewer->suspended_at = server->world->tick;
     }
@@ -302,9 +305,9 @@ static bool resume(tl_server *server, tl_viewer *viewer, tl_viewer *newcomer) {
     viewer->owes_admission = true;
     viewer->budget = newcomer->budget;
     viewer->flight.window = newcomer->flight.window;
-    tl_flight_resume(&viewer->flight, tl_knowledge_take_fate, viewer->knowledge);
+    tl_flight_resume(&viewer->flight, tl_knowledge_take_fate, &viewer->knowledge);
     if (viewer->options.reliable) {
-        tl_knowledge_renew_all(viewer->knowledge);
+        tl_knowledge_renew_all(&viewer->knowledge);
         viewer->renewing |= viewer->channel.sent < viewer->welcome_end;
         viewer->avatar_slot = TL_NO_SLOT;
     }
@@ -398,14 +401,15 @@ static tl_status keep_up(tl_server *server, tl_viewer *viewer, tl_error *error) 
     if (viewer->stage == TL_STAGE_ACCEPTED && age >= GREETING_SECONDS * rate) {
         return TL_FAIL(error, TL_STALE, "no greeting within %d seconds", GREETING_SECONDS);
     }
-    if (age >= UINT32_MAX) {
-        return TL_FAIL(error, TL_FULL, "a session lasts at most 2^32 ticks");
-    }
     return viewer->stalled ? tl_inbox_take_messages(server, viewer, error) : TL_OK;
 }
 
 void tl_sessions_turn_over(tl_server *server) {
+    if (!server->restless) {
+        return;
+    }
     run_leaves(server);
+    server->restless = false;
     for (uint32_t i = 0; i < server->viewers.count; i++) {
         tl_viewer *viewer = server->viewers.items[i];
         if (viewer->stage == TL_STAGE_GREETED) {
@@ -413,5 +417,6 @@ void tl_sessions_turn_over(tl_server *server) {
         } else if (viewer->stage <= TL_STAGE_PLAYING) {
             tl_server_judge(server, viewer, keep_up(server, viewer, &viewer->reason));
         }
+        server->restless |= viewer->stage != TL_STAGE_PLAYING || viewer->suspended;
     }
 }

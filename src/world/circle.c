@@ -5,7 +5,7 @@
 static tl_within test_portable(const tl_chunk *chunk, const tl_circles *circles) {
     tl_within within = {0};
     TL_EACH_BIT (bit, chunk->occupied) {
-        int64_t squared = tl_distance_squared(circles, chunk->x[bit], chunk->y[bit]);
+        int64_t squared = tl_seat_distance_squared(circles, chunk, bit);
         within.inner |= (uint64_t)(squared <= circles->inner * circles->inner) << bit;
         within.outer |= (uint64_t)(squared <= circles->outer * circles->outer) << bit;
     }
@@ -17,8 +17,8 @@ static tl_within test_portable(const tl_chunk *chunk, const tl_circles *circles)
 
 #define AVX2 __attribute__((target("avx2")))
 
-AVX2 static inline __m256i offsets(const int32_t *coordinates, __m256i centre) {
-    return _mm256_sub_epi32(_mm256_loadu_si256((const __m256i *)coordinates), centre);
+AVX2 static inline __m256i load(const uint32_t *words) {
+    return _mm256_loadu_si256((const __m256i *)words);
 }
 
 // The squared lengths of the even lanes, in 64 bits each.
@@ -40,8 +40,12 @@ AVX2 static tl_within test_far(const tl_chunk *chunk, const tl_circles *circles)
     __m256i outer = _mm256_set1_epi64x(circles->outer * circles->outer);
     tl_within outside = {0};
     for (int seat = 0, end = tl_bit_width(chunk->occupied); seat < end; seat += 8) {
-        __m256i dx = offsets(chunk->x + seat, x);
-        __m256i dy = offsets(chunk->y + seat, y);
+        __m256i low = load(chunk->low + seat);
+        __m256i high = load(chunk->high + seat);
+        __m256i dx =
+            _mm256_sub_epi32(_mm256_blend_epi16(low, _mm256_slli_epi32(high, 16), 0xAA), x);
+        __m256i dy =
+            _mm256_sub_epi32(_mm256_blend_epi16(_mm256_srli_epi32(low, 16), high, 0xAA), y);
         __m256i even = even_squares(dx, dy);
         __m256i odd = even_squares(_mm256_srli_epi64(dx, 32), _mm256_srli_epi64(dy, 32));
         outside.inner |= beyond(even, odd, inner) << seat;
@@ -50,37 +54,40 @@ AVX2 static tl_within test_far(const tl_chunk *chunk, const tl_circles *circles)
     return (tl_within){chunk->occupied & ~outside.inner, chunk->occupied & ~outside.outer};
 }
 
-AVX2 static inline uint64_t above(__m256i squares, __m256i limit) {
-    return (uint64_t)_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(squares, limit)));
+// A bit for each of 32 squares that is above the limit. Packing shuffles them, in fours.
+AVX2 static inline uint64_t above(const __m256i squares[4], __m256i limit) {
+    __m256i first = _mm256_packs_epi32(_mm256_cmpgt_epi32(squares[0], limit),
+                                       _mm256_cmpgt_epi32(squares[1], limit));
+    __m256i second = _mm256_packs_epi32(_mm256_cmpgt_epi32(squares[2], limit),
+                                        _mm256_cmpgt_epi32(squares[3], limit));
+    __m256i bytes = _mm256_permutevar8x32_epi32(_mm256_packs_epi16(first, second),
+                                                _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    return (uint32_t)_mm256_movemask_epi8(bytes);
 }
 
-// Within 16 bits one instruction squares and adds, and what is further off saturates to beyond.
+AVX2 static inline uint64_t not_above(const __m256i squares[8], int64_t radius) {
+    __m256i limit = _mm256_set1_epi32((int32_t)(radius * radius));
+    return ~(above(squares, limit) | above(squares + 4, limit) << 32);
+}
+
+// The low halves give the whole of each offset, and one instruction squares and adds two.
 AVX2 static tl_within test_near(const tl_chunk *chunk, const tl_circles *circles) {
-    __m256i x = _mm256_set1_epi32(circles->x);
-    __m256i y = _mm256_set1_epi32(circles->y);
-    __m256i inner = _mm256_set1_epi32((int32_t)(circles->inner * circles->inner));
-    __m256i outer = _mm256_set1_epi32((int32_t)(circles->outer * circles->outer));
-    __m256i lowest = _mm256_set1_epi16(-INT16_MAX);
-    tl_within outside = {0};
-#pragma GCC unroll 4
-    for (int seat = 0; seat < TL_SEATS; seat += 16) {
-        __m256i dx =
-            _mm256_packs_epi32(offsets(chunk->x + seat, x), offsets(chunk->x + seat + 8, x));
-        __m256i dy =
-            _mm256_packs_epi32(offsets(chunk->y + seat, y), offsets(chunk->y + seat + 8, y));
-        __m256i first = _mm256_max_epi16(_mm256_unpacklo_epi16(dx, dy), lowest);
-        __m256i second = _mm256_max_epi16(_mm256_unpackhi_epi16(dx, dy), lowest);
-        first = _mm256_madd_epi16(first, first);
-        second = _mm256_madd_epi16(second, second);
-        outside.inner |= (above(first, inner) | above(second, inner) << 8) << seat;
-        outside.outer |= (above(first, outer) | above(second, outer) << 8) << seat;
+    __m256i centre = _mm256_set1_epi32((int32_t)tl_low_halves(circles->x, circles->y));
+    __m256i squares[TL_SEATS / 8];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TL_SEATS / 8; i++) {
+        __m256i offsets = _mm256_sub_epi16(centre, load(chunk->low + 8 * i));
+        squares[i] = _mm256_madd_epi16(offsets, offsets);
     }
-    return (tl_within){chunk->occupied & ~outside.inner, chunk->occupied & ~outside.outer};
+    uint64_t inner = chunk->occupied & not_above(squares, circles->inner);
+    if (circles->outer == circles->inner) {
+        return (tl_within){inner, inner};
+    }
+    return (tl_within){inner, chunk->occupied & not_above(squares, circles->outer)};
 }
 
 AVX2 static tl_within test_avx2(const tl_chunk *chunk, const tl_circles *circles) {
-    bool near = circles->outer < INT16_MAX && chunk->occupied >> 24 != 0;
-    return near ? test_near(chunk, circles) : test_far(chunk, circles);
+    return circles->narrow ? test_near(chunk, circles) : test_far(chunk, circles);
 }
 
 tl_circle_test *tl_choose_circle_test(bool portable) {

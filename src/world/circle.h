@@ -11,6 +11,7 @@
 typedef struct tl_circles {
     int32_t x, y;
     int64_t inner, outer; // radii
+    bool narrow;          // whatever is tested lies within 15 bits of the centre, on each axis
 } tl_circles;
 
 typedef struct tl_within {
@@ -28,9 +29,17 @@ static inline int64_t tl_distance_squared(const tl_circles *circles, int32_t x, 
     return dx * dx + dy * dy;
 }
 
-static inline tl_box tl_circles_box(const tl_circles *circles) {
-    return (tl_box){circles->x - circles->outer, circles->y - circles->outer,
-                    circles->x + circles->outer, circles->y + circles->outer};
+static inline int64_t tl_seat_distance_squared(const tl_circles *circles, const tl_chunk *chunk,
+                                               uint64_t bit) {
+    return tl_distance_squared(circles, tl_chunk_x(chunk, bit), tl_chunk_y(chunk, bit));
+}
+
+// Gives the cells that the circles reach into, and readies them for testing only those.
+static inline tl_block tl_circles_block(tl_circles *circles, const tl_grid *grid, uint32_t plane) {
+    tl_box box = {circles->x - circles->outer, circles->y - circles->outer,
+                  circles->x + circles->outer, circles->y + circles->outer};
+    circles->narrow = circles->outer + ((int64_t)1 << grid->shift) <= INT16_MAX;
+    return tl_grid_block(grid, plane, box);
 }
 
 #endif

@@ -61,6 +61,13 @@ static void unlink_chunk(tl_grid *grid, uint32_t number) {
     }
 }
 
+static void note_recut(tl_grid *grid, uint64_t cell) {
+    if (grid->recuts < TL_RECUTS_LISTED) {
+        grid->recut[grid->recuts] = cell;
+    }
+    grid->recuts++;
+}
+
 static uint32_t add_chunk(tl_grid *grid, uint64_t cell) {
     if (!tl_table_reserve(&grid->cells, grid->allocator, (size_t)grid->cells.count + 1)) {
         return TL_ABSENT;
@@ -78,6 +85,7 @@ static uint32_t add_chunk(tl_grid *grid, uint64_t cell) {
     }
     grid->links.items[number].cell = cell;
     link_first(grid, number);
+    note_recut(grid, cell);
     return number;
 }
 
@@ -101,8 +109,7 @@ uint32_t tl_grid_insert(tl_grid *grid, uint32_t entity, uint32_t plane, int32_t 
     uint32_t bit = (uint32_t)__builtin_ctzll(~chunk->occupied);
     chunk->occupied |= TL_BIT(bit);
     chunk->arrived |= TL_BIT(bit);
-    chunk->x[bit] = x;
-    chunk->y[bit] = y;
+    tl_chunk_place(chunk, bit, x, y);
     chunk->entity[bit] = entity;
     if (chunk->occupied == UINT64_MAX) {
         set_first(grid, cell, grid->links.items[number].next); // which makes this one the last
@@ -123,6 +130,7 @@ void tl_grid_remove(tl_grid *grid, uint32_t seat) {
         unlink_chunk(grid, number);
         grid->links.items[number].next = grid->spare;
         grid->spare = number;
+        note_recut(grid, grid->links.items[number].cell);
     }
 }
 
@@ -136,11 +144,11 @@ void tl_grid_restore(tl_grid *grid, uint32_t seat, uint32_t entity, uint32_t pla
         grid->spare = link->next; // spares are a stack, so this one is on top again
         link->cell = cell_at(grid, plane, point[0], point[1]);
         link_first(grid, number);
+        note_recut(grid, link->cell);
     }
     chunk->occupied |= TL_BIT(bit);
     chunk->arrived |= arrived ? TL_BIT(bit) : 0;
-    chunk->x[bit] = point[0];
-    chunk->y[bit] = point[1];
+    tl_chunk_place(chunk, bit, point[0], point[1]);
     chunk->entity[bit] = entity;
     if (chunk->occupied == UINT64_MAX) {
         unlink_chunk(grid, number);
@@ -152,8 +160,7 @@ void tl_grid_restore(tl_grid *grid, uint32_t seat, uint32_t entity, uint32_t pla
 uint32_t tl_grid_move(tl_grid *grid, uint32_t seat, uint32_t plane, int32_t x, int32_t y) {
     tl_chunk *chunk = &grid->chunks.items[seat / TL_SEATS];
     if (grid->links.items[seat / TL_SEATS].cell == cell_at(grid, plane, x, y)) {
-        chunk->x[seat % TL_SEATS] = x;
-        chunk->y[seat % TL_SEATS] = y;
+        tl_chunk_place(chunk, seat % TL_SEATS, x, y);
         return seat;
     }
     uint32_t new_seat = tl_grid_insert(grid, chunk->entity[seat % TL_SEATS], plane, x, y);
@@ -161,6 +168,35 @@ uint32_t tl_grid_move(tl_grid *grid, uint32_t seat, uint32_t plane, int32_t x, i
         tl_grid_remove(grid, seat);
     }
     return new_seat;
+}
+
+// ---- Blocks
+
+tl_block tl_grid_block(const tl_grid *grid, uint32_t plane, tl_box box) {
+    box = (tl_box){TL_MAX(box.min_x, -grid->extent), TL_MAX(box.min_y, -grid->extent),
+                   TL_MIN(box.max_x, grid->extent), TL_MIN(box.max_y, grid->extent)};
+    if (box.min_x > box.max_x || box.min_y > box.max_y) {
+        return (tl_block){0};
+    }
+    uint32_t column = line_of(grid, box.min_x);
+    uint32_t row = line_of(grid, box.min_y);
+    return (tl_block){plane, column, row, line_of(grid, box.max_x) - column + 1,
+                      line_of(grid, box.max_y) - row + 1};
+}
+
+static bool holds(tl_block block, uint64_t cell) {
+    uint32_t column = (uint32_t)cell & AXIS_MASK;
+    uint32_t row = (uint32_t)(cell >> AXIS_BITS) & AXIS_MASK;
+    return column - block.column < block.columns && row - block.row < block.rows &&
+           cell >> 2 * AXIS_BITS == block.plane;
+}
+
+bool tl_grid_has_recut(const tl_grid *grid, tl_block block) {
+    bool found = grid->recuts > TL_RECUTS_LISTED;
+    for (uint64_t i = 0; !found && i < grid->recuts; i++) {
+        found = holds(block, grid->recut[i]);
+    }
+    return found;
 }
 
 static bool gather_cell(const tl_grid *grid, uint64_t cell, tl_indices *chunks) {
@@ -175,38 +211,25 @@ static bool gather_cell(const tl_grid *grid, uint64_t cell, tl_indices *chunks) 
     return true;
 }
 
-// For a box with more cells than the grid has chunks. `lines` are columns and rows.
-static bool gather_by_chunk(const tl_grid *grid, uint32_t plane, tl_box lines, tl_indices *chunks) {
+// For a block with more cells than the grid has chunks.
+static bool gather_by_chunk(const tl_grid *grid, tl_block block, tl_indices *chunks) {
     for (uint32_t number = 0; number < grid->chunks.count; number++) {
-        uint64_t cell = grid->links.items[number].cell;
-        int64_t column = (int64_t)(cell & AXIS_MASK);
-        int64_t row = (int64_t)(cell >> AXIS_BITS & AXIS_MASK);
-        bool inside = cell >> 2 * AXIS_BITS == plane && column >= lines.min_x &&
-                      column <= lines.max_x && row >= lines.min_y && row <= lines.max_y;
-        if (inside && grid->chunks.items[number].occupied != 0 &&
-            !TL_PUSH(grid->allocator, chunks, number)) {
+        if (holds(block, grid->links.items[number].cell) &&
+            grid->chunks.items[number].occupied != 0 && !TL_PUSH(grid->allocator, chunks, number)) {
             return false;
         }
     }
     return true;
 }
 
-bool tl_grid_gather(const tl_grid *grid, uint32_t plane, tl_box box, tl_indices *chunks) {
+bool tl_grid_gather(const tl_grid *grid, tl_block block, tl_indices *chunks) {
     chunks->count = 0;
-    box = (tl_box){TL_MAX(box.min_x, -grid->extent), TL_MAX(box.min_y, -grid->extent),
-                   TL_MIN(box.max_x, grid->extent), TL_MIN(box.max_y, grid->extent)};
-    if (box.min_x > box.max_x || box.min_y > box.max_y) {
-        return true;
+    if ((uint64_t)block.columns * block.rows > grid->chunks.count) {
+        return gather_by_chunk(grid, block, chunks);
     }
-    tl_box lines = {line_of(grid, box.min_x), line_of(grid, box.min_y), line_of(grid, box.max_x),
-                    line_of(grid, box.max_y)};
-    int64_t cells = (lines.max_x - lines.min_x + 1) * (lines.max_y - lines.min_y + 1);
-    if (cells > (int64_t)grid->chunks.count) {
-        return gather_by_chunk(grid, plane, lines, chunks);
-    }
-    for (uint32_t row = (uint32_t)lines.min_y; row <= lines.max_y; row++) {
-        for (uint32_t column = (uint32_t)lines.min_x; column <= lines.max_x; column++) {
-            if (!gather_cell(grid, cell_key(plane, column, row), chunks)) {
+    for (uint32_t row = block.row; row < block.row + block.rows; row++) {
+        for (uint32_t column = block.column; column < block.column + block.columns; column++) {
+            if (!gather_cell(grid, cell_key(block.plane, column, row), chunks)) {
                 return false;
             }
         }

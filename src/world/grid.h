@@ -8,16 +8,36 @@
 #include "base/table.h"
 
 enum {
-    TL_SEATS = 64 // a seat's number is its chunk's times this, plus its bit
+    TL_SEATS = 64, // a seat's number is its chunk's times this, plus its bit
+    TL_RECUTS_LISTED = 32,
 };
 
+// Points are kept as the low halves of x and y, and apart from those the high halves. So a short
+// move writes one word, and a view test of things nearby reads half the memory.
 typedef struct tl_chunk {
     uint64_t occupied;
     uint64_t arrived; // seats taken since the world's changes were last cleared
-    int32_t x[TL_SEATS];
-    int32_t y[TL_SEATS];
+    uint32_t low[TL_SEATS];
+    uint32_t high[TL_SEATS];
     uint32_t entity[TL_SEATS];
 } tl_chunk;
+
+static inline uint32_t tl_low_halves(int32_t x, int32_t y) {
+    return (uint32_t)y << 16 | (uint16_t)x;
+}
+
+static inline void tl_chunk_place(tl_chunk *chunk, uint64_t bit, int32_t x, int32_t y) {
+    chunk->low[bit] = tl_low_halves(x, y);
+    chunk->high[bit] = tl_low_halves(x >> 16, y >> 16);
+}
+
+static inline int32_t tl_chunk_x(const tl_chunk *chunk, uint64_t bit) {
+    return (int32_t)(chunk->high[bit] << 16 | (uint16_t)chunk->low[bit]);
+}
+
+static inline int32_t tl_chunk_y(const tl_chunk *chunk, uint64_t bit) {
+    return (int32_t)(chunk->high[bit] >> 16 << 16 | chunk->low[bit] >> 16);
+}
 
 // Apart from the chunks, so that finding those of a place reads little memory.
 typedef struct tl_chunk_link {
@@ -34,6 +54,10 @@ typedef struct tl_grid {
     TL_ARRAY(tl_chunk) chunks;
     TL_ARRAY(tl_chunk_link) links; // one for each chunk
     uint32_t spare;
+
+    // Cells that have gained or lost a chunk since the caller cleared the count.
+    uint64_t recuts;
+    uint64_t recut[TL_RECUTS_LISTED]; // the first of them
 } tl_grid;
 
 // Cells are a little smaller than the radius that is most asked for.
@@ -54,8 +78,7 @@ static inline bool tl_grid_has_arrived(const tl_grid *grid, uint32_t seat) {
 }
 
 static inline void tl_grid_prefetch(const tl_grid *grid, uint32_t seat) {
-    tl_prefetch_line(&grid->chunks.items[seat / TL_SEATS].x[seat % TL_SEATS]);
-    tl_prefetch_line(&grid->chunks.items[seat / TL_SEATS].y[seat % TL_SEATS]);
+    tl_prefetch_line(&grid->chunks.items[seat / TL_SEATS].low[seat % TL_SEATS]);
 }
 
 // Gives the seat that the entity has afterwards. With TL_ABSENT, it has stayed where it was.
@@ -65,11 +88,16 @@ uint32_t tl_grid_move(tl_grid *grid, uint32_t seat, uint32_t plane, int32_t x, i
 // does nothing and returns false.
 static inline bool tl_grid_shuffle(tl_grid *grid, uint32_t seat, const int32_t from[2],
                                    const int32_t to[2]) {
-    if (((from[0] ^ to[0]) | (from[1] ^ to[1])) >> grid->shift != 0) {
+    int32_t differing = (from[0] ^ to[0]) | (from[1] ^ to[1]);
+    if (differing >> grid->shift != 0) {
         return false;
     }
-    grid->chunks.items[seat / TL_SEATS].x[seat % TL_SEATS] = to[0];
-    grid->chunks.items[seat / TL_SEATS].y[seat % TL_SEATS] = to[1];
+    tl_chunk *chunk = &grid->chunks.items[seat / TL_SEATS];
+    if (differing >> 16 == 0) {
+        chunk->low[seat % TL_SEATS] = tl_low_halves(to[0], to[1]);
+    } else {
+        tl_chunk_place(chunk, seat % TL_SEATS, to[0], to[1]);
+    }
     return true;
 }
 
@@ -77,7 +105,19 @@ typedef struct tl_box {
     int64_t min_x, min_y, max_x, max_y;
 } tl_box;
 
-// Lists the chunks that may have entities in the box. False when memory runs out.
-bool tl_grid_gather(const tl_grid *grid, uint32_t plane, tl_box box, tl_indices *chunks);
+// A rectangle of cells, which is empty if it is all zero.
+typedef struct tl_block {
+    uint32_t plane;
+    uint32_t column, row; // the first
+    uint32_t columns, rows;
+} tl_block;
+
+tl_block tl_grid_block(const tl_grid *grid, uint32_t plane, tl_box box); // that covers it
+
+// Whether its chunks may have changed since `recuts` was cleared.
+bool tl_grid_has_recut(const tl_grid *grid, tl_block block);
+
+// Lists the chunks of a block. False when memory runs out.
+bool tl_grid_gather(const tl_grid *grid, tl_block block, tl_indices *chunks);
 
 #endif

@@ -62,14 +62,14 @@ tl_status tl_query_all(tl_world *world, tl_filter filter, tl_found *found, tl_er
 
 static tl_status match_circle(tl_world *world, tl_filter filter, tl_spot centre, int64_t radius,
                               bool by_distance, tl_error *error) {
-    tl_circles circles = {centre.x, centre.y, radius, radius};
+    tl_circles circles = {centre.x, centre.y, .inner = radius, .outer = radius};
     world->matches.count = 0;
-    bool room =
-        tl_grid_gather(&world->grid, centre.plane, tl_circles_box(&circles), &world->chunks);
+    tl_block block = tl_circles_block(&circles, &world->grid, centre.plane);
+    bool room = tl_grid_gather(&world->grid, block, &world->chunks);
     for (size_t i = 0; room && i < world->chunks.count; i++) {
         const tl_chunk *chunk = &world->grid.chunks.items[world->chunks.items[i]];
         TL_EACH_BIT (bit, world->circle_test(chunk, &circles).inner) {
-            int64_t distance = tl_distance_squared(&circles, chunk->x[bit], chunk->y[bit]);
+            int64_t distance = tl_seat_distance_squared(&circles, chunk, bit);
             room &= consider(world, filter, chunk->entity[bit], by_distance ? distance : 0);
         }
     }
@@ -124,12 +124,14 @@ tl_status tl_query_box(tl_world *world, tl_filter filter, double min_x, double m
     tl_box box = {quantise_side(world, min_x), quantise_side(world, min_y),
                   quantise_side(world, max_x), quantise_side(world, max_y)};
     world->matches.count = 0;
-    bool room = tl_grid_gather(&world->grid, filter.plane, box, &world->chunks);
+    bool room = tl_grid_gather(&world->grid, tl_grid_block(&world->grid, filter.plane, box),
+                               &world->chunks);
     for (size_t i = 0; room && i < world->chunks.count; i++) {
         const tl_chunk *chunk = &world->grid.chunks.items[world->chunks.items[i]];
         TL_EACH_BIT (bit, chunk->occupied) {
-            if (chunk->x[bit] >= box.min_x && chunk->x[bit] <= box.max_x &&
-                chunk->y[bit] >= box.min_y && chunk->y[bit] <= box.max_y) {
+            int32_t x = tl_chunk_x(chunk, bit);
+            int32_t y = tl_chunk_y(chunk, bit);
+            if (x >= box.min_x && x <= box.max_x && y >= box.min_y && y <= box.max_y) {
                 room &= consider(world, filter, chunk->entity[bit], 0);
             }
         }

@@ -132,6 +132,7 @@ void tl_world_clear_changes(tl_world *world) {
         record->changes = 0;
     }
     world->changed.count = 0;
+    world->grid.recuts = 0;
     world->events.count = 0;
     world->answers.count = 0;
     world->dismissed.count = 0;

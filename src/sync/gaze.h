@@ -1,0 +1,46 @@
+// What one viewer sees, and in which slots. It watches each chunk of the grid about it, and keeps a
+// mask of the seats that it sees there, so that entering, leaving and changing are found 64
+// entities at a time.
+#ifndef TL_SYNC_GAZE_H
+#define TL_SYNC_GAZE_H
+
+#include "link/frame.h"
+#include "world/grid.h"
+
+typedef struct tl_watch {
+    uint64_t seen; // seats
+    uint32_t chunk;
+    bool stray; // outside the block, and watched only while something there is seen
+} tl_watch;
+
+// All zero sees nothing. A `place` is a watch's number times TL_SEATS, plus a seat's bit.
+typedef struct tl_gaze {
+    tl_block block; // all of whose chunks are watched
+    uint32_t strays;
+    TL_ARRAY(tl_watch) watches;
+    TL_ARRAY(uint16_t) slots;     // by place, where it is seen: the low bits
+    TL_ARRAY(uint8_t) high_slots; // and the rest, once a view is so large as to need them
+    tl_table watch_of;            // by chunk
+} tl_gaze;
+
+void tl_gaze_free(tl_gaze *gaze, const tl_allocator *allocator); // which leaves it all zero
+
+// Watches the chunks that a block has now. `chunks` is scratch. False when memory runs out.
+bool tl_gaze_cover(tl_gaze *gaze, const tl_grid *grid, tl_block block, tl_indices *chunks);
+
+// The watch of a chunk, a stray if there was none; or TL_ABSENT when memory runs out.
+uint32_t tl_gaze_watch(tl_gaze *gaze, const tl_allocator *allocator, uint32_t chunk);
+
+void tl_gaze_shed_strays(tl_gaze *gaze); // that see nothing
+
+// Sees a place. False when memory runs out.
+bool tl_gaze_set_slot(tl_gaze *gaze, const tl_allocator *allocator, size_t place, uint32_t slot);
+
+static inline uint32_t tl_gaze_slot(const tl_gaze *gaze, size_t place) {
+    uint32_t high = gaze->high_slots.count > 0 ? gaze->high_slots.items[place] : 0;
+    return high << 16 | gaze->slots.items[place];
+}
+
+uint32_t tl_gaze_slot_of_seat(const tl_gaze *gaze, uint32_t seat); // or TL_NO_SLOT
+
+#endif

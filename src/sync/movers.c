@@ -1,0 +1,168 @@
+// The motions of a history. Few entities move at a time, so only those have trackers, which lie
+// side by side and are stepped by all the workers. A step touches nothing that another's does.
+#include "sync/history.h"
+
+#include "sync/share.h"
+
+enum {
+    FETCH_AHEAD = 8,
+    GRAIN = 1024, // movers, in whole words of `remarkable`
+    COST_GAP = 4, // keeps the workers' costs on different lines of the cache
+};
+
+tl_motion tl_history_motion(const tl_history *history, uint32_t record) {
+    const tl_mover *mover = tl_history_mover(history, record);
+    if (mover != NULL) {
+        return mover->tracker.motion;
+    }
+    tl_motion at_rest = {0};
+    memcpy(at_rest.value, history->shown.items[record].pose, sizeof at_rest.value);
+    return at_rest;
+}
+
+tl_mover *tl_movers_add(tl_history *history, uint32_t record) {
+    if (history->mover_of.items[record] == 0) {
+        const tl_shown *shown = &history->shown.items[record];
+        tl_mover mover = {
+            .tracker = tl_tracker_start(history->schema->axes, shown->pose),
+            .origin = shown->origins[TL_TRACK_MOTION],
+            .record = record,
+            .plane = shown->plane,
+            .public_hash = tl_history_public_hash(history, shown),
+            .kind = shown->kind,
+            .led = tl_act_leads(shown->act),
+        };
+        if (!TL_PUSH(history->world->allocator, &history->movers, mover)) {
+            return NULL;
+        }
+        history->mover_of.items[record] = (uint32_t)history->movers.count;
+    }
+    return tl_history_mover(history, record);
+}
+
+void tl_movers_remove(tl_history *history, uint32_t record) {
+    tl_mover *mover = tl_history_mover(history, record);
+    if (mover != NULL) {
+        *mover = history->movers.items[--history->movers.count];
+        history->mover_of.items[mover->record] = history->mover_of.items[record];
+        history->mover_of.items[record] = 0;
+    }
+}
+
+// ---- Steps
+
+static size_t bits_of_change(tl_motion_layout axes, const tl_motion *before, const tl_motion *now) {
+    uint8_t room[TL_MOTION_MAX_BYTES + sizeof(uint64_t)] = {0};
+    tl_writer writer = {.data = room, .capacity = sizeof room};
+    tl_motion_write(&writer, axes, before, 1, now);
+    return writer.bits;
+}
+
+// A moving entity gets a version on every tick, even one on which it stands still, because the age
+// of a baseline is also the time over which its velocity acts. Returns whether it is remarkable.
+static inline bool step(const tl_history *history, uint32_t number, tl_old_motion *old,
+                        tl_pose_cost *costs) {
+    static const int32_t nowhere[TL_AXES] = {0};
+    tl_motion_layout axes = history->schema->axes;
+    tl_mover *mover = &history->movers.items[number];
+    const tl_record *record = &history->world->records.items[mover->record];
+    const int32_t *pose = mover->led ? nowhere : record->pose;
+    const tl_motion *now = &mover->tracker.motion;
+    *old = (tl_old_motion){mover->origin, *now};
+    mover->was_moving = tl_motion_is_moving(now);
+    bool afresh = record->plane != mover->plane;
+    if (afresh) {
+        // Its velocity would tell of a place that those who now see it could not.
+        mover->tracker = tl_tracker_start(axes, pose);
+        mover->plane = record->plane;
+    }
+    tl_brief brief = 0;
+    mover->stirring = tl_tracker_advance(&mover->tracker, axes, pose, &brief);
+    brief = afresh ? 0 : brief;
+    history->briefs.items[mover->record] = mover->altered ? 0 : brief;
+    mover->altered = false;
+    if (!mover->was_moving && memcmp(&old->motion, now, sizeof *now) == 0) {
+        return !mover->stirring;
+    }
+    mover->origin = (tl_origin){history->tick, number};
+    history->digests.items[mover->record] =
+        tl_digest_public(mover->kind, now->value, mover->public_hash);
+    costs[mover->kind].bits +=
+        brief != 0 ? (uint8_t)brief : bits_of_change(axes, &old->motion, now);
+    costs[mover->kind].changes++;
+    return !mover->was_moving || !tl_motion_is_moving(now);
+}
+
+static tl_pose_cost *costs_of(const tl_history *history, int worker) {
+    return history->pose_costs.items + (size_t)worker * (history->first_meter.count + COST_GAP);
+}
+
+static void step_some(void *job, int worker, size_t first, size_t end) {
+    const tl_history *history = job;
+    tl_old_motion *log = history->logs[tl_log_place(history->tick)].motions.items;
+    tl_pose_cost *costs = costs_of(history, worker);
+    for (size_t i = first; i < end; i++) {
+        if (i + FETCH_AHEAD < end) {
+            uint32_t record = history->movers.items[i + FETCH_AHEAD].record;
+            tl_prefetch_line(history->world->records.items[record].pose);
+        }
+        if (step(history, (uint32_t)i, &log[i], costs)) {
+            history->remarkable.items[i / 64] |= TL_BIT(i % 64);
+        }
+    }
+}
+
+static void remark_on(tl_history *history, const tl_mover *mover) {
+    if (mover->origin.tick == history->tick) {
+        uint32_t seat = history->world->records.items[mover->record].seat;
+        bool toggled = mover->was_moving != tl_motion_is_moving(&mover->tracker.motion);
+        tl_chunk_news *news = tl_history_news(history, seat);
+        news->changed |= TL_BIT(seat % TL_SEATS);
+        news->toggled |= toggled ? TL_BIT(seat % TL_SEATS) : 0;
+    }
+    if (!mover->stirring) {
+        tl_shown *shown = &history->shown.items[mover->record];
+        memcpy(shown->pose, mover->tracker.motion.value, sizeof shown->pose);
+        shown->origins[TL_TRACK_MOTION] = mover->origin;
+        shown->plane = (uint16_t)mover->plane;
+        tl_movers_remove(history, mover->record);
+    }
+}
+
+static void meter_costs(tl_history *history, int workers) {
+    for (size_t kind = 0; kind < history->first_meter.count; kind++) {
+        tl_pose_cost sum = {0};
+        for (int worker = 0; worker < workers; worker++) {
+            tl_pose_cost *cost = &costs_of(history, worker)[kind];
+            sum = (tl_pose_cost){sum.bits + cost->bits, sum.changes + cost->changes};
+            *cost = (tl_pose_cost){0};
+        }
+        if (sum.changes > 0) {
+            tl_history_meter(history, (int)kind, TL_FIELD_POSE, sum.bits, sum.changes);
+        }
+    }
+}
+
+bool tl_movers_step(tl_history *history, const tl_workers *workers) {
+    const tl_allocator *allocator = history->world->allocator;
+    size_t count = history->movers.count;
+    size_t costs = (size_t)workers->count * (history->first_meter.count + COST_GAP);
+    history->remarkable.count = 0;
+    if (!TL_RESERVE(allocator, &history->logs[tl_log_place(history->tick)].motions, count) ||
+        !TL_EXTEND(allocator, &history->remarkable, (count + 63) / 64) ||
+        !TL_EXTEND(allocator, &history->pose_costs, costs)) {
+        return false;
+    }
+    tl_share_out(workers, count, GRAIN, step_some, history);
+    meter_costs(history, workers->count);
+
+    // Backwards, so that one who takes the place of a mover that has stopped is done with.
+    for (size_t word = history->remarkable.count; word-- > 0;) {
+        for (uint64_t bits = history->remarkable.items[word]; bits != 0;) {
+            int last = tl_bit_width(bits) - 1;
+            remark_on(history, &history->movers.items[64 * word + (size_t)last]);
+            bits &= ~TL_BIT(last);
+        }
+    }
+    return true;
+}

@@ -20,9 +20,6 @@ static uint64_t public_digest(tl_clerk *clerk, const tl_page *page, uint32_t num
     const uint32_t *digests = history->digests.items;
     uint64_t sum = 0;
     TL_EACH_BIT (bit, tl_page_held(page)) {
-        tl_prefetch_line(&digests[records[bit]]);
-    }
-    TL_EACH_BIT (bit, tl_page_held(page)) {
         sum += tl_digest_slot(number * TL_PAGE_SLOTS + (uint32_t)bit, digests[records[bit]], 0);
     }
     *last = (tl_page_digest){page->cast, history->tick, number, sum};

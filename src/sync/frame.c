@@ -272,7 +272,34 @@ static outcome write_frame(frame *f) {
     return ALL_WRITTEN;
 }
 
-tl_status tl_frame_write(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
+tl_status tl_frame_fetch(tl_turn *turn, tl_error *error) {
+    (void)error;
+    const tl_history *history = &turn->clerk->server->history;
+    const tl_knowledge *knowledge = &turn->viewer->knowledge;
+    bool digest_due = history->tick >= turn->viewer->next_digest;
+    for (size_t i = 0; i < knowledge->pages.count; i++) {
+        const tl_page *page = &knowledge->pages.items[i];
+        if (tl_clerk_may_echo(turn->clerk, page)) {
+            continue;
+        }
+        const uint32_t *records = page->slots->tag;
+        const tl_bulletin *bulletins = history->bulletins.items;
+        TL_EACH_BIT (bit, page->moving) {
+            tl_prefetch_line(&bulletins[records[bit]]);
+        }
+        TL_EACH_BIT (bit, page->due & page->owned) {
+            tl_prefetch_line(&history->shown.items[records[bit]].origins[TL_TRACK_PRIVATE]);
+        }
+        TL_EACH_BIT (bit, digest_due ? tl_page_held(page) : 0) {
+            tl_prefetch_line(&history->digests.items[records[bit]]);
+        }
+    }
+    return TL_OK;
+}
+
+tl_status tl_frame_write(tl_turn *turn, tl_error *error) {
+    tl_clerk *clerk = turn->clerk;
+    tl_viewer *viewer = turn->viewer;
     if (viewer->suspended) {
         return TL_OK;
     }

@@ -61,7 +61,7 @@ void tl_history_free(tl_history *history) {
         tl_free(allocator, history->logs[i].rows.items);
     }
     void *arrays[] = {
-        history->shown.items,      history->mover_of.items,   history->briefs.items,
+        history->shown.items,      history->mover_of.items,   history->bulletins.items,
         history->digests.items,    history->movers.items,     history->remarkable.items,
         history->chunk_news.items, history->newsworthy.items, history->notices.items,
         history->ended.items,      history->meters.items,     history->first_meter.items,
@@ -135,6 +135,24 @@ tl_chunk_news *tl_history_news(tl_history *history, uint32_t seat) {
 uint64_t tl_history_public_hash(const tl_history *history, const tl_shown *shown) {
     const tl_part *part = part_of(history, shown, TL_TRACK_PUBLIC);
     return tl_row_hash(part, shown->rows[TL_TRACK_PUBLIC]) + tl_act_digest(shown->act);
+}
+
+tl_bulletin tl_update_bulletin(tl_track track, const tl_writer *change) {
+    uint8_t room[3 * sizeof(uint64_t)] = {0};
+    tl_writer update = {.data = room, .capacity = sizeof room};
+    if (change->failed || change->bits > TL_WORD_BITS) {
+        return 0;
+    }
+    tl_write_op(&update, TL_OP_UPDATE);
+    for (int row = 0; row < 2; row++) {
+        if (tl_write_flag(&update, row == (track == TL_TRACK_PUBLIC))) {
+            tl_write_age(&update, 1);
+            tl_write_bits(&update, change->data, change->bits);
+        }
+    }
+    uint64_t word = 0;
+    memcpy(&word, room, sizeof word);
+    return update.bits <= TL_WORD_BITS ? word << 8 | TL_BULLETIN_UPDATE | update.bits : 0;
 }
 
 static void refresh_digest(tl_history *history, uint32_t index) {
@@ -262,6 +280,10 @@ static bool show_row(tl_history *history, uint32_t index, tl_track track) {
     if (fields != 0) {
         meter_row(history, shown, track, row, fields);
     }
+    if (track == TL_TRACK_PUBLIC) {
+        history->bulletins.items[index] =
+            act == shown->act ? tl_update_bulletin(track, &history->scratch) : 0;
+    }
     if (!replace_row(history, shown, track, row) ||
         (act != shown->act && !show_act(history, index, act))) {
         return false;
@@ -328,6 +350,7 @@ static void fetch_ahead(const tl_history *history, const uint32_t *changed, size
         tl_prefetch(&world->records.items[index], sizeof(tl_record));
         tl_prefetch_line(&history->mover_of.items[index]);
         tl_prefetch_line(&history->digests.items[index]);
+        tl_prefetch_line(&history->bulletins.items[index]);
     }
     if (left > FETCH_AHEAD) {
         uint32_t index = changed[FETCH_AHEAD];
@@ -348,7 +371,7 @@ static bool take_in(tl_history *history, const tl_workers *workers) {
     size_t records = world->records.count;
     bool room = TL_EXTEND(world->allocator, &history->shown, records) &&
                 TL_EXTEND(world->allocator, &history->mover_of, records) &&
-                TL_EXTEND(world->allocator, &history->briefs, records) &&
+                TL_EXTEND(world->allocator, &history->bulletins, records) &&
                 TL_EXTEND(world->allocator, &history->digests, records) &&
                 TL_EXTEND(world->allocator, &history->chunk_news, world->grid.chunks.count) &&
                 TL_RESERVE(world->allocator, &history->newsworthy, world->grid.chunks.count);

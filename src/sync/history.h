@@ -58,6 +58,15 @@ typedef struct tl_mover {
     bool was_moving;
 } tl_mover;
 
+// What to tell of an entity that has changed on this tick, to those who knew it on the last. It is
+// a brief; or with TL_BULLETIN_UPDATE in its count, the op of an update and its public tracks; or
+// zero, if it is not so simple.
+typedef uint64_t tl_bulletin;
+
+enum {
+    TL_BULLETIN_UPDATE = 0x80
+};
+
 typedef struct tl_old_motion {
     tl_origin origin;
     tl_motion motion;
@@ -111,8 +120,8 @@ typedef struct tl_history {
 
     // By record. The rest are apart from the first because they are read far more often.
     TL_ARRAY(tl_shown) shown;
-    tl_indices mover_of;       // one more than its mover, or 0
-    TL_ARRAY(tl_brief) briefs; // against the last tick, for entities that were moving on it
+    tl_indices mover_of; // one more than its mover, or 0
+    TL_ARRAY(tl_bulletin) bulletins;
     tl_indices digests;
 
     TL_ARRAY(tl_mover) movers;
@@ -187,6 +196,9 @@ static inline size_t tl_log_place(uint64_t tick) {
 tl_chunk_news *tl_history_news(tl_history *history, uint32_t seat); // in which to set a bit
 void tl_history_meter(tl_history *history, int kind, int field, uint64_t bits, uint64_t changes);
 uint64_t tl_history_public_hash(const tl_history *history, const tl_shown *shown);
+
+// For an update to one track, given the bits of its change.
+tl_bulletin tl_update_bulletin(tl_track track, const tl_writer *change);
 
 // Makes a record's entity a mover, if it is none. NULL when memory runs out.
 tl_mover *tl_movers_add(tl_history *history, uint32_t record);

@@ -72,81 +72,121 @@ static bool survey(tl_clerk *clerk, tl_viewer *viewer) {
 }
 
 // Lists the watches in which anything has happened, with no branch that could be mispredicted.
-static bool list_stirred(tl_clerk *clerk, const tl_gaze *gaze) {
-    const tl_server *server = clerk->server;
-    if (!TL_RESERVE(server->allocator, &clerk->stirred, gaze->watches.count)) {
+static bool list_stirs(tl_turn *turn) {
+    const tl_server *server = turn->clerk->server;
+    const tl_gaze *gaze = &turn->viewer->gaze;
+    if (!TL_RESERVE(server->allocator, &turn->stirs, gaze->watches.count)) {
         return false;
     }
     const tl_watch *watches = gaze->watches.items;
     const tl_chunk *chunks = server->world->grid.chunks.items;
     const tl_chunk_news *all_news = server->history.chunk_news.items;
-    const tl_within *within = clerk->within.items;
-    uint32_t *stirred = clerk->stirred.items;
+    const tl_within *within = turn->clerk->within.items;
+    tl_stir *stirs = turn->stirs.items;
     size_t count = 0;
     for (uint32_t i = 0, end = (uint32_t)gaze->watches.count; i < end; i++) {
         const tl_chunk_news *news = &all_news[watches[i].chunk];
         uint64_t seen = watches[i].seen;
-        uint64_t stirs = (within[i].inner & ~seen) | (seen & ~within[i].outer) |
+        uint64_t seats = (within[i].inner & ~seen) | (seen & ~within[i].outer) |
                          (within[i].outer & chunks[watches[i].chunk].arrived) |
                          (seen & (news->changed | news->rewired));
-        stirred[count] = i;
-        count += stirs != 0;
+        stirs[count].seats = seats;
+        stirs[count].watch = i;
+        count += seats != 0;
     }
-    clerk->stirred.count = count;
+    turn->stirs.count = count;
+    for (size_t i = 0; i < count; i++) {
+        const tl_watch *watch = &watches[stirs[i].watch];
+        size_t bit = (size_t)__builtin_ctzll(stirs[i].seats);
+        stirs[i].within = within[stirs[i].watch];
+        tl_prefetch_line(&gaze->slots.items[(size_t)stirs[i].watch * TL_SEATS + bit]);
+        tl_prefetch_line(&chunks[watch->chunk].entity[bit]);
+    }
     return true;
 }
 
-// An entity that is no longer seen in its seat may turn up in another, so it is only listed.
-static bool compare(tl_clerk *clerk, tl_viewer *viewer, uint32_t number) {
-    const tl_server *server = clerk->server;
-    tl_watch *watch = &viewer->gaze.watches.items[number];
-    const tl_chunk *chunk = &server->world->grid.chunks.items[watch->chunk];
-    const tl_chunk_news *news = &server->history.chunk_news.items[watch->chunk];
-    tl_within within = clerk->within.items[number];
-    uint32_t first = number * TL_SEATS;
-    uint64_t staying = watch->seen & within.outer & ~chunk->arrived;
-    bool room = true;
-    TL_EACH_BIT (bit, staying & (news->changed | news->rewired)) {
-        tl_viewer_take_news(viewer, tl_gaze_slot(&viewer->gaze, first + bit), news, bit);
+// The hints spare a search, and so let the round fetch what it would have found.
+static bool find_eye(const tl_world *world, tl_viewer *viewer) {
+    const tl_member *members = world->members.items;
+    const tl_record *records = world->records.items;
+    if (viewer->member >= world->members.count || members[viewer->member].id != viewer->player) {
+        const tl_member *found = tl_world_member(world, viewer->player);
+        if (found == NULL) {
+            return false;
+        }
+        viewer->member = (uint32_t)(found - members);
     }
-    TL_EACH_BIT (bit, watch->seen & ~staying) {
-        tl_departure departure = {.slot = tl_gaze_slot(&viewer->gaze, first + bit)};
-        room &= TL_PUSH(server->allocator, &clerk->departures, departure);
-    }
-    TL_EACH_BIT (bit, (within.inner | (within.outer & chunk->arrived)) & ~staying) {
-        tl_arrival arrival = {.record = chunk->entity[bit],
-                              .place = first + (uint32_t)bit,
-                              .inner = (within.inner >> bit & 1) != 0};
-        tl_prefetch(&server->history.shown.items[arrival.record], sizeof(tl_shown));
-        room &= TL_PUSH(server->allocator, &clerk->arrivals, arrival);
-    }
-    watch->seen = staying;
-    return room;
-}
-
-tl_status tl_interest_update(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
-    const tl_world *world = clerk->server->world;
-    const tl_member *member = tl_world_member(world, viewer->player);
-    if (member == NULL) {
-        return TL_FAIL(error, TL_NOT_FOUND, "the player was made to leave");
-    }
-    viewer->has_eye = tl_member_eye(world, member, &viewer->eye);
+    const tl_member *member = &members[viewer->member];
     viewer->radius = member->radius;
     viewer->avatar = member->avatar;
+    if (viewer->avatar != 0 && viewer->avatar_record < world->records.count &&
+        records[viewer->avatar_record].id == viewer->avatar) {
+        viewer->has_eye = true;
+        viewer->eye = tl_record_spot(&records[viewer->avatar_record]);
+    } else {
+        viewer->has_eye = tl_member_eye(world, member, &viewer->eye);
+        viewer->avatar_record = tl_directory_get(&world->record_of, viewer->avatar);
+    }
+    return true;
+}
 
+tl_status tl_interest_survey(tl_turn *turn, tl_error *error) {
+    const tl_world *world = turn->clerk->server->world;
+    tl_viewer *viewer = turn->viewer;
+    if (!find_eye(world, viewer)) {
+        return TL_FAIL(error, TL_NOT_FOUND, "the player was made to leave");
+    }
     uint32_t last_stamp = tl_viewer_stamp(viewer, world->tick - 1);
     tl_page *pages = viewer->knowledge.pages.items;
     for (size_t i = 0, count = viewer->knowledge.pages.count; i < count; i++) {
         tl_page_catch_up(&pages[i], last_stamp);
         pages[i].due |= pages[i].moving;
     }
-    clerk->arrivals.count = 0;
-    clerk->departures.count = 0;
-    bool room = survey(clerk, viewer) && list_stirred(clerk, &viewer->gaze);
-    for (size_t i = 0; room && i < clerk->stirred.count; i++) {
-        room = compare(clerk, viewer, clerk->stirred.items[i]);
+    return survey(turn->clerk, viewer) && list_stirs(turn) ? TL_OK : TL_OUT_OF_MEMORY(error);
+}
+
+// An entity that is no longer seen in its seat may turn up in another, so it is only listed.
+static bool compare(tl_turn *turn, const tl_stir *stir) {
+    const tl_server *server = turn->clerk->server;
+    tl_viewer *viewer = turn->viewer;
+    tl_watch *watch = &viewer->gaze.watches.items[stir->watch];
+    const tl_chunk *chunk = &server->world->grid.chunks.items[watch->chunk];
+    const tl_chunk_news *news = &server->history.chunk_news.items[watch->chunk];
+    uint64_t staying = watch->seen & stir->within.outer & ~chunk->arrived;
+    uint64_t coming = (stir->within.inner | (stir->within.outer & chunk->arrived)) & ~staying;
+    bool room = true;
+    TL_EACH_BIT (bit, stir->seats) {
+        uint32_t place = stir->watch * TL_SEATS + (uint32_t)bit;
+        if (watch->seen & TL_BIT(bit)) {
+            uint32_t slot = tl_gaze_slot(&viewer->gaze, place);
+            tl_prefetch_line(tl_tag_of(&viewer->knowledge, slot));
+            if (staying & TL_BIT(bit)) {
+                tl_viewer_take_news(viewer, slot, news, bit);
+                tl_prefetch_line(&server->history.bulletins.items[chunk->entity[bit]]);
+                continue;
+            }
+            room &= TL_PUSH(server->allocator, &turn->departures, (tl_departure){.slot = slot});
+        }
+        if (coming & TL_BIT(bit)) {
+            tl_arrival arrival = {.record = chunk->entity[bit],
+                                  .place = place,
+                                  .inner = (stir->within.inner >> bit & 1) != 0};
+            tl_prefetch(&server->history.shown.items[arrival.record], sizeof(tl_shown));
+            tl_prefetch_line(&server->history.mover_of.items[arrival.record]);
+            room &= TL_PUSH(server->allocator, &turn->arrivals, arrival);
+        }
     }
-    TL_TRY(room ? tl_slots_settle(clerk, viewer, error) : TL_OUT_OF_MEMORY(error));
-    tl_gaze_shed_strays(&viewer->gaze);
+    watch->seen = staying;
+    return room;
+}
+
+tl_status tl_interest_compare(tl_turn *turn, tl_error *error) {
+    turn->arrivals.count = 0;
+    turn->departures.count = 0;
+    for (size_t i = 0; i < turn->stirs.count; i++) {
+        if (!compare(turn, &turn->stirs.items[i])) {
+            return TL_OUT_OF_MEMORY(error);
+        }
+    }
     return TL_OK;
 }

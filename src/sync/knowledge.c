@@ -63,14 +63,17 @@ void tl_knowledge_renew_all(tl_knowledge *knowledge) {
     }
 }
 
-static tl_status open_page(tl_knowledge *knowledge, tl_error *error) {
-    while (knowledge->first_open < knowledge->pages.count &&
-           knowledge->pages.items[knowledge->first_open].used == UINT64_MAX) {
-        knowledge->first_open++;
+uint32_t tl_knowledge_next_free(tl_knowledge *knowledge) {
+    for (; knowledge->first_open < knowledge->pages.count; knowledge->first_open++) {
+        uint64_t unused = ~knowledge->pages.items[knowledge->first_open].used;
+        if (unused != 0) {
+            return knowledge->first_open * TL_PAGE_SLOTS + (uint32_t)__builtin_ctzll(unused);
+        }
     }
-    if (knowledge->first_open < knowledge->pages.count) {
-        return TL_OK;
-    }
+    return TL_NO_SLOT;
+}
+
+static tl_status add_page(tl_knowledge *knowledge, tl_error *error) {
     if (knowledge->pages.count == TL_MAX_PAGES) {
         return TL_FAIL(error, TL_FULL, "a view holds at most %d things", TL_TOLD_MAX_KEYS);
     }
@@ -84,12 +87,14 @@ static tl_status open_page(tl_knowledge *knowledge, tl_error *error) {
 
 tl_status tl_knowledge_admit(tl_knowledge *knowledge, uint32_t stamp, uint32_t *slot,
                              tl_error *error) {
-    TL_TRY(open_page(knowledge, error));
-    tl_page *open = &knowledge->pages.items[knowledge->first_open];
-    uint32_t bit = (uint32_t)__builtin_ctzll(~open->used);
-    *slot = knowledge->first_open * TL_PAGE_SLOTS + bit;
-    open->used |= TL_BIT(bit);
-    open->slots->at[bit].born = stamp;
+    *slot = tl_knowledge_next_free(knowledge);
+    if (*slot == TL_NO_SLOT) {
+        TL_TRY(add_page(knowledge, error));
+        *slot = knowledge->first_open * TL_PAGE_SLOTS;
+    }
+    tl_page *page = tl_page_of(knowledge, *slot);
+    page->used |= tl_slot_bit(*slot);
+    page->slots->at[*slot % TL_PAGE_SLOTS].born = stamp;
     tl_knowledge_readmit(knowledge, *slot);
     return TL_OK;
 }

@@ -88,6 +88,10 @@ static inline tl_page *tl_page_of(const tl_knowledge *knowledge, uint32_t slot) 
     return &knowledge->pages.items[slot / TL_PAGE_SLOTS];
 }
 
+static inline uint32_t *tl_tag_of(const tl_knowledge *knowledge, uint32_t slot) {
+    return &tl_page_of(knowledge, slot)->slots->tag[slot % TL_PAGE_SLOTS];
+}
+
 static inline uint64_t tl_slot_bit(uint32_t slot) {
     return TL_BIT(slot % TL_PAGE_SLOTS);
 }
@@ -115,7 +119,10 @@ static inline tl_bytes tl_page_value(const tl_page *page, uint64_t bit) {
 tl_status tl_knowledge_admit(tl_knowledge *knowledge, uint32_t stamp, uint32_t *slot,
                              tl_error *error);
 
-// The same for a thing that is only just gone, and so keeps its slot.
+// The slot that would be given next, or TL_NO_SLOT if it is on a page that is yet to be made.
+uint32_t tl_knowledge_next_free(tl_knowledge *knowledge);
+
+// Makes fresh again the slot of a thing that is only just gone.
 void tl_knowledge_readmit(tl_knowledge *knowledge, uint32_t slot);
 
 // Alters a slot, if the bytes differ from its value. False when memory runs out.

@@ -51,11 +51,13 @@ void tl_movers_remove(tl_history *history, uint32_t record) {
 
 // ---- Steps
 
-static size_t bits_of_change(tl_motion_layout axes, const tl_motion *before, const tl_motion *now) {
+static tl_bulletin unsteady_bulletin(tl_motion_layout axes, const tl_motion *before,
+                                     const tl_motion *now, tl_pose_cost *cost) {
     uint8_t room[TL_MOTION_MAX_BYTES + sizeof(uint64_t)] = {0};
-    tl_writer writer = {.data = room, .capacity = sizeof room};
-    tl_motion_write(&writer, axes, before, 1, now);
-    return writer.bits;
+    tl_writer change = {.data = room, .capacity = sizeof room};
+    tl_motion_write(&change, axes, before, 1, now);
+    cost->bits += change.bits;
+    return tl_update_bulletin(TL_TRACK_MOTION, &change);
 }
 
 // A moving entity gets a version on every tick, even one on which it stands still, because the age
@@ -78,8 +80,7 @@ static inline bool step(const tl_history *history, uint32_t number, tl_old_motio
     }
     tl_brief brief = 0;
     mover->stirring = tl_tracker_advance(&mover->tracker, axes, pose, &brief);
-    brief = afresh ? 0 : brief;
-    history->briefs.items[mover->record] = mover->altered ? 0 : brief;
+    bool simple = !mover->altered && !mover->led;
     mover->altered = false;
     if (!mover->was_moving && memcmp(&old->motion, now, sizeof *now) == 0) {
         return !mover->stirring;
@@ -87,8 +88,12 @@ static inline bool step(const tl_history *history, uint32_t number, tl_old_motio
     mover->origin = (tl_origin){history->tick, number};
     history->digests.items[mover->record] =
         tl_digest_public(mover->kind, now->value, mover->public_hash);
-    costs[mover->kind].bits +=
-        brief != 0 ? (uint8_t)brief : bits_of_change(axes, &old->motion, now);
+    if (brief == 0 || afresh) {
+        brief = unsteady_bulletin(axes, &old->motion, now, &costs[mover->kind]);
+    } else {
+        costs[mover->kind].bits += (uint8_t)brief;
+    }
+    history->bulletins.items[mover->record] = simple ? brief : 0;
     costs[mover->kind].changes++;
     return !mover->was_moving || !tl_motion_is_moving(now);
 }

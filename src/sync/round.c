@@ -1,6 +1,6 @@
-// The round of the players that each tick makes. A tick's time goes mostly in waiting for memory,
-// so neighbours, who read the same entities, are visited in turn, and each viewer's own state is
-// fetched while those before it are served.
+// The round of the players that each tick makes. A tick's time goes mostly in waiting for memory.
+// So neighbours, who read the same entities, are visited in turn; and a few viewers are under way
+// at once, each a step behind the last, so that what one step asks for has come by the next.
 #include "sync/server.h"
 
 #include "base/sort.h"
@@ -9,6 +9,7 @@
 enum {
     SORT_TICKS = 32, // viewers do not get far in this long
     GRAIN = 16,      // viewers; fewer are not worth another worker's waking
+    FETCHES = 2,     // beats from the first asking for a viewer to its first step
 };
 
 // Puts a zero bit after each of the low 24.
@@ -40,50 +41,63 @@ void tl_round_plan(tl_server *server) {
     server->round_is_stale = false;
 }
 
-// Each step follows pointers that the step before it has fetched.
-static void fetch_ahead(const tl_server *server, const tl_visit *visit, size_t left) {
-    const tl_world *world = server->world;
-    if (left > 3) {
-        tl_prefetch(visit[3].viewer, offsetof(tl_viewer, shipped));
+// The viewer itself has come by now.
+static void fetch_state(const tl_world *world, const tl_viewer *viewer) {
+    const tl_knowledge *knowledge = &viewer->knowledge;
+    tl_prefetch(knowledge->pages.items, knowledge->pages.count * sizeof(tl_page));
+    tl_prefetch(knowledge->in_flight.items, knowledge->in_flight.count * sizeof(tl_mention));
+    tl_prefetch(viewer->gaze.watches.items, viewer->gaze.watches.count * sizeof(tl_watch));
+    tl_prefetch(viewer->flight.unanswered.items, sizeof(tl_sent));
+    tl_prefetch(viewer->leavers.items, sizeof(tl_leaver));
+    if (viewer->member < world->members.count) {
+        tl_prefetch(&world->members.items[viewer->member], offsetof(tl_member, name));
     }
-    if (left > 2) {
-        const tl_viewer *viewer = visit[2].viewer;
-        tl_prefetch(viewer->flight.unanswered.items, sizeof(tl_sent));
-        tl_prefetch(tl_world_member(world, viewer->player), offsetof(tl_member, name));
-    }
-    if (left > 1) {
-        const tl_viewer *viewer = visit[1].viewer;
-        const tl_knowledge *knowledge = &viewer->knowledge;
-        tl_prefetch(tl_world_record(world, viewer->avatar), sizeof(tl_record));
-        tl_prefetch(knowledge->pages.items, knowledge->pages.count * sizeof(tl_page));
-        tl_prefetch(knowledge->in_flight.items, knowledge->in_flight.count * sizeof(tl_mention));
-        tl_prefetch(viewer->gaze.watches.items, viewer->gaze.watches.count * sizeof(tl_watch));
+    if (viewer->avatar_record < world->records.count) {
+        tl_prefetch(&world->records.items[viewer->avatar_record], offsetof(tl_record, seat));
     }
 }
 
 typedef struct errand {
     const tl_server *server;
-    tl_viewer_step *step;
+    tl_round_step *const *steps;
+    size_t count;
 } errand;
+
+static void take_step(tl_round_step *step, tl_turn *turn) {
+    tl_viewer *viewer = turn->viewer;
+    if (viewer->stage == TL_STAGE_PLAYING && !viewer->faulted &&
+        step(turn, &viewer->reason) != TL_OK) {
+        viewer->faulted = true;
+        turn->clerk->faults = true;
+    }
+}
 
 static void visit_some(void *job, int worker, size_t first, size_t end) {
     const errand *given = job;
-    const tl_visit *visits = given->server->round.items;
+    const tl_visit *visits = given->server->round.items + first;
     tl_clerk *clerk = &given->server->clerks[worker];
-    for (size_t i = first; i < end; i++) {
-        fetch_ahead(given->server, &visits[i], end - i);
-        tl_viewer *viewer = visits[i].viewer;
-        if (viewer->stage == TL_STAGE_PLAYING &&
-            given->step(clerk, viewer, &viewer->reason) != TL_OK) {
-            viewer->faulted = true;
-            clerk->faults = true;
+    size_t count = end - first;
+    for (size_t beat = 0; beat < count + FETCHES + given->count - 1; beat++) {
+        if (beat < count) {
+            tl_prefetch(visits[beat].viewer, offsetof(tl_viewer, shipped));
+        }
+        if (beat - 1 < count) {
+            fetch_state(given->server->world, visits[beat - 1].viewer);
+        }
+        for (size_t step = 0; step < given->count; step++) {
+            size_t at = beat - FETCHES - step; // which wraps, before the first has got this far
+            if (at < count) {
+                tl_turn *turn = &clerk->turns[at % TL_TURNS];
+                turn->viewer = visits[at].viewer;
+                take_step(given->steps[step], turn);
+            }
         }
     }
 }
 
-void tl_round_make(tl_server *server, tl_viewer_step *step) {
+void tl_round_make(tl_server *server, tl_round_step *const *steps, size_t count) {
     const tl_workers *workers = &server->options.workers;
-    tl_share_out(workers, server->round.count, GRAIN, visit_some, &(errand){server, step});
+    tl_share_out(workers, server->round.count, GRAIN, visit_some, &(errand){server, steps, count});
     bool faults = false;
     for (int i = 0; i < workers->count; i++) {
         faults |= server->clerks[i].faults;

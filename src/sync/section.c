@@ -57,9 +57,17 @@ void tl_section_write_entity(tl_desk *desk, const tl_page *page, uint64_t bit) {
 // Unless only one is being sent, it stops at the first that overflows the packet, and notes it.
 static void write_exceptions(tl_desk *desk, const tl_page *page, uint64_t exceptions,
                              uint64_t sending) {
+    // A slot that was known on the last tick, and has nothing of the viewer's own, is due only
+    // because its entity has changed on this one.
+    const tl_bulletin *bulletins = desk->clerk->server->history.bulletins.items;
+    uint64_t special = page->fresh | page->gone | page->behind | page->owned | page->refers;
+    uint64_t current = page->known + 1 == desk->stamp ? sending & ~special : 0;
     tl_write_exceptions(desk->out, exceptions);
     TL_EACH_BIT (bit, exceptions) {
-        if (!(sending & TL_BIT(bit))) {
+        tl_bulletin bulletin = current & TL_BIT(bit) ? bulletins[page->slots->tag[bit]] : 0;
+        if (bulletin & TL_BULLETIN_UPDATE) {
+            tl_write(desk->out, bulletin >> 8, (uint8_t)bulletin - TL_BULLETIN_UPDATE);
+        } else if (!(sending & TL_BIT(bit))) {
             tl_write_op(desk->out, TL_OP_SKIP);
         } else if (page->gone & TL_BIT(bit)) {
             tl_write_op(desk->out, TL_OP_LEAVE);
@@ -91,14 +99,15 @@ static uint64_t find_briefs(tl_desk *desk, const tl_page *page, uint64_t slots, 
             slots &= ~TL_BIT(bit);
         }
     }
-    const tl_brief *newest = history->briefs.items;
+    const tl_bulletin *newest = history->bulletins.items;
     size_t count = 0;
     TL_EACH_BIT (bit, slots) {
         tl_brief brief = age == 1 ? newest[records[bit]]
                                   : tl_codes_brief(&desk->clerk->codes, records[bit], age);
+        bool steady = (int8_t)brief > 0;
         found->briefs[count] = brief;
-        count += brief != 0;
-        slots ^= (uint64_t)(brief == 0) << bit;
+        count += steady;
+        slots ^= (uint64_t)!steady << bit;
     }
     found->count = count;
     return slots;
@@ -143,7 +152,7 @@ static bool is_same_gist(const tl_gist *a, const tl_gist *b) {
 // One that would overflow is written anew, so that the place where it does is found alike.
 static void echo_body(tl_desk *desk, const tl_page *page, uint64_t sending, uint64_t roster,
                       int age) {
-    uint32_t known_age = (sending & ~page->fresh) != 0 ? desk->stamp - page->known : 0;
+    uint32_t known_age = (sending & ~page->fresh) != 0 ? desk->stamp - page->known : 1;
     tl_gist gist = {page->cast,
                     desk->header.tick,
                     (uint64_t)known_age << 32 | (uint32_t)age,
@@ -153,7 +162,7 @@ static void echo_body(tl_desk *desk, const tl_page *page, uint64_t sending, uint
                     page->gone & sending};
     tl_writer *out = desk->out;
     size_t start = out->bits;
-    tl_echo *echo = &desk->clerk->echoes[(gist.cast + known_age) % TL_ECHOES];
+    tl_echo *echo = &desk->clerk->echoes[(gist.cast + known_age - 1) % TL_ECHOES];
     if (is_same_gist(&echo->gist, &gist) && start + echo->bits <= desk->end_bit) {
         tl_write_copy(out, out, echo->start, echo->bits);
         return;

@@ -50,6 +50,9 @@ static bool hire_clerks(tl_server *server) {
     for (int i = 0; server->clerks != NULL && i < server->options.workers.count; i++) {
         tl_clerk *clerk = &server->clerks[i];
         clerk->server = server;
+        for (size_t turn = 0; turn < TL_TURNS; turn++) {
+            clerk->turns[turn].clerk = clerk;
+        }
         clerk->outbox.allocator = server->allocator;
         clerk->message.allocator = server->allocator;
         clerk->codes.history = &server->history;
@@ -59,11 +62,16 @@ static bool hire_clerks(tl_server *server) {
 }
 
 static void free_clerk(tl_clerk *clerk) {
-    void *arrays[] = {clerk->parcels.items, clerk->chunks.items,   clerk->within.items,
-                      clerk->stirred.items, clerk->arrivals.items, clerk->departures.items,
+    const tl_allocator *allocator = clerk->server->allocator;
+    void *arrays[] = {clerk->parcels.items, clerk->chunks.items, clerk->within.items,
                       clerk->ranking.items, clerk->chosen.items};
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
-        tl_free(clerk->server->allocator, arrays[i]);
+        tl_free(allocator, arrays[i]);
+    }
+    for (size_t i = 0; i < TL_TURNS; i++) {
+        tl_free(allocator, clerk->turns[i].stirs.items);
+        tl_free(allocator, clerk->turns[i].arrivals.items);
+        tl_free(allocator, clerk->turns[i].departures.items);
     }
     tl_codes_free(&clerk->codes);
     tl_writer_free(&clerk->outbox);
@@ -148,7 +156,9 @@ static int depth_needed(const tl_server *server, const tl_viewer *viewer) {
     return (int)TL_MIN(depth, (uint64_t)TL_MOTION_MAX_AGE);
 }
 
-static tl_status look(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
+static tl_status look(tl_turn *turn, tl_error *error) {
+    tl_clerk *clerk = turn->clerk;
+    tl_viewer *viewer = turn->viewer;
     const tl_server *server = clerk->server;
     uint64_t tick = server->world->tick;
     if (tick - viewer->first_tick >= UINT32_MAX) {
@@ -157,20 +167,18 @@ static tl_status look(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
     tl_flight_settle(&viewer->flight, tick, tl_knowledge_take_fate, &viewer->knowledge);
     tl_budget_tick(&viewer->budget, &viewer->flight, tick, tl_server_tick_rate(server));
     clerk->depth = TL_MAX(clerk->depth, depth_needed(server, viewer));
-    TL_TRY(tl_interest_update(clerk, viewer, error));
-    TL_TRY(tl_atlas_post(clerk, viewer, error));
-    TL_TRY(tl_post_shared(clerk, viewer, error));
-    return tl_post_status(clerk, viewer, error);
+    return tl_interest_survey(turn, error);
 }
 
-static tl_status look_and_tell(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
-    TL_TRY(look(clerk, viewer, error));
-    return tl_frame_write(clerk, viewer, error);
+static tl_status take_stock(tl_turn *turn, tl_error *error) {
+    TL_TRY(tl_slots_settle(turn, error));
+    TL_TRY(tl_atlas_post(turn->clerk, turn->viewer, error));
+    TL_TRY(tl_post_shared(turn->clerk, turn->viewer, error));
+    return tl_post_status(turn->clerk, turn->viewer, error);
 }
 
-static tl_status give_up(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
-    (void)clerk;
-    (void)viewer;
+static tl_status give_up(tl_turn *turn, tl_error *error) {
+    (void)turn;
     return TL_OUT_OF_MEMORY(error);
 }
 
@@ -188,14 +196,17 @@ static bool replicate(tl_server *server) {
     tl_slots_sort_notices(server);
 
     // Events and results need every viewer's interest first. Else one pass over memory is enough.
-    bool looks_first = tl_post_names_entities(server);
-    if (looks_first) {
-        tl_round_make(server, look);
+    static tl_round_step *const steps[] = {look,       tl_interest_compare, tl_slots_fetch,
+                                           take_stock, tl_frame_fetch,      tl_frame_write};
+    _Static_assert(TL_COUNT_OF(steps) <= TL_TURNS, "each step has a turn under way");
+    size_t before_mail = tl_post_names_entities(server) ? TL_COUNT_OF(steps) - 2 : 0;
+    if (before_mail > 0) {
+        tl_round_make(server, steps, before_mail);
     }
     if (tl_post_mail(server, NULL) != TL_OK) {
         return false;
     }
-    tl_round_make(server, looks_first ? tl_frame_write : look_and_tell);
+    tl_round_make(server, steps + before_mail, TL_COUNT_OF(steps) - before_mail);
     return true;
 }
 
@@ -210,7 +221,7 @@ static void empty_outboxes(tl_server *server) {
     server->next_dropped = 0;
 }
 
-static void take_stock(tl_server *server) {
+static void sum_up(tl_server *server) {
     tl_rate sent = {0};
     server->depth--;
     for (int i = 0; i < server->options.workers.count; i++) {
@@ -234,10 +245,10 @@ tl_status tl_server_tick(tl_server *server, tl_error *error) {
     tl_sessions_dismiss(server);
     if (!replicate(server)) {
         server->short_of_memory = true;
-        tl_round_make(server, give_up);
+        tl_round_make(server, (tl_round_step *[]){give_up}, 1);
     }
     tl_world_clear_changes(server->world);
-    take_stock(server);
+    sum_up(server);
     return server->short_of_memory ? TL_OUT_OF_MEMORY(error) : TL_OK;
 }
 

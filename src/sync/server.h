@@ -82,6 +82,7 @@ typedef struct tl_viewer {
     tl_stage stage;
     bool suspended; // it has no transport
     bool stalled;   // a command waits in the channel, for its tick or for room in the world
+    bool faulted;   // in the round in hand
     tl_allowance allowance;
     tl_flight flight;
     tl_channel channel;
@@ -100,7 +101,9 @@ typedef struct tl_viewer {
     bool recheck_all; // too many to tell which
     int64_t radius;
     tl_entity avatar;
-    uint32_t notices; // a list of this tick's
+    uint32_t member;        // where it was last found in the world, and so may be fetched from
+    uint32_t avatar_record; // likewise
+    uint32_t notices;       // a list of this tick's
 
     // As the client was last told them.
     tl_entity last_avatar;
@@ -133,7 +136,6 @@ typedef struct tl_viewer {
     uint64_t suspended_at;
     bool adopted; // it only holds a player's place, and is told nothing
     bool named;   // by the caller
-    bool faulted; // in the round in hand
     tl_greeting greeting;
     tl_admission admission;
     tl_error reason;  // for which it was dropped
@@ -196,8 +198,25 @@ typedef struct tl_page_digest {
 } tl_page_digest;
 
 enum {
-    TL_ECHOES = 256
+    TL_ECHOES = 256,
+    TL_TURNS = 8, // under way at once: one for each step of a round
 };
+
+// A watch in which something has happened.
+typedef struct tl_stir {
+    uint64_t seats; // to which it has
+    uint32_t watch;
+    tl_within within;
+} tl_stir;
+
+// A viewer on its way through the steps of a round, and what each leaves for the next.
+typedef struct tl_turn {
+    struct tl_clerk *clerk;
+    tl_viewer *viewer;
+    TL_ARRAY(tl_stir) stirs;
+    TL_ARRAY(tl_arrival) arrivals;
+    TL_ARRAY(tl_departure) departures;
+} tl_turn;
 
 // What one worker serves viewers with. In a round it writes only to this and to the viewer in hand.
 typedef struct tl_clerk {
@@ -210,12 +229,10 @@ typedef struct tl_clerk {
     // Scratch.
     tl_indices chunks;
     TL_ARRAY(tl_within) within; // by watch
-    tl_indices stirred;         // watches
-    TL_ARRAY(tl_arrival) arrivals;
-    TL_ARRAY(tl_departure) departures;
     TL_ARRAY(uint64_t) ranking;
     TL_ARRAY(uint64_t) chosen; // by page
     tl_writer message;
+    tl_turn turns[TL_TURNS];
 
     // Work that the next viewer may be spared.
     tl_codes codes;
@@ -301,11 +318,11 @@ bool tl_timing_skips_answer(const tl_viewer *viewer, uint32_t sequence);
 // Adds the mark, if the viewer has need of one. Returns whether that is news.
 bool tl_timing_mark(const tl_server *server, tl_viewer *viewer, tl_trailer *trailer);
 
-// A round runs a step for each player, and drops those for whom it fails. It must have been planned
-// on this tick, after the leaves.
-typedef tl_status tl_viewer_step(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
+// A round takes each player through some steps, and drops those for whom one fails. It must have
+// been planned on this tick, after the leaves.
+typedef tl_status tl_round_step(tl_turn *turn, tl_error *error);
 void tl_round_plan(tl_server *server);
-void tl_round_make(tl_server *server, tl_viewer_step *step);
+void tl_round_make(tl_server *server, tl_round_step *const *steps, size_t count);
 
 // False when memory runs out.
 bool tl_showings_gather(tl_server *server);
@@ -314,11 +331,12 @@ bool tl_showings_gather(tl_server *server);
 uint64_t tl_showings_by_distance(const tl_server *server, const tl_viewer *viewer, uint32_t chunk,
                                  uint64_t seats);
 
-// Interest. Notices are sorted first; then each viewer is brought up to date, on every tick. That
-// lists its arrivals and departures, and has them settled.
+// Interest. Notices are sorted first; then each viewer goes through these steps, on every tick.
 void tl_slots_sort_notices(tl_server *server);
-tl_status tl_interest_update(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
-tl_status tl_slots_settle(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
+tl_round_step tl_interest_survey;
+tl_round_step tl_interest_compare;
+tl_round_step tl_slots_fetch;
+tl_round_step tl_slots_settle;
 
 // From then until the world next changes: the slot that an entity holds, or TL_NO_SLOT; and for
 // one that holds none, its leaving, or NULL.
@@ -410,8 +428,14 @@ void tl_section_write_entity(tl_desk *desk, const tl_page *page, uint64_t bit);
 // Tells some slots of a page. With several, it may stop at the first that overflows the packet.
 void tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bool with_roster);
 
+// Whether another viewer has lately had the same page, whose entities then need no fetching.
+static inline bool tl_clerk_may_echo(const tl_clerk *clerk, const tl_page *page) {
+    return clerk->echoes[page->cast % TL_ECHOES].gist.cast == page->cast;
+}
+
 uint64_t tl_viewer_digest(tl_clerk *clerk, const tl_viewer *viewer);
 
-tl_status tl_frame_write(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
+tl_round_step tl_frame_fetch;
+tl_round_step tl_frame_write;
 
 #endif

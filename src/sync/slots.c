@@ -11,10 +11,6 @@ static uint64_t part_in_cast(uint32_t slot, uint32_t record) {
     return tl_hash_word(slot % TL_PAGE_SLOTS, (uint64_t)record << 32);
 }
 
-static uint32_t *tag_of(const tl_viewer *viewer, uint32_t slot) {
-    return &tl_page_of(&viewer->knowledge, slot)->slots->tag[slot % TL_PAGE_SLOTS];
-}
-
 uint32_t tl_viewer_slot_of(const tl_server *server, const tl_viewer *viewer, tl_entity entity) {
     const tl_record *record = tl_world_record(server->world, entity);
     return record != NULL ? tl_gaze_slot_of_seat(&viewer->gaze, record->seat) : TL_NO_SLOT;
@@ -50,12 +46,13 @@ static void prune_leavers(tl_viewer *viewer) {
 }
 
 // Merges in this tick's departures, which are in order too. False when memory runs out.
-static bool add_leavers(const tl_clerk *clerk, tl_viewer *viewer) {
-    const tl_departure *departures = clerk->departures.items;
-    uint32_t stamp = tl_viewer_stamp(viewer, clerk->server->history.tick);
+static bool add_leavers(const tl_turn *turn) {
+    tl_viewer *viewer = turn->viewer;
+    const tl_departure *departures = turn->departures.items;
+    uint32_t stamp = tl_viewer_stamp(viewer, turn->clerk->server->history.tick);
     size_t old = viewer->leavers.count;
-    size_t added = clerk->departures.count;
-    if (!TL_RESERVE(clerk->server->allocator, &viewer->leavers, old + added)) {
+    size_t added = turn->departures.count;
+    if (!TL_RESERVE(turn->clerk->server->allocator, &viewer->leavers, old + added)) {
         return false;
     }
     tl_leaver *leavers = viewer->leavers.items;
@@ -74,7 +71,7 @@ static bool add_leavers(const tl_clerk *clerk, tl_viewer *viewer) {
 
 static void set_owned(const tl_server *server, tl_viewer *viewer, uint32_t slot) {
     tl_page *page = tl_page_of(&viewer->knowledge, slot);
-    const tl_shown *shown = &server->history.shown.items[*tag_of(viewer, slot)];
+    const tl_shown *shown = &server->history.shown.items[*tl_tag_of(&viewer->knowledge, slot)];
     const tl_part *parts = tl_world_plan(server->world, shown->kind)->parts;
     uint64_t bit = tl_slot_bit(slot);
     page->owned =
@@ -97,7 +94,7 @@ static tl_status enter(const tl_server *server, tl_viewer *viewer, const tl_arri
         TL_TRY(tl_knowledge_admit(&viewer->knowledge, stamp, slot, error));
     }
     tl_page *page = tl_page_of(&viewer->knowledge, *slot);
-    *tag_of(viewer, *slot) = arrival->record;
+    *tl_tag_of(&viewer->knowledge, *slot) = arrival->record;
     page->cast += part_in_cast(*slot, arrival->record);
     page->moving |=
         tl_history_is_moving(&server->history, arrival->record) ? tl_slot_bit(*slot) : 0;
@@ -106,56 +103,60 @@ static tl_status enter(const tl_server *server, tl_viewer *viewer, const tl_arri
 }
 
 // Leaves in the list only those whose slots are gone, rather than free at once.
-static void leave(tl_clerk *clerk, tl_viewer *viewer) {
+static void leave(tl_turn *turn) {
+    tl_viewer *viewer = turn->viewer;
     size_t kept = 0;
-    for (size_t i = 0; i < clerk->departures.count; i++) {
-        tl_departure departure = clerk->departures.items[i];
+    for (size_t i = 0; i < turn->departures.count; i++) {
+        tl_departure departure = turn->departures.items[i];
         if (departure.slot != TL_NO_SLOT) {
             tl_page *page = tl_page_of(&viewer->knowledge, departure.slot);
-            page->cast -= part_in_cast(departure.slot, *tag_of(viewer, departure.slot));
+            page->cast -=
+                part_in_cast(departure.slot, *tl_tag_of(&viewer->knowledge, departure.slot));
             tl_knowledge_drop(&viewer->knowledge, departure.slot);
-            tl_references_notice(clerk->server, viewer, departure.id);
+            tl_references_notice(turn->clerk->server, viewer, departure.id);
         }
-        clerk->departures.items[kept] = departure;
+        turn->departures.items[kept] = departure;
         kept += is_gone(viewer, departure.slot);
     }
-    clerk->departures.count = kept;
+    turn->departures.count = kept;
 }
 
 // By id, because seats depend on entities that the viewer cannot see, and slots must not.
-static void sort_by_id(tl_clerk *clerk, const tl_viewer *viewer) {
-    const tl_history *history = &clerk->server->history;
-    for (size_t i = 0; i < clerk->departures.count; i++) {
-        tl_departure *departure = &clerk->departures.items[i];
-        departure->id = tl_history_former(history, *tag_of(viewer, departure->slot));
+static void sort_by_id(tl_turn *turn) {
+    const tl_viewer *viewer = turn->viewer;
+    const tl_history *history = &turn->clerk->server->history;
+    for (size_t i = 0; i < turn->departures.count; i++) {
+        tl_departure *departure = &turn->departures.items[i];
+        departure->id = tl_history_former(history, *tl_tag_of(&viewer->knowledge, departure->slot));
     }
-    for (size_t i = 0; i < clerk->arrivals.count; i++) {
-        clerk->arrivals.items[i].id = history->shown.items[clerk->arrivals.items[i].record].id;
+    for (size_t i = 0; i < turn->arrivals.count; i++) {
+        turn->arrivals.items[i].id = history->shown.items[turn->arrivals.items[i].record].id;
     }
-    if (clerk->departures.count > 1) {
-        tl_sort(clerk->departures.items, clerk->departures.count, sizeof(tl_departure),
+    if (turn->departures.count > 1) {
+        tl_sort(turn->departures.items, turn->departures.count, sizeof(tl_departure),
                 tl_compare_keys);
     }
-    if (clerk->arrivals.count > 1) {
-        tl_sort(clerk->arrivals.items, clerk->arrivals.count, sizeof(tl_arrival), tl_compare_keys);
+    if (turn->arrivals.count > 1) {
+        tl_sort(turn->arrivals.items, turn->arrivals.count, sizeof(tl_arrival), tl_compare_keys);
     }
 }
 
 // One that has also departed has only changed seats, and keeps its slot. Afterwards `inner` is left
 // set on just those that have entered.
-static tl_status arrive(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
-    const tl_server *server = clerk->server;
+static tl_status arrive(tl_turn *turn, tl_error *error) {
+    tl_viewer *viewer = turn->viewer;
+    const tl_server *server = turn->clerk->server;
     size_t next = 0;
-    for (size_t i = 0; i < clerk->arrivals.count; i++) {
-        tl_arrival *arrival = &clerk->arrivals.items[i];
-        while (next < clerk->departures.count && clerk->departures.items[next].id < arrival->id) {
+    for (size_t i = 0; i < turn->arrivals.count; i++) {
+        tl_arrival *arrival = &turn->arrivals.items[i];
+        while (next < turn->departures.count && turn->departures.items[next].id < arrival->id) {
             next++;
         }
         uint32_t slot = TL_NO_SLOT;
-        if (next < clerk->departures.count && clerk->departures.items[next].id == arrival->id) {
+        if (next < turn->departures.count && turn->departures.items[next].id == arrival->id) {
             uint32_t chunk = viewer->gaze.watches.items[arrival->place / TL_SEATS].chunk;
-            slot = clerk->departures.items[next].slot;
-            clerk->departures.items[next].slot = TL_NO_SLOT;
+            slot = turn->departures.items[next].slot;
+            turn->departures.items[next].slot = TL_NO_SLOT;
             arrival->inner = false;
             tl_viewer_take_news(viewer, slot, &server->history.chunk_news.items[chunk],
                                 arrival->place % TL_SEATS);
@@ -202,22 +203,54 @@ static void take_notices(const tl_server *server, tl_viewer *viewer, uint32_t li
     }
 }
 
-tl_status tl_slots_settle(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
-    const tl_server *server = clerk->server;
+// ---- The steps
+
+tl_status tl_slots_fetch(tl_turn *turn, tl_error *error) {
+    (void)error;
+    const tl_history *history = &turn->clerk->server->history;
+    tl_knowledge *knowledge = &turn->viewer->knowledge;
+    for (size_t i = 0; i < turn->departures.count; i++) {
+        uint32_t record = *tl_tag_of(knowledge, turn->departures.items[i].slot);
+        tl_prefetch_line(&history->shown.items[record].id);
+    }
+    for (size_t i = 0; i < turn->arrivals.count; i++) {
+        uint32_t record = turn->arrivals.items[i].record;
+        tl_prefetch(history->shown.items[record].rows[TL_TRACK_PUBLIC], 1);
+        tl_prefetch(tl_history_mover(history, record), sizeof(tl_motion));
+    }
+    uint32_t slot = turn->arrivals.count > 0 ? tl_knowledge_next_free(knowledge) : TL_NO_SLOT;
+    if (slot != TL_NO_SLOT) {
+        tl_prefetch_line(tl_tag_of(knowledge, slot));
+        tl_prefetch_line(&tl_page_of(knowledge, slot)->slots->at[slot % TL_PAGE_SLOTS]);
+    }
+    bool digest_due = history->tick >= turn->viewer->next_digest;
+    for (size_t i = 0; i < knowledge->pages.count; i++) {
+        const tl_page *page = &knowledge->pages.items[i];
+        if ((digest_due || page->moving != 0) && !tl_clerk_may_echo(turn->clerk, page)) {
+            tl_prefetch(page->slots->tag, sizeof page->slots->tag);
+        }
+    }
+    return TL_OK;
+}
+
+tl_status tl_slots_settle(tl_turn *turn, tl_error *error) {
+    tl_viewer *viewer = turn->viewer;
+    const tl_server *server = turn->clerk->server;
     prune_leavers(viewer);
-    sort_by_id(clerk, viewer);
-    TL_TRY(arrive(clerk, viewer, error));
-    leave(clerk, viewer);
-    if (!add_leavers(clerk, viewer)) {
+    sort_by_id(turn);
+    TL_TRY(arrive(turn, error));
+    leave(turn);
+    if (!add_leavers(turn)) {
         return TL_OUT_OF_MEMORY(error);
     }
-    for (size_t i = 0; i < clerk->arrivals.count; i++) {
-        if (clerk->arrivals.items[i].inner) {
-            tl_references_notice(server, viewer, clerk->arrivals.items[i].id);
+    for (size_t i = 0; i < turn->arrivals.count; i++) {
+        if (turn->arrivals.items[i].inner) {
+            tl_references_notice(server, viewer, turn->arrivals.items[i].id);
         }
     }
     take_notices(server, viewer, viewer->notices);
     take_notices(server, viewer, server->common_notices);
     viewer->notices = 0;
+    tl_gaze_shed_strays(&viewer->gaze);
     return TL_OK;
 }

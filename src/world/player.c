@@ -289,7 +289,6 @@ tl_status tl_player_set_view_radius(tl_world *world, tl_player player, double ra
 
 bool tl_member_eye(const tl_world *world, const tl_member *member, tl_spot *eye) {
     const tl_record *avatar = tl_world_record(world, member->avatar);
-    *eye = avatar != NULL ? (tl_spot){avatar->plane, avatar->pose[TL_X], avatar->pose[TL_Y]}
-                          : member->lookout;
+    *eye = avatar != NULL ? tl_record_spot(avatar) : member->lookout;
     return avatar != NULL || member->has_lookout;
 }

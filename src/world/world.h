@@ -71,6 +71,10 @@ typedef struct tl_spot {
     int32_t x, y;
 } tl_spot;
 
+static inline tl_spot tl_record_spot(const tl_record *record) {
+    return (tl_spot){record->plane, record->pose[TL_X], record->pose[TL_Y]};
+}
+
 // How far the commands of one session have been carried out, for a client that lost its answers.
 typedef struct tl_ledger {
     uint64_t session;

@@ -130,13 +130,6 @@ static uint64_t fewer(uint64_t slots, uint64_t overflow) {
     return slots;
 }
 
-// Each slot of a roster that is not sent costs a skip, and each that is saves several times that.
-static bool roster_pays(const tl_page *page, uint64_t sending) {
-    uint64_t skipped = page->roster & ~sending;
-    return skipped == 0 ||
-           __builtin_popcountll(skipped) <= 2 * __builtin_popcountll(page->roster & sending) + 2;
-}
-
 // Writes as much of some slots as belongs in the packet in hand. They are split only if they do not
 // fit in a packet of their own. False when memory runs out.
 static bool write_page(frame *f, uint32_t number, uint64_t sending) {
@@ -148,15 +141,14 @@ static bool write_page(frame *f, uint32_t number, uint64_t sending) {
     for (;; sending = fewer(sending, desk->overflow)) {
         bool last_chance = tl_is_single(sending) && !f->has_news;
         desk->overflow = 0;
-        tl_section_write(desk, number, sending, roster_pays(page, sending));
+        tl_section_write(desk, number, sending, tl_roster_pays(page, sending));
         if (desk->out->bits <= desk->end_bit || (last_chance && viewer->options.reliable)) {
             f->has_news = true;
             if (viewer->urgencies.count > 0) {
                 tl_priority_spend(viewer, number, sending);
             }
-            tl_mention mention = {desk->header.number, sending, sending & page->moving,
-                                  .page = number, .stamp = desk->stamp};
-            return tl_knowledge_send(&viewer->knowledge, mention);
+            return tl_knowledge_send(&viewer->knowledge,
+                                     tl_desk_mention(desk, number, page, sending));
         }
         tl_writer_rewind(desk->out, start_bit);
         desk->sections = sections;
@@ -173,9 +165,16 @@ static bool write_page(frame *f, uint32_t number, uint64_t sending) {
 static outcome write_pages(frame *f, const uint64_t *chosen) {
     tl_knowledge *knowledge = &f->desk.viewer->knowledge;
     uint32_t count = (uint32_t)knowledge->pages.count;
+    bool may_run = f->desk.viewer->echoed && chosen == NULL && knowledge->first_owed == 0;
     for (uint32_t i = 0, number = knowledge->first_owed; i < count; i++, number++) {
         number = number < count ? number : 0;
         const tl_page *page = &knowledge->pages.items[number];
+        if (may_run && page->due != 0 && tl_section_echo_run(&f->desk, number) > 0) {
+            f->has_news = true;
+            i += f->desk.sections.page - number - 1;
+            number = f->desk.sections.page - 1;
+            continue;
+        }
         uint64_t wanted = chosen != NULL ? chosen[number] : UINT64_MAX;
         while ((wanted &= tl_page_sendable(page)) != 0) {
             if (!write_page(f, number, wanted)) {
@@ -190,6 +189,7 @@ static outcome write_pages(frame *f, const uint64_t *chosen) {
         }
     }
     knowledge->first_owed = 0;
+    f->desk.viewer->echoed = f->desk.echoed > count / 2;
     return ALL_WRITTEN;
 }
 
@@ -277,11 +277,8 @@ tl_status tl_frame_fetch(tl_turn *turn, tl_error *error) {
     const tl_history *history = &turn->clerk->server->history;
     const tl_knowledge *knowledge = &turn->viewer->knowledge;
     bool digest_due = history->tick >= turn->viewer->next_digest;
-    for (size_t i = 0; i < knowledge->pages.count; i++) {
+    for (size_t i = 0; !turn->viewer->echoed && i < knowledge->pages.count; i++) {
         const tl_page *page = &knowledge->pages.items[i];
-        if (tl_clerk_may_echo(turn->clerk, page)) {
-            continue;
-        }
         const uint32_t *records = page->slots->tag;
         const tl_bulletin *bulletins = history->bulletins.items;
         TL_EACH_BIT (bit, page->moving) {

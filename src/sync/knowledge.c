@@ -208,12 +208,10 @@ static void leave_behind(tl_page *page, uint64_t slots) {
     page->behind |= slots;
 }
 
-static inline void settle_mention(tl_knowledge *knowledge, const tl_mention *mention,
-                                  bool arrived) {
+static void settle_particulars(tl_knowledge *knowledge, const tl_mention *mention, bool arrived) {
     tl_page *page = &knowledge->pages.items[mention->page];
     uint64_t outdated[2] = {0};
     count_down(page, outdated);
-    page->in_flight--;
     if (!arrived) {
         leave_behind(page, mention->slots);
         page->due |= mention->slots & page->used;
@@ -221,11 +219,12 @@ static inline void settle_mention(tl_knowledge *knowledge, const tl_mention *men
         return;
     }
     leave_behind(page, mention->withheld);
-    page->behind &= ~mention->slots;
-    page->roster = mention->roster;
-    page->message = mention->message;
-    page->stamp = mention->stamp;
-    page->known = mention->stamp;
+
+    // One that a loss has made due stays behind, so that all else that is due has really changed.
+    page->behind &= ~mention->slots | page->due;
+    TL_EACH_BIT (bit, page->behind & mention->slots) {
+        page->slots->at[bit].known = mention->stamp;
+    }
     uint64_t told = mention->slots & ~outdated[OF_KEY];
     page->fresh &= ~told;
     page->altered &= ~mention->slots | outdated[OF_VALUE];
@@ -234,12 +233,30 @@ static inline void settle_mention(tl_knowledge *knowledge, const tl_mention *men
     }
 }
 
+static inline void settle_mention(tl_knowledge *knowledge, tl_page *page, const tl_mention *mention,
+                                  bool arrived) {
+    uint64_t unsettled = page->fresh | page->altered | page->gone | page->behind | page->outdated;
+    if (!arrived || (unsettled | mention->withheld) != 0) {
+        settle_particulars(knowledge, mention, arrived);
+    }
+    page->in_flight--;
+    if (arrived) {
+        page->roster = mention->roster;
+        page->message = mention->message;
+        page->stamp = mention->stamp;
+        page->known = mention->stamp;
+    }
+}
+
 void tl_knowledge_settle(tl_knowledge *knowledge, uint64_t message, bool arrived) {
     tl_mention *mentions = knowledge->in_flight.items;
+    tl_page *pages = knowledge->pages.items;
     size_t count = 0;
-    while (count < knowledge->in_flight.count && mentions[count].message <= message) {
-        settle_mention(knowledge, &mentions[count], arrived && mentions[count].message == message);
-        count++;
+    for (size_t end = knowledge->in_flight.count; count < end && mentions[count].message <= message;
+         count++) {
+        const tl_mention *mention = &mentions[count];
+        settle_mention(knowledge, &pages[mention->page], mention,
+                       arrived && mention->message == message);
     }
     if (count == 0) {
         return;

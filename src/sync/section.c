@@ -84,13 +84,13 @@ static void write_exceptions(tl_desk *desk, const tl_page *page, uint64_t except
 // ---- Briefs: the hot loops
 
 typedef struct briefing {
-    tl_brief briefs[TL_PAGE_SLOTS];
+    tl_brief briefs[TL_PAGE_SLOTS + 3];
     size_t count;
 } briefing;
 
 // Looks up the briefs of some slots, and returns those that have one.
-static uint64_t find_briefs(tl_desk *desk, const tl_page *page, uint64_t slots, int age,
-                            briefing *found) {
+static uint64_t find_briefs(tl_desk *desk, const tl_page *page, uint64_t slots, briefing *found) {
+    int age = (int)(desk->stamp - page->stamp);
     const tl_history *history = &desk->clerk->server->history;
     const uint32_t *records = page->slots->tag;
     TL_EACH_BIT (bit, slots & page->owned) {
@@ -99,27 +99,47 @@ static uint64_t find_briefs(tl_desk *desk, const tl_page *page, uint64_t slots, 
             slots &= ~TL_BIT(bit);
         }
     }
-    const tl_bulletin *newest = history->bulletins.items;
-    size_t count = 0;
-    TL_EACH_BIT (bit, slots) {
-        tl_brief brief = age == 1 ? newest[records[bit]]
-                                  : tl_codes_brief(&desk->clerk->codes, records[bit], age);
-        bool steady = (int8_t)brief > 0;
-        found->briefs[count] = brief;
-        count += steady;
-        slots ^= (uint64_t)!steady << bit;
+    tl_brief *next = found->briefs;
+    if (age == 1) {
+        const tl_bulletin *bulletins = history->bulletins.items;
+        TL_EACH_BIT (bit, slots) {
+            *next = bulletins[records[bit]];
+            if ((int8_t)*next > 0) {
+                next++;
+            } else {
+                slots ^= TL_BIT(bit);
+            }
+        }
+    } else {
+        TL_EACH_BIT (bit, slots) {
+            *next = tl_codes_brief(&desk->clerk->codes, records[bit], age);
+            slots ^= (uint64_t)(*next == 0) << bit;
+            next += *next != 0;
+        }
     }
-    found->count = count;
+    found->count = (size_t)(next - found->briefs);
     return slots;
 }
 
-static void write_briefs(tl_writer *out, const briefing *found) {
-    if (!tl_writer_reserve(out, found->count * TL_WORD_BITS)) {
+// Four briefs nearly always fit in a word, and joining them is quicker than writing each.
+static void write_briefs(tl_writer *out, briefing *found) {
+    if (found->count == 0 || !tl_writer_reserve(out, found->count * TL_WORD_BITS)) {
         return;
     }
+    const tl_brief *end = found->briefs + found->count;
+    memset(found->briefs + found->count, 0, 3 * sizeof(tl_brief));
     tl_pen pen = tl_pen_lower(out);
-    for (size_t i = 0, count = found->count; i < count; i++) {
-        tl_pen_write(&pen, found->briefs[i] >> 8, (uint8_t)found->briefs[i]);
+    for (const tl_brief *four = found->briefs; four < end; four += 4) {
+        unsigned bits = (uint8_t)(four[0] + four[1] + four[2] + four[3]);
+        if (bits <= TL_WORD_BITS) {
+            uint64_t word = four[3] >> 8 << four[2] % 64 | four[2] >> 8;
+            word = word << four[1] % 64 | four[1] >> 8;
+            tl_pen_write(&pen, word << four[0] % 64 | four[0] >> 8, bits);
+            continue;
+        }
+        for (int i = 0; i < 4; i++) {
+            tl_pen_write(&pen, four[i] >> 8, (uint8_t)four[i]);
+        }
     }
     tl_pen_lift(pen, out);
 }
@@ -127,57 +147,41 @@ static void write_briefs(tl_writer *out, const briefing *found) {
 // ---- Sections
 
 // All of a section but its lead.
-static void write_body(tl_desk *desk, const tl_page *page, uint64_t sending, uint64_t roster,
-                       int age) {
+static void write_body(tl_desk *desk, const tl_page *page, uint64_t sending, uint64_t roster) {
     briefing found;
+    found.count = 0;
     uint64_t plain = sending & roster & ~(page->fresh | page->gone | page->altered);
-    uint64_t steady = find_briefs(desk, page, plain, age, &found);
+    uint64_t steady = plain != 0 ? find_briefs(desk, page, plain, &found) : 0;
     write_exceptions(desk, page, (sending | roster) & ~steady, sending);
     write_briefs(desk->out, &found);
 }
 
-// A body is the same for all who hold the same entities in the same slots, and have been told as
-// much of them, unless it has something that is one viewer's own. In a crowd, most are.
-static bool is_worth_echoing(const tl_page *page, uint64_t sending) {
-    uint64_t personal = page->owned | page->refers | page->altered | (page->behind & ~page->fresh);
-    return __builtin_popcountll(sending) >= TL_PAGE_SLOTS / 4 && (sending & personal) == 0;
-}
-
-static bool is_same_gist(const tl_gist *a, const tl_gist *b) {
-    return ((a->cast ^ b->cast) | (a->tick ^ b->tick) | (a->ages ^ b->ages) |
-            (a->sending ^ b->sending) | (a->roster ^ b->roster) | (a->fresh ^ b->fresh) |
-            (a->gone ^ b->gone)) == 0;
-}
-
 // One that would overflow is written anew, so that the place where it does is found alike.
-static void echo_body(tl_desk *desk, const tl_page *page, uint64_t sending, uint64_t roster,
-                      int age) {
-    uint32_t known_age = (sending & ~page->fresh) != 0 ? desk->stamp - page->known : 1;
-    tl_gist gist = {page->cast,
-                    desk->header.tick,
-                    (uint64_t)known_age << 32 | (uint32_t)age,
-                    sending,
-                    roster,
-                    page->fresh & sending,
-                    page->gone & sending};
+static void echo_body(tl_desk *desk, uint32_t number, size_t lead, uint64_t sending,
+                      uint64_t roster) {
+    const tl_page *page = &desk->viewer->knowledge.pages.items[number];
+    tl_gist gist = tl_gist_of(page, desk->header.tick, desk->stamp, sending, roster);
+    tl_echo *echo = tl_echo_of(&desk->clerk->echoes, number, page, desk->stamp);
     tl_writer *out = desk->out;
-    size_t start = out->bits;
-    tl_echo *echo = &desk->clerk->echoes[(gist.cast + known_age - 1) % TL_ECHOES];
-    if (is_same_gist(&echo->gist, &gist) && start + echo->bits <= desk->end_bit) {
-        tl_write_copy(out, out, echo->start, echo->bits);
-        return;
+    size_t body = out->bits;
+    if (tl_gist_equal(&echo->gist, &gist) && body + (echo->end - echo->body) <= desk->end_bit) {
+        tl_write_copy(out, out, echo->body, echo->end - echo->body);
+        desk->echoed++;
+    } else {
+        write_body(desk, page, sending, roster);
     }
-    write_body(desk, page, sending, roster, age);
-    if (out->bits <= desk->end_bit && !out->failed) {
-        *echo = (tl_echo){gist, start, out->bits - start};
+    if (out->bits <= desk->end_bit && tl_writer_reserve(out, 0) && !out->failed) {
+        *echo = (tl_echo){gist, lead, body, out->bits};
     }
+}
+
+static bool is_roster_usable(const tl_desk *desk, const tl_page *page) {
+    return desk->stamp - page->stamp <= TL_MOTION_MAX_AGE && desk->header.settled != 0;
 }
 
 void tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bool with_roster) {
     const tl_page *page = &desk->viewer->knowledge.pages.items[number];
-    uint32_t age = desk->stamp - page->stamp;
-    bool usable = with_roster && age <= TL_MOTION_MAX_AGE && desk->header.settled != 0;
-    uint64_t roster = usable ? page->roster : 0;
+    uint64_t roster = with_roster && is_roster_usable(desk, page) ? page->roster : 0;
 
     // With no roster, any packet that gives none will do, and the last one named is the cheapest.
     // But a client forgets the rosters before the one named, and this page's may yet be wanted.
@@ -185,12 +189,50 @@ void tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bool wit
     if (roster == 0) {
         bool gives_none = desk->sections.basis + (page->roster == 0) > page->message;
         basis = gives_none && with_roster ? desk->sections.basis : 0;
-        age = 0;
     }
+    bool follows_on = number == desk->sections.page && basis == desk->sections.basis;
+    size_t lead = desk->out->bits;
     tl_write_section_lead(desk->out, &desk->sections, number, basis);
-    if (is_worth_echoing(page, sending)) {
-        echo_body(desk, page, sending, roster, (int)age);
+    if (tl_page_can_echo(page, sending)) {
+        echo_body(desk, number, follows_on ? lead : desk->out->bits, sending, roster);
     } else {
-        write_body(desk, page, sending, roster, (int)age);
+        write_body(desk, page, sending, roster);
     }
+}
+
+// Each page must be one for which tl_section_write would use the roster, and follow on.
+uint32_t tl_section_echo_run(tl_desk *desk, uint32_t number) {
+    tl_knowledge *knowledge = &desk->viewer->knowledge;
+    uint32_t pages = (uint32_t)knowledge->pages.count;
+    if (number != desk->sections.page ||
+        !TL_RESERVE(&knowledge->pool->allocator, &knowledge->in_flight,
+                    knowledge->in_flight.count + pages - number)) {
+        return 0;
+    }
+    const tl_desk at = *desk;
+    size_t room = at.end_bit - TL_MIN(at.out->bits, at.end_bit);
+    size_t start = 0;
+    size_t end = 0;
+    uint32_t next = number;
+    for (; next < pages; next++) {
+        const tl_page *page = &knowledge->pages.items[next];
+        const tl_echo *echo = tl_echo_of(&at.clerk->echoes, next, page, at.stamp);
+        tl_gist gist = tl_gist_of(page, at.header.tick, at.stamp, page->due, page->roster);
+        start = next == number ? echo->lead : start;
+        if (!tl_gist_equal(&echo->gist, &gist) || !tl_page_can_echo(page, page->due) ||
+            page->freight != 0 || page->roster == 0 || !is_roster_usable(&at, page) ||
+            !tl_roster_pays(page, page->due) || page->message != at.sections.basis ||
+            echo->lead == echo->body || (next > number && echo->lead != end) ||
+            echo->end - start > room) {
+            break;
+        }
+        end = echo->end;
+        (void)tl_knowledge_send(knowledge, tl_desk_mention(&at, next, page, page->due));
+    }
+    if (next > number) {
+        tl_write_copy(desk->out, desk->out, start, end - start);
+        desk->sections.page = next;
+        desk->echoed += next - number;
+    }
+    return next - number;
 }

@@ -24,6 +24,7 @@
 #include "link/greeting.h"
 #include "sync/atlas.h"
 #include "sync/codes.h"
+#include "sync/echo.h"
 #include "sync/gaze.h"
 #include "sync/knowledge.h"
 
@@ -103,7 +104,8 @@ typedef struct tl_viewer {
     tl_entity avatar;
     uint32_t member;        // where it was last found in the world, and so may be fetched from
     uint32_t avatar_record; // likewise
-    uint32_t notices;       // a list of this tick's
+    bool echoed;      // most of its last frame was copied, so that its entities need no fetching
+    uint32_t notices; // a list of this tick's
 
     // As the client was last told them.
     tl_entity last_avatar;
@@ -175,21 +177,6 @@ typedef struct tl_parcel {
     tl_letter letter;
 } tl_parcel;
 
-// All that the body of a section depends on, if nothing in it is one viewer's own.
-typedef struct tl_gist {
-    uint64_t cast;
-    uint64_t tick;
-    uint64_t ages; // of what is known, and of the roster
-    uint64_t sending, roster, fresh, gone;
-} tl_gist;
-
-// Such a body, where it lies in the outbox.
-typedef struct tl_echo {
-    tl_gist gist;
-    size_t start;
-    size_t bits;
-} tl_echo;
-
 typedef struct tl_page_digest {
     uint64_t cast;
     uint64_t tick;
@@ -198,7 +185,6 @@ typedef struct tl_page_digest {
 } tl_page_digest;
 
 enum {
-    TL_ECHOES = 256,
     TL_TURNS = 8, // under way at once: one for each step of a round
 };
 
@@ -236,7 +222,7 @@ typedef struct tl_clerk {
 
     // Work that the next viewer may be spared.
     tl_codes codes;
-    tl_echo echoes[TL_ECHOES];
+    tl_echoes echoes;
     tl_page_digest digests[64];
 } tl_clerk;
 
@@ -411,6 +397,13 @@ static inline uint64_t tl_page_sendable(const tl_page *page) {
     return page->due & ~page->freight;
 }
 
+// Each slot of a roster that is not sent costs a skip, and each that is saves several times that.
+static inline bool tl_roster_pays(const tl_page *page, uint64_t sending) {
+    uint64_t skipped = page->roster & ~sending;
+    return skipped == 0 ||
+           __builtin_popcountll(skipped) <= 2 * __builtin_popcountll(page->roster & sending) + 2;
+}
+
 // Where one viewer's sections are being written. The first three members are enough for an entity.
 typedef struct tl_desk {
     tl_clerk *clerk;
@@ -420,18 +413,24 @@ typedef struct tl_desk {
     tl_header header;
     tl_sections sections;
     size_t end_bit;
+    uint32_t echoed;   // pages
     uint64_t overflow; // the slot at which the last section was given up, or 0
 } tl_desk;
+
+static inline tl_mention tl_desk_mention(const tl_desk *desk, uint32_t number, const tl_page *page,
+                                         uint64_t sent) {
+    return (tl_mention){desk->header.number, sent, sent & page->moving, .page = number,
+                        .stamp = desk->stamp};
+}
 
 void tl_section_write_entity(tl_desk *desk, const tl_page *page, uint64_t bit);
 
 // Tells some slots of a page. With several, it may stop at the first that overflows the packet.
 void tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bool with_roster);
 
-// Whether another viewer has lately had the same page, whose entities then need no fetching.
-static inline bool tl_clerk_may_echo(const tl_clerk *clerk, const tl_page *page) {
-    return clerk->echoes[page->cast % TL_ECHOES].gist.cast == page->cast;
-}
+// Tells all that is due of as many pages, from `number` on, as can be copied in one piece from
+// another viewer's frame, and records that they are sent. Returns how many that is.
+uint32_t tl_section_echo_run(tl_desk *desk, uint32_t number);
 
 uint64_t tl_viewer_digest(tl_clerk *clerk, const tl_viewer *viewer);
 

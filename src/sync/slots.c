@@ -224,9 +224,9 @@ tl_status tl_slots_fetch(tl_turn *turn, tl_error *error) {
         tl_prefetch_line(&tl_page_of(knowledge, slot)->slots->at[slot % TL_PAGE_SLOTS]);
     }
     bool digest_due = history->tick >= turn->viewer->next_digest;
-    for (size_t i = 0; i < knowledge->pages.count; i++) {
+    for (size_t i = 0; !turn->viewer->echoed && i < knowledge->pages.count; i++) {
         const tl_page *page = &knowledge->pages.items[i];
-        if ((digest_due || page->moving != 0) && !tl_clerk_may_echo(turn->clerk, page)) {
+        if (digest_due || page->moving != 0) {
             tl_prefetch(page->slots->tag, sizeof page->slots->tag);
         }
     }

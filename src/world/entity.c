@@ -208,14 +208,19 @@ static void undo_move(tl_world *world, const void *note) {
     tl_world_unmark(world, record, was->changes);
 }
 
-static inline tl_status place(tl_world *world, tl_record *record, tl_plane plane,
-                              const int32_t pose[TL_AXES], tl_error *error) {
-    static const tl_undo_action moving = {undo_move, NULL};
+static move_note note_move(const tl_world *world, const tl_record *record) {
     move_note note = {.plane = record->plane,
                       .index = index_of(world, record),
                       .seat = record->seat,
                       .changes = record->changes};
     memcpy(note.pose, record->pose, sizeof note.pose);
+    return note;
+}
+
+static tl_status place(tl_world *world, tl_record *record, tl_plane plane,
+                       const int32_t pose[TL_AXES], tl_error *error) {
+    static const tl_undo_action moving = {undo_move, NULL};
+    move_note note = note_move(world, record);
     if (!tl_undo_reserve(world, sizeof note)) {
         return TL_OUT_OF_MEMORY(error);
     }
@@ -236,11 +241,15 @@ static inline tl_status place(tl_world *world, tl_record *record, tl_plane plane
 
 static inline tl_status put(tl_world *world, tl_record *record, tl_plane plane,
                             const int32_t pose[TL_AXES], int changes, tl_error *error) {
-    if (plane != record->plane || memcmp(pose, record->pose, sizeof record->pose) != 0) {
-        TL_TRY(place(world, record, plane, pose, error));
-        memmove(record->pose, pose, sizeof record->pose);
-        tl_world_mark(world, record, changes);
+    if (plane == record->plane && memcmp(pose, record->pose, sizeof record->pose) == 0) {
+        return TL_OK;
     }
+    bool needs_no_note = world->undo.depth == 0 && plane == record->plane;
+    if (!needs_no_note || !tl_grid_shuffle(&world->grid, record->seat, record->pose, pose)) {
+        TL_TRY(place(world, record, plane, pose, error));
+    }
+    memmove(record->pose, pose, sizeof record->pose);
+    tl_world_mark(world, record, changes);
     return TL_OK;
 }
 

@@ -101,6 +101,7 @@ static tl_status apply_settings(tl_schema *schema, tl_settings settings, tl_erro
     schema->extent = (int32_t)extent;
     uint8_t bits = (uint8_t)(tl_bit_width((uint64_t)extent) + 1);
     schema->axes = (tl_motion_layout){{bits, bits, bits, (uint8_t)settings.facing_bits}};
+    schema->pose_scale = tl_pose_scale_of(schema);
     schema->settings = settings;
     return keep_text(schema, settings.name, &schema->settings.name, error);
 }
@@ -455,14 +456,4 @@ int tl_shape_find(const tl_shape *shape, const char *field_name) {
         }
     }
     return -1;
-}
-
-tl_pose tl_schema_pose(const tl_schema *schema, const int32_t axes[TL_AXES]) {
-    int bits = schema->settings.facing_bits;
-    return (tl_pose){
-        .x = tl_dequantise(schema->scale, axes[TL_X]),
-        .y = tl_dequantise(schema->scale, axes[TL_Y]),
-        .z = tl_dequantise(schema->scale, axes[TL_Z]),
-        .facing = (double)tl_low_bits((uint32_t)axes[TL_FACING], bits) * 360 / (double)TL_BIT(bits),
-    };
 }

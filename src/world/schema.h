@@ -60,11 +60,18 @@ typedef struct tl_plan {
     tl_manner manner;
 } tl_plan;
 
+// For all four axes at once: a number is `times` over `over` steps, and is ordinary if that is from
+// `least` to `most`.
+typedef struct tl_pose_scale {
+    double times[TL_AXES], over[TL_AXES], least[TL_AXES], most[TL_AXES];
+} tl_pose_scale;
+
 struct tl_schema {
     tl_settings settings;
     tl_scale scale; // of positions
     int32_t extent; // in steps
     tl_motion_layout axes;
+    tl_pose_scale pose_scale;
     TL_ARRAY(tl_plan *) plans[TL_CATEGORIES];
     tl_table names;   // of shapes, and of the members of enums
     tl_table numbers; // that were fixed for the wire
@@ -89,29 +96,11 @@ tl_status tl_schema_require(const tl_schema *schema, tl_category category, int n
 
 tl_status tl_check_name(const char *name, tl_error *error);
 
-// Between a pose and its steps. The second is inline because every move goes through it.
+// Between a pose and its steps.
+tl_pose_scale tl_pose_scale_of(const tl_schema *schema);
 tl_pose tl_schema_pose(const tl_schema *schema, const int32_t axes[TL_AXES]);
-
-static inline tl_status tl_schema_axes(const tl_schema *schema, tl_pose pose, int32_t axes[TL_AXES],
-                                       tl_error *error) {
-    const double position[] = {pose.x, pose.y, pose.z};
-    for (int axis = TL_X; axis <= TL_Z; axis++) {
-        int64_t steps = 0;
-        if (!tl_quantise(schema->scale, position[axis], &steps) || steps > schema->extent ||
-            steps < -schema->extent) {
-            return TL_FAIL(error, TL_RANGE, "%c is %.14g, outside the world's extent of %.14g",
-                           "xyz"[axis], position[axis], schema -> settings.extent);
-        }
-        axes[axis] = (int32_t)steps;
-    }
-    int bits = schema->settings.facing_bits;
-    uint32_t heading = 0;
-    if (!tl_quantise_angle(pose.facing, 1U << bits, &heading)) {
-        return TL_FAIL(error, TL_RANGE, "facing is %s", isnan(pose.facing) ? "NaN" : "infinite");
-    }
-    axes[TL_FACING] = tl_wrap(heading, bits);
-    return TL_OK;
-}
+tl_status tl_schema_axes(const tl_schema *schema, tl_pose pose, int32_t axes[TL_AXES],
+                         tl_error *error);
 
 // Whether both declare the same things in the same order.
 bool tl_schema_equal(const tl_schema *a, const tl_schema *b);

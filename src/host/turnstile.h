@@ -25,8 +25,8 @@ typedef struct tl_turnstile {
 tl_turnstile tl_turnstile_start(int tick_rate);
 void tl_turnstile_free(tl_turnstile *turnstile);
 
-// Takes a copy of a line's first packet, unless that may pass now. One that there is no room for
-// may.
+// Keeps a copy of a line's first packet, or else that may pass now: as it does if there is no room
+// for it.
 bool tl_turnstile_holds(tl_turnstile *turnstile, tl_line_id line, tl_bytes greeting);
 
 // Takes a greeting whose turn has come. False if its line has ended, which uses up no

@@ -70,7 +70,7 @@ export function compareSockets(program, print, row) {
     row(`${name}, frames missed`, full.missed_frames, undefined, 0);
 
     const surge = ours(transport, SURGE_TARGET.clients, 40, "--surge", SURGE_TARGET.surge);
-    const label = `${transport}, ${surge.surge} join at once`;
+    const label = `${transport}, ${surge.surge} join in 1 s`;
     row(`${label}, worst delay ms`, surge.surge_delay_ms, undefined, PERIOD);
     row(`${label}, s until all play`, surge.surge_s);
     row(`${label}, frames missed`, surge.missed_frames, undefined, 0);

@@ -368,7 +368,7 @@ int tl_cli_bench(int argc, char **argv) {
         {"--transport", "T", "Of sockets: udp (the default) or ws", .text = &asked.transport},
         {"--clients", "N", "Of sockets (1000)", .whole = &asked.clients, .min = 1,
          .max = MAX_CLIENTS},
-        {"--surge", "N", "Of sockets: afterwards, this many more join at once",
+        {"--surge", "N", "Of sockets: afterwards, this many more join in a second",
          .whole = &asked.surge, .max = MAX_CLIENTS},
         {"--game", "DIR", "The game that replay records (games/meadow)", .text = &asked.game},
         {"--json", .help = "Print one JSON object", .flag = &asked.json},

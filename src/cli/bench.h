@@ -31,7 +31,7 @@ typedef struct tl_sockets_trial {
     const tl_wander_case *spec;
     bool udp;
     uint32_t clients;
-    uint32_t surge; // more, who join at once after the steady ticks
+    uint32_t surge; // more, who ask to join within a second after the steady ticks
     uint64_t ticks; // that are steady
 } tl_sockets_trial;
 

@@ -20,6 +20,9 @@ enum {
     PATIENCE = 30,         // seconds in which nobody hears of a new tick
 };
 
+// To dial all newcomers in one go would hold up the residents' acknowledgements, as no crowd would.
+#define SURGE_SECONDS 0.9
+
 typedef struct player {
     tl_joining *joining; // until it has a token
     tl_carrier *carrier;
@@ -201,8 +204,10 @@ static uint32_t wanted_by_now(players *self) {
     if (!has_reached(self->newest_tick, self->board->surge_tick)) {
         return TL_MIN(self->board->playing + MAX_JOINING, plan->residents);
     }
-    self->surge_began = self->surge_began > 0 ? self->surge_began : tl_system_now();
-    return plan->residents + plan->newcomers;
+    double now = tl_system_now();
+    self->surge_began = self->surge_began > 0 ? self->surge_began : now;
+    double share = TL_MIN((now - self->surge_began) / SURGE_SECONDS, 1);
+    return plan->residents + (uint32_t)(share * plan->newcomers);
 }
 
 static void on_beat(void *context) {
@@ -221,7 +226,7 @@ static void on_beat(void *context) {
     if (failure->status == TL_OK && tl_system_now() - self->last_news > PATIENCE) {
         tl_error_set(failure, TL_SYSTEM, "the clients heard of no tick for %d s", PATIENCE);
     }
-    if (failure->status != TL_OK || self->finished == self->dialled) {
+    if (failure->status != TL_OK || self->finished == self->plan->residents + self->plan->newcomers) {
         uv_stop(&self->loop.uv);
     }
     tl_loop_set_alarm(&self->loop, (BEAT_MILLISECONDS - 1) * TL_MILLISECOND);

@@ -14,7 +14,7 @@ typedef struct tl_players_plan {
     tl_address server;
     bool udp;
     uint32_t residents; // who join first, a few at a time
-    uint32_t newcomers; // who all start to join at once, when the board says so
+    uint32_t newcomers; // who all ask to join within a second, when the board says so
 } tl_players_plan;
 
 // Packets of the protocol, without the transport's headers.

@@ -17,8 +17,9 @@ export const SOCKET_TARGETS = {
   ws: { clients: 2000, overFloor: 2 },
 };
 
-// When so many join those who are playing, no tick is delayed by more than a period.
-export const SURGE_TARGET = { clients: 1000, surge: 1000 };
+// When so many join those who are playing, no tick is delayed by more than a period. Together they
+// must be few enough to hold, or this would measure that instead.
+export const SURGE_TARGET = { clients: 500, surge: 1000 };
 
 // Lua commands a second on one core, at least.
 export const COMMANDS_TARGET = 300_000;

@@ -26,7 +26,7 @@ struct tl_host {
     tl_reception reception;
     tl_loop loop;
     tl_schedule schedule;
-    double load; // of the last tick that was sent, as the turnstile reckons it
+    uint64_t sending_time; // that the porter took over the last tick that it sent
     uint64_t skips_logged;
     uint64_t seconds;
 
@@ -66,7 +66,7 @@ static void note_sent(tl_host *host, const tl_note *note) {
     if (times.tick == tl_world_tick(host->options.world)) {
         host->unsent_since = 0;
     }
-    host->load = (double)(times.sent - times.due) / (double)period_of(host);
+    host->sending_time = times.sent - times.built;
     if (host->options.tick_sent != NULL) {
         host->options.tick_sent(host->options.context, &times);
     }
@@ -151,7 +151,6 @@ static void send_output(tl_host *host) {
     } else {
         stop(host);
     }
-    tl_reception_end_tick(&host->reception, host->load);
 }
 
 static void tick(tl_host *host, uint64_t began) {
@@ -171,9 +170,12 @@ static void tick(tl_host *host, uint64_t began) {
     times.tick = tl_world_tick(host->options.world);
     tell_of_sharing(host);
     send_output(host);
+    uint64_t expected = uv_hrtime() - times.due + host->sending_time;
+    tl_reception_end_tick(&host->reception, (double)expected / (double)period_of(host));
+    times.built = uv_hrtime();
     tl_note ticked = {TL_NOTE_TICKED, .body = {(const uint8_t *)&times, sizeof times}};
     (void)tl_mailbox_write(&host->mail.outbox, ticked); // or else the next will do
-    host->unsent_since = uv_hrtime();
+    host->unsent_since = times.built;
     tl_porter_ring(host->porter);
 }
 

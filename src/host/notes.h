@@ -43,6 +43,7 @@ typedef struct tl_tick_times {
     uint64_t tick;
     uint64_t due;
     uint64_t began;
+    uint64_t built; // the scene had done its part
     uint64_t sent; // the system had its last packet, unless that waited for a disk or a full buffer
     double server_seconds; // of the scene's CPU time, in tl_server_tick
 } tl_tick_times;

@@ -6,8 +6,8 @@ enum {
     MAX_HELD = 256 // bytes; a larger packet is no greeting, and costs the server only a refusal
 };
 
-#define LIGHT_LOAD 0.6
-#define HEAVY_LOAD 0.85
+#define LIGHT_LOAD 0.5
+#define HEAVY_LOAD 0.75
 
 tl_turnstile tl_turnstile_start(int tick_rate) {
     uint32_t least = (TL_LEAST_JOIN_RATE - 1) / (uint32_t)tick_rate + 1;

@@ -33,7 +33,7 @@ bool tl_turnstile_holds(tl_turnstile *turnstile, tl_line_id line, tl_bytes greet
 // turn.
 typedef bool tl_turnstile_callback(void *context, tl_line_id line, tl_bytes greeting);
 
-// Call after each tick. `load` is the time from when a recent one was due until it was sent, in
+// Call after each tick. `load` is the time from when it was due until it should be sent, in
 // periods.
 void tl_turnstile_turn(tl_turnstile *turnstile, double load, tl_turnstile_callback *pass,
                        void *context);

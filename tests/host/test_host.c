@@ -60,7 +60,8 @@ static void before_tick(void *context) {
 static void on_tick_sent(void *context, const tl_tick_times *times) {
     (void)context;
     rig.misordered += times->tick != (uint64_t)++rig.ticks_sent;
-    rig.misordered += times->due > times->began || times->began > times->sent;
+    rig.misordered += times->due > times->began || times->began > times->built;
+    rig.misordered += times->built > times->sent;
 }
 
 static const char *on_command(void *context, tl_world *world, tl_player player, int command,

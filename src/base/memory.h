@@ -15,7 +15,7 @@ void tl_free(const tl_allocator *allocator, void *block);
 
 // GCC discards a loop or function that does nothing but prefetch, unless it has a side effect.
 static inline void tl_prefetch_line(const void *address) {
-    __builtin_prefetch(address);
+    __builtin_prefetch(address, 0, 2);
     __asm__ volatile("");
 }
 

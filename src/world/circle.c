@@ -65,25 +65,31 @@ AVX2 static inline uint64_t above(const __m256i squares[4], __m256i limit) {
     return (uint32_t)_mm256_movemask_epi8(bytes);
 }
 
-AVX2 static inline uint64_t not_above(const __m256i squares[8], int64_t radius) {
-    __m256i limit = _mm256_set1_epi32((int32_t)(radius * radius));
-    return ~(above(squares, limit) | above(squares + 4, limit) << 32);
-}
-
-// The low halves give the whole of each offset, and one instruction squares and adds two.
-AVX2 static tl_within test_near(const tl_chunk *chunk, const tl_circles *circles) {
+// Of 32 seats. The low halves give the whole of each offset, and one instruction squares and adds
+// two.
+AVX2 static inline tl_within test_half(const uint32_t *low, const tl_circles *circles) {
     __m256i centre = _mm256_set1_epi32((int32_t)tl_low_halves(circles->x, circles->y));
-    __m256i squares[TL_SEATS / 8];
-#pragma GCC unroll 8
-    for (size_t i = 0; i < TL_SEATS / 8; i++) {
-        __m256i offsets = _mm256_sub_epi16(centre, load(chunk->low + 8 * i));
+    __m256i squares[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        __m256i offsets = _mm256_sub_epi16(centre, load(low + 8 * i));
         squares[i] = _mm256_madd_epi16(offsets, offsets);
     }
-    uint64_t inner = chunk->occupied & not_above(squares, circles->inner);
+    uint64_t inner = above(squares, _mm256_set1_epi32((int32_t)(circles->inner * circles->inner)));
     if (circles->outer == circles->inner) {
         return (tl_within){inner, inner};
     }
-    return (tl_within){inner, chunk->occupied & not_above(squares, circles->outer)};
+    return (tl_within){
+        inner, above(squares, _mm256_set1_epi32((int32_t)(circles->outer * circles->outer)))};
+}
+
+AVX2 static tl_within test_near(const tl_chunk *chunk, const tl_circles *circles) {
+    tl_within outside = test_half(chunk->low, circles);
+    if (chunk->occupied >> 32 != 0) {
+        tl_within rest = test_half(chunk->low + 32, circles);
+        outside = (tl_within){outside.inner | rest.inner << 32, outside.outer | rest.outer << 32};
+    }
+    return (tl_within){chunk->occupied & ~outside.inner, chunk->occupied & ~outside.outer};
 }
 
 AVX2 static tl_within test_avx2(const tl_chunk *chunk, const tl_circles *circles) {

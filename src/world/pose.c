@@ -2,6 +2,7 @@
 #include "world/schema.h"
 
 #include "base/error.h"
+#include "wire/quad.h"
 
 typedef double pair __attribute__((vector_size(16)));
 typedef int64_t pair_mask __attribute__((vector_size(16)));
@@ -77,9 +78,9 @@ tl_status tl_schema_axes(const tl_schema *schema, tl_pose pose, int32_t axes[TL_
     }
     pair_steps flat_steps = round_pair(flat);
     pair_steps rest_steps = round_pair(rest);
-    axes[TL_X] = flat_steps[0];
-    axes[TL_Y] = flat_steps[1];
-    axes[TL_Z] = rest_steps[0];
-    axes[TL_FACING] = tl_wrap((uint32_t)rest_steps[1], schema->settings.facing_bits);
+    int32_t facing = tl_wrap((uint32_t)rest_steps[1], schema->settings.facing_bits);
+
+    // In one piece, as it will be read: or the reader would wait for every earlier write to land.
+    tl_quad_store(axes, (tl_quad){flat_steps[0], flat_steps[1], rest_steps[0], facing});
     return TL_OK;
 }

@@ -30,21 +30,30 @@ void tl_free(const tl_allocator *allocator, void *block) {
     }
 }
 
-bool tl_grow(const tl_allocator *allocator, void *items_pointer, size_t *capacity, size_t wanted,
-             size_t size) {
+static bool grow_by(const tl_allocator *allocator, void *items_pointer, size_t *capacity,
+                    size_t wanted, size_t spare, size_t size) {
     if (wanted > SIZE_MAX / 4 / size) {
         return false;
     }
-    size_t grown = wanted + wanted / 2 + 2;
     void *items = NULL;
     memcpy(&items, items_pointer, sizeof items);
-    items = tl_reallocate(allocator, items, grown * size);
+    items = tl_reallocate(allocator, items, (wanted + spare) * size);
     if (items == NULL) {
         return false;
     }
     memcpy(items_pointer, &items, sizeof items);
-    *capacity = grown;
+    *capacity = wanted + spare;
     return true;
+}
+
+bool tl_grow(const tl_allocator *allocator, void *items_pointer, size_t *capacity, size_t wanted,
+             size_t size) {
+    return grow_by(allocator, items_pointer, capacity, wanted, wanted / 2 + 2, size);
+}
+
+bool tl_grow_gently(const tl_allocator *allocator, void *items_pointer, size_t *capacity,
+                    size_t wanted, size_t size) {
+    return grow_by(allocator, items_pointer, capacity, wanted, wanted / 8, size);
 }
 
 bool tl_extend(void *items, size_t *count, size_t wanted, size_t size) {

@@ -47,12 +47,20 @@ typedef TL_ARRAY(uint32_t) tl_indices;
 
 bool tl_grow(const tl_allocator *allocator, void *items_pointer, size_t *capacity, size_t wanted,
              size_t size);
+bool tl_grow_gently(const tl_allocator *allocator, void *items_pointer, size_t *capacity,
+                    size_t wanted, size_t size);
 
 // These are false when memory runs out, and may evaluate their arguments more than once.
 // NOLINTBEGIN(bugprone-sizeof-expression): an item may well be a pointer
 #define TL_RESERVE(allocator, array, wanted) \
     ((wanted) <= (array)->capacity ||        \
      tl_grow(allocator, &(array)->items, &(array)->capacity, wanted, sizeof *(array)->items))
+
+// Leaves an eighth to spare rather than a half, for arrays that are many and hardly vary.
+#define TL_RESERVE_GENTLY(allocator, array, wanted)                         \
+    ((wanted) <= (array)->capacity ||                                       \
+     tl_grow_gently(allocator, &(array)->items, &(array)->capacity, wanted, \
+                    sizeof *(array)->items))
 
 #define TL_PUSH(allocator, array, item)                  \
     (TL_RESERVE(allocator, array, (array)->count + 1) && \

@@ -14,6 +14,10 @@ typedef struct tl_pool {
     void *spare[TL_POOL_CLASSES];
     size_t lent; // bytes, in the blocks that have been taken and not given back
 
+    // For a pool of very many small blocks, which then come many to an allocation.
+    bool carves;
+    void *slabs; // a list
+
     // Or NULL. It takes and keeps every block in this one's stead, and must outlive it. Pools that
     // share blocks need this, or one would hoard all that the other allocates.
     struct tl_pool *source;
@@ -27,7 +31,7 @@ static inline size_t tl_pool_lent(const tl_pool *pool) {
 void *tl_pool_take(tl_pool *pool, size_t size);
 void tl_pool_give(tl_pool *pool, void *block, size_t size);
 
-// Frees the blocks that were given back.
+// Frees the blocks that were given back; but those that were carved, only if all have been.
 void tl_pool_free(tl_pool *pool);
 
 // Shared bytes that do not change once filled in. NULL stands for the empty blob.

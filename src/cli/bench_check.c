@@ -17,9 +17,9 @@ static tl_sighting sighting_of(const tl_client *client, tl_entity entity) {
         .x = (int32_t)lround(pose.x * 100),
         .y = (int32_t)lround(pose.y * 100),
         .z = (int32_t)lround(pose.z * 100),
-        .facing = (int32_t)lround(pose.facing * 256 / 360) & 255,
-        .hp = (int32_t)tl_client_get(client, entity, TL_BENCH_FIELD_HP).number,
-        .kind = (int32_t)tl_client_get(client, entity, TL_BENCH_FIELD_KIND).number,
+        .facing = (uint8_t)lround(pose.facing * 256 / 360),
+        .hp = (uint16_t)tl_client_get(client, entity, TL_BENCH_FIELD_HP).number,
+        .kind = (uint8_t)tl_client_get(client, entity, TL_BENCH_FIELD_KIND).number,
     };
 }
 

@@ -14,9 +14,9 @@ enum {
 // All that can be seen of one entity in a benchmark, in centimetres and 256ths of a turn.
 typedef struct tl_sighting {
     int32_t x, y, z;
-    int32_t facing;
-    int32_t hp;
-    int32_t kind;
+    uint16_t hp;
+    uint8_t facing;
+    uint8_t kind;
 } tl_sighting;
 
 static inline tl_pose tl_sighting_pose(const tl_sighting *seen) {

@@ -21,7 +21,7 @@ typedef struct run {
 } run;
 
 static tl_sighting sighting_of(const tl_trace_row *row) {
-    return (tl_sighting){.x = row->x, .y = row->y, .z = row->z, .facing = row->facing};
+    return (tl_sighting){.x = row->x, .y = row->y, .z = row->z, .facing = (uint8_t)row->facing};
 }
 
 // In whole metres, just beyond the furthest coordinate.

@@ -60,9 +60,9 @@ static void place(tl_wander *wander, uint32_t index) {
     tl_sighting *entity = &wander->entities[index];
     entity->x = draw(wander, wander->spec->side);
     entity->y = draw(wander, wander->spec->side);
-    entity->facing = draw(wander, 256);
-    entity->hp = draw(wander, TL_WANDER_HP_VALUES);
-    entity->kind = draw(wander, TL_WANDER_KIND_VALUES);
+    entity->facing = (uint8_t)draw(wander, 256);
+    entity->hp = (uint16_t)draw(wander, TL_WANDER_HP_VALUES);
+    entity->kind = (uint8_t)draw(wander, TL_WANDER_KIND_VALUES);
     if (index < wander->spec->movers) {
         wander->movers[index] = (tl_wanderer){
             .fine_x = entity->x * FINE + FINE / 2,
@@ -114,12 +114,12 @@ static void walk(tl_wander *wander, tl_sighting *entity, tl_wanderer *mover) {
     int32_t x = mover->fine_x + mover->speed * cosine / TL_WANDER_TICK_RATE;
     int32_t y = mover->fine_y + mover->speed * sine / TL_WANDER_TICK_RATE;
     if (x < 0 || x >= edge || y < 0 || y >= edge) {
-        entity->facing = (facing + 128) & 255;
+        entity->facing = (uint8_t)(facing + 128);
         return;
     }
     mover->fine_x = x;
     mover->fine_y = y;
-    entity->facing = facing;
+    entity->facing = (uint8_t)facing;
     entity->x = x / FINE;
     entity->y = y / FINE;
 }
@@ -131,7 +131,8 @@ void tl_wander_step(tl_wander *wander) {
     for (uint32_t i = 0; i < wander->hit_count; i++) {
         wander->hits[i] = (uint32_t)draw(wander, (int32_t)wander->spec->entities);
         tl_sighting *hit = &wander->entities[wander->hits[i]];
-        hit->hp = (hit->hp + 1 + draw(wander, TL_WANDER_HP_VALUES - 1)) % TL_WANDER_HP_VALUES;
+        int32_t hp = hit->hp + 1 + draw(wander, TL_WANDER_HP_VALUES - 1);
+        hit->hp = (uint16_t)(hp % TL_WANDER_HP_VALUES);
     }
 }
 

@@ -129,7 +129,20 @@ void tl_flight_resume(tl_flight *flight, tl_fate_callback *settle, void *context
 }
 
 static bool has(const tl_receipts *receipts, uint64_t number) {
-    return number != 0 && receipts->numbers[number % TL_RECEIPTS] == number;
+    return receipts->newest.number - number < TL_RECEIPTS &&
+           (receipts->received[number % TL_RECEIPTS / 64] & TL_BIT(number % 64)) != 0;
+}
+
+static void record(tl_receipts *receipts, const tl_header *header) {
+    if (header->number > receipts->newest.number) {
+        uint64_t missed = TL_MIN(header->number - receipts->newest.number - 1, TL_RECEIPTS);
+        for (uint64_t number = header->number - missed; number < header->number; number++) {
+            receipts->received[number % TL_RECEIPTS / 64] &= ~TL_BIT(number % 64);
+        }
+        receipts->newest = *header;
+    }
+    receipts->received[header->number % TL_RECEIPTS / 64] |= TL_BIT(header->number % 64);
+    receipts->ticks[header->number % TL_RECEIPTS] = (uint32_t)header->tick;
 }
 
 bool tl_receipts_read_header(tl_receipts *receipts, tl_reader *reader, tl_header *header) {
@@ -141,7 +154,9 @@ bool tl_receipts_read_header(tl_receipts *receipts, tl_reader *reader, tl_header
     } else {
         header->settled = read_number(reader, SETTLED_BITS, receipts->newest.number);
         header->number = header->settled + TL_MAX(distance, 1U);
-        header->tick = receipts->ticks[header->settled % TL_RECEIPTS];
+        uint32_t ago =
+            (uint32_t)receipts->newest.tick - receipts->ticks[header->settled % TL_RECEIPTS];
+        header->tick = receipts->newest.tick - ago;
         header->tick +=
             tl_read_flag(reader) ? TL_MAX(distance, 1U) : tl_read_count(reader, INT64_MAX);
         if (!has(receipts, header->settled)) {
@@ -152,11 +167,7 @@ bool tl_receipts_read_header(tl_receipts *receipts, tl_reader *reader, tl_header
         header->number + TL_RECEIPTS <= receipts->newest.number) {
         return false;
     }
-    receipts->numbers[header->number % TL_RECEIPTS] = header->number;
-    receipts->ticks[header->number % TL_RECEIPTS] = header->tick;
-    if (header->number > receipts->newest.number) {
-        receipts->newest = *header;
-    }
+    record(receipts, header);
     return true;
 }
 

@@ -94,8 +94,10 @@ void tl_flight_resume(tl_flight *flight, tl_fate_callback *settle, void *context
 
 typedef struct tl_receipts {
     tl_header newest;
-    uint64_t numbers[TL_RECEIPTS];
-    uint64_t ticks[TL_RECEIPTS];
+
+    // Of the packets up to that, by their numbers' low bits.
+    uint64_t received[TL_RECEIPTS / 64];
+    uint32_t ticks[TL_RECEIPTS]; // the low bits, which outlast a session
 } tl_receipts;
 
 // Reads a header and records its packet. False for a repeat, or a packet from before the newest

@@ -26,14 +26,8 @@ bool tl_codes_begin_tick(tl_codes *codes) {
     while (places < MOST_PLACES && places < 2 * codes->made) {
         places *= 2;
     }
-    if (places > codes->places.capacity) {
-        tl_code *grown =
-            tl_reallocate(codes->arena.allocator, codes->places.items, places * sizeof *grown);
-        if (grown == NULL) {
-            return false;
-        }
-        codes->places.items = grown;
-        codes->places.capacity = places;
+    if (!TL_RESERVE_GENTLY(codes->arena.allocator, &codes->places, places)) {
+        return false;
     }
     codes->places.count = places;
     codes->shift = __builtin_clzll(places) + 1;
@@ -60,14 +54,15 @@ static tl_code *place_of(const tl_codes *codes, uint64_t key) {
 static void encode_whole(const tl_history *history, tl_writer *writer, uint32_t record) {
     const tl_world *world = history->world;
     const tl_shown *shown = &history->shown.items[record];
+    const tl_act *act = tl_history_extras(history, record)->act;
     tl_motion motion = tl_history_motion(history, record);
     tl_write_op(writer, TL_OP_WHOLE);
     tl_write(writer, shown->kind, tl_bit_width(world->stores.count - 1));
     tl_motion_write(writer, world->schema->axes, NULL, 0, &motion);
-    tl_row_write(writer, &tl_world_plan(world, shown->kind)->parts[TL_PART_PUBLIC],
-                 shown->rows[TL_TRACK_PUBLIC], NULL);
-    if (tl_write_flag(writer, shown->act != NULL)) {
-        tl_act_write_whole(writer, shown->act, history->tick);
+    tl_row_write(writer, tl_history_part(history, record, TL_TRACK_PUBLIC), shown->public_row.cells,
+                 NULL);
+    if (tl_write_flag(writer, act != NULL)) {
+        tl_act_write_whole(writer, act, history->tick);
     }
 }
 
@@ -82,20 +77,21 @@ void tl_write_track(tl_writer *writer, const tl_history *history, uint32_t recor
         tl_motion_write(writer, history->schema->axes, baseline.motion, baseline.age, &now);
         return;
     }
-    const tl_shown *shown = &history->shown.items[record];
-    const tl_part *part = &tl_world_plan(history->world, shown->kind)->parts[track];
-    if (track == TL_TRACK_PUBLIC && baseline.act != shown->act) {
-        tl_act_write(writer, baseline.act, shown->act, history->tick);
+    const tl_act *act = tl_history_extras(history, record)->act;
+    const tl_part *part = tl_history_part(history, record, track);
+    if (track == TL_TRACK_PUBLIC && baseline.act != act) {
+        tl_act_write(writer, baseline.act, act, history->tick);
     }
     if (part->count > 0) {
-        tl_row_write_delta(writer, part, baseline.row, shown->rows[track], NULL);
+        tl_row_write_delta(writer, part, baseline.row,
+                           tl_history_row(history, record, track)->cells, NULL);
     }
 }
 
 // Writes nothing if a baseline is no longer kept.
 static void encode_update(const tl_history *history, tl_writer *writer, uint32_t record,
                           uint64_t known) {
-    const tl_act *act = history->shown.items[record].act;
+    const tl_act *act = tl_history_extras(history, record)->act;
     tl_baseline motion = tl_history_baseline(history, record, TL_TRACK_MOTION, known);
     tl_baseline row = tl_history_baseline(history, record, TL_TRACK_PUBLIC, known);
     motion.changed &= !tl_act_leads(act);
@@ -162,8 +158,7 @@ tl_brief tl_codes_brief(tl_codes *codes, uint32_t record, int age) {
     tl_baseline baseline = tl_history_baseline(history, record, TL_TRACK_MOTION, known);
     *code = (tl_code){.key = key};
     codes->made++;
-    if (baseline.motion != NULL &&
-        history->shown.items[record].origins[TL_TRACK_PUBLIC].tick <= known) {
+    if (baseline.motion != NULL && history->shown.items[record].public_row.origin.tick <= known) {
         tl_motion now = tl_history_motion(history, record);
         code->brief = tl_motion_brief(history->schema->axes, baseline.motion, age, &now);
     }

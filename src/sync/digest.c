@@ -2,10 +2,11 @@
 #include "sync/server.h"
 
 static uint64_t personal_digest(const tl_server *server, const tl_page *page, uint64_t bit) {
-    const tl_shown *shown = &server->history.shown.items[page->slots->tag[bit]];
-    const tl_part *part = &tl_world_plan(server->world, shown->kind)->parts[TL_PART_PRIVATE];
+    uint32_t record = page->slots->tag[bit];
+    const tl_part *part = tl_history_part(&server->history, record, TL_TRACK_PRIVATE);
+    const tl_cell *row = tl_history_extras(&server->history, record)->private_row.cells;
     bool owned = (page->owned & TL_BIT(bit)) != 0;
-    uint64_t private_hash = owned ? tl_row_hash(part, shown->rows[TL_TRACK_PRIVATE]) : 0;
+    uint64_t private_hash = owned ? tl_row_hash(part, row) : 0;
     return tl_digest_personal(owned, private_hash, tl_page_value(page, bit));
 }
 

@@ -285,7 +285,7 @@ tl_status tl_frame_fetch(tl_turn *turn, tl_error *error) {
             tl_prefetch_line(&bulletins[records[bit]]);
         }
         TL_EACH_BIT (bit, page->due & page->owned) {
-            tl_prefetch_line(&history->shown.items[records[bit]].origins[TL_TRACK_PRIVATE]);
+            tl_prefetch_line(&history->shown.items[records[bit]].extras);
         }
         TL_EACH_BIT (bit, digest_due ? tl_page_held(page) : 0) {
             tl_prefetch_line(&history->digests.items[records[bit]]);

@@ -16,10 +16,7 @@ uint32_t tl_gaze_watch(tl_gaze *gaze, const tl_allocator *allocator, uint32_t ch
         return number;
     }
     number = (uint32_t)gaze->watches.count;
-    size_t places = ((size_t)number + 1) * TL_SEATS;
-    if (!TL_RESERVE(allocator, &gaze->watches, (size_t)number + 1) ||
-        !TL_EXTEND(allocator, &gaze->slots, places) ||
-        (gaze->high_slots.count > 0 && !TL_EXTEND(allocator, &gaze->high_slots, places)) ||
+    if (!TL_RESERVE_GENTLY(allocator, &gaze->watches, (size_t)number + 1) ||
         !tl_table_set(&gaze->watch_of, allocator, chunk, number)) {
         return TL_ABSENT;
     }
@@ -58,12 +55,6 @@ static void remove_watch(tl_gaze *gaze, size_t number) {
     (void)tl_table_set(&gaze->watch_of, NULL, watches[last].chunk, (uint32_t)number);
     tl_table_remove(&gaze->watch_of, watches[number].chunk);
     watches[number] = watches[last];
-    memmove(&gaze->slots.items[number * TL_SEATS], &gaze->slots.items[last * TL_SEATS],
-            TL_SEATS * sizeof *gaze->slots.items);
-    if (gaze->high_slots.count > 0) {
-        memmove(&gaze->high_slots.items[number * TL_SEATS],
-                &gaze->high_slots.items[last * TL_SEATS], TL_SEATS);
-    }
 }
 
 void tl_gaze_shed_strays(tl_gaze *gaze) {
@@ -75,7 +66,27 @@ void tl_gaze_shed_strays(tl_gaze *gaze) {
     }
 }
 
-bool tl_gaze_set_slot(tl_gaze *gaze, const tl_allocator *allocator, size_t place, uint32_t slot) {
+// ---- Seatings
+
+static bool add_seating(tl_gaze *gaze, const tl_allocator *allocator, tl_watch *watch) {
+    if (gaze->spare_seating != 0) {
+        watch->seating = (gaze->spare_seating - 1) & INT32_MAX;
+        memcpy(&gaze->spare_seating, &gaze->slots.items[tl_watch_place(watch, 0)],
+               sizeof gaze->spare_seating);
+        return true;
+    }
+    size_t places = gaze->slots.count + TL_SEATS;
+    watch->seating = gaze->slots.count / TL_SEATS & INT32_MAX;
+    return TL_RESERVE_GENTLY(allocator, &gaze->slots, places) &&
+           TL_EXTEND(allocator, &gaze->slots, places);
+}
+
+bool tl_gaze_see(tl_gaze *gaze, const tl_allocator *allocator, tl_watch *watch, uint64_t bit,
+                 uint32_t slot) {
+    if (watch->seen == 0 && !add_seating(gaze, allocator, watch)) {
+        return false;
+    }
+    size_t place = tl_watch_place(watch, bit);
     if (slot > UINT16_MAX || gaze->high_slots.count > 0) {
         if (!TL_EXTEND(allocator, &gaze->high_slots, gaze->slots.count)) {
             return false;
@@ -83,14 +94,22 @@ bool tl_gaze_set_slot(tl_gaze *gaze, const tl_allocator *allocator, size_t place
         gaze->high_slots.items[place] = (uint8_t)(slot >> 16);
     }
     gaze->slots.items[place] = (uint16_t)slot;
-    gaze->watches.items[place / TL_SEATS].seen |= TL_BIT(place % TL_SEATS);
+    watch->seen |= TL_BIT(bit);
     return true;
+}
+
+void tl_gaze_narrow(tl_gaze *gaze, tl_watch *watch, uint64_t seats) {
+    if (watch->seen != 0 && seats == 0) {
+        memcpy(&gaze->slots.items[tl_watch_place(watch, 0)], &gaze->spare_seating,
+               sizeof gaze->spare_seating);
+        gaze->spare_seating = (uint32_t)watch->seating + 1;
+    }
+    watch->seen = seats;
 }
 
 uint32_t tl_gaze_slot_of_seat(const tl_gaze *gaze, uint32_t seat) {
     uint32_t number = tl_table_get(&gaze->watch_of, seat / TL_SEATS);
-    if (number == TL_ABSENT || !(gaze->watches.items[number].seen & TL_BIT(seat % TL_SEATS))) {
-        return TL_NO_SLOT;
-    }
-    return tl_gaze_slot(gaze, (size_t)number * TL_SEATS + seat % TL_SEATS);
+    const tl_watch *watch = number != TL_ABSENT ? &gaze->watches.items[number] : NULL;
+    bool seen = watch != NULL && (watch->seen & TL_BIT(seat % TL_SEATS)) != 0;
+    return seen ? tl_gaze_slot(gaze, watch, seat % TL_SEATS) : TL_NO_SLOT;
 }

@@ -10,16 +10,18 @@
 typedef struct tl_watch {
     uint64_t seen; // seats
     uint32_t chunk;
-    bool stray; // outside the block, and watched only while something there is seen
+    uint32_t seating : 31; // while it sees any
+    uint32_t stray : 1;    // outside the block, and watched only while something there is seen
 } tl_watch;
 
-// All zero sees nothing. A `place` is a watch's number times TL_SEATS, plus a seat's bit.
+// All zero sees nothing. A seating is the slots of a watch's seats, where they are seen.
 typedef struct tl_gaze {
     tl_block block; // all of whose chunks are watched
     uint32_t strays;
     TL_ARRAY(tl_watch) watches;
-    TL_ARRAY(uint16_t) slots;     // by place, where it is seen: the low bits
+    TL_ARRAY(uint16_t) slots;     // of all seatings: the low bits
     TL_ARRAY(uint8_t) high_slots; // and the rest, once a view is so large as to need them
+    uint32_t spare_seating;       // one more than the first of a list, or 0
     tl_table watch_of;            // by chunk
 } tl_gaze;
 
@@ -33,10 +35,19 @@ uint32_t tl_gaze_watch(tl_gaze *gaze, const tl_allocator *allocator, uint32_t ch
 
 void tl_gaze_shed_strays(tl_gaze *gaze); // that see nothing
 
-// Sees a place. False when memory runs out.
-bool tl_gaze_set_slot(tl_gaze *gaze, const tl_allocator *allocator, size_t place, uint32_t slot);
+// Sees one more of a watch's seats. False when memory runs out.
+bool tl_gaze_see(tl_gaze *gaze, const tl_allocator *allocator, tl_watch *watch, uint64_t bit,
+                 uint32_t slot);
 
-static inline uint32_t tl_gaze_slot(const tl_gaze *gaze, size_t place) {
+// Sees only these of those that it did.
+void tl_gaze_narrow(tl_gaze *gaze, tl_watch *watch, uint64_t seats);
+
+static inline size_t tl_watch_place(const tl_watch *watch, uint64_t bit) { // among the slots
+    return (size_t)watch->seating * TL_SEATS + bit;
+}
+
+static inline uint32_t tl_gaze_slot(const tl_gaze *gaze, const tl_watch *watch, uint64_t bit) {
+    size_t place = tl_watch_place(watch, bit);
     uint32_t high = gaze->high_slots.count > 0 ? gaze->high_slots.items[place] : 0;
     return high << 16 | gaze->slots.items[place];
 }

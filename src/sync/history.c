@@ -17,7 +17,7 @@ bool tl_history_start(tl_history *history, tl_world *world) {
     history->oldest = world->tick + 1;
     history->scratch.allocator = world->allocator;
     tl_meter meter = tl_meter_start(TL_METER_SECONDS, tl_history_time(history));
-    bool room = true;
+    bool room = TL_EXTEND(world->allocator, &history->extras, 1);
     for (int kind = 0; room && kind < (int)world->stores.count; kind++) {
         room = TL_PUSH(world->allocator, &history->first_meter, (uint32_t)history->meters.count);
         for (int i = 0; room && i <= tl_world_plan(world, kind)->shape.field_count; i++) {
@@ -27,18 +27,35 @@ bool tl_history_start(tl_history *history, tl_world *world) {
     return room;
 }
 
-static const tl_part *part_of(const tl_history *history, const tl_shown *shown, size_t track) {
-    return &history->schema->plans[TL_KIND].items[shown->kind]->parts[track];
+// The entity's own, which may be written; or NULL when memory runs out.
+static tl_extras *own_extras(tl_history *history, uint32_t record) {
+    tl_shown *shown = &history->shown.items[record];
+    if (shown->extras == 0 && history->spare_extras != 0) {
+        shown->extras = history->spare_extras;
+        history->spare_extras = history->extras.items[shown->extras].next_spare;
+    } else if (shown->extras == 0) {
+        if (!TL_PUSH(history->world->allocator, &history->extras, (tl_extras){0})) {
+            return NULL;
+        }
+        shown->extras = (uint32_t)history->extras.count - 1;
+    }
+    return &history->extras.items[shown->extras];
 }
 
-static void clear_shown(tl_history *history, tl_shown *shown) {
-    for (size_t track = 0; track < TL_TRACK_MOTION; track++) {
-        if (shown->rows[track] != NULL) {
-            tl_row_destroy(&history->world->pool, part_of(history, shown, track),
-                           shown->rows[track]);
+static void clear_shown(tl_history *history, uint32_t record) {
+    tl_shown *shown = &history->shown.items[record];
+    for (tl_track track = TL_TRACK_PUBLIC; track < TL_TRACK_MOTION; track++) {
+        tl_cell *cells = tl_history_row(history, record, track)->cells;
+        if (cells != NULL) {
+            tl_row_destroy(&history->world->pool, tl_history_part(history, record, track), cells);
         }
     }
-    tl_act_release(&history->world->pool, shown->act);
+    if (shown->extras != 0) {
+        tl_extras *extras = &history->extras.items[shown->extras];
+        tl_act_release(&history->world->pool, extras->act);
+        *extras = (tl_extras){.next_spare = history->spare_extras};
+        history->spare_extras = shown->extras;
+    }
     *shown = (tl_shown){0};
 }
 
@@ -52,8 +69,8 @@ static void clear_log(tl_history *history, tl_log *log) {
 
 void tl_history_free(tl_history *history) {
     const tl_allocator *allocator = history->world->allocator;
-    for (size_t i = 0; i < history->shown.count; i++) {
-        clear_shown(history, &history->shown.items[i]);
+    for (uint32_t i = 0; i < history->shown.count; i++) {
+        clear_shown(history, i);
     }
     for (size_t i = 0; i < TL_COUNT_OF(history->logs); i++) {
         clear_log(history, &history->logs[i]);
@@ -65,7 +82,7 @@ void tl_history_free(tl_history *history) {
         history->digests.items,    history->movers.items,     history->remarkable.items,
         history->chunk_news.items, history->newsworthy.items, history->notices.items,
         history->ended.items,      history->meters.items,     history->first_meter.items,
-        history->pose_costs.items};
+        history->pose_costs.items, history->extras.items};
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(allocator, arrays[i]);
     }
@@ -91,10 +108,15 @@ static void trim_logs(tl_history *history, int depth) {
     }
 }
 
+static tl_origin motion_origin(const tl_history *history, uint32_t record) {
+    const tl_mover *mover = tl_history_mover(history, record);
+    return mover != NULL ? mover->origin : history->shown.items[record].motion_origin;
+}
+
 tl_baseline tl_history_baseline(const tl_history *history, uint32_t record, tl_track track,
                                 uint64_t known) {
-    const tl_mover *mover = track == TL_TRACK_MOTION ? tl_history_mover(history, record) : NULL;
-    tl_origin origin = mover != NULL ? mover->origin : history->shown.items[record].origins[track];
+    tl_origin origin = track == TL_TRACK_MOTION ? motion_origin(history, record)
+                                                : tl_history_row(history, record, track)->origin;
     if (origin.tick <= known) {
         return (tl_baseline){0};
     }
@@ -132,9 +154,10 @@ tl_chunk_news *tl_history_news(tl_history *history, uint32_t seat) {
     return news;
 }
 
-uint64_t tl_history_public_hash(const tl_history *history, const tl_shown *shown) {
-    const tl_part *part = part_of(history, shown, TL_TRACK_PUBLIC);
-    return tl_row_hash(part, shown->rows[TL_TRACK_PUBLIC]) + tl_act_digest(shown->act);
+uint64_t tl_history_public_hash(const tl_history *history, uint32_t record) {
+    return tl_row_hash(tl_history_part(history, record, TL_TRACK_PUBLIC),
+                       history->shown.items[record].public_row.cells) +
+           tl_act_digest(tl_history_extras(history, record)->act);
 }
 
 tl_bulletin tl_update_bulletin(tl_track track, const tl_writer *change) {
@@ -157,7 +180,7 @@ tl_bulletin tl_update_bulletin(tl_track track, const tl_writer *change) {
 
 static void refresh_digest(tl_history *history, uint32_t index) {
     const tl_shown *shown = &history->shown.items[index];
-    uint64_t hash = tl_history_public_hash(history, shown);
+    uint64_t hash = tl_history_public_hash(history, index);
     const int32_t *pose = shown->pose;
     tl_mover *mover = tl_history_mover(history, index);
     if (mover != NULL) {
@@ -181,68 +204,85 @@ static bool note_end(tl_history *history, uint32_t index) {
             tl_table_set(&history->ended_in, allocator, index, (uint32_t)history->ended.count - 1));
 }
 
+// Shows a copy of a row, from this tick on.
+static bool copy_row(tl_history *history, uint32_t index, tl_track track, const tl_cell *row,
+                     uint32_t previous) {
+    const tl_part *part = tl_history_part(history, index, track);
+    tl_cell *cells = part->count > 0 ? tl_row_copy(&history->world->pool, part, row) : NULL;
+    *tl_history_row(history, index, track) = (tl_shown_row){cells, {history->tick, previous}};
+    return part->count == 0 || cells != NULL;
+}
+
+static bool show_first_row(tl_history *history, uint32_t index, tl_track track) {
+    tl_cell row[TL_MAX_FIELDS];
+    tl_world_gather(history->world, &history->world->records.items[index],
+                    tl_history_part(history, index, track), row);
+    return copy_row(history, index, track, row, TL_ABSENT);
+}
+
 // For a record whose entity is new, or gone.
 static bool show_afresh(tl_history *history, uint32_t index) {
     tl_world *world = history->world;
     const tl_record *record = &world->records.items[index];
     tl_shown *shown = &history->shown.items[index];
     tl_movers_remove(history, index);
-    clear_shown(history, shown);
+    clear_shown(history, index);
     if (!tl_referrers_update(&history->referrers, world, index)) {
         return false;
     }
     if (record->id == 0) {
         return true;
     }
-    shown->id = record->id;
-    shown->act = tl_act_retain(tl_cast_act(&world->cast, record->id));
-    if (!tl_act_leads(shown->act)) {
+    *shown = (tl_shown){record->id, .motion_origin = {history->tick, TL_ABSENT},
+                        .kind = record->kind, .plane = (uint16_t)record->plane};
+    tl_act *act = tl_cast_act(&world->cast, record->id);
+    if (!tl_act_leads(act)) {
         memcpy(shown->pose, record->pose, sizeof shown->pose);
     }
-    shown->plane = (uint16_t)record->plane;
-    shown->kind = record->kind;
-    shown->owner = record->owner;
-    for (size_t track = 0; track <= TL_TRACK_MOTION; track++) {
-        shown->origins[track] = (tl_origin){history->tick, TL_ABSENT};
-    }
-    for (size_t track = 0; track < TL_TRACK_MOTION; track++) {
-        const tl_part *part = part_of(history, shown, track);
-        tl_cell row[TL_MAX_FIELDS];
-        tl_world_gather(world, record, part, row);
-        shown->rows[track] = part->count > 0 ? tl_row_copy(&world->pool, part, row) : NULL;
-        if (part->count > 0 && shown->rows[track] == NULL) {
+    if (act != NULL || record->owner != 0 ||
+        tl_history_part(history, index, TL_TRACK_PRIVATE)->count > 0) {
+        tl_extras *extras = own_extras(history, index);
+        if (extras == NULL || !show_first_row(history, index, TL_TRACK_PRIVATE)) {
             return false;
         }
+        extras->act = tl_act_retain(act);
+        extras->owner = record->owner;
+    }
+    if (!show_first_row(history, index, TL_TRACK_PUBLIC)) {
+        return false;
     }
     refresh_digest(history, index);
     return true;
 }
 
-static void meter_row(tl_history *history, const tl_shown *shown, tl_track track,
-                      const tl_cell *row, uint64_t fields) {
-    const tl_part *part = part_of(history, shown, track);
+// Leaves the change in the scratch.
+static void meter_row(tl_history *history, uint32_t index, tl_track track, const tl_cell *row,
+                      uint64_t fields) {
+    const tl_part *part = tl_history_part(history, index, track);
+    const tl_cell *before = tl_history_row(history, index, track)->cells;
     uint32_t costs[TL_MAX_FIELDS];
     tl_writer_clear(&history->scratch);
-    tl_row_write_delta(&history->scratch, part, shown->rows[track], row, costs);
+    tl_row_write_delta(&history->scratch, part, before, row, costs);
     for (int i = 0; i < part->count; i++) {
         if (fields & TL_BIT(part->fields[i])) {
-            tl_history_meter(history, shown->kind, part->fields[i], costs[i], 1);
+            tl_history_meter(history, history->shown.items[index].kind, part->fields[i], costs[i],
+                             1);
         }
     }
 }
 
 // A step may have led, and so moved it unmarked, within the tick. So its motion is looked at too.
 static bool show_act(tl_history *history, uint32_t index, tl_act *act) {
-    tl_shown *shown = &history->shown.items[index];
+    tl_extras *extras = own_extras(history, index);
     tl_mover *mover = tl_movers_add(history, index);
-    if (mover == NULL) {
+    if (extras == NULL || mover == NULL) {
         return false;
     }
     tl_writer_clear(&history->scratch);
-    tl_act_write(&history->scratch, shown->act, act, history->tick);
-    tl_history_meter(history, shown->kind, TL_FIELD_POSE, history->scratch.bits, 1);
-    tl_act_release(&history->world->pool, shown->act);
-    shown->act = tl_act_retain(act);
+    tl_act_write(&history->scratch, extras->act, act, history->tick);
+    tl_history_meter(history, mover->kind, TL_FIELD_POSE, history->scratch.bits, 1);
+    tl_act_release(&history->world->pool, extras->act);
+    extras->act = tl_act_retain(act);
     if (mover->led != act->leads) {
         mover->led = act->leads;
         mover->plane = TL_ABSENT;
@@ -251,45 +291,40 @@ static bool show_act(tl_history *history, uint32_t index, tl_act *act) {
 }
 
 // Moves a track's row to the log, and shows another.
-static bool replace_row(tl_history *history, tl_shown *shown, tl_track track, const tl_cell *row) {
-    const tl_part *part = part_of(history, shown, track);
+static bool replace_row(tl_history *history, uint32_t index, tl_track track, const tl_cell *row) {
+    const tl_shown_row *shown = tl_history_row(history, index, track);
     tl_log *log = &history->logs[tl_log_place(history->tick)];
-    tl_old_row old = {shown->origins[track], part, shown->rows[track],
-                      track == TL_TRACK_PUBLIC ? shown->act : NULL};
+    tl_old_row old = {shown->origin, tl_history_part(history, index, track), shown->cells,
+                      track == TL_TRACK_PUBLIC ? tl_history_extras(history, index)->act : NULL};
     if (!TL_PUSH(history->world->allocator, &log->rows, old)) {
         return false;
     }
     tl_act_retain(old.act);
-    shown->origins[track] = (tl_origin){history->tick, (uint32_t)log->rows.count - 1};
-    shown->rows[track] = part->count > 0 ? tl_row_copy(&history->world->pool, part, row) : NULL;
-    return part->count == 0 || shown->rows[track] != NULL;
+    return copy_row(history, index, track, row, (uint32_t)log->rows.count - 1);
 }
 
 static bool show_row(tl_history *history, uint32_t index, tl_track track) {
     tl_world *world = history->world;
     const tl_record *record = &world->records.items[index];
-    tl_shown *shown = &history->shown.items[index];
-    const tl_part *part = part_of(history, shown, track);
+    const tl_part *part = tl_history_part(history, index, track);
     tl_cell row[TL_MAX_FIELDS];
     tl_world_gather(world, record, part, row);
-    uint64_t fields = tl_row_differences(part, shown->rows[track], row);
-    tl_act *act = track == TL_TRACK_PUBLIC ? tl_cast_act(&world->cast, record->id) : shown->act;
-    if (fields == 0 && act == shown->act) {
+    uint64_t fields = tl_row_differences(part, tl_history_row(history, index, track)->cells, row);
+    tl_act *act = track == TL_TRACK_PUBLIC ? tl_cast_act(&world->cast, record->id) : NULL;
+    bool acts = track == TL_TRACK_PUBLIC && act != tl_history_extras(history, index)->act;
+    if (fields == 0 && !acts) {
         return true;
     }
     if (fields != 0) {
-        meter_row(history, shown, track, row, fields);
-    }
-    if (track == TL_TRACK_PUBLIC) {
-        history->bulletins.items[index] =
-            act == shown->act ? tl_update_bulletin(track, &history->scratch) : 0;
-    }
-    if (!replace_row(history, shown, track, row) ||
-        (act != shown->act && !show_act(history, index, act))) {
-        return false;
+        meter_row(history, index, track, row, fields);
     }
     if (track == TL_TRACK_PRIVATE) {
-        return notify(history, shown->owner, index, false);
+        return replace_row(history, index, track, row) &&
+               notify(history, record->owner, index, false);
+    }
+    history->bulletins.items[index] = acts ? 0 : tl_update_bulletin(track, &history->scratch);
+    if (!replace_row(history, index, track, row) || (acts && !show_act(history, index, act))) {
+        return false;
     }
     refresh_digest(history, index);
     if (!tl_history_is_moving(history, index)) {
@@ -299,11 +334,14 @@ static bool show_row(tl_history *history, uint32_t index, tl_track track) {
 }
 
 static bool show_owner(tl_history *history, uint32_t index) {
-    tl_player before = history->shown.items[index].owner;
-    tl_player after = history->world->records.items[index].owner;
-    history->shown.items[index].owner = after;
-    return before == after ||
-           (notify(history, before, index, true) && notify(history, after, index, true));
+    tl_extras *extras = own_extras(history, index);
+    if (extras == NULL) {
+        return false;
+    }
+    tl_player before = extras->owner;
+    extras->owner = history->world->records.items[index].owner;
+    return before == extras->owner ||
+           (notify(history, before, index, true) && notify(history, extras->owner, index, true));
 }
 
 // Everything but the motion, which is left for later by making the entity a mover.
@@ -355,7 +393,7 @@ static void fetch_ahead(const tl_history *history, const uint32_t *changed, size
     if (left > FETCH_AHEAD) {
         uint32_t index = changed[FETCH_AHEAD];
         const tl_record *record = &world->records.items[index];
-        tl_prefetch(history->shown.items[index].rows[TL_TRACK_PUBLIC], 1);
+        tl_prefetch(history->shown.items[index].public_row.cells, 1);
         tl_prefetch(tl_history_mover(history, index), sizeof(tl_mover));
         if (record->id != 0 && (record->changes & 1 << TL_PART_PUBLIC)) {
             const tl_part *part = &tl_world_plan(world, record->kind)->parts[TL_PART_PUBLIC];

@@ -30,17 +30,29 @@ typedef struct tl_origin {
     uint32_t previous; // or TL_ABSENT
 } __attribute__((packed, aligned(4))) tl_origin;
 
+typedef struct tl_shown_row {
+    tl_cell *cells; // NULL where the part has no fields
+    tl_origin origin;
+} __attribute__((packed, aligned(4))) tl_shown_row;
+
 // The present version of the entity in a record. Its motion is here only while it is no mover.
 typedef struct tl_shown {
     tl_entity id;
+    tl_shown_row public_row;
+    tl_origin motion_origin;
     int32_t pose[TL_AXES];
-    tl_origin origins[TL_TRACK_MOTION + 1];
     uint16_t kind;
     uint16_t plane;
-    tl_act *act;
-    tl_cell *rows[TL_TRACK_MOTION]; // NULL where the part has no fields
-    tl_player owner;
+    uint32_t extras;
 } tl_shown;
+
+// What most entities have none of. They share the first, which is all zero.
+typedef struct tl_extras {
+    tl_act *act;
+    tl_player owner;
+    tl_shown_row private_row;
+    uint32_t next_spare;
+} tl_extras;
 
 // An entity whose tracker wants a step on every tick, with all else that the step needs.
 typedef struct tl_mover {
@@ -124,6 +136,8 @@ typedef struct tl_history {
     TL_ARRAY(tl_bulletin) bulletins;
     tl_indices digests;
 
+    TL_ARRAY(tl_extras) extras;
+    uint32_t spare_extras; // or 0
     TL_ARRAY(tl_mover) movers;
     TL_ARRAY(uint64_t) remarkable; // a bit for each mover that did more than move on
     tl_log logs[TL_MOTION_MAX_AGE + 1];
@@ -152,6 +166,22 @@ bool tl_history_advance(tl_history *history, int depth, const tl_workers *worker
 
 // Seconds since tick zero.
 double tl_history_time(const tl_history *history);
+
+static inline const tl_extras *tl_history_extras(const tl_history *history, uint32_t record) {
+    return &history->extras.items[history->shown.items[record].extras];
+}
+
+static inline tl_shown_row *tl_history_row(const tl_history *history, uint32_t record,
+                                           tl_track track) {
+    tl_shown *shown = &history->shown.items[record];
+    return track == TL_TRACK_PUBLIC ? &shown->public_row
+                                    : &history->extras.items[shown->extras].private_row;
+}
+
+static inline const tl_part *tl_history_part(const tl_history *history, uint32_t record,
+                                             tl_track track) {
+    return &history->schema->plans[TL_KIND].items[history->shown.items[record].kind]->parts[track];
+}
 
 // The entity that had a record on the last tick.
 static inline tl_entity tl_history_former(const tl_history *history, uint32_t record) {
@@ -195,7 +225,7 @@ static inline size_t tl_log_place(uint64_t tick) {
 
 tl_chunk_news *tl_history_news(tl_history *history, uint32_t seat); // in which to set a bit
 void tl_history_meter(tl_history *history, int kind, int field, uint64_t bits, uint64_t changes);
-uint64_t tl_history_public_hash(const tl_history *history, const tl_shown *shown);
+uint64_t tl_history_public_hash(const tl_history *history, uint32_t record);
 
 // For an update to one track, given the bits of its change.
 tl_bulletin tl_update_bulletin(tl_track track, const tl_writer *change);

@@ -99,7 +99,9 @@ static bool list_stirs(tl_turn *turn) {
         const tl_watch *watch = &watches[stirs[i].watch];
         size_t bit = (size_t)__builtin_ctzll(stirs[i].seats);
         stirs[i].within = within[stirs[i].watch];
-        tl_prefetch_line(&gaze->slots.items[(size_t)stirs[i].watch * TL_SEATS + bit]);
+        if (watch->seen != 0) {
+            tl_prefetch_line(&gaze->slots.items[tl_watch_place(watch, bit)]);
+        }
         tl_prefetch_line(&chunks[watch->chunk].entity[bit]);
     }
     return true;
@@ -156,9 +158,8 @@ static bool compare(tl_turn *turn, const tl_stir *stir) {
     uint64_t coming = (stir->within.inner | (stir->within.outer & chunk->arrived)) & ~staying;
     bool room = true;
     TL_EACH_BIT (bit, stir->seats) {
-        uint32_t place = stir->watch * TL_SEATS + (uint32_t)bit;
         if (watch->seen & TL_BIT(bit)) {
-            uint32_t slot = tl_gaze_slot(&viewer->gaze, place);
+            uint32_t slot = tl_gaze_slot(&viewer->gaze, watch, bit);
             tl_prefetch_line(tl_tag_of(&viewer->knowledge, slot));
             if (staying & TL_BIT(bit)) {
                 tl_viewer_take_news(viewer, slot, news, bit);
@@ -169,14 +170,15 @@ static bool compare(tl_turn *turn, const tl_stir *stir) {
         }
         if (coming & TL_BIT(bit)) {
             tl_arrival arrival = {.record = chunk->entity[bit],
-                                  .place = place,
+                                  .watch = stir->watch,
+                                  .bit = (uint8_t)bit,
                                   .inner = (stir->within.inner >> bit & 1) != 0};
             tl_prefetch(&server->history.shown.items[arrival.record], sizeof(tl_shown));
             tl_prefetch_line(&server->history.mover_of.items[arrival.record]);
             room &= TL_PUSH(server->allocator, &turn->arrivals, arrival);
         }
     }
-    watch->seen = staying;
+    tl_gaze_narrow(&viewer->gaze, watch, staying);
     return room;
 }
 

@@ -1,8 +1,12 @@
 #include "sync/knowledge.h"
 
 #include "base/error.h"
+#include "link/flight.h"
 
 _Static_assert(TL_TOLD_MAX_KEYS == TL_MAX_PAGES * TL_PAGE_SLOTS, "every key needs a slot");
+
+_Static_assert(TL_TOLD_MAX_UNSETTLED <= UINT8_MAX && TL_WINDOW_PACKETS < UINT8_MAX,
+               "a byte counts the messages in flight");
 
 // The two counts of a slot's outdated messages.
 enum {
@@ -43,7 +47,7 @@ static void outdate(tl_page *page, int which, uint64_t slots) {
     }
     page->outdated |= slots;
     TL_EACH_BIT (bit, slots) {
-        page->slots->at[bit].outdated[which] = (uint16_t)page->in_flight;
+        page->slots->at[bit].outdated[which] = (uint8_t)page->in_flight;
     }
 }
 
@@ -78,10 +82,12 @@ static tl_status add_page(tl_knowledge *knowledge, tl_error *error) {
         return TL_FAIL(error, TL_FULL, "a view holds at most %d things", TL_TOLD_MAX_KEYS);
     }
     tl_page page = {.slots = tl_allocate(allocator_of(knowledge), 1, sizeof *page.slots)};
-    if (page.slots == NULL || !TL_PUSH(allocator_of(knowledge), &knowledge->pages, page)) {
+    if (page.slots == NULL || !TL_RESERVE_GENTLY(allocator_of(knowledge), &knowledge->pages,
+                                                 knowledge->pages.count + 1)) {
         tl_free(allocator_of(knowledge), page.slots);
         return TL_OUT_OF_MEMORY(error);
     }
+    knowledge->pages.items[knowledge->pages.count++] = page;
     return TL_OK;
 }
 
@@ -190,7 +196,7 @@ void tl_knowledge_land(tl_page *page, uint64_t bit, uint32_t stamp) {
 // Finds, for each count, the slots for which the oldest message in flight is outdated.
 static void count_down(tl_page *page, uint64_t outdated[2]) {
     TL_EACH_BIT (bit, page->outdated) {
-        uint16_t *counts = page->slots->at[bit].outdated;
+        uint8_t *counts = page->slots->at[bit].outdated;
         for (int which = OF_KEY; which <= OF_VALUE; which++) {
             if (counts[which] > 0) {
                 counts[which]--;

@@ -19,8 +19,8 @@ typedef struct tl_slot {
     uint32_t known; // stamp as of which the viewer holds it, while it is behind
 
     // Messages still in flight from before the slot became fresh or gone, or was altered.
-    uint16_t outdated[2];
-} tl_slot;
+    uint8_t outdated[2];
+} __attribute__((packed, aligned(2))) tl_slot;
 
 typedef struct tl_slots {
     uint32_t tag[TL_PAGE_SLOTS]; // the caller's

@@ -23,14 +23,16 @@ tl_motion tl_history_motion(const tl_history *history, uint32_t record) {
 tl_mover *tl_movers_add(tl_history *history, uint32_t record) {
     if (history->mover_of.items[record] == 0) {
         const tl_shown *shown = &history->shown.items[record];
+        tl_motion_layout axes = history->schema->axes;
+        bool has_moved = shown->motion_origin.previous != TL_ABSENT;
         tl_mover mover = {
-            .tracker = tl_tracker_start(history->schema->axes, shown->pose),
-            .origin = shown->origins[TL_TRACK_MOTION],
+            .tracker = (has_moved ? tl_tracker_resume : tl_tracker_start)(axes, shown->pose),
+            .origin = shown->motion_origin,
             .record = record,
             .plane = shown->plane,
-            .public_hash = tl_history_public_hash(history, shown),
+            .public_hash = tl_history_public_hash(history, record),
             .kind = shown->kind,
-            .led = tl_act_leads(shown->act),
+            .led = tl_act_leads(tl_history_extras(history, record)->act),
         };
         if (!TL_PUSH(history->world->allocator, &history->movers, mover)) {
             return NULL;
@@ -128,7 +130,7 @@ static void remark_on(tl_history *history, const tl_mover *mover) {
     if (!mover->stirring) {
         tl_shown *shown = &history->shown.items[mover->record];
         memcpy(shown->pose, mover->tracker.motion.value, sizeof shown->pose);
-        shown->origins[TL_TRACK_MOTION] = mover->origin;
+        shown->motion_origin = mover->origin;
         shown->plane = (uint16_t)mover->plane;
         tl_movers_remove(history, mover->record);
     }

@@ -11,13 +11,12 @@ static void write_references(tl_desk *desk, const tl_page *page, uint64_t bit) {
 }
 
 static void write_whole(tl_desk *desk, const tl_page *page, uint64_t bit) {
-    const tl_server *server = desk->clerk->server;
+    const tl_history *history = &desk->clerk->server->history;
     uint32_t record = page->slots->tag[bit];
     tl_codes_write_whole(&desk->clerk->codes, desk->out, record);
     if (tl_write_flag(desk->out, (page->owned & TL_BIT(bit)) != 0)) {
-        const tl_shown *shown = &server->history.shown.items[record];
-        const tl_part *part = &tl_world_plan(server->world, shown->kind)->parts[TL_PART_PRIVATE];
-        tl_row_write(desk->out, part, shown->rows[TL_TRACK_PRIVATE], NULL);
+        tl_row_write(desk->out, tl_history_part(history, record, TL_TRACK_PRIVATE),
+                     tl_history_extras(history, record)->private_row.cells, NULL);
     }
     if (page->refers & TL_BIT(bit)) {
         write_references(desk, page, bit);
@@ -94,7 +93,7 @@ static uint64_t find_briefs(tl_desk *desk, const tl_page *page, uint64_t slots, 
     const tl_history *history = &desk->clerk->server->history;
     const uint32_t *records = page->slots->tag;
     TL_EACH_BIT (bit, slots & page->owned) {
-        if (history->shown.items[records[bit]].origins[TL_TRACK_PRIVATE].tick + (uint64_t)age >
+        if (tl_history_extras(history, records[bit])->private_row.origin.tick + (uint64_t)age >
             history->tick) {
             slots &= ~TL_BIT(bit);
         }

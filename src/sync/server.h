@@ -150,7 +150,8 @@ typedef struct tl_viewer {
 typedef struct tl_arrival {
     tl_entity id;
     uint32_t record;
-    uint32_t place;
+    uint32_t watch;
+    uint8_t bit;
     bool inner; // within the radius itself, not just its margin
 } tl_arrival;
 

@@ -74,8 +74,9 @@ static void set_owned(const tl_server *server, tl_viewer *viewer, uint32_t slot)
     const tl_shown *shown = &server->history.shown.items[*tl_tag_of(&viewer->knowledge, slot)];
     const tl_part *parts = tl_world_plan(server->world, shown->kind)->parts;
     uint64_t bit = tl_slot_bit(slot);
-    page->owned =
-        tl_owner_is(shown->owner, viewer->player) ? page->owned | bit : page->owned & ~bit;
+    page->owned = tl_owner_is(server->history.extras.items[shown->extras].owner, viewer->player)
+                      ? page->owned | bit
+                      : page->owned & ~bit;
     if (parts[TL_PART_PUBLIC_REFERENCES].refers || parts[TL_PART_PRIVATE_REFERENCES].refers) {
         page->refers |= bit;
         page->recheck |= bit;
@@ -152,19 +153,19 @@ static tl_status arrive(tl_turn *turn, tl_error *error) {
         while (next < turn->departures.count && turn->departures.items[next].id < arrival->id) {
             next++;
         }
+        tl_watch *watch = &viewer->gaze.watches.items[arrival->watch];
         uint32_t slot = TL_NO_SLOT;
         if (next < turn->departures.count && turn->departures.items[next].id == arrival->id) {
-            uint32_t chunk = viewer->gaze.watches.items[arrival->place / TL_SEATS].chunk;
             slot = turn->departures.items[next].slot;
             turn->departures.items[next].slot = TL_NO_SLOT;
             arrival->inner = false;
-            tl_viewer_take_news(viewer, slot, &server->history.chunk_news.items[chunk],
-                                arrival->place % TL_SEATS);
+            tl_viewer_take_news(viewer, slot, &server->history.chunk_news.items[watch->chunk],
+                                arrival->bit);
         } else if (arrival->inner) {
             TL_TRY(enter(server, viewer, arrival, &slot, error));
         }
         if (slot != TL_NO_SLOT &&
-            !tl_gaze_set_slot(&viewer->gaze, server->allocator, arrival->place, slot)) {
+            !tl_gaze_see(&viewer->gaze, server->allocator, watch, arrival->bit, slot)) {
             return TL_OUT_OF_MEMORY(error);
         }
     }
@@ -215,7 +216,7 @@ tl_status tl_slots_fetch(tl_turn *turn, tl_error *error) {
     }
     for (size_t i = 0; i < turn->arrivals.count; i++) {
         uint32_t record = turn->arrivals.items[i].record;
-        tl_prefetch(history->shown.items[record].rows[TL_TRACK_PUBLIC], 1);
+        tl_prefetch(history->shown.items[record].public_row.cells, 1);
         tl_prefetch(tl_history_mover(history, record), sizeof(tl_motion));
     }
     uint32_t slot = turn->arrivals.count > 0 ? tl_knowledge_next_free(knowledge) : TL_NO_SLOT;

@@ -214,8 +214,8 @@ static void list_news(tl_told *told, const listener *to, size_t number, uint64_t
 static tl_status make_report(tl_told *told, listener *to, tl_report *report, tl_error *error) {
     tl_knowledge *knowledge = &to->knowledge;
     uint64_t number = to->last_report + 1;
-    if (number > TL_TOLD_MAX_UNSETTLED + 1) {
-        tl_knowledge_settle(knowledge, number - TL_TOLD_MAX_UNSETTLED - 1, false);
+    if (number > TL_TOLD_MAX_UNSETTLED) {
+        tl_knowledge_settle(knowledge, number - TL_TOLD_MAX_UNSETTLED, false);
     }
     if (!reserve_report(told, knowledge)) {
         return TL_OUT_OF_MEMORY(error);

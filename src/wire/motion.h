@@ -69,6 +69,9 @@ tl_motion tl_motion_read_steady(tl_reader *reader, tl_motion_layout layout, cons
 bool tl_motion_read_ordinary(tl_reader *reader, tl_motion_layout layout, const tl_motion *base,
                              tl_motion *now);
 
+// A tracker at rest that, unlike a new one, has moved before.
+tl_tracker tl_tracker_resume(tl_motion_layout layout, const int32_t value[TL_AXES]);
+
 // Does what tl_tracker_step does, and gives the brief against the motion before the step.
 bool tl_tracker_advance(tl_tracker *tracker, tl_motion_layout layout, const int32_t value[TL_AXES],
                         tl_brief *brief);

@@ -230,3 +230,9 @@ tl_tracker tl_tracker_start(tl_motion_layout layout, const int32_t value[TL_AXES
     pack(&tracker, &(record){.idle = (tl_quad){0} + NEVER_MOVED});
     return tracker;
 }
+
+tl_tracker tl_tracker_resume(tl_motion_layout layout, const int32_t value[TL_AXES]) {
+    tl_tracker tracker = tl_tracker_start(layout, value);
+    pack(&tracker, &(record){.idle = (tl_quad){0} + DOZE_TICKS});
+    return tracker;
+}

@@ -58,7 +58,7 @@ tl_world *tl_world_create(const tl_schema *schema, const tl_world_options *optio
     *world = (tl_world){
         .schema = schema,
         .rules = given.rules,
-        .pool.allocator = given.allocator,
+        .pool = {given.allocator, .carves = true},
         .allocator = &world->pool.allocator,
         .tick = given.first_tick,
         .random = {given.seed},

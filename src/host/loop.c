@@ -9,6 +9,7 @@
 // In milliseconds.
 enum {
     SECOND = 1000,
+    SWEEP = SECOND / TL_SWEEP_PARTS,
     GOODBYE_WAIT = 500,
     GOODBYE_POLL = 5,
 };
@@ -26,12 +27,15 @@ static void on_alarm(uv_timer_t *timer) {
 
 static void on_second(uv_timer_t *timer) {
     tl_loop *loop = timer->data;
-    if (loop->sockets != NULL) {
-        tl_sockets_sweep(loop->sockets);
-    }
     if (loop->second != NULL && !loop->finishing) {
         loop->second(loop->context);
     }
+}
+
+static void on_sweep(uv_timer_t *timer) {
+    tl_loop *loop = timer->data;
+    tl_sockets_sweep_part(loop->sockets, loop->sweep_part);
+    loop->sweep_part = (loop->sweep_part + 1) % TL_SWEEP_PARTS;
 }
 
 static void on_bell(uv_async_t *bell) {
@@ -112,6 +116,8 @@ tl_status tl_loop_open(tl_loop *loop, const tl_sockets_options *options, tl_erro
     uv_prepare_init(&loop->uv, &loop->turn);
     uv_timer_init(&loop->uv, &loop->alarm_timer);
     uv_timer_init(&loop->uv, &loop->second_timer);
+    uv_timer_init(&loop->uv, &loop->sweep_timer);
+    loop->sweep_timer.data = loop;
     loop->alarm_timer.data = loop;
     loop->second_timer.data = loop;
     loop->turn.data = loop;
@@ -120,6 +126,9 @@ tl_status tl_loop_open(tl_loop *loop, const tl_sockets_options *options, tl_erro
         return TL_SYSTEM;
     }
     uv_timer_start(&loop->second_timer, on_second, SECOND, SECOND);
+    if (loop->sockets != NULL) {
+        uv_timer_start(&loop->sweep_timer, on_sweep, SWEEP, SWEEP);
+    }
     uv_prepare_start(&loop->turn, on_turn);
     return TL_OK;
 }
@@ -177,6 +186,7 @@ void tl_loop_close(tl_loop *loop) {
             signal(signal_numbers[i], SIG_IGN);
         }
     }
+    uv_close((uv_handle_t *)&loop->sweep_timer, NULL);
     uv_close((uv_handle_t *)&loop->turn, NULL);
     if (loop->bell.data != NULL) {
         uv_close((uv_handle_t *)&loop->bell, NULL);

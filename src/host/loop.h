@@ -25,6 +25,8 @@ typedef struct tl_loop {
     tl_sockets *sockets;
     uv_timer_t alarm_timer;
     uv_timer_t second_timer;
+    uv_timer_t sweep_timer;
+    int sweep_part;
     uv_async_t bell;
     uv_prepare_t turn;
     uv_signal_t signals[3];

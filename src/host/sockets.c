@@ -105,7 +105,9 @@ static tl_socket *create_socket(tl_sockets *sockets, tl_socket_state state,
 static void attach(tl_socket *socket, struct lws *wsi) {
     socket->wsi = wsi;
     lws_set_opaque_user_data(wsi, socket);
-    lws_dll2_add_tail(&socket->link, &socket->sockets->all);
+    tl_sockets *sockets = socket->sockets;
+    lws_dll2_add_tail(&socket->link, &sockets->parts[sockets->next_part]);
+    sockets->next_part = (sockets->next_part + 1) % TL_SWEEP_PARTS;
 }
 
 static void destroy_socket(tl_socket *socket) {
@@ -141,8 +143,18 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons event, void *sess
 
 // ---- The whole
 
-void tl_sockets_sweep(tl_sockets *sockets) {
-    for (lws_dll2_t *link = sockets->all.head; link != NULL; link = link->next) {
+// Any socket, in any state. NULL starts and ends the walk.
+static tl_socket *socket_after(const tl_sockets *sockets, const tl_socket *previous) {
+    lws_dll2_t *link = previous != NULL ? previous->link.next : NULL;
+    const lws_dll2_owner_t *part = previous != NULL ? previous->link.owner + 1 : sockets->parts;
+    for (; link == NULL && part < sockets->parts + TL_SWEEP_PARTS; part++) {
+        link = part->head;
+    }
+    return (tl_socket *)link;
+}
+
+void tl_sockets_sweep_part(tl_sockets *sockets, int part) {
+    for (lws_dll2_t *link = sockets->parts[part].head; link != NULL; link = link->next) {
         tl_socket *socket = (tl_socket *)link;
         socket->idle++;
         if (socket->state == OPEN) {
@@ -156,6 +168,12 @@ void tl_sockets_sweep(tl_sockets *sockets) {
             bool spare = !socket->dialled && !has_spoken(socket);
             tl_socket_cut(socket, spare ? "" : "the request timed out");
         }
+    }
+}
+
+void tl_sockets_sweep(tl_sockets *sockets) {
+    for (int part = 0; part < TL_SWEEP_PARTS; part++) {
+        tl_sockets_sweep_part(sockets, part);
     }
 }
 
@@ -304,8 +322,8 @@ void tl_sockets_destroy(tl_sockets *sockets) {
     if (sockets == NULL) {
         return;
     }
-    for (lws_dll2_t *link = sockets->all.head; link != NULL; link = link->next) {
-        tl_socket_end((tl_socket *)link, (tl_closing){TL_CLOSE_GOING_AWAY, "", false});
+    for (tl_socket *socket = NULL; (socket = socket_after(sockets, socket)) != NULL;) {
+        tl_socket_end(socket, (tl_closing){TL_CLOSE_GOING_AWAY, "", false});
     }
     // The first call starts closing the library's handles, and the second frees them.
     if (sockets->context != NULL) {
@@ -319,15 +337,19 @@ void tl_sockets_destroy(tl_sockets *sockets) {
 }
 
 size_t tl_sockets_count(const tl_sockets *sockets) {
-    return sockets->all.count;
+    size_t count = 0;
+    for (int part = 0; part < TL_SWEEP_PARTS; part++) {
+        count += sockets->parts[part].count;
+    }
+    return count;
 }
 
 tl_socket *tl_sockets_next(const tl_sockets *sockets, const tl_socket *previous) {
-    lws_dll2_t *link = previous != NULL ? previous->link.next : sockets->all.head;
-    while (link != NULL && ((tl_socket *)link)->state != OPEN) {
-        link = link->next;
+    tl_socket *socket = socket_after(sockets, previous);
+    while (socket != NULL && socket->state != OPEN) {
+        socket = socket_after(sockets, socket);
     }
-    return (tl_socket *)link;
+    return socket;
 }
 
 void tl_socket_set_tag(tl_socket *socket, uint64_t tag) {

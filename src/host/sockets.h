@@ -17,6 +17,10 @@ enum {
     TL_CLOSE_TIMEOUT = 5,    // to answer a close frame
 };
 
+enum {
+    TL_SWEEP_PARTS = 10
+};
+
 typedef struct tl_sockets tl_sockets;
 typedef struct tl_socket tl_socket;
 
@@ -61,6 +65,10 @@ tl_socket *tl_sockets_dial(tl_sockets *sockets, const tl_address *address, const
 
 // Call once a second. This is the only clock that the timeouts have.
 void tl_sockets_sweep(tl_sockets *sockets);
+
+// Or call this for each part in turn, so that no moment of the second has a system call for every
+// socket.
+void tl_sockets_sweep_part(tl_sockets *sockets, int part);
 
 // Connections of every sort, including those that are closing.
 size_t tl_sockets_count(const tl_sockets *sockets);

@@ -54,7 +54,8 @@ struct tl_sockets {
     uv_loop_t *loop;
     struct lws_context *context;
     struct lws_vhost *vhost;
-    lws_dll2_owner_t all;
+    lws_dll2_owner_t parts[TL_SWEEP_PARTS]; // lists that between them hold every socket
+    int next_part;
     tl_census half_open;
     TL_ARRAY(uint8_t) frame; // what is being written, after LWS_PRE bytes for its header
 };

@@ -226,7 +226,8 @@ static void on_beat(void *context) {
     if (failure->status == TL_OK && tl_system_now() - self->last_news > PATIENCE) {
         tl_error_set(failure, TL_SYSTEM, "the clients heard of no tick for %d s", PATIENCE);
     }
-    if (failure->status != TL_OK || self->finished == self->plan->residents + self->plan->newcomers) {
+    if (failure->status != TL_OK ||
+        self->finished == self->plan->residents + self->plan->newcomers) {
         uv_stop(&self->loop.uv);
     }
     tl_loop_set_alarm(&self->loop, (BEAT_MILLISECONDS - 1) * TL_MILLISECOND);

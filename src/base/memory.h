@@ -29,10 +29,12 @@ static inline void tl_prefetch(const void *block, size_t size) {
         return;
     }
     size = size < MOST ? size : MOST;
-    for (size_t at = 0; at < size; at += LINE) {
+    const char *last = (const char *)block + size - 1;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < size - 1; at += LINE) {
         tl_prefetch_line((const char *)block + at);
     }
-    tl_prefetch_line((const char *)block + size - 1);
+    tl_prefetch_line(last);
 }
 
 // All zero is an empty array. It keeps its memory when `count` falls.

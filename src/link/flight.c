@@ -52,43 +52,43 @@ bool tl_flight_send(tl_flight *flight, tl_sent sent) {
     return true;
 }
 
-// Bit n: the packet n before the newest has arrived.
-typedef struct arrivals {
-    uint64_t words[TL_RECEIPTS / 64];
-} arrivals;
-
-static arrivals read_arrivals(tl_reader *reader) {
-    arrivals arrived = {0};
+static void read_arrivals(tl_reader *reader, tl_ack *ack) {
     for (uint64_t back = 0; tl_expect(reader, back < TL_RECEIPTS);) {
         uint64_t last = back + tl_read_count(reader, TL_RECEIPTS - 1 - back);
         for (; back <= last; back++) {
-            arrived.words[back / 64] |= TL_BIT(back % 64);
+            ack->arrived[back / 64] |= TL_BIT(back % 64);
         }
         if (!tl_read_flag(reader)) {
             break;
         }
         back += tl_read_count(reader, TL_RECEIPTS) + 1;
     }
-    return arrived;
+}
+
+static void take_in_ack(tl_flight *flight) {
+    const tl_ack *ack = &flight->ack;
+    for (; ack->newest != 0 && flight->answered < flight->unanswered.count; flight->answered++) {
+        tl_sent *sent = &flight->unanswered.items[flight->answered];
+        if (sent->number > ack->newest) {
+            break;
+        }
+        uint64_t back = ack->newest - sent->number;
+        sent->arrived = back < TL_RECEIPTS && (ack->arrived[back / 64] & TL_BIT(back % 64)) != 0;
+    }
+    flight->ack.newest = 0;
 }
 
 void tl_flight_read_ack(tl_flight *flight, tl_reader *reader) {
-    uint64_t newest = read_number(reader, ACK_BITS, flight->last.number);
-    arrivals arrived = read_arrivals(reader);
-    if (!tl_expect(reader, newest != 0)) {
-        return;
-    }
-    for (; flight->answered < flight->unanswered.count; flight->answered++) {
-        tl_sent *sent = &flight->unanswered.items[flight->answered];
-        if (sent->number > newest) {
-            return;
-        }
-        uint64_t back = newest - sent->number;
-        sent->arrived = back < TL_RECEIPTS && (arrived.words[back / 64] & TL_BIT(back % 64)) != 0;
+    take_in_ack(flight);
+    flight->ack = (tl_ack){.newest = read_number(reader, ACK_BITS, flight->last.number)};
+    read_arrivals(reader, &flight->ack);
+    if (!tl_expect(reader, flight->ack.newest != 0)) {
+        flight->ack.newest = 0;
     }
 }
 
 void tl_flight_settle(tl_flight *flight, uint64_t tick, tl_fate_callback *settle, void *context) {
+    take_in_ack(flight);
     if (flight->answered == 0) {
         return;
     }
@@ -124,6 +124,7 @@ void tl_flight_resume(tl_flight *flight, tl_fate_callback *settle, void *context
     flight->bytes = 0;
     flight->news = 0;
     flight->answered = 0;
+    flight->ack.newest = 0;
     flight->settled = (tl_sent){0};
     flight->tally = (tl_tally){0};
 }

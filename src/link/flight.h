@@ -51,16 +51,22 @@ typedef struct tl_tally {
     uint64_t latest;   // when
 } tl_tally;
 
+typedef struct tl_ack {
+    uint64_t newest;                    // zero for none
+    uint64_t arrived[TL_RECEIPTS / 64]; // bit n: the packet n before that
+} tl_ack;
+
 // Set the first three members, and leave the rest zero.
 typedef struct tl_flight {
     const tl_allocator *allocator;
     bool reliable;
     double window; // bytes, if the link holds less than the most that there may be
+    tl_ack ack;    // the latest, until it is needed: taking it in would be a wait for memory
+    tl_sent last;
     TL_ARRAY(tl_sent) unanswered;
     size_t bytes;    // in those
     size_t news;     // how many of those are no probes
     size_t answered; // how many of those, from the first, have a fate that is not yet settled
-    tl_sent last;    // sent
     tl_sent settled; // the newest that is known to have arrived
     tl_tally tally;
 } tl_flight;

@@ -1,7 +1,10 @@
 #include "sync/history.h"
 
+#include "sync/share.h"
+
 enum {
     FETCH_AHEAD = 6, // entities, for each pointer that is followed
+    SIFTING_GRAIN = 8192,
 };
 
 _Static_assert(TL_MAX_PLANES <= UINT16_MAX + 1, "a plane is shown in 16 bits");
@@ -61,6 +64,9 @@ static void clear_shown(tl_history *history, uint32_t record) {
 
 static void clear_log(tl_history *history, tl_log *log) {
     for (size_t i = 0; i < log->rows.count; i++) {
+        if (i + 2 * (size_t)FETCH_AHEAD < log->rows.count) {
+            tl_prefetch(log->rows.items[i + 2 * (size_t)FETCH_AHEAD].cells, 1);
+        }
         tl_row_destroy(&history->world->pool, log->rows.items[i].part, log->rows.items[i].cells);
         tl_act_release(&history->world->pool, log->rows.items[i].act);
     }
@@ -365,19 +371,29 @@ static bool show_changes(tl_history *history, uint32_t index) {
 }
 
 // Most changes are movers moving on, which is expected of them. Those are cleared at once.
-static void sift_changes(const tl_history *history) {
-    tl_world *world = history->world;
-    size_t kept = 0;
-    for (size_t i = 0; i < world->changed.count; i++) {
-        uint32_t index = world->changed.items[i];
-        tl_record *record = &world->records.items[index];
-        if (record->changes == TL_CHANGED_POSE && history->mover_of.items[index] != 0) {
+static void sift_some(void *job, int worker, size_t first, size_t end) {
+    (void)worker;
+    const tl_history *history = job;
+    uint32_t *changed = history->world->changed.items;
+    tl_record *records = history->world->records.items;
+    for (size_t i = first; i < end; i++) {
+        tl_record *record = &records[changed[i]];
+        if (record->changes == TL_CHANGED_POSE && history->mover_of.items[changed[i]] != 0) {
             record->changes = 0;
-        } else {
-            world->changed.items[kept++] = index;
+            changed[i] = TL_ABSENT;
         }
     }
-    world->changed.count = kept;
+}
+
+static void sift_changes(tl_history *history, const tl_workers *workers) {
+    tl_indices *changed = &history->world->changed;
+    tl_share_out(workers, changed->count, SIFTING_GRAIN, sift_some, history);
+    size_t kept = 0;
+    for (size_t i = 0, count = changed->count; i < count; i++) {
+        changed->items[kept] = changed->items[i];
+        kept += changed->items[i] != TL_ABSENT;
+    }
+    changed->count = kept;
 }
 
 static void fetch_ahead(const tl_history *history, const uint32_t *changed, size_t left) {
@@ -419,7 +435,7 @@ static bool take_in(tl_history *history, const tl_workers *workers) {
         }
         return room;
     }
-    sift_changes(history);
+    sift_changes(history, workers);
     for (size_t i = 0; room && i < world->changed.count; i++) {
         fetch_ahead(history, world->changed.items + i, world->changed.count - i);
         room = show_changes(history, world->changed.items[i]);

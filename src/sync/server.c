@@ -184,6 +184,7 @@ static tl_status give_up(tl_turn *turn, tl_error *error) {
 
 static bool replicate(tl_server *server) {
     const tl_workers *workers = &server->options.workers;
+    tl_grid_settle(&server->world->grid);
     tl_atlas_update(server);
     bool room =
         tl_history_advance(&server->history, server->depth, workers) && tl_showings_gather(server);
@@ -196,8 +197,9 @@ static bool replicate(tl_server *server) {
     tl_slots_sort_notices(server);
 
     // Events and results need every viewer's interest first. Else one pass over memory is enough.
-    static tl_round_step *const steps[] = {look,       tl_interest_compare, tl_slots_fetch,
-                                           take_stock, tl_frame_fetch,      tl_frame_write};
+    static tl_round_step *const steps[] = {tl_interest_fetch, look,       tl_interest_compare,
+                                           tl_slots_fetch,    take_stock, tl_frame_fetch,
+                                           tl_frame_write};
     _Static_assert(TL_COUNT_OF(steps) <= TL_TURNS, "each step has a turn under way");
     size_t before_mail = tl_post_names_entities(server) ? TL_COUNT_OF(steps) - 2 : 0;
     if (before_mail > 0) {
@@ -215,6 +217,7 @@ static void empty_outboxes(tl_server *server) {
         tl_writer_clear(&server->clerks[i].outbox);
         server->clerks[i].parcels.count = 0;
         server->clerks[i].depth = 1;
+        memset(server->clerks[i].fetched, 0, sizeof server->clerks[i].fetched);
     }
     server->next_clerk = 0;
     server->next_parcel = 0;

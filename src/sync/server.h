@@ -186,6 +186,7 @@ typedef struct tl_page_digest {
 } tl_page_digest;
 
 enum {
+    TL_FETCHED_CHUNKS = 256,
     TL_TURNS = 8, // under way at once: one for each step of a round
 };
 
@@ -222,6 +223,7 @@ typedef struct tl_clerk {
     tl_turn turns[TL_TURNS];
 
     // Work that the next viewer may be spared.
+    uint32_t fetched[TL_FETCHED_CHUNKS]; // by their low bits
     tl_codes codes;
     tl_echoes echoes;
     tl_page_digest digests[64];
@@ -320,6 +322,7 @@ uint64_t tl_showings_by_distance(const tl_server *server, const tl_viewer *viewe
 
 // Interest. Notices are sorted first; then each viewer goes through these steps, on every tick.
 void tl_slots_sort_notices(tl_server *server);
+tl_round_step tl_interest_fetch;
 tl_round_step tl_interest_survey;
 tl_round_step tl_interest_compare;
 tl_round_step tl_slots_fetch;

@@ -22,6 +22,7 @@ static tl_viewer *look_up(const tl_server *server, const tl_table *table, uint64
 
 tl_viewer *tl_server_viewer(const tl_server *server, tl_connection connection) {
     tl_viewer *viewer = look_up(server, &server->by_connection, connection);
+    tl_prefetch(viewer, offsetof(tl_viewer, options));
     return viewer != NULL && viewer->stage <= TL_STAGE_PLAYING && !viewer->suspended ? viewer
                                                                                      : NULL;
 }

@@ -66,7 +66,6 @@ static void look_up(const tl_world *world, const tl_entity *entities, size_t cou
     for (size_t i = 0; i < count; i++) {
         if (lot[i].actor != NULL && lot[i].record != NULL) {
             tl_prefetch(lot[i].actor->act, sizeof(tl_act));
-            tl_grid_prefetch(&world->grid, lot[i].record->seat);
         }
     }
 }

@@ -21,6 +21,21 @@ void tl_grid_free(tl_grid *grid) {
     tl_free(grid->allocator, grid->links.items);
 }
 
+void tl_grid_settle(tl_grid *grid) {
+    tl_chunk *chunks = grid->chunks.items;
+    for (size_t i = 0; i < grid->nudge_count; i++) {
+        tl_nudge nudge = grid->nudges[i];
+        chunks[nudge.seat / TL_SEATS].low[nudge.seat % TL_SEATS] = nudge.low;
+    }
+    grid->nudge_count = 0;
+}
+
+// After any nudge of the seat's last holder.
+static void place(tl_grid *grid, uint32_t seat, int32_t x, int32_t y) {
+    tl_grid_settle(grid);
+    tl_chunk_place(&grid->chunks.items[seat / TL_SEATS], seat % TL_SEATS, x, y);
+}
+
 static uint32_t line_of(const tl_grid *grid, int64_t coordinate) {
     return (uint32_t)((coordinate >> grid->shift) + AXIS_BIAS);
 }
@@ -109,7 +124,7 @@ uint32_t tl_grid_insert(tl_grid *grid, uint32_t entity, uint32_t plane, int32_t 
     uint32_t bit = (uint32_t)__builtin_ctzll(~chunk->occupied);
     chunk->occupied |= TL_BIT(bit);
     chunk->arrived |= TL_BIT(bit);
-    tl_chunk_place(chunk, bit, x, y);
+    place(grid, number * TL_SEATS + bit, x, y);
     chunk->entity[bit] = entity;
     if (chunk->occupied == UINT64_MAX) {
         set_first(grid, cell, grid->links.items[number].next); // which makes this one the last
@@ -148,7 +163,7 @@ void tl_grid_restore(tl_grid *grid, uint32_t seat, uint32_t entity, uint32_t pla
     }
     chunk->occupied |= TL_BIT(bit);
     chunk->arrived |= arrived ? TL_BIT(bit) : 0;
-    tl_chunk_place(chunk, bit, point[0], point[1]);
+    place(grid, seat, point[0], point[1]);
     chunk->entity[bit] = entity;
     if (chunk->occupied == UINT64_MAX) {
         unlink_chunk(grid, number);
@@ -160,7 +175,7 @@ void tl_grid_restore(tl_grid *grid, uint32_t seat, uint32_t entity, uint32_t pla
 uint32_t tl_grid_move(tl_grid *grid, uint32_t seat, uint32_t plane, int32_t x, int32_t y) {
     tl_chunk *chunk = &grid->chunks.items[seat / TL_SEATS];
     if (grid->links.items[seat / TL_SEATS].cell == cell_at(grid, plane, x, y)) {
-        tl_chunk_place(chunk, seat % TL_SEATS, x, y);
+        place(grid, seat, x, y);
         return seat;
     }
     uint32_t new_seat = tl_grid_insert(grid, chunk->entity[seat % TL_SEATS], plane, x, y);

@@ -10,6 +10,7 @@
 enum {
     TL_SEATS = 64, // a seat's number is its chunk's times this, plus its bit
     TL_RECUTS_LISTED = 32,
+    TL_NUDGES_HELD = 64,
 };
 
 // Points are kept as the low halves of x and y, and apart from those the high halves. So a short
@@ -46,6 +47,12 @@ typedef struct tl_chunk_link {
     uint32_t previous;
 } tl_chunk_link;
 
+// A short move that is yet to be written to its chunk.
+typedef struct tl_nudge {
+    uint32_t seat;
+    uint32_t low;
+} tl_nudge;
+
 typedef struct tl_grid {
     const tl_allocator *allocator;
     int shift; // a cell's side is 2 to this power
@@ -58,11 +65,18 @@ typedef struct tl_grid {
     // Cells that have gained or lost a chunk since the caller cleared the count.
     uint64_t recuts;
     uint64_t recut[TL_RECUTS_LISTED]; // the first of them
+
+    // A write that misses the cache holds up all later ones, so these wait while it is fetched.
+    size_t nudge_count;
+    tl_nudge nudges[TL_NUDGES_HELD];
 } tl_grid;
 
 // Cells are a little smaller than the radius that is most asked for.
 tl_grid tl_grid_make(const tl_allocator *allocator, int32_t extent, int64_t usual_radius);
 void tl_grid_free(tl_grid *grid);
+
+// Brings the chunks' points up to date. Whoever would read them calls this first.
+void tl_grid_settle(tl_grid *grid);
 
 // Gives the entity's seat, or TL_ABSENT when memory runs out.
 uint32_t tl_grid_insert(tl_grid *grid, uint32_t entity, uint32_t plane, int32_t x, int32_t y);
@@ -77,10 +91,6 @@ static inline bool tl_grid_has_arrived(const tl_grid *grid, uint32_t seat) {
     return (grid->chunks.items[seat / TL_SEATS].arrived >> seat % TL_SEATS & 1) != 0;
 }
 
-static inline void tl_grid_prefetch(const tl_grid *grid, uint32_t seat) {
-    tl_prefetch_line(&grid->chunks.items[seat / TL_SEATS].low[seat % TL_SEATS]);
-}
-
 // Gives the seat that the entity has afterwards. With TL_ABSENT, it has stayed where it was.
 uint32_t tl_grid_move(tl_grid *grid, uint32_t seat, uint32_t plane, int32_t x, int32_t y);
 
@@ -93,11 +103,14 @@ static inline bool tl_grid_shuffle(tl_grid *grid, uint32_t seat, const int32_t f
         return false;
     }
     tl_chunk *chunk = &grid->chunks.items[seat / TL_SEATS];
-    if (differing >> 16 == 0) {
-        chunk->low[seat % TL_SEATS] = tl_low_halves(to[0], to[1]);
-    } else {
-        tl_chunk_place(chunk, seat % TL_SEATS, to[0], to[1]);
+    if (differing >> 16 != 0) {
+        chunk->high[seat % TL_SEATS] = tl_low_halves(to[0] >> 16, to[1] >> 16);
     }
+    if (grid->nudge_count == TL_NUDGES_HELD) {
+        tl_grid_settle(grid);
+    }
+    tl_prefetch_line(&chunk->low[seat % TL_SEATS]);
+    grid->nudges[grid->nudge_count++] = (tl_nudge){seat, tl_low_halves(to[0], to[1])};
     return true;
 }
 

@@ -64,6 +64,7 @@ static tl_status match_circle(tl_world *world, tl_filter filter, tl_spot centre,
                               bool by_distance, tl_error *error) {
     tl_circles circles = {centre.x, centre.y, .inner = radius, .outer = radius};
     world->matches.count = 0;
+    tl_grid_settle(&world->grid);
     tl_block block = tl_circles_block(&circles, &world->grid, centre.plane);
     bool room = tl_grid_gather(&world->grid, block, &world->chunks);
     for (size_t i = 0; room && i < world->chunks.count; i++) {
@@ -124,6 +125,7 @@ tl_status tl_query_box(tl_world *world, tl_filter filter, double min_x, double m
     tl_box box = {quantise_side(world, min_x), quantise_side(world, min_y),
                   quantise_side(world, max_x), quantise_side(world, max_y)};
     world->matches.count = 0;
+    tl_grid_settle(&world->grid);
     bool room = tl_grid_gather(&world->grid, tl_grid_block(&world->grid, filter.plane, box),
                                &world->chunks);
     for (size_t i = 0; room && i < world->chunks.count; i++) {

@@ -150,17 +150,9 @@ bool tl_codes_write_update(tl_codes *codes, tl_writer *writer, uint32_t record, 
 tl_brief tl_codes_brief(tl_codes *codes, uint32_t record, int age) {
     uint64_t key = key_of(record, BRIEF, (uint64_t)age);
     tl_code *code = place_of(codes, key);
-    if (code->key == key) {
-        return code->brief;
-    }
-    const tl_history *history = codes->history;
-    uint64_t known = history->tick - (uint64_t)age;
-    tl_baseline baseline = tl_history_baseline(history, record, TL_TRACK_MOTION, known);
-    *code = (tl_code){.key = key};
-    codes->made++;
-    if (baseline.motion != NULL && history->shown.items[record].public_row.origin.tick <= known) {
-        tl_motion now = tl_history_motion(history, record);
-        code->brief = tl_motion_brief(history->schema->axes, baseline.motion, age, &now);
+    if (code->key != key) {
+        *code = (tl_code){key, .brief = tl_history_brief(codes->history, record, age)};
+        codes->made++;
     }
     return code->brief;
 }

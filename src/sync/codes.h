@@ -37,7 +37,7 @@ bool tl_codes_write_update(tl_codes *codes, tl_writer *writer, uint32_t record, 
 void tl_write_track(tl_writer *writer, const tl_history *history, uint32_t record, tl_track track,
                     tl_baseline baseline);
 
-// For an entity that was moving `age` ticks ago: its brief, if that is all there is to tell.
+// As tl_history_brief.
 tl_brief tl_codes_brief(tl_codes *codes, uint32_t record, int age);
 
 #endif

@@ -25,6 +25,11 @@ uint32_t tl_gaze_watch(tl_gaze *gaze, const tl_allocator *allocator, uint32_t ch
     return number;
 }
 
+static tl_box join(tl_box a, tl_box b) {
+    return (tl_box){TL_MIN(a.min_x, b.min_x), TL_MIN(a.min_y, b.min_y), TL_MAX(a.max_x, b.max_x),
+                    TL_MAX(a.max_y, b.max_y)};
+}
+
 bool tl_gaze_cover(tl_gaze *gaze, const tl_grid *grid, tl_block block, tl_indices *chunks) {
     if (memcmp(&block, &gaze->block, sizeof block) == 0 && !tl_grid_has_recut(grid, block)) {
         return true;
@@ -36,7 +41,9 @@ bool tl_gaze_cover(tl_gaze *gaze, const tl_grid *grid, tl_block block, tl_indice
         gaze->watches.items[i].stray = true;
     }
     gaze->strays = (uint32_t)gaze->watches.count;
+    gaze->bounds = chunks->count > 0 ? tl_grid_bounds(grid, chunks->items[0]) : (tl_box){0};
     for (size_t i = 0; i < chunks->count; i++) {
+        gaze->bounds = join(gaze->bounds, tl_grid_bounds(grid, chunks->items[i]));
         uint32_t number = tl_gaze_watch(gaze, grid->allocator, chunks->items[i]);
         if (number == TL_ABSENT) {
             return false;

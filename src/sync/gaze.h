@@ -18,6 +18,7 @@ typedef struct tl_watch {
 typedef struct tl_gaze {
     tl_block block; // all of whose chunks are watched
     uint32_t strays;
+    tl_box bounds; // of those chunks
     TL_ARRAY(tl_watch) watches;
     TL_ARRAY(uint16_t) slots;     // of all seatings: the low bits
     TL_ARRAY(uint8_t) high_slots; // and the rest, once a view is so large as to need them

@@ -92,6 +92,9 @@ void tl_history_free(tl_history *history) {
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(allocator, arrays[i]);
     }
+    for (size_t age = 0; age < TL_COUNT_OF(history->briefs); age++) {
+        tl_free(allocator, history->briefs[age].items);
+    }
     tl_table_free(&history->ended_in, allocator);
     tl_referrers_free(&history->referrers, allocator);
     tl_writer_free(&history->scratch);
@@ -191,7 +194,7 @@ static void refresh_digest(tl_history *history, uint32_t index) {
     tl_mover *mover = tl_history_mover(history, index);
     if (mover != NULL) {
         mover->public_hash = hash;
-        mover->altered = true;
+        mover->row_age = 0;
         pose = mover->tracker.motion.value;
     }
     history->digests.items[index] = tl_digest_public(shown->kind, pose, hash);

@@ -15,7 +15,8 @@
 #include <tellus/server.h>
 
 enum {
-    TL_METER_SECONDS = 5 // the window of every rate that a server reports
+    TL_METER_SECONDS = 5, // the window of every rate that a server reports
+    TL_READY_AGES = 16,   // briefs against older baselines than this are never made in advance
 };
 
 typedef enum tl_track {
@@ -62,8 +63,8 @@ typedef struct tl_mover {
     uint32_t plane; // TL_ABSENT starts the tracker afresh
     uint64_t public_hash;
     uint16_t kind;
-    bool led;     // by its act, so that the tracker rests at zero
-    bool altered; // its public row, on this tick
+    bool led;        // by its act, so that the tracker rests at zero
+    uint8_t row_age; // ticks since its public row changed, up to UINT8_MAX
 
     // What its step left for history to see to.
     bool stirring;
@@ -136,6 +137,10 @@ typedef struct tl_history {
     TL_ARRAY(tl_bulletin) bulletins;
     tl_indices digests;
 
+    // By age from 2, and then by record: the briefs of what is moving, for the ages that are ready.
+    TL_ARRAY(tl_brief) briefs[TL_READY_AGES + 1];
+    uint32_t ready_ages; // a bit for each
+
     TL_ARRAY(tl_extras) extras;
     uint32_t spare_extras; // or 0
     TL_ARRAY(tl_mover) movers;
@@ -164,6 +169,13 @@ void tl_history_free(tl_history *history);
 // ticks old. After a failure no viewer's knowledge is of use any more.
 bool tl_history_advance(tl_history *history, int depth, const tl_workers *workers);
 
+// Says how many briefs of each age viewers took on this tick. One that is made in advance costs a
+// fraction of one that is made when first wanted, so the next tick does that for popular ages.
+void tl_history_expect(tl_history *history, const uint64_t taken[TL_READY_AGES + 1]);
+
+// Of an entity that is moving, and was `age` ticks ago: its brief, if that is all there is to tell.
+tl_brief tl_history_brief(const tl_history *history, uint32_t record, int age);
+
 // Seconds since tick zero.
 double tl_history_time(const tl_history *history);
 
@@ -181,6 +193,13 @@ static inline tl_shown_row *tl_history_row(const tl_history *history, uint32_t r
 static inline const tl_part *tl_history_part(const tl_history *history, uint32_t record,
                                              tl_track track) {
     return &history->schema->plans[TL_KIND].items[history->shown.items[record].kind]->parts[track];
+}
+
+// By record, for what is moving; or NULL if that age is not ready. Each is a brief only if the low
+// byte, as a signed number, is above zero.
+static inline const tl_brief *tl_history_briefs(const tl_history *history, uint32_t age) {
+    bool ready = age <= TL_READY_AGES && (history->ready_ages >> age & 1) != 0;
+    return age == 1 ? history->bulletins.items : ready ? history->briefs[age].items : NULL;
 }
 
 // The entity that had a record on the last tick.

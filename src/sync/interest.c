@@ -64,9 +64,17 @@ static bool survey(tl_clerk *clerk, tl_viewer *viewer) {
     const tl_watch *watches = gaze->watches.items;
     const tl_chunk *chunks = grid->chunks.items;
     tl_within *within = clerk->within.items;
-    tl_circle_test *test = server->circle_test;
-    for (size_t i = 0; i < count; i++) {
-        within[i] = watches[i].stray ? (tl_within){0} : test(&chunks[watches[i].chunk], &circles);
+    if (gaze->strays == 0 && tl_circles_enclose(&circles, gaze->bounds)) {
+        for (size_t i = 0; i < count; i++) {
+            uint64_t all = chunks[watches[i].chunk].occupied;
+            within[i] = (tl_within){all, all};
+        }
+    } else {
+        tl_circle_test *test = server->circle_test;
+        for (size_t i = 0; i < count; i++) {
+            within[i] =
+                watches[i].stray ? (tl_within){0} : test(&chunks[watches[i].chunk], &circles);
+        }
     }
     return !server->has_showings || !viewer->has_eye || follow_showings(clerk, viewer);
 }
@@ -138,7 +146,7 @@ tl_status tl_interest_fetch(tl_turn *turn, tl_error *error) {
     const tl_gaze *gaze = &turn->viewer->gaze;
     const tl_chunk *chunks = server->world->grid.chunks.items;
     uint32_t *fetched = turn->clerk->fetched;
-    for (size_t i = 0; i < gaze->watches.count; i++) {
+    for (size_t i = 0; !turn->viewer->echoed && i < gaze->watches.count; i++) {
         uint32_t chunk = gaze->watches.items[i].chunk;
         if (fetched[chunk % TL_FETCHED_CHUNKS] != chunk) {
             fetched[chunk % TL_FETCHED_CHUNKS] = chunk;

@@ -32,6 +32,7 @@ tl_mover *tl_movers_add(tl_history *history, uint32_t record) {
             .plane = shown->plane,
             .public_hash = tl_history_public_hash(history, record),
             .kind = shown->kind,
+            .row_age = (uint8_t)TL_MIN(history->tick - shown->public_row.origin.tick, UINT8_MAX),
             .led = tl_act_leads(tl_history_extras(history, record)->act),
         };
         if (!TL_PUSH(history->world->allocator, &history->movers, mover)) {
@@ -82,8 +83,8 @@ static inline bool step(const tl_history *history, uint32_t number, tl_old_motio
     }
     tl_brief brief = 0;
     mover->stirring = tl_tracker_advance(&mover->tracker, axes, pose, &brief);
-    bool simple = !mover->altered && !mover->led;
-    mover->altered = false;
+    bool simple = mover->row_age > 0 && !mover->led;
+    mover->row_age = (uint8_t)(mover->row_age + (mover->row_age < UINT8_MAX));
     if (!mover->was_moving && memcmp(&old->motion, now, sizeof *now) == 0) {
         return !mover->stirring;
     }
@@ -100,6 +101,52 @@ static inline bool step(const tl_history *history, uint32_t number, tl_old_motio
     return !mover->was_moving || !tl_motion_is_moving(now);
 }
 
+// ---- Briefs against older baselines. By now `row_age` counts this tick too.
+
+// The version of a tick before one that began `age` - 1 ticks ago; or NULL if it is not so, or has
+// not been kept.
+static const tl_old_motion *earlier(const tl_history *history, tl_origin origin, int age) {
+    bool kept = origin.tick + (uint64_t)age == history->tick + 1 &&
+                origin.tick >= history->oldest && origin.previous != TL_ABSENT;
+    return kept ? &history->logs[tl_log_place(origin.tick)].motions.items[origin.previous] : NULL;
+}
+
+static tl_brief brief_against(const tl_history *history, const tl_mover *mover,
+                              const tl_old_motion *old, int age) {
+    return old != NULL && mover->row_age > age
+               ? tl_motion_brief(history->schema->axes, &old->motion, age, &mover->tracker.motion)
+               : 0;
+}
+
+tl_brief tl_history_brief(const tl_history *history, uint32_t record, int age) {
+    const tl_mover *mover = tl_history_mover(history, record);
+    const tl_old_motion *old = earlier(history, mover->origin, 1);
+    for (int reached = 1; old != NULL && reached < age; reached++) {
+        old = earlier(history, old->origin, reached + 1);
+    }
+    return brief_against(history, mover, old, age);
+}
+
+// The same for each age that is ready. Movers keep their order, so each log is read in turn.
+static void ready_briefs(const tl_history *history, const tl_mover *mover) {
+    const tl_old_motion *old = earlier(history, mover->origin, 1);
+    for (int age = 2; history->ready_ages >> age != 0; age++) {
+        old = old != NULL ? earlier(history, old->origin, age) : NULL;
+        if (history->ready_ages >> age & 1) {
+            history->briefs[age].items[mover->record] = brief_against(history, mover, old, age);
+        }
+    }
+}
+
+void tl_history_expect(tl_history *history, const uint64_t taken[TL_READY_AGES + 1]) {
+    history->ready_ages = 0;
+    for (int age = 2; age <= TL_READY_AGES; age++) {
+        history->ready_ages |= (uint32_t)(taken[age] > history->movers.count / 4) << age;
+    }
+}
+
+// ---- All of them
+
 static tl_pose_cost *costs_of(const tl_history *history, int worker) {
     return history->pose_costs.items + (size_t)worker * (history->first_meter.count + COST_GAP);
 }
@@ -115,6 +162,9 @@ static void step_some(void *job, int worker, size_t first, size_t end) {
         }
         if (step(history, (uint32_t)i, &log[i], costs)) {
             history->remarkable.items[i / 64] |= TL_BIT(i % 64);
+        }
+        if (history->ready_ages != 0) {
+            ready_briefs(history, &history->movers.items[i]);
         }
     }
 }
@@ -159,6 +209,11 @@ bool tl_movers_step(tl_history *history, const tl_workers *workers) {
         !TL_EXTEND(allocator, &history->remarkable, (count + 63) / 64) ||
         !TL_EXTEND(allocator, &history->pose_costs, costs)) {
         return false;
+    }
+    TL_EACH_BIT (age, history->ready_ages) {
+        if (!TL_RESERVE_GENTLY(allocator, &history->briefs[age], history->shown.count)) {
+            return false;
+        }
     }
     tl_share_out(workers, count, GRAIN, step_some, history);
     meter_costs(history, workers->count);

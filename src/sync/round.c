@@ -28,16 +28,24 @@ static uint64_t place_of(const tl_server *server, const tl_viewer *viewer) {
            spread((uint32_t)(viewer->eye.x >> shift));
 }
 
+// Those who connected one after another are likely to lie so in memory.
+static int compare_visits(const void *a, const void *b) {
+    const tl_visit *first = a;
+    const tl_visit *second = b;
+    return first->place != second->place ? TL_COMPARE(first->place, second->place)
+                                         : TL_COMPARE(first->id, second->id);
+}
+
 void tl_round_plan(tl_server *server) {
     if (!server->round_is_stale && server->world->tick % SORT_TICKS != 0) {
         return;
     }
     for (size_t i = 0; i < server->viewers.count; i++) {
         tl_viewer *viewer = server->viewers.items[i];
-        server->round.items[i] = (tl_visit){place_of(server, viewer), viewer};
+        server->round.items[i] = (tl_visit){place_of(server, viewer), viewer->id, viewer};
     }
     server->round.count = server->viewers.count;
-    tl_sort(server->round.items, server->round.count, sizeof(tl_visit), tl_compare_keys);
+    tl_sort(server->round.items, server->round.count, sizeof(tl_visit), compare_visits);
     server->round_is_stale = false;
 }
 

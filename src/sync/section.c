@@ -99,10 +99,12 @@ static uint64_t find_briefs(tl_desk *desk, const tl_page *page, uint64_t slots, 
         }
     }
     tl_brief *next = found->briefs;
-    if (age == 1) {
-        const tl_bulletin *bulletins = history->bulletins.items;
+    const tl_brief *ready = tl_history_briefs(history, (uint32_t)age);
+    desk->clerk->briefs_taken[age <= TL_READY_AGES ? age : 0] +=
+        (uint64_t)__builtin_popcountll(slots);
+    if (ready != NULL) {
         TL_EACH_BIT (bit, slots) {
-            *next = bulletins[records[bit]];
+            *next = ready[records[bit]];
             if ((int8_t)*next > 0) {
                 next++;
             } else {
@@ -149,7 +151,7 @@ static void write_briefs(tl_writer *out, briefing *found) {
 static void write_body(tl_desk *desk, const tl_page *page, uint64_t sending, uint64_t roster) {
     briefing found;
     found.count = 0;
-    uint64_t plain = sending & roster & ~(page->fresh | page->gone | page->altered);
+    uint64_t plain = sending & roster & page->moving & ~(page->fresh | page->altered);
     uint64_t steady = plain != 0 ? find_briefs(desk, page, plain, &found) : 0;
     write_exceptions(desk, page, (sending | roster) & ~steady, sending);
     write_briefs(desk->out, &found);
@@ -199,37 +201,50 @@ void tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bool wit
     }
 }
 
-// Each page must be one for which tl_section_write would use the roster, and follow on.
+// Whether a page has nothing to tell but that its roster moves on, just as in an echo.
+static inline bool is_steady_echo(const tl_desk *desk, const tl_page *page, const tl_echo *echo,
+                                  uint64_t ages) {
+    const tl_gist *gist = &echo->gist;
+    uint64_t unusual = page->fresh | page->gone | page->altered | page->behind | page->owned |
+                       page->refers | gist->fresh | gist->gone;
+    return ((unusual & page->due) | page->freight | (page->due ^ page->roster) |
+            (page->due ^ gist->sending) | (page->due ^ gist->roster) | (page->cast ^ gist->cast) |
+            (desk->header.tick ^ gist->tick) | (ages ^ gist->ages) |
+            (page->message ^ desk->sections.basis) | (page->known ^ page->stamp)) == 0;
+}
+
+// The pages have one basis, and so one stamp.
 uint32_t tl_section_echo_run(tl_desk *desk, uint32_t number) {
     tl_knowledge *knowledge = &desk->viewer->knowledge;
-    uint32_t pages = (uint32_t)knowledge->pages.count;
-    if (number != desk->sections.page ||
+    tl_page *pages = knowledge->pages.items;
+    uint32_t count = (uint32_t)knowledge->pages.count;
+    if (number != desk->sections.page || !is_roster_usable(desk, &pages[number]) ||
         !TL_RESERVE(&knowledge->pool->allocator, &knowledge->in_flight,
-                    knowledge->in_flight.count + pages - number)) {
+                    knowledge->in_flight.count + count - number)) {
         return 0;
     }
     const tl_desk at = *desk;
-    size_t room = at.end_bit - TL_MIN(at.out->bits, at.end_bit);
-    size_t start = 0;
-    size_t end = 0;
+    uint64_t age = at.stamp - pages[number].stamp;
+    size_t start = tl_echo_of(&at.clerk->echoes, number, &pages[number], at.stamp)->lead;
+    size_t limit = start + at.end_bit - TL_MIN(at.out->bits, at.end_bit);
+    size_t end = start;
+    tl_mention *mention = knowledge->in_flight.items + knowledge->in_flight.count;
     uint32_t next = number;
-    for (; next < pages; next++) {
-        const tl_page *page = &knowledge->pages.items[next];
+    for (; next < count; next++) {
+        tl_page *page = &pages[next];
         const tl_echo *echo = tl_echo_of(&at.clerk->echoes, next, page, at.stamp);
-        tl_gist gist = tl_gist_of(page, at.header.tick, at.stamp, page->due, page->roster);
-        start = next == number ? echo->lead : start;
-        if (!tl_gist_equal(&echo->gist, &gist) || !tl_page_can_echo(page, page->due) ||
-            page->freight != 0 || page->roster == 0 || !is_roster_usable(&at, page) ||
-            !tl_roster_pays(page, page->due) || page->message != at.sections.basis ||
-            echo->lead == echo->body || (next > number && echo->lead != end) ||
-            echo->end - start > room) {
+        if (!is_steady_echo(&at, page, echo, age << 32 | age) || echo->lead != end ||
+            echo->body == end || echo->end > limit) {
             break;
         }
         end = echo->end;
-        (void)tl_knowledge_send(knowledge, tl_desk_mention(&at, next, page, page->due));
+        *mention++ = tl_desk_mention(&at, next, page, page->due);
+        page->due = 0;
+        page->in_flight++;
     }
     if (next > number) {
         tl_write_copy(desk->out, desk->out, start, end - start);
+        knowledge->in_flight.count += next - number;
         desk->sections.page = next;
         desk->echoed += next - number;
     }

@@ -226,13 +226,19 @@ static void empty_outboxes(tl_server *server) {
 
 static void sum_up(tl_server *server) {
     tl_rate sent = {0};
+    uint64_t taken[TL_READY_AGES + 1] = {0};
     server->depth--;
     for (int i = 0; i < server->options.workers.count; i++) {
-        const tl_clerk *clerk = &server->clerks[i];
+        tl_clerk *clerk = &server->clerks[i];
+        for (size_t age = 0; age < TL_COUNT_OF(taken); age++) {
+            taken[age] += clerk->briefs_taken[age];
+            clerk->briefs_taken[age] = 0;
+        }
         server->depth = TL_MAX(server->depth, clerk->depth);
         sent.bytes += (double)clerk->outbox.bits / 8;
         sent.messages += (double)clerk->parcels.count;
     }
+    tl_history_expect(&server->history, taken);
     tl_meter_add(&server->meter, tl_history_time(&server->history), sent.bytes, sent.messages);
 }
 

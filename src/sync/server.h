@@ -168,6 +168,7 @@ typedef struct tl_ruled_seats {
 
 typedef struct tl_visit {
     uint64_t place;
+    tl_connection id;
     tl_viewer *viewer;
 } tl_visit;
 
@@ -211,8 +212,9 @@ typedef struct tl_clerk {
     const tl_server *server;
     tl_writer outbox;
     TL_ARRAY(tl_parcel) parcels;
-    int depth;   // of the history, as its viewers' links ask for it
-    bool faults; // in the round in hand
+    int depth;                                // of the history, as its viewers' links ask for it
+    bool faults;                              // in the round in hand
+    uint64_t briefs_taken[TL_READY_AGES + 1]; // by age
 
     // Scratch.
     tl_indices chunks;

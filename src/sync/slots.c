@@ -133,13 +133,8 @@ static void sort_by_id(tl_turn *turn) {
     for (size_t i = 0; i < turn->arrivals.count; i++) {
         turn->arrivals.items[i].id = history->shown.items[turn->arrivals.items[i].record].id;
     }
-    if (turn->departures.count > 1) {
-        tl_sort(turn->departures.items, turn->departures.count, sizeof(tl_departure),
-                tl_compare_keys);
-    }
-    if (turn->arrivals.count > 1) {
-        tl_sort(turn->arrivals.items, turn->arrivals.count, sizeof(tl_arrival), tl_compare_keys);
-    }
+    tl_sort_keyed(turn->departures.items, turn->departures.count, sizeof(tl_departure));
+    tl_sort_keyed(turn->arrivals.items, turn->arrivals.count, sizeof(tl_arrival));
 }
 
 // One that has also departed has only changed seats, and keeps its slot. Afterwards `inner` is left

@@ -70,7 +70,10 @@ static inline void tl_write_copy(tl_writer *writer, const tl_writer *source, siz
     *pen.at = (uint8_t)(pen.word | first >> start % 8 << pen.used);
     const uint8_t *from = source->data + (start + lead) / 8;
     unsigned shift = (start + lead) % 8;
-    for (size_t at = 0; 8 * at < bits - lead; at += sizeof(tl_word_pair)) {
+    if (shift == 0) {
+        memcpy(pen.at + 1, from, (bits - lead + 7) / 8);
+    }
+    for (size_t at = 0; shift != 0 && 8 * at < bits - lead; at += sizeof(tl_word_pair)) {
         tl_word_pair these;
         tl_word_pair next;
         memcpy(&these, from + at, sizeof these);

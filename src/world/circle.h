@@ -3,6 +3,7 @@
 #ifndef TL_WORLD_CIRCLE_H
 #define TL_WORLD_CIRCLE_H
 
+#include "base/numbers.h"
 #include "world/grid.h"
 
 // No two points are this far apart, and its square fits in 63 bits.
@@ -32,6 +33,12 @@ static inline int64_t tl_distance_squared(const tl_circles *circles, int32_t x, 
 static inline int64_t tl_seat_distance_squared(const tl_circles *circles, const tl_chunk *chunk,
                                                uint64_t bit) {
     return tl_distance_squared(circles, tl_chunk_x(chunk, bit), tl_chunk_y(chunk, bit));
+}
+
+static inline bool tl_circles_enclose(const tl_circles *circles, tl_box box) { // the inner one
+    int64_t dx = TL_MAX(box.max_x - circles->x, circles->x - box.min_x);
+    int64_t dy = TL_MAX(box.max_y - circles->y, circles->y - box.min_y);
+    return dx * dx + dy * dy <= circles->inner * circles->inner;
 }
 
 // Gives the cells that the circles reach into, and readies them for testing only those.

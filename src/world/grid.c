@@ -199,6 +199,15 @@ tl_block tl_grid_block(const tl_grid *grid, uint32_t plane, tl_box box) {
                       line_of(grid, box.max_y) - row + 1};
 }
 
+tl_box tl_grid_bounds(const tl_grid *grid, uint32_t chunk) {
+    uint64_t cell = grid->links.items[chunk].cell;
+    int64_t side = (int64_t)1 << grid->shift;
+    int64_t x = ((int64_t)(cell & AXIS_MASK) - AXIS_BIAS) * side;
+    int64_t y = ((int64_t)(cell >> AXIS_BITS & AXIS_MASK) - AXIS_BIAS) * side;
+    return (tl_box){TL_MAX(x, -grid->extent), TL_MAX(y, -grid->extent),
+                    TL_MIN(x + side - 1, grid->extent), TL_MIN(y + side - 1, grid->extent)};
+}
+
 static bool holds(tl_block block, uint64_t cell) {
     uint32_t column = (uint32_t)cell & AXIS_MASK;
     uint32_t row = (uint32_t)(cell >> AXIS_BITS) & AXIS_MASK;

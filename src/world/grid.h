@@ -127,6 +127,9 @@ typedef struct tl_block {
 
 tl_block tl_grid_block(const tl_grid *grid, uint32_t plane, tl_box box); // that covers it
 
+// A box that holds every point that a chunk can.
+tl_box tl_grid_bounds(const tl_grid *grid, uint32_t chunk);
+
 // Whether its chunks may have changed since `recuts` was cleared.
 bool tl_grid_has_recut(const tl_grid *grid, tl_block block);
 

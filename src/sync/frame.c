@@ -2,6 +2,7 @@
 #include "sync/server.h"
 
 #include "base/error.h"
+#include "wire/pen.h"
 
 enum {
     PROBES_PER_SECOND = 5, // to a client whose last packets may have been lost
@@ -59,7 +60,7 @@ static bool send_packet(frame *f) {
         return false;
     }
     if (viewer->options.reliable) {
-        tl_knowledge_settle(&viewer->knowledge, sent.number, true);
+        tl_viewer_take_fate(viewer, sent.number, true);
     }
     return true;
 }
@@ -193,6 +194,60 @@ static outcome write_pages(frame *f, const uint64_t *chosen) {
     return ALL_WRITTEN;
 }
 
+// ---- Coasting
+
+static tl_wake *wake_of(const tl_desk *desk, uint32_t age) {
+    return &desk->clerk->wakes[(desk->viewer->coast.view + age) % TL_COUNT_OF(desk->clerk->wakes)];
+}
+
+// Copies the sections that the viewer would have had written, if another has had them.
+static bool coast_on(frame *f) {
+    tl_desk *desk = &f->desk;
+    tl_coast *coast = &desk->viewer->coast;
+    uint32_t age = desk->stamp - coast->stamp;
+    const tl_wake *wake = wake_of(desk, age);
+    if (wake->view != coast->view || wake->tick != f->tick || wake->age != age ||
+        coast->message != desk->header.settled ||
+        desk->out->bits + (wake->end - wake->start) > desk->end_bit ||
+        !tl_coast_send(coast, &desk->viewer->knowledge, desk->header.number)) {
+        return false;
+    }
+    tl_write_copy(desk->out, desk->out, wake->start, wake->end - wake->start);
+    f->has_news = true;
+    return true;
+}
+
+// After sections that began at `start`, in the packet that is still in hand.
+static void try_coasting(frame *f, size_t start) {
+    tl_desk *desk = &f->desk;
+    tl_viewer *viewer = desk->viewer;
+    tl_coast_begin(&viewer->coast, &viewer->knowledge, desk->header.settled);
+    if (tl_is_coasting(&viewer->coast) && tl_writer_reserve(desk->out, 0) && !desk->out->failed) {
+        uint32_t age = desk->stamp - viewer->coast.stamp;
+        *wake_of(desk, age) = (tl_wake){viewer->coast.view, f->tick, age, start, desk->out->bits};
+    }
+}
+
+// ---- State
+
+static outcome write_sections(frame *f, double share, double stretch, tl_choice *choice) {
+    tl_viewer *viewer = f->desk.viewer;
+    bool in_company = viewer->echoed;
+    tl_viewer_stop_coasting(viewer);
+    if (!tl_priority_choose(f->desk.clerk, viewer, share, stretch, choice)) {
+        return OUT_OF_MEMORY;
+    }
+    size_t start = f->desk.out->bits;
+    uint64_t packet = f->desk.header.number;
+    bool in_order = choice->slots == NULL && viewer->knowledge.first_owed == 0;
+    outcome result = write_pages(f, choice->slots);
+    if (result == ALL_WRITTEN && (in_company || viewer->echoed) && in_order &&
+        packet == f->desk.header.number && !viewer->options.whole_view) {
+        try_coasting(f, start);
+    }
+    return result;
+}
+
 // State has the credit that messages left, and at least half as much as they took. All that is due
 // is far cheaper in one frame than in two, so for that it may borrow from the next tick.
 static outcome write_state(frame *f, double taken_by_messages, bool *whole) {
@@ -203,11 +258,14 @@ static outcome write_state(frame *f, double taken_by_messages, bool *whole) {
     double before = credit_left(f);
     double share = TL_MAX(before, taken_by_messages / 2);
     double loan = 2 * viewer->budget.rate / tl_server_tick_rate(f->server);
-    tl_choice choice;
-    if (!tl_priority_choose(f->desk.clerk, viewer, share, TL_MAX(share, loan), &choice)) {
-        return OUT_OF_MEMORY;
+    double stretch = TL_MAX(share, loan);
+    tl_choice choice = {.units = viewer->coast.movers};
+    bool coasted = tl_is_coasting(&viewer->coast) &&
+                   tl_priority_affords(viewer, choice.units, stretch) && coast_on(f);
+    outcome result = coasted ? ALL_WRITTEN : write_sections(f, share, stretch, &choice);
+    if (result == OUT_OF_MEMORY) {
+        return result;
     }
-    outcome result = write_pages(f, choice.slots);
     double after = result == ALL_WRITTEN ? credit_left(f) : viewer->budget.credit;
     tl_priority_learn(viewer, &choice, (size_t)(before - after));
     *whole = !choice.partial && viewer->freight.count == 0;
@@ -303,6 +361,7 @@ tl_status tl_frame_write(tl_turn *turn, tl_error *error) {
     tl_clerk *clerk = turn->clerk;
     tl_viewer *viewer = turn->viewer;
     if (viewer->suspended) {
+        tl_viewer_stop_coasting(viewer);
         return TL_OK;
     }
     tl_budget *budget = &viewer->budget;
@@ -320,6 +379,9 @@ tl_status tl_frame_write(tl_turn *turn, tl_error *error) {
     } else if (written && needs_probe(&f)) {
         begin_packet(&f);
         written = send_packet(&f);
+    }
+    if (viewer->coast.owed != 0) {
+        tl_viewer_stop_coasting(viewer);
     }
     budget->limited |= budget->credit < LEAST_CREDIT;
     if (!written || clerk->outbox.failed) {

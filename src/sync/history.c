@@ -96,6 +96,7 @@ void tl_history_free(tl_history *history) {
         tl_free(allocator, history->briefs[age].items);
     }
     tl_table_free(&history->ended_in, allocator);
+    tl_table_free(&history->vacaters, allocator);
     tl_referrers_free(&history->referrers, allocator);
     tl_writer_free(&history->scratch);
 }
@@ -157,7 +158,7 @@ void tl_history_meter(tl_history *history, int kind, int field, uint64_t bits, u
 
 tl_chunk_news *tl_history_news(tl_history *history, uint32_t seat) {
     tl_chunk_news *news = &history->chunk_news.items[seat / TL_SEATS];
-    if ((news->changed | news->rewired) == 0) {
+    if ((news->changed | news->rewired | news->vacated) == 0) {
         history->newsworthy.items[history->newsworthy.count++] = seat / TL_SEATS;
     }
     return news;
@@ -353,6 +354,23 @@ static bool show_owner(tl_history *history, uint32_t index) {
            (notify(history, before, index, true) && notify(history, extras->owner, index, true));
 }
 
+// To be told who has left a seat spares each of its viewers three waits for memory.
+static bool show_move(tl_history *history, uint32_t index) {
+    tl_mover *mover = tl_movers_add(history, index);
+    uint32_t seat = history->world->records.items[index].seat;
+    if (mover == NULL) {
+        return false;
+    }
+    if (mover->seat != TL_ABSENT && mover->seat != seat) {
+        if (!tl_table_set(&history->vacaters, history->world->allocator, mover->seat, index)) {
+            return false;
+        }
+        tl_history_news(history, mover->seat)->vacated |= TL_BIT(mover->seat % TL_SEATS);
+    }
+    mover->seat = seat;
+    return true;
+}
+
 // Everything but the motion, which is left for later by making the entity a mover.
 static bool show_changes(tl_history *history, uint32_t index) {
     const tl_record *record = &history->world->records.items[index];
@@ -366,8 +384,7 @@ static bool show_changes(tl_history *history, uint32_t index) {
             return false;
         }
     }
-    return (!(changes & (TL_CHANGED_POSE | TL_CHANGED_SEAT)) ||
-            tl_movers_add(history, index) != NULL) &&
+    return (!(changes & (TL_CHANGED_POSE | TL_CHANGED_SEAT)) || show_move(history, index)) &&
            (!(changes & TL_CHANGED_OWNER) || show_owner(history, index)) &&
            (!(changes & 1 << TL_PART_PUBLIC) || show_row(history, index, TL_TRACK_PUBLIC)) &&
            (!(changes & 1 << TL_PART_PRIVATE) || show_row(history, index, TL_TRACK_PRIVATE));
@@ -448,7 +465,11 @@ static bool take_in(tl_history *history, const tl_workers *workers) {
 
 static void forget_news(tl_history *history) {
     for (size_t i = 0; i < history->newsworthy.count; i++) {
-        history->chunk_news.items[history->newsworthy.items[i]] = (tl_chunk_news){0};
+        uint32_t chunk = history->newsworthy.items[i];
+        TL_EACH_BIT (bit, history->chunk_news.items[chunk].vacated) {
+            tl_table_remove(&history->vacaters, (uint64_t)chunk * TL_SEATS + bit);
+        }
+        history->chunk_news.items[chunk] = (tl_chunk_news){0};
     }
     for (size_t i = 0; i < history->ended.count; i++) {
         tl_table_remove(&history->ended_in, history->ended.items[i].record);

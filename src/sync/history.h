@@ -60,6 +60,7 @@ typedef struct tl_mover {
     tl_tracker tracker;
     tl_origin origin;
     uint32_t record;
+    uint32_t seat;  // as last noted, or TL_ABSENT
     uint32_t plane; // TL_ABSENT starts the tracker afresh
     uint64_t public_hash;
     uint16_t kind;
@@ -103,6 +104,7 @@ typedef struct tl_chunk_news {
     uint64_t changed; // in a way that all who see them must be told
     uint64_t toggled; // they have begun to move, or ceased to
     uint64_t rewired; // in their references
+    uint64_t vacated; // by a mover that was in them on the last tick, and has gone to another
 } tl_chunk_news;
 
 // A change that concerns one player.
@@ -154,6 +156,7 @@ typedef struct tl_history {
     TL_ARRAY(tl_notice) notices;
     tl_table ended_in; // by record, among
     TL_ARRAY(tl_ended) ended;
+    tl_table vacaters; // their records, by seat
 
     TL_ARRAY(tl_meter) meters; // for each kind: its pose, then its fields
     tl_indices first_meter;
@@ -206,6 +209,11 @@ static inline const tl_brief *tl_history_briefs(const tl_history *history, uint3
 static inline tl_entity tl_history_former(const tl_history *history, uint32_t record) {
     uint32_t index = tl_table_get(&history->ended_in, record);
     return index != TL_ABSENT ? history->ended.items[index].id : history->shown.items[record].id;
+}
+
+// The entity that has vacated a seat.
+static inline tl_entity tl_history_vacater(const tl_history *history, uint32_t seat) {
+    return history->shown.items[tl_table_get(&history->vacaters, seat)].id;
 }
 
 static inline tl_mover *tl_history_mover(const tl_history *history, uint32_t record) { // or NULL

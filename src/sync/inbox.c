@@ -143,6 +143,7 @@ static tl_status take_message(tl_server *server, tl_viewer *viewer, tl_bytes mes
     if (type == TL_SAY_MISMATCH && tl_expect_end(&reader)) {
         // Once for each digest, or a client could make the server do this without end.
         if (viewer->may_mismatch) {
+            tl_viewer_stop_coasting(viewer);
             tl_knowledge_doubt(&viewer->knowledge);
             viewer->leavers.count = 0;
         }

@@ -163,11 +163,11 @@ tl_status tl_interest_survey(tl_turn *turn, tl_error *error) {
     if (!find_eye(world, viewer)) {
         return TL_FAIL(error, TL_NOT_FOUND, "the player was made to leave");
     }
-    uint32_t last_stamp = tl_viewer_stamp(viewer, world->tick - 1);
-    tl_page *pages = viewer->knowledge.pages.items;
-    for (size_t i = 0, count = viewer->knowledge.pages.count; i < count; i++) {
-        tl_page_catch_up(&pages[i], last_stamp);
-        pages[i].due |= pages[i].moving;
+    uint32_t stamp = tl_viewer_stamp(viewer, world->tick);
+    if (tl_is_coasting(&viewer->coast)) {
+        viewer->coast.owed = stamp;
+    } else {
+        tl_knowledge_begin_tick(&viewer->knowledge, stamp);
     }
     return survey(turn->clerk, viewer) && list_stirs(turn) ? TL_OK : TL_OUT_OF_MEMORY(error);
 }
@@ -184,14 +184,19 @@ static bool compare(tl_turn *turn, const tl_stir *stir) {
     bool room = true;
     TL_EACH_BIT (bit, stir->seats) {
         if (watch->seen & TL_BIT(bit)) {
-            uint32_t slot = tl_gaze_slot(&viewer->gaze, watch, bit);
-            tl_prefetch_line(tl_tag_of(&viewer->knowledge, slot));
+            tl_departure departure = {.slot = tl_gaze_slot(&viewer->gaze, watch, bit)};
+            if (news->vacated & TL_BIT(bit)) {
+                uint32_t seat = watch->chunk * TL_SEATS + (uint32_t)bit;
+                departure.id = tl_history_vacater(&server->history, seat);
+            } else {
+                tl_prefetch_line(tl_tag_of(&viewer->knowledge, departure.slot));
+            }
             if (staying & TL_BIT(bit)) {
-                tl_viewer_take_news(viewer, slot, news, bit);
+                tl_viewer_take_news(viewer, departure.slot, news, bit);
                 tl_prefetch_line(&server->history.bulletins.items[chunk->entity[bit]]);
                 continue;
             }
-            room &= TL_PUSH(server->allocator, &turn->departures, (tl_departure){.slot = slot});
+            room &= TL_PUSH(server->allocator, &turn->departures, departure);
         }
         if (coming & TL_BIT(bit)) {
             tl_arrival arrival = {.record = chunk->entity[bit],

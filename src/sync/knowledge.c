@@ -67,6 +67,15 @@ void tl_knowledge_renew_all(tl_knowledge *knowledge) {
     }
 }
 
+void tl_knowledge_begin_tick(tl_knowledge *knowledge, uint32_t stamp) {
+    tl_page *pages = knowledge->pages.items;
+    for (size_t i = 0, count = knowledge->pages.count; i < count; i++) {
+        tl_page *page = &pages[i];
+        page->known = (page->due | page->freight | page->in_flight) == 0 ? stamp - 1 : page->known;
+        page->due |= page->moving;
+    }
+}
+
 uint32_t tl_knowledge_next_free(tl_knowledge *knowledge) {
     for (; knowledge->first_open < knowledge->pages.count; knowledge->first_open++) {
         uint64_t unused = ~knowledge->pages.items[knowledge->first_open].used;

@@ -53,7 +53,7 @@ typedef struct tl_page {
     uint64_t freight; // too large for a packet, and left out of them
 
     // The caller's too, and cleared when a slot's thing goes.
-    uint64_t moving;
+    uint64_t moving; // due on every tick
     uint64_t owned;
     uint64_t refers;
     uint64_t recheck;
@@ -105,15 +105,13 @@ static inline uint32_t tl_page_known(const tl_page *page, uint64_t bit) {
     return page->behind & TL_BIT(bit) ? page->slots->at[bit].known : page->known;
 }
 
-// Says that the page has been given all news up to a stamp. If none of it is outstanding, the
-// viewer is as up to date as that.
-static inline void tl_page_catch_up(tl_page *page, uint32_t stamp) {
-    page->known = (page->due | page->freight | page->in_flight) == 0 ? stamp : page->known;
-}
-
 static inline tl_bytes tl_page_value(const tl_page *page, uint64_t bit) {
     return tl_blob_bytes(page->values != NULL ? page->values[bit] : NULL);
 }
+
+// Comes before the news of a stamp. A page that has nothing outstanding is known as of the last,
+// and what is moving is due.
+void tl_knowledge_begin_tick(tl_knowledge *knowledge, uint32_t stamp);
 
 // Gives a new thing a slot, which is fresh.
 tl_status tl_knowledge_admit(tl_knowledge *knowledge, uint32_t stamp, uint32_t *slot,
@@ -162,10 +160,5 @@ void tl_knowledge_land(tl_page *page, uint64_t bit, uint32_t stamp);
 
 // Settles a message; any before it that are unsettled were lost.
 void tl_knowledge_settle(tl_knowledge *knowledge, uint64_t message, bool arrived);
-
-// The same, in the shape of a tl_fate_callback.
-static inline void tl_knowledge_take_fate(void *knowledge, uint64_t message, bool arrived) {
-    tl_knowledge_settle(knowledge, message, arrived);
-}
 
 #endif

@@ -29,6 +29,7 @@ tl_mover *tl_movers_add(tl_history *history, uint32_t record) {
             .tracker = (has_moved ? tl_tracker_resume : tl_tracker_start)(axes, shown->pose),
             .origin = shown->motion_origin,
             .record = record,
+            .seat = TL_ABSENT,
             .plane = shown->plane,
             .public_hash = tl_history_public_hash(history, record),
             .kind = shown->kind,

@@ -75,7 +75,8 @@ tl_status tl_post_shared(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
 static uint32_t find_avatar(const tl_server *server, const tl_viewer *viewer) {
     uint32_t slot = viewer->avatar_slot;
     bool same = slot != TL_NO_SLOT && viewer->avatar == viewer->last_avatar &&
-                (tl_page_held(tl_page_of(&viewer->knowledge, slot)) & tl_slot_bit(slot)) != 0;
+                (tl_is_coasting(&viewer->coast) ||
+                 (tl_page_held(tl_page_of(&viewer->knowledge, slot)) & tl_slot_bit(slot)) != 0);
     return same ? slot : tl_viewer_slot_of(server, viewer, viewer->avatar);
 }
 

@@ -106,6 +106,10 @@ static uint64_t rank_due(tl_clerk *clerk, tl_viewer *viewer, uint64_t wanted) {
 
 // ---- Choosing
 
+bool tl_priority_affords(const tl_viewer *viewer, uint64_t units, double stretch) {
+    return (double)units * viewer->costs[false] <= stretch;
+}
+
 bool tl_priority_choose(tl_clerk *clerk, tl_viewer *viewer, double bytes, double stretch,
                         tl_choice *choice) {
     const tl_knowledge *knowledge = &viewer->knowledge;
@@ -116,7 +120,7 @@ bool tl_priority_choose(tl_clerk *clerk, tl_viewer *viewer, double bytes, double
     }
     *choice = (tl_choice){.units = due};
     uint64_t wanted = (uint64_t)TL_MAX(bytes / viewer->costs[true], 1);
-    if ((double)due * viewer->costs[false] <= stretch || due <= wanted) {
+    if (tl_priority_affords(viewer, due, stretch) || due <= wanted) {
         viewer->urgencies.count = 0;
         return true;
     }

@@ -23,6 +23,7 @@ tl_status tl_server_write_welcome(const tl_server *server, tl_writer *welcome, t
 static tl_status renew_viewer(tl_server *server, tl_viewer *viewer, tl_error *error) {
     tl_knowledge_free(&viewer->knowledge);
     tl_gaze_free(&viewer->gaze, server->allocator);
+    viewer->coast = (tl_coast){0};
     viewer->leavers.count = 0;
     viewer->urgencies.count = 0;
     viewer->freight.count = 0;

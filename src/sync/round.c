@@ -52,11 +52,13 @@ void tl_round_plan(tl_server *server) {
 // The viewer itself has come by now.
 static void fetch_state(const tl_world *world, const tl_viewer *viewer) {
     const tl_knowledge *knowledge = &viewer->knowledge;
-    tl_prefetch(knowledge->pages.items, knowledge->pages.count * sizeof(tl_page));
+    if (!tl_is_coasting(&viewer->coast)) {
+        tl_prefetch(knowledge->pages.items, knowledge->pages.count * sizeof(tl_page));
+    }
     tl_prefetch(knowledge->in_flight.items, knowledge->in_flight.count * sizeof(tl_mention));
     tl_prefetch(viewer->gaze.watches.items, viewer->gaze.watches.count * sizeof(tl_watch));
     tl_prefetch(viewer->flight.unanswered.items, sizeof(tl_sent));
-    tl_prefetch(viewer->leavers.items, sizeof(tl_leaver));
+    tl_prefetch(viewer->leavers.items, viewer->leavers.count * sizeof(tl_leaver));
     if (viewer->member < world->members.count) {
         tl_prefetch(&world->members.items[viewer->member], offsetof(tl_member, name));
     }

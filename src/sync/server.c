@@ -164,7 +164,7 @@ static tl_status look(tl_turn *turn, tl_error *error) {
     if (tick - viewer->first_tick >= UINT32_MAX) {
         return TL_FAIL(error, TL_FULL, "a session lasts at most 2^32 ticks");
     }
-    tl_flight_settle(&viewer->flight, tick, tl_knowledge_take_fate, &viewer->knowledge);
+    tl_flight_settle(&viewer->flight, tick, tl_viewer_take_fate, viewer);
     tl_budget_tick(&viewer->budget, &viewer->flight, tick, tl_server_tick_rate(server));
     clerk->depth = TL_MAX(clerk->depth, depth_needed(server, viewer));
     return tl_interest_survey(turn, error);

@@ -23,6 +23,7 @@
 #include "link/channel.h"
 #include "link/greeting.h"
 #include "sync/atlas.h"
+#include "sync/coast.h"
 #include "sync/codes.h"
 #include "sync/echo.h"
 #include "sync/gaze.h"
@@ -94,6 +95,7 @@ typedef struct tl_viewer {
 
     // Interest.
     tl_knowledge knowledge;
+    tl_coast coast;
     tl_gaze gaze;
     TL_ARRAY(tl_leaver) leavers; // by id
     tl_spot eye;
@@ -228,6 +230,7 @@ typedef struct tl_clerk {
     uint32_t fetched[TL_FETCHED_CHUNKS]; // by their low bits
     tl_codes codes;
     tl_echoes echoes;
+    tl_wake wakes[16];
     tl_page_digest digests[64];
 } tl_clerk;
 
@@ -268,6 +271,18 @@ struct tl_server {
 
 static inline uint32_t tl_viewer_stamp(const tl_viewer *viewer, uint64_t tick) {
     return (uint32_t)(tick - viewer->first_tick);
+}
+
+static inline void tl_viewer_stop_coasting(tl_viewer *viewer) {
+    if (tl_is_coasting(&viewer->coast)) {
+        tl_coast_end(&viewer->coast, &viewer->knowledge);
+    }
+}
+
+// A tl_fate_callback.
+static inline void tl_viewer_take_fate(void *context, uint64_t message, bool arrived) {
+    tl_viewer *viewer = context;
+    tl_coast_settle(&viewer->coast, &viewer->knowledge, message, arrived);
 }
 
 static inline int tl_server_tick_rate(const tl_server *server) {
@@ -338,6 +353,10 @@ const tl_leaver *tl_viewer_leaver(const tl_viewer *viewer, tl_entity entity);
 // Passes on to its slot any news of one of a chunk's seats.
 static inline void tl_viewer_take_news(tl_viewer *viewer, uint32_t slot, const tl_chunk_news *news,
                                        uint64_t bit) {
+    if (((news->changed | news->rewired) >> bit & 1) == 0) {
+        return;
+    }
+    tl_viewer_stop_coasting(viewer);
     tl_page *page = tl_page_of(&viewer->knowledge, slot);
     page->due |= (news->changed >> bit & 1) << slot % TL_PAGE_SLOTS;
     page->moving ^= (news->toggled >> bit & 1) << slot % TL_PAGE_SLOTS;
@@ -392,6 +411,7 @@ typedef struct tl_choice {
 // out.
 bool tl_priority_choose(tl_clerk *clerk, tl_viewer *viewer, double bytes, double stretch,
                         tl_choice *choice);
+bool tl_priority_affords(const tl_viewer *viewer, uint64_t units, double stretch); // all, that is
 void tl_priority_spend(tl_viewer *viewer, uint32_t page, uint64_t slots); // once sent, if short
 void tl_priority_learn(tl_viewer *viewer, const tl_choice *choice, size_t bytes);
 

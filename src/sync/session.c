@@ -306,7 +306,8 @@ static bool resume(tl_server *server, tl_viewer *viewer, tl_viewer *newcomer) {
     viewer->owes_admission = true;
     viewer->budget = newcomer->budget;
     viewer->flight.window = newcomer->flight.window;
-    tl_flight_resume(&viewer->flight, tl_knowledge_take_fate, &viewer->knowledge);
+    tl_viewer_stop_coasting(viewer);
+    tl_flight_resume(&viewer->flight, tl_viewer_take_fate, viewer);
     if (viewer->options.reliable) {
         tl_knowledge_renew_all(&viewer->knowledge);
         viewer->renewing |= viewer->channel.sent < viewer->welcome_end;

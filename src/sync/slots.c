@@ -86,6 +86,7 @@ static void set_owned(const tl_server *server, tl_viewer *viewer, uint32_t slot)
 
 static tl_status enter(const tl_server *server, tl_viewer *viewer, const tl_arrival *arrival,
                        uint32_t *slot, tl_error *error) {
+    tl_viewer_stop_coasting(viewer);
     const tl_leaver *leaver = tl_viewer_leaver(viewer, arrival->id);
     if (leaver != NULL) {
         *slot = leaver->slot;
@@ -110,6 +111,7 @@ static void leave(tl_turn *turn) {
     for (size_t i = 0; i < turn->departures.count; i++) {
         tl_departure departure = turn->departures.items[i];
         if (departure.slot != TL_NO_SLOT) {
+            tl_viewer_stop_coasting(viewer);
             tl_page *page = tl_page_of(&viewer->knowledge, departure.slot);
             page->cast -=
                 part_in_cast(departure.slot, *tl_tag_of(&viewer->knowledge, departure.slot));
@@ -128,7 +130,10 @@ static void sort_by_id(tl_turn *turn) {
     const tl_history *history = &turn->clerk->server->history;
     for (size_t i = 0; i < turn->departures.count; i++) {
         tl_departure *departure = &turn->departures.items[i];
-        departure->id = tl_history_former(history, *tl_tag_of(&viewer->knowledge, departure->slot));
+        if (departure->id == 0) {
+            departure->id =
+                tl_history_former(history, *tl_tag_of(&viewer->knowledge, departure->slot));
+        }
     }
     for (size_t i = 0; i < turn->arrivals.count; i++) {
         turn->arrivals.items[i].id = history->shown.items[turn->arrivals.items[i].record].id;
@@ -191,6 +196,7 @@ static void take_notices(const tl_server *server, tl_viewer *viewer, uint32_t li
         if (slot == TL_NO_SLOT) {
             continue;
         }
+        tl_viewer_stop_coasting(viewer);
         tl_knowledge_touch(&viewer->knowledge, slot);
         if (notice->ownership) {
             tl_knowledge_renew(tl_page_of(&viewer->knowledge, slot), tl_slot_bit(slot));
@@ -206,8 +212,13 @@ tl_status tl_slots_fetch(tl_turn *turn, tl_error *error) {
     const tl_history *history = &turn->clerk->server->history;
     tl_knowledge *knowledge = &turn->viewer->knowledge;
     for (size_t i = 0; i < turn->departures.count; i++) {
-        uint32_t record = *tl_tag_of(knowledge, turn->departures.items[i].slot);
-        tl_prefetch_line(&history->shown.items[record].id);
+        const tl_departure *departure = &turn->departures.items[i];
+        if (departure->id == 0) {
+            tl_prefetch_line(&history->shown.items[*tl_tag_of(knowledge, departure->slot)].id);
+        }
+    }
+    if (turn->viewer->echoed) {
+        return TL_OK;
     }
     for (size_t i = 0; i < turn->arrivals.count; i++) {
         uint32_t record = turn->arrivals.items[i].record;
@@ -220,7 +231,7 @@ tl_status tl_slots_fetch(tl_turn *turn, tl_error *error) {
         tl_prefetch_line(&tl_page_of(knowledge, slot)->slots->at[slot % TL_PAGE_SLOTS]);
     }
     bool digest_due = history->tick >= turn->viewer->next_digest;
-    for (size_t i = 0; !turn->viewer->echoed && i < knowledge->pages.count; i++) {
+    for (size_t i = 0; i < knowledge->pages.count; i++) {
         const tl_page *page = &knowledge->pages.items[i];
         if (digest_due || page->moving != 0) {
             tl_prefetch(page->slots->tag, sizeof page->slots->tag);

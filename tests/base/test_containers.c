@@ -142,6 +142,44 @@ TEST(a_pool_hands_out_again_what_was_given_back) {
     assert_int_equal(heap.blocks, 0);
 }
 
+TEST(a_pool_that_carves_gives_distinct_blocks_and_frees_them_all) {
+    test_heap heap = {0};
+    tl_pool pool = {heap_allocator(&heap), .carves = true};
+    uint8_t *blocks[600];
+    for (size_t i = 0; i < TL_COUNT_OF(blocks); i++) {
+        blocks[i] = tl_pool_take(&pool, 1 + i % 40);
+        assert_non_null(blocks[i]);
+        memset(blocks[i], (uint8_t)i, 1 + i % 40);
+    }
+    for (size_t i = 0; i < TL_COUNT_OF(blocks); i++) {
+        assert_int_equal(blocks[i][0], (uint8_t)i);
+        assert_int_equal(blocks[i][i % 40], (uint8_t)i);
+        tl_pool_give(&pool, blocks[i], 1 + i % 40);
+        tl_pool_free(&pool);
+    }
+    assert_int_equal(heap.blocks, 0);
+}
+
+TEST(keyed_sorting_keeps_each_item_whole) {
+    static const size_t counts[] = {0, 1, 2, 7, 8, 100, 4096, 4097};
+    static uint64_t items[4097][3];
+    tl_random random = {1};
+    for (size_t round = 0; round < TL_COUNT_OF(counts); round++) {
+        uint64_t sum = 0;
+        for (size_t i = 0; i < counts[round]; i++) {
+            items[i][0] = tl_random_next(&random);
+            items[i][2] = ~items[i][0];
+            sum += items[i][0];
+        }
+        tl_sort_keyed(items, counts[round], sizeof *items);
+        for (size_t i = 0; i < counts[round]; i++) {
+            assert_true(items[i][2] == ~items[i][0] && (i == 0 || items[i - 1][0] < items[i][0]));
+            sum -= items[i][0];
+        }
+        assert_int_equal(sum, 0);
+    }
+}
+
 TEST(a_blob_lasts_until_its_last_reference_goes) {
     test_heap heap = {0};
     tl_pool pool = {.allocator = heap_allocator(&heap)};
@@ -171,6 +209,8 @@ int main(void) {
         cmocka_unit_test(sorting_agrees_with_qsort),
         cmocka_unit_test(keys_sort_as_unsigned_words),
         cmocka_unit_test(a_pool_hands_out_again_what_was_given_back),
+        cmocka_unit_test(a_pool_that_carves_gives_distinct_blocks_and_frees_them_all),
+        cmocka_unit_test(keyed_sorting_keeps_each_item_whole),
         cmocka_unit_test(a_blob_lasts_until_its_last_reference_goes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 
 #include "check.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,8 +27,7 @@ static void *take(test_heap *heap, size_t size) {
     return memset(head + 1, 0xA5, size);
 }
 
-static void *resize(void *context, void *block, size_t size) {
-    test_heap *heap = context;
+static void *move(test_heap *heap, void *block, size_t size) {
     void *moved = size > 0 ? take(heap, size) : NULL;
     if (block == NULL || (size > 0 && moved == NULL)) {
         return moved;
@@ -39,6 +39,15 @@ static void *resize(void *context, void *block, size_t size) {
     heap->blocks--;
     heap->bytes -= head->size;
     free(head);
+    return moved;
+}
+
+// A server's workers allocate side by side.
+static void *resize(void *context, void *block, size_t size) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    void *moved = move(context, block, size);
+    pthread_mutex_unlock(&lock);
     return moved;
 }
 

@@ -43,7 +43,7 @@ fuzz:
 	@FUZZ_SECONDS=$(FUZZ_SECONDS) sh scripts/fuzz.sh "$(BUILD)" $(FUZZ_TARGETS)
 
 bench:
-	@$(SETUP) build bench
+	@$(SETUP) build page test bench
 	@$(MAKE) build
 	@node bench/compare.mjs "$(BUILD)/tellus" $(TRACES)
 

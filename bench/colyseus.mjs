@@ -1,6 +1,6 @@
 // Colyseus's state encoder on the work of docs/benchmarks.md. Prints one line of JSON.
 //
-//   node colyseus.mjs small|large|crowd [ticks]
+//   node colyseus.mjs small|large|crowd [ticks [viewers]]
 //   node colyseus.mjs FILE.csv
 //
 // Each case uses what suits Colyseus best: one broadcast patch where everybody sees
@@ -22,8 +22,8 @@ const WARM_UP = 10;
 
 const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
 
-function runCase(name, ticks) {
-  const spec = CASES[name];
+function runCase(name, ticks, viewers = CASES[name].viewers) {
+  const spec = { ...CASES[name], viewers: Number(viewers) };
   const broadcast = name === "crowd";
   const Entity = defineEntity(spec);
   const State = schema({ entities: broadcast ? t.map(Entity) : t.map(Entity).view() }, "State");
@@ -119,5 +119,5 @@ function runTrace(path) {
   };
 }
 
-const [what = "small", ticks = "100"] = process.argv.slice(2);
-console.log(JSON.stringify(what in CASES ? runCase(what, Number(ticks)) : runTrace(what)));
+const [what = "small", ticks = "100", viewers] = process.argv.slice(2);
+console.log(JSON.stringify(what in CASES ? runCase(what, Number(ticks), viewers) : runTrace(what)));

@@ -8,6 +8,15 @@ export const CASE_TARGETS = {
   huge: { checksum: 403483535, time: 12, of: "large", megabytes: 600 },
 };
 
+// The most that each may take of the time that its case takes without the flags.
+export const VARIANT_TARGETS = [
+  { case: "large", flags: ["--still", "800000"], time: 1.2 },
+  { case: "huge", flags: ["--threads", "2"], time: 1 / 1.7 },
+];
+
+// Milliseconds for the web client to take a frame of the crowd.
+export const CLIENT_TARGET = 0.2;
+
 export const LOSSY_TARGET = { case: "large", flags: ["--rtt", "100", "--loss", "0.05"], bits: 24 };
 
 // Whole servers on one core. With so many clients the 99th-percentile tick is inside its period,
@@ -26,7 +35,7 @@ export const COMMANDS_TARGET = 300_000;
 
 // Bytes a tick, by the name of the file.
 export const TRACE_TARGETS = {
-  juelich_bottleneck: 90,
-  juelich_counterflow: 30,
-  quake_4on4: 33,
+  juelich_bottleneck: 75,
+  juelich_counterflow: 25,
+  quake_4on4: 27,
 };

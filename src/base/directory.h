@@ -25,6 +25,9 @@ typedef struct tl_directory {
 
 // The key's index, or TL_ABSENT.
 static inline uint32_t tl_directory_get(const tl_directory *directory, uint64_t key) {
+    if (key % TL_LEAF_KEYS == 0) {
+        tl_table_prefetch(&directory->leaf_of, key / TL_LEAF_KEYS + 1); // keys often come in order
+    }
     uint32_t leaf = tl_table_get(&directory->leaf_of, key / TL_LEAF_KEYS);
     return leaf != TL_ABSENT ? directory->leaves.items[leaf].indices[key % TL_LEAF_KEYS]
                              : TL_ABSENT;

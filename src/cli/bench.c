@@ -78,12 +78,17 @@ static int run_case(const tl_usage *usage, const request *asked, const tl_wander
     tl_bench_result result;
     tl_error error;
     tl_wander_case widened = *spec;
+    widened.viewers = asked->clients != 0 ? (uint32_t)asked->clients : spec->viewers;
+    if (widened.viewers > spec->movers) {
+        return tl_usage_error(usage, "each client needs a mover, and %s has %" PRIu32, spec->name,
+                              spec->movers);
+    }
     widened.bystanders = (uint32_t)asked->still;
     if (tl_bench_wander(&widened, ticks, &asked->rig, &result, &error) != TL_OK) {
         return tl_command_failure(usage, "%s", error.message);
     }
     double bytes = (double)result.bytes;
-    double viewer_seconds = spec->viewers * (double)ticks / TL_WANDER_TICK_RATE;
+    double viewer_seconds = widened.viewers * (double)ticks / TL_WANDER_TICK_RATE;
     const figure figures[] = {
         {"ticks", "ticks", 0, (double)ticks},
         {"checksum", "checksum", 0, result.checksum},
@@ -318,8 +323,8 @@ static int run_subject(const tl_usage *usage, const request *asked) {
         return tl_usage_error(usage,
                               "--entities is only for saving and factory, and --game for replay");
     }
-    if (!sockets && (asked->transport != NULL || asked->clients != 0 || asked->surge != 0)) {
-        return tl_usage_error(usage, "--transport, --clients and --surge are only for sockets");
+    if (!sockets && (asked->transport != NULL || asked->surge != 0)) {
+        return tl_usage_error(usage, "--transport and --surge are only for sockets");
     }
     const tl_wander_case *spec = tl_wander_find_case(asked->subject);
     if (spec != NULL) {
@@ -327,6 +332,9 @@ static int run_subject(const tl_usage *usage, const request *asked) {
     }
     if (asked->still != 0) {
         return tl_usage_error(usage, "--still is only for small, large, huge and crowd");
+    }
+    if (asked->clients != 0 && !sockets) {
+        return tl_usage_error(usage, "--clients is only for small, large, huge, crowd and sockets");
     }
     if (factory) {
         return run_factory(usage, asked);
@@ -366,8 +374,8 @@ int tl_cli_bench(int argc, char **argv) {
         {"--entities", "N", "Of saving (1000000), or the machines and arms of factory (100000)",
          .whole = &asked.entities, .min = 1, .max = 1e7},
         {"--transport", "T", "Of sockets: udp (the default) or ws", .text = &asked.transport},
-        {"--clients", "N", "Of sockets (1000)", .whole = &asked.clients, .min = 1,
-         .max = MAX_CLIENTS},
+        {"--clients", "N", "Of sockets (1000), or in place of a case's viewers",
+         .whole = &asked.clients, .min = 1, .max = MAX_CLIENTS},
         {"--surge", "N", "Of sockets: afterwards, this many more join in a second",
          .whole = &asked.surge, .max = MAX_CLIENTS},
         {"--game", "DIR", "The game that replay records (games/meadow)", .text = &asked.game},

@@ -20,7 +20,10 @@ typedef struct tl_sighting {
 } tl_sighting;
 
 static inline tl_pose tl_sighting_pose(const tl_sighting *seen) {
-    return (tl_pose){seen->x * 0.01, seen->y * 0.01, seen->z * 0.01, seen->facing * (360.0 / 256)};
+    typedef double pair __attribute__((vector_size(16))); // stored as a pose is copied, in halves
+    pair flat = (pair){seen->x, seen->y} * 0.01;
+    pair rest = (pair){seen->z, seen->facing} * (pair){0.01, 360.0 / 256};
+    return (tl_pose){flat[0], flat[1], rest[0], rest[1]};
 }
 
 // All zero is ready for use.

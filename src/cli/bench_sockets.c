@@ -59,7 +59,7 @@ typedef struct run {
 static void on_join(void *context, tl_world *world, tl_player player) {
     run *self = context;
     unsigned long number = strtoul(tl_player_name(world, player), NULL, 10);
-    tl_entity avatar = self->scene.entities[number % self->scene.wander.spec->movers];
+    tl_entity avatar = tl_wander_entity(&self->scene, number % self->scene.wander.spec->movers);
     (void)tl_player_set_avatar(world, player, avatar, &self->failure);
 }
 

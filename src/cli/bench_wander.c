@@ -23,7 +23,8 @@ static tl_status connect_viewers(run *bench, const tl_rig_options *options, tl_e
     }
     for (uint32_t i = 0; i < viewers; i++) {
         tl_player player = tl_rig_player(bench->rig, i);
-        TL_TRY(tl_player_set_avatar(bench->scene.world, player, bench->scene.entities[i], error));
+        TL_TRY(tl_player_set_avatar(bench->scene.world, player, tl_wander_entity(&bench->scene, i),
+                                    error));
         if ((i + 1) % ARRIVALS_PER_TICK == 0) {
             tl_tick_cost cost;
             TL_TRY(tl_rig_tick(bench->rig, &cost, error));

@@ -50,7 +50,10 @@ static tl_status spawn_entities(tl_wander_world *self, tl_error *error) {
         if (entity == 0) {
             return error->status;
         }
-        self->entities[i] = entity;
+        self->first = i == 0 ? entity : self->first;
+        if (entity != tl_wander_entity(self, i)) {
+            return TL_FAIL(error, TL_INVALID, "the entities' ids are not in sequence");
+        }
         TL_TRY(tl_entity_set(self->world, entity, TL_BENCH_FIELD_HP, tl_number(seen->hp), error));
         TL_TRY(
             tl_entity_set(self->world, entity, TL_BENCH_FIELD_KIND, tl_number(seen->kind), error));
@@ -66,10 +69,6 @@ tl_status tl_wander_world_start(tl_wander_world *self, const tl_wander_case *spe
                                 tl_error *error) {
     *self = (tl_wander_world){0};
     TL_TRY(tl_wander_start(&self->wander, spec, error));
-    self->entities = tl_allocate(NULL, spec->entities, sizeof *self->entities);
-    if (self->entities == NULL) {
-        return TL_OUT_OF_MEMORY(error);
-    }
     TL_TRY(make_world(self, error));
     return spawn_entities(self, error);
 }
@@ -78,19 +77,19 @@ void tl_wander_world_free(tl_wander_world *self) {
     tl_world_destroy(self->world);
     tl_schema_destroy(self->schema);
     tl_wander_free(&self->wander);
-    tl_free(NULL, self->entities);
 }
 
 tl_status tl_wander_world_write(tl_wander_world *self, tl_error *error) {
     const tl_wander *wander = &self->wander;
     for (uint32_t i = 0; i < wander->spec->movers; i++) {
-        tl_pose pose = tl_sighting_pose(&wander->entities[i]);
-        TL_TRY(tl_entity_move(self->world, self->entities[i], pose, error));
+        TL_TRY(tl_entity_move(self->world, tl_wander_entity(self, i),
+                              tl_sighting_pose(&wander->entities[i]), error));
     }
     for (uint32_t i = 0; i < wander->hit_count; i++) {
         uint32_t hit = wander->hits[i];
         tl_value hp = tl_number(wander->entities[hit].hp);
-        TL_TRY(tl_entity_set(self->world, self->entities[hit], TL_BENCH_FIELD_HP, hp, error));
+        TL_TRY(
+            tl_entity_set(self->world, tl_wander_entity(self, hit), TL_BENCH_FIELD_HP, hp, error));
     }
     return TL_OK;
 }

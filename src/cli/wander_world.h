@@ -10,8 +10,12 @@ typedef struct tl_wander_world {
     tl_wander wander;
     tl_schema *schema;
     tl_world *world;
-    tl_entity *entities; // by the workload's index
+    tl_entity first;
 } tl_wander_world;
+
+static inline tl_entity tl_wander_entity(const tl_wander_world *self, uint64_t index) {
+    return self->first + index;
+}
 
 // Whether or not this succeeds, call tl_wander_world_free. `error` may not be NULL.
 tl_status tl_wander_world_start(tl_wander_world *self, const tl_wander_case *spec, tl_error *error);

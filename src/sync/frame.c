@@ -330,33 +330,6 @@ static outcome write_frame(frame *f) {
     return ALL_WRITTEN;
 }
 
-tl_status tl_frame_fetch(tl_turn *turn, tl_error *error) {
-    (void)error;
-    const tl_history *history = &turn->clerk->server->history;
-    const tl_knowledge *knowledge = &turn->viewer->knowledge;
-    uint32_t stamp = tl_viewer_stamp(turn->viewer, history->tick);
-    bool digest_due = history->tick >= turn->viewer->next_digest;
-    for (size_t i = 0; !turn->viewer->echoed && i < knowledge->pages.count; i++) {
-        const tl_page *page = &knowledge->pages.items[i];
-        const uint32_t *records = page->slots->tag;
-        const tl_brief *briefs = tl_history_briefs(history, stamp - page->stamp);
-        TL_EACH_BIT (bit, briefs != NULL ? page->moving : 0) {
-            tl_prefetch_line(&briefs[records[bit]]);
-        }
-
-        // Those that have no bulletin to go by.
-        uint64_t slow = page->known + 1 == stamp ? page->behind : ~page->roster | page->behind;
-        TL_EACH_BIT (bit, page->due & (slow | page->owned) & ~page->gone) {
-            tl_prefetch(&history->shown.items[records[bit]], sizeof(tl_shown));
-            tl_prefetch_line(&history->mover_of.items[records[bit]]);
-        }
-        TL_EACH_BIT (bit, digest_due ? tl_page_held(page) : 0) {
-            tl_prefetch_line(&history->digests.items[records[bit]]);
-        }
-    }
-    return TL_OK;
-}
-
 tl_status tl_frame_write(tl_turn *turn, tl_error *error) {
     tl_clerk *clerk = turn->clerk;
     tl_viewer *viewer = turn->viewer;

@@ -455,7 +455,6 @@ static bool take_in(tl_history *history, const tl_workers *workers) {
         }
         return room;
     }
-    sift_changes(history, workers);
     for (size_t i = 0; room && i < world->changed.count; i++) {
         fetch_ahead(history, world->changed.items + i, world->changed.count - i);
         room = show_changes(history, world->changed.items[i]);
@@ -482,6 +481,9 @@ static void forget_news(tl_history *history) {
 bool tl_history_advance(tl_history *history, int depth, const tl_workers *workers) {
     history->tick = history->world->tick;
     forget_news(history);
+    if (history->whole) {
+        sift_changes(history, workers);
+    }
     trim_logs(history, depth);
     history->whole = take_in(history, workers);
     return history->whole;

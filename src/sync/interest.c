@@ -140,23 +140,6 @@ static bool find_eye(const tl_world *world, tl_viewer *viewer) {
     return true;
 }
 
-tl_status tl_interest_fetch(tl_turn *turn, tl_error *error) {
-    (void)error;
-    const tl_server *server = turn->clerk->server;
-    const tl_gaze *gaze = &turn->viewer->gaze;
-    const tl_chunk *chunks = server->world->grid.chunks.items;
-    uint32_t *fetched = turn->clerk->fetched;
-    for (size_t i = 0; !turn->viewer->echoed && i < gaze->watches.count; i++) {
-        uint32_t chunk = gaze->watches.items[i].chunk;
-        if (fetched[chunk % TL_FETCHED_CHUNKS] != chunk) {
-            fetched[chunk % TL_FETCHED_CHUNKS] = chunk;
-            tl_prefetch(&chunks[chunk], offsetof(tl_chunk, high));
-            tl_prefetch_line(&server->history.chunk_news.items[chunk]);
-        }
-    }
-    return TL_OK;
-}
-
 tl_status tl_interest_survey(tl_turn *turn, tl_error *error) {
     const tl_world *world = turn->clerk->server->world;
     tl_viewer *viewer = turn->viewer;

@@ -49,24 +49,6 @@ void tl_round_plan(tl_server *server) {
     server->round_is_stale = false;
 }
 
-// The viewer itself has come by now.
-static void fetch_state(const tl_world *world, const tl_viewer *viewer) {
-    const tl_knowledge *knowledge = &viewer->knowledge;
-    if (!tl_is_coasting(&viewer->coast)) {
-        tl_prefetch(knowledge->pages.items, knowledge->pages.count * sizeof(tl_page));
-    }
-    tl_prefetch(knowledge->in_flight.items, knowledge->in_flight.count * sizeof(tl_mention));
-    tl_prefetch(viewer->gaze.watches.items, viewer->gaze.watches.count * sizeof(tl_watch));
-    tl_prefetch(viewer->flight.unanswered.items, sizeof(tl_sent));
-    tl_prefetch(viewer->leavers.items, viewer->leavers.count * sizeof(tl_leaver));
-    if (viewer->member < world->members.count) {
-        tl_prefetch(&world->members.items[viewer->member], offsetof(tl_member, name));
-    }
-    if (viewer->avatar_record < world->records.count) {
-        tl_prefetch(&world->records.items[viewer->avatar_record], offsetof(tl_record, seat));
-    }
-}
-
 typedef struct errand {
     const tl_server *server;
     tl_round_step *const *steps;
@@ -92,7 +74,7 @@ static void visit_some(void *job, int worker, size_t first, size_t end) {
             tl_prefetch(visits[beat].viewer, offsetof(tl_viewer, shipped));
         }
         if (beat - 1 < count) {
-            fetch_state(given->server->world, visits[beat - 1].viewer);
+            tl_fetch_state(given->server->world, visits[beat - 1].viewer);
         }
         for (size_t step = 0; step < given->count; step++) {
             size_t at = beat - FETCHES - step; // which wraps, before the first has got this far

@@ -197,8 +197,8 @@ static bool replicate(tl_server *server) {
     tl_slots_sort_notices(server);
 
     // Events and results need every viewer's interest first. Else one pass over memory is enough.
-    static tl_round_step *const steps[] = {tl_interest_fetch, look,       tl_interest_compare,
-                                           tl_slots_fetch,    take_stock, tl_frame_fetch,
+    static tl_round_step *const steps[] = {tl_fetch_chunks, look,       tl_interest_compare,
+                                           tl_fetch_slots,  take_stock, tl_fetch_news,
                                            tl_frame_write};
     _Static_assert(TL_COUNT_OF(steps) <= TL_TURNS, "each step has a turn under way");
     size_t before_mail = tl_post_names_entities(server) ? TL_COUNT_OF(steps) - 2 : 0;

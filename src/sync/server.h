@@ -5,8 +5,10 @@
 //   session.c   leaves, joins and resumptions
 //   server.c    the world's step
 //   history.c   what changed, once for all viewers
+//   movers.c    and how it moved
 //   showings.c  which entities are not seen by distance alone, likewise
 //   round.c     each viewer in turn, on any worker, for those below
+//   fetch.c     memory, a step before it is needed
 //   interest.c  which seats it sees
 //   slots.c     who has therefore entered or left
 //   atlas.c     shared tiles, into each viewer's channel
@@ -14,153 +16,13 @@
 //   freight.c   entities too large for a packet, likewise
 //   priority.c  what goes first, when the budget is short
 //   frame.c     packets, of messages and sections
-//   section.c   a page of slots, from the shared codes
+//   section.c   a page of slots, from the shared codes or an echo
+//   coast.c     or no page at all, in a crowd
 //   digest.c    what the client should then hold
 #ifndef TL_SYNC_SERVER_H
 #define TL_SYNC_SERVER_H
 
-#include "link/budget.h"
-#include "link/channel.h"
-#include "link/greeting.h"
-#include "sync/atlas.h"
-#include "sync/coast.h"
-#include "sync/codes.h"
-#include "sync/echo.h"
-#include "sync/gaze.h"
-#include "sync/knowledge.h"
-
-#include <tellus/server.h>
-
-typedef enum tl_stage {
-    TL_STAGE_ACCEPTED,
-    TL_STAGE_GREETED,
-    TL_STAGE_PLAYING,
-    TL_STAGE_DROPPED, // by the server, and the client has yet to be sent the reason
-    TL_STAGE_PARTED,  // and the caller has yet to hear of it
-    TL_STAGE_ENDED,
-} tl_stage;
-
-// An entity that has left a view, and whose slot the client is not yet known to have emptied.
-typedef struct tl_leaver {
-    tl_entity id;
-    uint32_t slot;
-    uint32_t stamp;
-} tl_leaver;
-
-// What a client may still send before it counts as flooding.
-typedef struct tl_allowance {
-    double packets;
-    double bytes;
-    double commands;
-    uint64_t tick;
-} tl_allowance;
-
-// How pressing a slot's news is.
-typedef struct tl_urgency {
-    float built_up;
-    float spent; // on the last sending, and to be had back twice if that is lost
-} tl_urgency;
-
-// A slot that waits to go as freight, or is on its way.
-typedef struct tl_shipment {
-    uint32_t slot;
-    uint32_t stamp;
-    uint64_t end; // of its message in the channel
-} tl_shipment;
-
-// Of a client's commands that are for a certain tick.
-typedef struct tl_timing {
-    uint64_t last_input;    // the tick that it was for
-    uint64_t last_sent;     // likewise, of any that could have been late
-    uint64_t held;          // by sequence modulo 64: inputs that want no answer
-    uint32_t marked;        // the last command of which a mark has told
-    uint64_t marked_packet; // that first did
-    uint64_t marked_until;  // a tick
-} tl_timing;
-
-// In order of use: by every packet that arrives, by every tick, and by few.
-typedef struct tl_viewer {
-    tl_connection id;
-    tl_stage stage;
-    bool suspended; // it has no transport
-    bool stalled;   // a command waits in the channel, for its tick or for room in the world
-    bool faulted;   // in the round in hand
-    tl_allowance allowance;
-    tl_flight flight;
-    tl_channel channel;
-
-    tl_connection_options options;
-    tl_player player;
-    uint64_t first_tick; // its knowledge is stamped in ticks since this one
-
-    // Interest.
-    tl_knowledge knowledge;
-    tl_coast coast;
-    tl_gaze gaze;
-    TL_ARRAY(tl_leaver) leavers; // by id
-    tl_spot eye;
-    bool has_eye;
-    bool rewired;     // since references were last worked out, some may have changed
-    bool recheck_all; // too many to tell which
-    int64_t radius;
-    tl_entity avatar;
-    uint32_t member;        // where it was last found in the world, and so may be fetched from
-    uint32_t avatar_record; // likewise
-    bool echoed;      // most of its last frame was copied, so that its entities need no fetching
-    uint32_t notices; // a list of this tick's
-
-    // As the client was last told them.
-    tl_entity last_avatar;
-    uint32_t avatar_slot;
-    uint32_t plane;
-    uint32_t sharings; // the world's
-
-    // Frames.
-    bool owes_admission;
-    bool renewing;        // sections of a later schema have yet to start
-    bool may_mismatch;    // it has been sent a digest since its view was last sent afresh
-    uint64_t welcome_end; // in the channel; sections wait until the client has that much
-    uint64_t next_digest;
-    tl_budget budget;
-
-    // Bytes that a unit of news has cost, in frames that held it all and in those that did not.
-    float costs[2];
-    uint32_t ticks_short;           // on end
-    TL_ARRAY(tl_urgency) urgencies; // by slot; empty unless it is short
-    TL_ARRAY(tl_shipment) freight;  // in order
-    tl_timing timing;
-
-    size_t shipped;        // of the freight
-    size_t links_followed; // in finding what is rewired
-    uint32_t ear;          // its seat in the server's grid of listeners, or TL_ABSENT
-    tl_charted charted;
-    tl_pool pool;                  // of its knowledge
-    uint32_t welcomes_unconfirmed; // while there are any, its commands are of an earlier schema
-    uint32_t last_command;
-    uint64_t suspended_at;
-    bool adopted; // it only holds a player's place, and is told nothing
-    bool named;   // by the caller
-    tl_greeting greeting;
-    tl_admission admission;
-    tl_error reason;  // for which it was dropped
-    tl_ending ending; // if that has a name of its own
-    bool superseded;
-    uint8_t farewell[TL_MAX_FAREWELL];
-} tl_viewer;
-
-// An entity that has taken a seat within a viewer's sight, or is no longer seen in one.
-typedef struct tl_arrival {
-    tl_entity id;
-    uint32_t record;
-    uint32_t watch;
-    uint8_t bit;
-    bool inner; // within the radius itself, not just its margin
-} tl_arrival;
-
-typedef struct tl_departure {
-    tl_entity id;
-    uint32_t slot;
-} tl_departure;
+#include "sync/clerk.h"
 
 // The seats of a chunk whose entities had a rule of showing on a tick.
 typedef struct tl_ruled_seats {
@@ -173,66 +35,6 @@ typedef struct tl_visit {
     tl_connection id;
     tl_viewer *viewer;
 } tl_visit;
-
-// A packet in an outbox.
-typedef struct tl_parcel {
-    tl_connection connection;
-    void *user;
-    tl_letter letter;
-} tl_parcel;
-
-typedef struct tl_page_digest {
-    uint64_t cast;
-    uint64_t tick;
-    uint64_t page;
-    uint64_t sum;
-} tl_page_digest;
-
-enum {
-    TL_FETCHED_CHUNKS = 256,
-    TL_TURNS = 8, // under way at once: one for each step of a round
-};
-
-// A watch in which something has happened.
-typedef struct tl_stir {
-    uint64_t seats; // to which it has
-    uint32_t watch;
-    tl_within within;
-} tl_stir;
-
-// A viewer on its way through the steps of a round, and what each leaves for the next.
-typedef struct tl_turn {
-    struct tl_clerk *clerk;
-    tl_viewer *viewer;
-    TL_ARRAY(tl_stir) stirs;
-    TL_ARRAY(tl_arrival) arrivals;
-    TL_ARRAY(tl_departure) departures;
-} tl_turn;
-
-// What one worker serves viewers with. In a round it writes only to this and to the viewer in hand.
-typedef struct tl_clerk {
-    const tl_server *server;
-    tl_writer outbox;
-    TL_ARRAY(tl_parcel) parcels;
-    int depth;                                // of the history, as its viewers' links ask for it
-    bool faults;                              // in the round in hand
-    uint64_t briefs_taken[TL_READY_AGES + 1]; // by age
-
-    // Scratch.
-    tl_indices chunks;
-    TL_ARRAY(tl_within) within; // by watch
-    TL_ARRAY(uint64_t) ranking;
-    TL_ARRAY(uint64_t) chosen; // by page
-    tl_writer message;
-    tl_turn turns[TL_TURNS];
-
-    // Work that the next viewer may be spared.
-    uint32_t fetched[TL_FETCHED_CHUNKS]; // by their low bits
-    tl_codes codes;
-    tl_echoes echoes;
-    tl_wake wakes[16];
-    tl_page_digest digests[64];
-} tl_clerk;
 
 struct tl_server {
     tl_world *world;
@@ -268,22 +70,6 @@ struct tl_server {
     size_t next_dropped;
     tl_meter meter;
 };
-
-static inline uint32_t tl_viewer_stamp(const tl_viewer *viewer, uint64_t tick) {
-    return (uint32_t)(tick - viewer->first_tick);
-}
-
-static inline void tl_viewer_stop_coasting(tl_viewer *viewer) {
-    if (tl_is_coasting(&viewer->coast)) {
-        tl_coast_end(&viewer->coast, &viewer->knowledge);
-    }
-}
-
-// A tl_fate_callback.
-static inline void tl_viewer_take_fate(void *context, uint64_t message, bool arrived) {
-    tl_viewer *viewer = context;
-    tl_coast_settle(&viewer->coast, &viewer->knowledge, message, arrived);
-}
 
 static inline int tl_server_tick_rate(const tl_server *server) {
     return server->world->schema->settings.tick_rate;
@@ -330,6 +116,12 @@ typedef tl_status tl_round_step(tl_turn *turn, tl_error *error);
 void tl_round_plan(tl_server *server);
 void tl_round_make(tl_server *server, tl_round_step *const *steps, size_t count);
 
+// Each asks for memory, and needs what the one before asked for. The first needs the viewer itself.
+void tl_fetch_state(const tl_world *world, const tl_viewer *viewer);
+tl_round_step tl_fetch_chunks;
+tl_round_step tl_fetch_slots;
+tl_round_step tl_fetch_news;
+
 // False when memory runs out.
 bool tl_showings_gather(tl_server *server);
 
@@ -339,32 +131,14 @@ uint64_t tl_showings_by_distance(const tl_server *server, const tl_viewer *viewe
 
 // Interest. Notices are sorted first; then each viewer goes through these steps, on every tick.
 void tl_slots_sort_notices(tl_server *server);
-tl_round_step tl_interest_fetch;
 tl_round_step tl_interest_survey;
 tl_round_step tl_interest_compare;
-tl_round_step tl_slots_fetch;
 tl_round_step tl_slots_settle;
 
 // From then until the world next changes: the slot that an entity holds, or TL_NO_SLOT; and for
 // one that holds none, its leaving, or NULL.
 uint32_t tl_viewer_slot_of(const tl_server *server, const tl_viewer *viewer, tl_entity entity);
 const tl_leaver *tl_viewer_leaver(const tl_viewer *viewer, tl_entity entity);
-
-// Passes on to its slot any news of one of a chunk's seats.
-static inline void tl_viewer_take_news(tl_viewer *viewer, uint32_t slot, const tl_chunk_news *news,
-                                       uint64_t bit) {
-    if (((news->changed | news->rewired) >> bit & 1) == 0) {
-        return;
-    }
-    tl_viewer_stop_coasting(viewer);
-    tl_page *page = tl_page_of(&viewer->knowledge, slot);
-    page->due |= (news->changed >> bit & 1) << slot % TL_PAGE_SLOTS;
-    page->moving ^= (news->toggled >> bit & 1) << slot % TL_PAGE_SLOTS;
-    if (news->rewired >> bit & 1) {
-        page->recheck |= tl_slot_bit(slot);
-        viewer->rewired = true;
-    }
-}
 
 // References. Notice is taken of each entity that enters or leaves a view, and before a frame those
 // that may have changed are worked out anew.
@@ -460,7 +234,6 @@ uint32_t tl_section_echo_run(tl_desk *desk, uint32_t number);
 
 uint64_t tl_viewer_digest(tl_clerk *clerk, const tl_viewer *viewer);
 
-tl_round_step tl_frame_fetch;
 tl_round_step tl_frame_write;
 
 #endif

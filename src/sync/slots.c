@@ -205,41 +205,6 @@ static void take_notices(const tl_server *server, tl_viewer *viewer, uint32_t li
     }
 }
 
-// ---- The steps
-
-tl_status tl_slots_fetch(tl_turn *turn, tl_error *error) {
-    (void)error;
-    const tl_history *history = &turn->clerk->server->history;
-    tl_knowledge *knowledge = &turn->viewer->knowledge;
-    for (size_t i = 0; i < turn->departures.count; i++) {
-        const tl_departure *departure = &turn->departures.items[i];
-        if (departure->id == 0) {
-            tl_prefetch_line(&history->shown.items[*tl_tag_of(knowledge, departure->slot)].id);
-        }
-    }
-    if (turn->viewer->echoed) {
-        return TL_OK;
-    }
-    for (size_t i = 0; i < turn->arrivals.count; i++) {
-        uint32_t record = turn->arrivals.items[i].record;
-        tl_prefetch(history->shown.items[record].public_row.cells, 1);
-        tl_prefetch(tl_history_mover(history, record), sizeof(tl_motion));
-    }
-    uint32_t slot = turn->arrivals.count > 0 ? tl_knowledge_next_free(knowledge) : TL_NO_SLOT;
-    if (slot != TL_NO_SLOT) {
-        tl_prefetch_line(tl_tag_of(knowledge, slot));
-        tl_prefetch_line(&tl_page_of(knowledge, slot)->slots->at[slot % TL_PAGE_SLOTS]);
-    }
-    bool digest_due = history->tick >= turn->viewer->next_digest;
-    for (size_t i = 0; i < knowledge->pages.count; i++) {
-        const tl_page *page = &knowledge->pages.items[i];
-        if (digest_due || page->moving != 0) {
-            tl_prefetch(page->slots->tag, sizeof page->slots->tag);
-        }
-    }
-    return TL_OK;
-}
-
 tl_status tl_slots_settle(tl_turn *turn, tl_error *error) {
     tl_viewer *viewer = turn->viewer;
     const tl_server *server = turn->clerk->server;

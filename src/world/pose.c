@@ -30,8 +30,8 @@ tl_pose_scale tl_pose_scale_of(const tl_schema *schema) {
 }
 
 // Axis by axis, for a pose that is at the edge of the world or beyond it, or has turned in circles.
-static tl_status quantise_slowly(const tl_schema *schema, tl_pose pose, int32_t axes[TL_AXES],
-                                 tl_error *error) {
+__attribute__((noinline)) static tl_status quantise_slowly(const tl_schema *schema, tl_pose pose,
+                                                           int32_t axes[TL_AXES], tl_error *error) {
     const double position[] = {pose.x, pose.y, pose.z};
     for (int axis = TL_X; axis <= TL_Z; axis++) {
         int64_t steps = 0;
@@ -64,23 +64,23 @@ static pair_steps round_pair(pair exact) {
     return __builtin_convertvector(whole, pair_steps);
 }
 
-tl_status tl_schema_axes(const tl_schema *schema, tl_pose pose, int32_t axes[TL_AXES],
-                         tl_error *error) {
+tl_status tl_schema_quantise(const tl_schema *schema, double x, double y, double z, double facing,
+                             int32_t axes[TL_AXES], tl_error *error) {
     const tl_pose_scale *scale = &schema->pose_scale;
-    pair flat = (pair){pose.x, pose.y} * pair_at(scale->times) / pair_at(scale->over);
-    pair rest = (pair){pose.z, pose.facing} * pair_at(scale->times + 2) / pair_at(scale->over + 2);
+    pair flat = (pair){x, y} * pair_at(scale->times) / pair_at(scale->over);
+    pair rest = (pair){z, facing} * pair_at(scale->times + 2) / pair_at(scale->over + 2);
     pair_mask ordinary = (pair_mask)(flat >= pair_at(scale->least)) &
                          (pair_mask)(flat <= pair_at(scale->most)) &
                          (pair_mask)(rest >= pair_at(scale->least + 2)) &
                          (pair_mask)(rest <= pair_at(scale->most + 2));
     if ((ordinary[0] & ordinary[1]) == 0) {
-        return quantise_slowly(schema, pose, axes, error);
+        return quantise_slowly(schema, (tl_pose){x, y, z, facing}, axes, error);
     }
     pair_steps flat_steps = round_pair(flat);
     pair_steps rest_steps = round_pair(rest);
-    int32_t facing = tl_wrap((uint32_t)rest_steps[1], schema->settings.facing_bits);
+    int32_t heading = tl_wrap((uint32_t)rest_steps[1], schema->settings.facing_bits);
 
     // In one piece, as it will be read: or the reader would wait for every earlier write to land.
-    tl_quad_store(axes, (tl_quad){flat_steps[0], flat_steps[1], rest_steps[0], facing});
+    tl_quad_store(axes, (tl_quad){flat_steps[0], flat_steps[1], rest_steps[0], heading});
     return TL_OK;
 }

@@ -99,8 +99,14 @@ tl_status tl_check_name(const char *name, tl_error *error);
 // Between a pose and its steps.
 tl_pose_scale tl_pose_scale_of(const tl_schema *schema);
 tl_pose tl_schema_pose(const tl_schema *schema, const int32_t axes[TL_AXES]);
-tl_status tl_schema_axes(const tl_schema *schema, tl_pose pose, int32_t axes[TL_AXES],
-                         tl_error *error);
+tl_status tl_schema_quantise(const tl_schema *schema, double x, double y, double z, double facing,
+                             int32_t axes[TL_AXES], tl_error *error);
+
+// In registers, the pose is not copied through memory once more.
+static inline tl_status tl_schema_axes(const tl_schema *schema, tl_pose pose, int32_t axes[TL_AXES],
+                                       tl_error *error) {
+    return tl_schema_quantise(schema, pose.x, pose.y, pose.z, pose.facing, axes, error);
+}
 
 // Whether both declare the same things in the same order.
 bool tl_schema_equal(const tl_schema *a, const tl_schema *b);

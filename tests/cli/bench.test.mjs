@@ -9,9 +9,6 @@ import { fileURLToPath } from "node:url";
 import { CASE_TARGETS, TRACE_TARGETS } from "../../bench/targets.mjs";
 import { CASES, TICK_RATE, Wander } from "../../bench/workload.mjs";
 
-// Bytes must come within 15% of their targets.
-const TOLERANCE = 1.15;
-
 const traces = fileURLToPath(new URL("../../../shared/traces", import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), "tellus-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
@@ -27,7 +24,7 @@ function figures(...args) {
 }
 
 function assertWithin(actual, target) {
-  assert.ok(actual > 0 && actual <= target * TOLERANCE, `${actual} against a target of ${target}`);
+  assert.ok(actual > 0 && actual <= target, `${actual} against a target of ${target}`);
 }
 
 function save(name, text) {
@@ -106,6 +103,16 @@ test("the portable path sends the same bytes; a bad link and whole views send mo
   assert.ok(bytes("--rtt", "100", "--loss", "0.3") > delayed);
 });
 
+test("threads change no byte, and still entities out of view are never sent", () => {
+  for (const name of ["small", "crowd"]) {
+    const run = (...flags) => figures(name, "--ticks", "20", "--clients", "90", ...flags);
+    const plain = run();
+    assert.equal(run("--threads", "3").bytes_hash, plain.bytes_hash);
+    assert.notEqual(run("--rtt", "100").bytes_hash, plain.bytes_hash);
+    assert.equal(run("--still", "5000").bits_per_update, plain.bits_per_update);
+  }
+});
+
 test("a trace costs the same however it was saved", () => {
   const expected = figures(save("plain.csv", csv(walk())));
   assert.equal(expected.ticks, 120);
@@ -147,10 +154,12 @@ test("a mistake gives one line and its exit status", () => {
     [
       ["tiny"],
       2,
-      /'tiny' is neither a file nor small, large, huge, crowd, factory, commands, saving or replay/,
+      /'tiny' is neither a file nor small, large, huge, crowd, sockets, factory, commands, saving or replay/,
     ],
     [["commands", "--rtt=50"], 2, /commands has no clients/],
     [["small", "--entities=5"], 2, /--entities is only for saving/],
+    [["crowd", "--clients", "1001"], 2, /each client needs a mover, and crowd has 1000/],
+    [["factory", "--clients", "5"], 2, /--clients is only for small/],
     [[], 2, /CASE/],
     [["small", "--ticks", "0"], 2, /--ticks/],
     [["small", "--loss", "5"], 2, /--loss/],

@@ -23,7 +23,7 @@ const CLIENT = fileURLToPath(new URL("client.mjs", import.meta.url));
 const ROUNDS = 5;
 const PEER_TICKS = { small: 100, large: 5, crowd: 100 };
 const TICKS = { small: 100, large: 100, crowd: 100, huge: 20 };
-const WIDTHS = [42, 10, 10, 9, 9, 8];
+const WIDTHS = [46, 10, 10, 9, 9, 8];
 
 const [program, ...places] = process.argv.slice(2);
 

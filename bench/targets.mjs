@@ -8,9 +8,12 @@ export const CASE_TARGETS = {
   huge: { checksum: 403483535, time: 12, of: "large", megabytes: 600 },
 };
 
-// The most that each may take of the time that its case takes without the flags.
+// `time` is the most that each may take of the time that its case takes without the flags.
 export const VARIANT_TARGETS = [
   { case: "large", flags: ["--still", "800000"], time: 1.2 },
+  { case: "large", flags: ["--still", "800000", "--mingled"], time: 1.2 },
+  { case: "crowd", flags: ["--owned"] },
+  { case: "crowd", flags: ["--owned", "--unalike"] },
   { case: "huge", flags: ["--threads", "2"], time: 1 / 1.7 },
 ];
 

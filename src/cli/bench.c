@@ -30,6 +30,7 @@ typedef struct request {
     uint64_t ticks;    // zero if not given
     uint64_t entities; // likewise
     uint64_t still;
+    bool mingled, owned, unalike;
     const char *game;      // or NULL
     const char *transport; // likewise
     uint64_t clients;      // zero if not given
@@ -84,6 +85,9 @@ static int run_case(const tl_usage *usage, const request *asked, const tl_wander
                               spec->movers);
     }
     widened.bystanders = (uint32_t)asked->still;
+    widened.mingled = asked->mingled;
+    widened.owned = asked->owned;
+    widened.unalike = asked->unalike;
     if (tl_bench_wander(&widened, ticks, &asked->rig, &result, &error) != TL_OK) {
         return tl_command_failure(usage, "%s", error.message);
     }
@@ -330,8 +334,10 @@ static int run_subject(const tl_usage *usage, const request *asked) {
     if (spec != NULL) {
         return run_case(usage, asked, spec);
     }
-    if (asked->still != 0) {
-        return tl_usage_error(usage, "--still is only for small, large, huge and crowd");
+    if (asked->still != 0 || asked->mingled || asked->owned || asked->unalike) {
+        return tl_usage_error(
+            usage,
+            "--still, --mingled, --owned and --unalike are only for small, large, huge and crowd");
     }
     if (asked->clients != 0 && !sockets) {
         return tl_usage_error(usage, "--clients is only for small, large, huge, crowd and sockets");
@@ -365,6 +371,11 @@ int tl_cli_bench(int argc, char **argv) {
          .max = TL_MAX_WORKERS},
         {"--still", "N", "Add this many still entities, out of everyone's view",
          .whole = &asked.still, .max = 1e7},
+        {"--mingled", .help = "Spawn those among the others, not after them",
+         .flag = &asked.mingled},
+        {"--owned", .help = "Have each viewer own its avatar", .flag = &asked.owned},
+        {"--unalike", .help = "Have each viewer meet the entities in its own order",
+         .flag = &asked.unalike},
         {"--rtt", "MS", "Simulate this round-trip time", .number = &rtt_ms, .max = 2000},
         {"--loss", "F", "Lose this share of packets each way", .number = &asked.rig.loss,
          .max = 0.5},

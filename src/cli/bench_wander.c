@@ -15,22 +15,32 @@ typedef struct run {
     double *tick_seconds;
 } run;
 
-static tl_status connect_viewers(run *bench, const tl_rig_options *options, tl_error *error) {
-    uint32_t viewers = bench->scene.wander.spec->viewers;
-    bench->rig = tl_rig_create(bench->scene.world, viewers, options, error);
-    if (bench->rig == NULL) {
-        return error->status;
-    }
-    for (uint32_t i = 0; i < viewers; i++) {
+// Gives each viewer its avatar, and a view of this many centimetres.
+static tl_status open_eyes(run *bench, int32_t radius, tl_error *error) {
+    const tl_wander_case *spec = bench->scene.wander.spec;
+    tl_world *world = bench->scene.world;
+    for (uint32_t i = 0; i < spec->viewers; i++) {
         tl_player player = tl_rig_player(bench->rig, i);
-        TL_TRY(tl_player_set_avatar(bench->scene.world, player, tl_wander_entity(&bench->scene, i),
-                                    error));
+        tl_entity avatar = tl_wander_entity(&bench->scene, i);
+        TL_TRY(tl_player_set_avatar(world, player, avatar, error));
+        TL_TRY(tl_player_set_view_radius(world, player, radius / 100.0, error));
+        TL_TRY(spec->owned ? tl_entity_set_owner(world, avatar, player, error) : TL_OK);
         if ((i + 1) % ARRIVALS_PER_TICK == 0) {
             tl_tick_cost cost;
             TL_TRY(tl_rig_tick(bench->rig, &cost, error));
         }
     }
     return tl_rig_settle(bench->rig, error);
+}
+
+static tl_status connect_viewers(run *bench, const tl_rig_options *options, tl_error *error) {
+    const tl_wander_case *spec = bench->scene.wander.spec;
+    bench->rig = tl_rig_create(bench->scene.world, spec->viewers, options, error);
+    if (bench->rig == NULL) {
+        return error->status;
+    }
+    TL_TRY(spec->unalike ? open_eyes(bench, spec->radius / 10, error) : TL_OK);
+    return open_eyes(bench, spec->radius, error);
 }
 
 // The expected view comes from the workload by brute force, and owes nothing to the server.

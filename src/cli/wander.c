@@ -22,10 +22,10 @@ typedef struct tl_spot {
 } tl_spot;
 
 static const tl_wander_case cases[] = {
-    {"small", 10000, 2000, 100, 204800, 10000, 0},
-    {"large", 100000, 20000, 1000, 204800, 10000, 0},
-    {"huge", 1000000, 200000, 10000, 647600, 10000, 0},
-    {"crowd", 1000, 1000, 1000, 10000, 15000, 0},
+    {"small", 10000, 2000, 100, 204800, .radius = 10000},
+    {"large", 100000, 20000, 1000, 204800, .radius = 10000},
+    {"huge", 1000000, 200000, 10000, 647600, .radius = 10000},
+    {"crowd", 1000, 1000, 1000, 10000, .radius = 15000},
 };
 
 const tl_wander_case *tl_wander_find_case(const char *name) {

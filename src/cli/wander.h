@@ -19,6 +19,11 @@ typedef struct tl_wander_case {
     int32_t side;
     int32_t radius;
     uint32_t bystanders; // further entities, which never change and which nobody sees
+
+    // Ways in which a real game is less kind.
+    bool mingled; // the bystanders are spawned among the others, not after them
+    bool owned;   // each viewer owns its avatar
+    bool unalike; // each first sees only what is near, and so has its own order of slots
 } tl_wander_case;
 
 const tl_wander_case *tl_wander_find_case(const char *name); // or NULL

@@ -32,19 +32,26 @@ static tl_status make_world(tl_wander_world *self, tl_error *error) {
 }
 
 // On the wanderers' plane, and two radii or more to the west of them.
-static tl_status spawn_bystander(tl_wander_world *self, tl_random *random, tl_error *error) {
+static tl_status spawn_bystanders(tl_wander_world *self, uint32_t count, tl_random *random,
+                                  tl_error *error) {
     const tl_wander_case *spec = self->wander.spec;
     int32_t extent = extent_of(spec);
-    tl_sighting place = {
-        .x = (int32_t)tl_random_below(random, (uint64_t)(extent - 2 * spec->radius)) - extent,
-        .y = (int32_t)tl_random_below(random, 2 * (uint64_t)extent) - extent,
-    };
-    tl_entity entity = tl_entity_spawn(self->world, 0, 0, tl_sighting_pose(&place), error);
-    return entity != 0 ? TL_OK : error->status;
+    for (uint32_t i = 0; i < count; i++) {
+        int32_t x = (int32_t)tl_random_below(random, (uint64_t)(extent - 2 * spec->radius));
+        int32_t y = (int32_t)tl_random_below(random, 2 * (uint64_t)extent);
+        tl_sighting place = {.x = x - extent, .y = y - extent};
+        if (tl_entity_spawn(self->world, 0, 0, tl_sighting_pose(&place), error) == 0) {
+            return error->status;
+        }
+    }
+    return TL_OK;
 }
 
 static tl_status spawn_entities(tl_wander_world *self, tl_error *error) {
-    for (uint32_t i = 0; i < self->wander.spec->entities; i++) {
+    const tl_wander_case *spec = self->wander.spec;
+    tl_random random = {1};
+    self->stride = 1 + (spec->mingled ? spec->bystanders / spec->entities : 0);
+    for (uint32_t i = 0; i < spec->entities; i++) {
         const tl_sighting *seen = &self->wander.entities[i];
         tl_entity entity = tl_entity_spawn(self->world, 0, 0, tl_sighting_pose(seen), error);
         if (entity == 0) {
@@ -57,12 +64,10 @@ static tl_status spawn_entities(tl_wander_world *self, tl_error *error) {
         TL_TRY(tl_entity_set(self->world, entity, TL_BENCH_FIELD_HP, tl_number(seen->hp), error));
         TL_TRY(
             tl_entity_set(self->world, entity, TL_BENCH_FIELD_KIND, tl_number(seen->kind), error));
+        TL_TRY(spawn_bystanders(self, self->stride - 1, &random, error));
     }
-    tl_random random = {1};
-    for (uint32_t i = 0; i < self->wander.spec->bystanders; i++) {
-        TL_TRY(spawn_bystander(self, &random, error));
-    }
-    return TL_OK;
+    uint32_t left = spec->bystanders - (self->stride - 1) * spec->entities;
+    return spawn_bystanders(self, left, &random, error);
 }
 
 tl_status tl_wander_world_start(tl_wander_world *self, const tl_wander_case *spec,

@@ -11,10 +11,11 @@ typedef struct tl_wander_world {
     tl_schema *schema;
     tl_world *world;
     tl_entity first;
+    uint32_t stride; // from the id of one of the workload's entities to the next
 } tl_wander_world;
 
 static inline tl_entity tl_wander_entity(const tl_wander_world *self, uint64_t index) {
-    return self->first + index;
+    return self->first + index * self->stride;
 }
 
 // Whether or not this succeeds, call tl_wander_world_free. `error` may not be NULL.

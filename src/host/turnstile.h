@@ -7,8 +7,9 @@
 #include "host/backlog.h"
 #include "host/notes.h"
 
+// For each second's worth of ticks, so that a server which is behind lets in fewer.
 enum {
-    TL_LEAST_JOIN_RATE = 100, // a second, however late the ticks are
+    TL_LEAST_JOIN_RATE = 100, // however heavy the ticks are
     TL_FIRST_JOIN_RATE = 300, // after a lull
 };
 

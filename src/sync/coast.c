@@ -2,7 +2,7 @@
 
 static bool is_calm(const tl_page *page) {
     return (page->due | page->fresh | page->gone | page->altered | page->behind | page->outdated |
-            page->freight | page->owned | page->refers | (page->roster ^ page->moving)) == 0;
+            page->freight | (page->roster ^ page->moving)) == 0;
 }
 
 // Whether each message mentions every page that has movers, in order, and just those slots.
@@ -30,6 +30,12 @@ void tl_coast_begin(tl_coast *coast, tl_knowledge *knowledge, uint64_t basis) {
             begun.stamp = page->stamp;
             begun.movers += (uint32_t)__builtin_popcountll(page->moving);
             begun.pages++;
+        }
+        TL_EACH_BIT (bit, page->moving & page->owned) {
+            if (begun.owned_count == TL_COAST_OWNED) {
+                return;
+            }
+            begun.owned[begun.owned_count++] = page->slots->tag[bit];
         }
     }
     if (begun.pages == 0 || !is_all_routine(knowledge, begun.pages)) {

@@ -7,6 +7,10 @@
 
 #include "sync/knowledge.h"
 
+enum {
+    TL_COAST_OWNED = 3 // movers of its own with which a viewer can coast
+};
+
 // All zero is not coasting.
 typedef struct tl_coast {
     uint64_t view;    // a hash of the pages that have movers
@@ -15,6 +19,8 @@ typedef struct tl_coast {
     uint32_t owed;    // the stamp of a tick whose moves are yet to be made due, or 0
     uint32_t movers;
     uint32_t pages; // that have any
+    uint32_t owned_count;
+    uint32_t owned[TL_COAST_OWNED]; // their tags
 } tl_coast;
 
 // A frame that can be coasted on, where its sections lie in an outbox.

@@ -37,11 +37,6 @@ static inline tl_echo *tl_echo_of(tl_echoes *echoes, uint32_t number, const tl_p
     return &echoes->at[number % TL_ECHO_PAGES][(page->cast + stamp - page->stamp) % TL_ECHO_WAYS];
 }
 
-static inline bool tl_page_can_echo(const tl_page *page, uint64_t sending) {
-    uint64_t personal = page->owned | page->refers | page->altered | (page->behind & ~page->fresh);
-    return (sending & personal) == 0 && __builtin_popcountll(sending) >= TL_ECHO_SLOTS;
-}
-
 static inline tl_gist tl_gist_of(const tl_page *page, uint64_t tick, uint32_t stamp,
                                  uint64_t sending, uint64_t roster) {
     uint64_t known_age = (sending & ~page->fresh) != 0 ? stamp - page->known : 0;

@@ -206,7 +206,11 @@ static bool coast_on(frame *f) {
     tl_coast *coast = &desk->viewer->coast;
     uint32_t age = desk->stamp - coast->stamp;
     const tl_wake *wake = wake_of(desk, age);
-    if (wake->view != coast->view || wake->tick != f->tick || wake->age != age ||
+    bool alike = age <= TL_MOTION_MAX_AGE;
+    for (uint32_t i = 0; alike && i < coast->owned_count; i++) {
+        alike = tl_section_is_brief(desk->clerk, coast->owned[i], age);
+    }
+    if (!alike || wake->view != coast->view || wake->tick != f->tick || wake->age != age ||
         coast->message != desk->header.settled ||
         desk->out->bits + (wake->end - wake->start) > desk->end_bit ||
         !tl_coast_send(coast, &desk->viewer->knowledge, desk->header.number)) {
@@ -242,7 +246,7 @@ static outcome write_sections(frame *f, double share, double stretch, tl_choice 
     bool in_order = choice->slots == NULL && viewer->knowledge.first_owed == 0;
     outcome result = write_pages(f, choice->slots);
     if (result == ALL_WRITTEN && (in_company || viewer->echoed) && in_order &&
-        packet == f->desk.header.number && !viewer->options.whole_view) {
+        packet == f->desk.header.number && f->desk.personal == 0 && !viewer->options.whole_view) {
         try_coasting(f, start);
     }
     return result;

@@ -160,6 +160,8 @@ static void step_some(void *job, int worker, size_t first, size_t end) {
         if (i + FETCH_AHEAD < end) {
             uint32_t record = history->movers.items[i + FETCH_AHEAD].record;
             tl_prefetch_line(history->world->records.items[record].pose);
+            tl_prefetch_line(&history->bulletins.items[record]);
+            tl_prefetch_line(&history->digests.items[record]);
         }
         if (step(history, (uint32_t)i, &log[i], costs)) {
             history->remarkable.items[i / 64] |= TL_BIT(i % 64);

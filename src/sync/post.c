@@ -231,15 +231,6 @@ static bool has_result(const tl_answer *answer) {
     return !answer->refused && answer->said.size > 0;
 }
 
-bool tl_post_names_entities(const tl_server *server) {
-    const tl_world *world = server->world;
-    bool names = world->events.count > 0;
-    for (size_t i = 0; !names && i < world->answers.count; i++) {
-        names = has_result(&world->answers.items[i]);
-    }
-    return names;
-}
-
 tl_status tl_post_mail(tl_server *server, tl_error *error) {
     const tl_world *world = server->world;
     int64_t widest = -1;

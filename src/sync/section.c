@@ -13,6 +13,7 @@ static void write_references(tl_desk *desk, const tl_page *page, uint64_t bit) {
 static void write_whole(tl_desk *desk, const tl_page *page, uint64_t bit) {
     const tl_history *history = &desk->clerk->server->history;
     uint32_t record = page->slots->tag[bit];
+    desk->personal += (page->owned | page->refers) >> bit & 1;
     tl_codes_write_whole(&desk->clerk->codes, desk->out, record);
     if (tl_write_flag(desk->out, (page->owned & TL_BIT(bit)) != 0)) {
         tl_row_write(desk->out, tl_history_part(history, record, TL_TRACK_PRIVATE),
@@ -37,6 +38,7 @@ static bool write_update(tl_desk *desk, const tl_page *page, uint64_t bit) {
         !tl_codes_write_update(&desk->clerk->codes, desk->out, record, known)) {
         return false;
     }
+    desk->personal += (page->owned | page->altered) >> bit & 1;
     if (owned) {
         tl_write_track(desk->out, history, record, TL_TRACK_PRIVATE, private_row);
     }
@@ -87,14 +89,23 @@ typedef struct briefing {
     size_t count;
 } briefing;
 
+bool tl_section_is_brief(tl_clerk *clerk, uint32_t record, uint32_t age) {
+    const tl_brief *ready = tl_history_briefs(&clerk->server->history, age);
+    return (int8_t)(ready != NULL ? ready[record]
+                                  : tl_codes_brief(&clerk->codes, record, (int)age)) > 0;
+}
+
+static bool has_private_news(const tl_history *history, uint32_t record, uint32_t age) {
+    return tl_history_extras(history, record)->private_row.origin.tick + age > history->tick;
+}
+
 // Looks up the briefs of some slots, and returns those that have one.
 static uint64_t find_briefs(tl_desk *desk, const tl_page *page, uint64_t slots, briefing *found) {
     int age = (int)(desk->stamp - page->stamp);
     const tl_history *history = &desk->clerk->server->history;
     const uint32_t *records = page->slots->tag;
     TL_EACH_BIT (bit, slots & page->owned) {
-        if (tl_history_extras(history, records[bit])->private_row.origin.tick + (uint64_t)age >
-            history->tick) {
+        if (has_private_news(history, records[bit], (uint32_t)age)) {
             slots &= ~TL_BIT(bit);
         }
     }
@@ -157,6 +168,21 @@ static void write_body(tl_desk *desk, const tl_page *page, uint64_t sending, uin
     write_briefs(desk->out, &found);
 }
 
+// An entity that the viewer owns is told to it as to others, so long as a brief is all that it
+// needs.
+static bool can_echo(tl_desk *desk, const tl_page *page, uint64_t sending, uint64_t roster) {
+    uint64_t plain = roster & page->moving & ~page->fresh;
+    uint64_t personal = (page->owned & ~plain) | page->altered | (page->behind & ~page->fresh);
+    bool can = (sending & personal) == 0 && __builtin_popcountll(sending) >= TL_ECHO_SLOTS;
+    uint32_t age = desk->stamp - page->stamp;
+    TL_EACH_BIT (bit, can ? sending & page->owned : 0) {
+        uint32_t record = page->slots->tag[bit];
+        can &= !has_private_news(&desk->clerk->server->history, record, age) &&
+               tl_section_is_brief(desk->clerk, record, age);
+    }
+    return can;
+}
+
 // One that would overflow is written anew, so that the place where it does is found alike.
 static void echo_body(tl_desk *desk, uint32_t number, size_t lead, uint64_t sending,
                       uint64_t roster) {
@@ -165,13 +191,15 @@ static void echo_body(tl_desk *desk, uint32_t number, size_t lead, uint64_t send
     tl_echo *echo = tl_echo_of(&desk->clerk->echoes, number, page, desk->stamp);
     tl_writer *out = desk->out;
     size_t body = out->bits;
+    uint32_t personal = desk->personal;
     if (tl_gist_equal(&echo->gist, &gist) && body + (echo->end - echo->body) <= desk->end_bit) {
         tl_write_copy(out, out, echo->body, echo->end - echo->body);
         desk->echoed++;
     } else {
         write_body(desk, page, sending, roster);
     }
-    if (out->bits <= desk->end_bit && tl_writer_reserve(out, 0) && !out->failed) {
+    if (out->bits <= desk->end_bit && desk->personal == personal && tl_writer_reserve(out, 0) &&
+        !out->failed) {
         *echo = (tl_echo){gist, lead, body, out->bits};
     }
 }
@@ -194,7 +222,7 @@ void tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bool wit
     bool follows_on = number == desk->sections.page && basis == desk->sections.basis;
     size_t lead = desk->out->bits;
     tl_write_section_lead(desk->out, &desk->sections, number, basis);
-    if (tl_page_can_echo(page, sending)) {
+    if (can_echo(desk, page, sending, roster)) {
         echo_body(desk, number, follows_on ? lead : desk->out->bits, sending, roster);
     } else {
         write_body(desk, page, sending, roster);
@@ -206,7 +234,7 @@ static inline bool is_steady_echo(const tl_desk *desk, const tl_page *page, cons
                                   uint64_t ages) {
     const tl_gist *gist = &echo->gist;
     uint64_t unusual = page->fresh | page->gone | page->altered | page->behind | page->owned |
-                       page->refers | gist->fresh | gist->gone;
+                       gist->fresh | gist->gone;
     return ((unusual & page->due) | page->freight | (page->due ^ page->roster) |
             (page->due ^ gist->sending) | (page->due ^ gist->roster) | (page->cast ^ gist->cast) |
             (desk->header.tick ^ gist->tick) | (ages ^ gist->ages) |

@@ -196,12 +196,14 @@ static bool replicate(tl_server *server) {
     }
     tl_slots_sort_notices(server);
 
-    // Events and results need every viewer's interest first. Else one pass over memory is enough.
+    // Mail may name entities, and so comes after every viewer's interest and status. With none, one
+    // pass over memory is enough.
     static tl_round_step *const steps[] = {tl_fetch_chunks, look,       tl_interest_compare,
                                            tl_fetch_slots,  take_stock, tl_fetch_news,
                                            tl_frame_write};
     _Static_assert(TL_COUNT_OF(steps) <= TL_TURNS, "each step has a turn under way");
-    size_t before_mail = tl_post_names_entities(server) ? TL_COUNT_OF(steps) - 2 : 0;
+    bool has_mail = server->world->events.count + server->world->answers.count > 0;
+    size_t before_mail = has_mail ? TL_COUNT_OF(steps) - 2 : 0;
     if (before_mail > 0) {
         tl_round_make(server, steps, before_mail);
     }

@@ -163,7 +163,6 @@ tl_status tl_server_renew(tl_server *server, tl_error *error);
 tl_status tl_post_welcome(tl_server *server, tl_viewer *viewer, tl_error *error);
 tl_status tl_post_status(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
 tl_status tl_post_shared(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
-bool tl_post_names_entities(const tl_server *server); // or may, in this tick's mail
 tl_status tl_post_mail(tl_server *server, tl_error *error);
 
 tl_status tl_post_written(const tl_server *server, tl_viewer *viewer, const tl_writer *message,
@@ -214,6 +213,7 @@ typedef struct tl_desk {
     tl_sections sections;
     size_t end_bit;
     uint32_t echoed;   // pages
+    uint32_t personal; // entities written with something that is this viewer's own
     uint64_t overflow; // the slot at which the last section was given up, or 0
 } tl_desk;
 
@@ -222,6 +222,9 @@ static inline tl_mention tl_desk_mention(const tl_desk *desk, uint32_t number, c
     return (tl_mention){desk->header.number, sent, sent & page->moving, .page = number,
                         .stamp = desk->stamp};
 }
+
+// Of an entity that is moving, and was `age` ticks ago: whether a brief tells all that is public.
+bool tl_section_is_brief(tl_clerk *clerk, uint32_t record, uint32_t age);
 
 void tl_section_write_entity(tl_desk *desk, const tl_page *page, uint64_t bit);
 

@@ -110,6 +110,9 @@ test("threads change no byte, and still entities out of view are never sent", ()
     assert.equal(run("--threads", "3").bytes_hash, plain.bytes_hash);
     assert.notEqual(run("--rtt", "100").bytes_hash, plain.bytes_hash);
     assert.equal(run("--still", "5000").bits_per_update, plain.bits_per_update);
+    assert.equal(run("--still", "25000", "--mingled").bits_per_update, plain.bits_per_update);
+    for (const flag of ["--owned", "--unalike"])
+      assert.notEqual(run(flag).bytes_hash, plain.bytes_hash);
   }
 });
 
@@ -164,7 +167,7 @@ test("a mistake gives one line and its exit status", () => {
     [["small", "--ticks", "0"], 2, /--ticks/],
     [["small", "--loss", "5"], 2, /--loss/],
     [["small", "--threads", "65"], 2, /--threads/],
-    [["factory", "--still", "5"], 2, /--still is only for small/],
+    [["factory", "--still", "5"], 2, /--still, .* are only for small/],
   ]) {
     const { status, stdout, stderr } = bench(...args);
     assert.deepEqual([status, stdout, stderr.split("\n").length], [expectedStatus, "", 2], stderr);

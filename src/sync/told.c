@@ -222,7 +222,7 @@ static tl_status make_report(tl_told *told, listener *to, tl_report *report, tl_
     }
     told->news.count = 0;
     told->gone.count = 0;
-    for (size_t i = 0; i < told->given.count; i++) {
+    for (size_t i = 0; knowledge->pages.count > 0 && i < told->given.count; i++) {
         uint32_t slot = told->given.items[i];
         list_news(told, to, slot / TL_PAGE_SLOTS, tl_slot_bit(slot));
     }

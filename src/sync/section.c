@@ -13,7 +13,7 @@ static void write_references(tl_desk *desk, const tl_page *page, uint64_t bit) {
 static void write_whole(tl_desk *desk, const tl_page *page, uint64_t bit) {
     const tl_history *history = &desk->clerk->server->history;
     uint32_t record = page->slots->tag[bit];
-    desk->personal += (page->owned | page->refers) >> bit & 1;
+    desk->personal += ((page->owned | page->refers) & TL_BIT(bit)) != 0;
     tl_codes_write_whole(&desk->clerk->codes, desk->out, record);
     if (tl_write_flag(desk->out, (page->owned & TL_BIT(bit)) != 0)) {
         tl_row_write(desk->out, tl_history_part(history, record, TL_TRACK_PRIVATE),
@@ -38,7 +38,7 @@ static bool write_update(tl_desk *desk, const tl_page *page, uint64_t bit) {
         !tl_codes_write_update(&desk->clerk->codes, desk->out, record, known)) {
         return false;
     }
-    desk->personal += (page->owned | page->altered) >> bit & 1;
+    desk->personal += ((page->owned | page->altered) & TL_BIT(bit)) != 0;
     if (owned) {
         tl_write_track(desk->out, history, record, TL_TRACK_PRIVATE, private_row);
     }

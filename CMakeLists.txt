@@ -68,8 +68,9 @@ tellus_layer(rewind USES world HEADERS rewind)
 tellus_layer(script USES items rewind)
 tellus_layer(shared USES predict script HEADERS shared)
 tellus_layer(store USES world FOREIGN sqlite3.h zstd.h)
-tellus_layer(host USES sync native shared store HEADERS tellus FOREIGN uv.h libwebsockets.h)
-tellus_layer(cli USES host FOREIGN jansson.h zlib.h)
+tellus_layer(host USES sync native shared store HEADERS tellus
+             FOREIGN uv.h libwebsockets.h jansson.h)
+tellus_layer(cli USES host FOREIGN zlib.h)
 tellus_end_layers()
 
 target_include_directories(tellus_base PUBLIC include src)
@@ -80,9 +81,9 @@ target_link_libraries(tellus_link PUBLIC PkgConfig::sodium)
 target_link_libraries(tellus_script PUBLIC PkgConfig::lua)
 target_link_libraries(tellus_store PUBLIC PkgConfig::sqlite PkgConfig::zstd)
 target_compile_definitions(tellus_store PRIVATE _GNU_SOURCE)
-target_link_libraries(tellus_host PUBLIC PkgConfig::uv PkgConfig::websockets)
+target_link_libraries(tellus_host PUBLIC PkgConfig::uv PkgConfig::websockets PkgConfig::jansson)
 target_compile_definitions(tellus_host PUBLIC _GNU_SOURCE)
-target_link_libraries(tellus_cli PUBLIC PkgConfig::jansson PkgConfig::zlib)
+target_link_libraries(tellus_cli PUBLIC PkgConfig::zlib)
 
 include(cmake/embedded.cmake)
 

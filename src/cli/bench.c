@@ -2,6 +2,7 @@
 // server, a factory and a Lua command cost; and what it costs to keep a world.
 #include "cli/bench.h"
 
+#include "base/guess.h"
 #include "base/numbers.h"
 #include "cli/commands.h"
 #include "cli/options.h"
@@ -303,11 +304,22 @@ static int play_trace(const tl_usage *usage, const request *asked, const tl_trac
     return verdict(usage, result.mismatches);
 }
 
+static int refuse_subject(const tl_usage *usage, const char *subject) {
+    static const char *const cases[] = {"small",   "large",    "huge",   "crowd", "sockets",
+                                        "factory", "commands", "saving", "replay"};
+    tl_word_guess guess = tl_guess_begin(subject);
+    for (size_t i = 0; i < TL_COUNT_OF(cases); i++) {
+        tl_guess_offer(&guess, cases[i]);
+    }
+    if (guess.best != NULL) {
+        return tl_usage_error(usage, "'%s' is neither a file nor a case; did you mean '%s'?",
+                              subject, guess.best);
+    }
+    return tl_usage_error(usage, "'%s' is neither a file nor " CASES, subject);
+}
+
 static int run_trace(const tl_usage *usage, const request *asked) {
     const char *path = asked->subject;
-    if (strpbrk(path, "./") == NULL && access(path, F_OK) != 0) {
-        return tl_usage_error(usage, "'%s' is neither a file nor " CASES, path);
-    }
     tl_trace trace;
     tl_error error;
     int status = tl_trace_load(&trace, path, &error) == TL_OK
@@ -323,6 +335,11 @@ static int run_subject(const tl_usage *usage, const request *asked) {
     bool replay = strcmp(asked->subject, "replay") == 0;
     bool sockets = strcmp(asked->subject, "sockets") == 0;
     bool factory = strcmp(asked->subject, "factory") == 0;
+    const tl_wander_case *spec = tl_wander_find_case(asked->subject);
+    bool known = spec != NULL || commands || saving || replay || sockets || factory;
+    if (!known && strpbrk(asked->subject, "./") == NULL && access(asked->subject, F_OK) != 0) {
+        return refuse_subject(usage, asked->subject);
+    }
     if ((asked->entities != 0 && !saving && !factory) || (asked->game != NULL && !replay)) {
         return tl_usage_error(usage,
                               "--entities is only for saving and factory, and --game for replay");
@@ -330,7 +347,6 @@ static int run_subject(const tl_usage *usage, const request *asked) {
     if (!sockets && (asked->transport != NULL || asked->surge != 0)) {
         return tl_usage_error(usage, "--transport and --surge are only for sockets");
     }
-    const tl_wander_case *spec = tl_wander_find_case(asked->subject);
     if (spec != NULL) {
         return run_case(usage, asked, spec);
     }

@@ -1,4 +1,5 @@
 // The program: finds the subcommand, and sees that its output arrived.
+#include "base/guess.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -35,9 +36,38 @@ static void print_help(void) {
     for (size_t i = 0; i < TL_COUNT_OF(commands); i++) {
         printf("  %-12s%s\n", commands[i].name, commands[i].summary);
     }
-    printf("\n  --help      Show this, or after a command, its options\n"
+    printf("\n  --help      Show this, or after a command, its options; so does help COMMAND\n"
            "  --version   Show the version\n"
            "\nExample:\n  tellus serve games/meadow\n");
+}
+
+static int refuse(char *word) {
+    tl_text_make_printable(word);
+    tl_word_guess guess = tl_guess_begin(word);
+    for (size_t i = 0; i < TL_COUNT_OF(commands); i++) {
+        tl_guess_offer(&guess, commands[i].name);
+    }
+    tl_guess_offer(&guess, word[0] == '-' ? "--help" : "help");
+    tl_guess_offer(&guess, "--version");
+    fprintf(stderr, "tellus: unknown %s '%s'", word[0] == '-' ? "option" : "command", word);
+    if (guess.best != NULL) {
+        fprintf(stderr, "; did you mean '%s'?", guess.best);
+    }
+    fprintf(stderr, " (see tellus --help)\n");
+    return TL_EXIT_USAGE;
+}
+
+static int run_command(char *name, int argc, char **argv) {
+    for (size_t i = 0; i < TL_COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i].name) == 0) {
+            return commands[i].run(argc, argv);
+        }
+    }
+    return refuse(name);
+}
+
+static bool is_help(const char *word) {
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
 static int dispatch(int argc, char **argv) {
@@ -45,24 +75,19 @@ static int dispatch(int argc, char **argv) {
         fprintf(stderr, "tellus: a command is missing (see tellus --help)\n");
         return TL_EXIT_USAGE;
     }
-    char *word = argv[1];
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+    if (is_help(argv[1]) && argc > 2 && !is_help(argv[2])) {
+        char help[] = "--help";
+        return run_command(argv[2], 1, (char *[]){help});
+    }
+    if (is_help(argv[1])) {
         print_help();
         return TL_EXIT_OK;
     }
-    if (strcmp(word, "--version") == 0) {
+    if (strcmp(argv[1], "--version") == 0) {
         printf("tellus %s\n", TL_VERSION);
         return TL_EXIT_OK;
     }
-    for (size_t i = 0; i < TL_COUNT_OF(commands); i++) {
-        if (strcmp(word, commands[i].name) == 0) {
-            return commands[i].run(argc - 2, argv + 2);
-        }
-    }
-    tl_text_make_printable(word);
-    fprintf(stderr, "tellus: unknown %s '%s' (see tellus --help)\n",
-            word[0] == '-' ? "option" : "command", word);
-    return TL_EXIT_USAGE;
+    return run_command(argv[1], argc - 2, argv + 2);
 }
 
 // A standard stream that was closed would hand its number to the first socket. Its stand-in can

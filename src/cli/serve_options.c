@@ -112,6 +112,7 @@ bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int 
     choices chosen = defaults;
     const tl_option options[] = {
         {"GAME", NULL, "A folder with main.lua and public/", .text = &asked->game.path},
+        TL_CONFIG_OPTION(asked->sources),
         {"--host", "H", "The address to listen on (127.0.0.1); 0.0.0.0 or :: for all",
          .text = &chosen.host},
         {"--port", "N", "The port, for TCP and UDP (7777); 0 picks a free one",
@@ -167,6 +168,7 @@ bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int 
         .example = "tellus serve games/meadow --port 8080",
         .options = options,
         .option_count = TL_COUNT_OF(options),
+        .sources = &asked->sources,
     };
     if (!tl_options_parse(&usage, argc, argv, status)) {
         return false;

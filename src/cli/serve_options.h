@@ -1,4 +1,4 @@
-// What the command line asks of tellus serve.
+// What the command line, the environment and a file of settings ask of tellus serve.
 #ifndef TL_CLI_SERVE_OPTIONS_H
 #define TL_CLI_SERVE_OPTIONS_H
 
@@ -13,6 +13,7 @@ typedef struct tl_serve_options {
     bool watch;
     const char *key_path; // or NULL
     tl_host_options host; // the settings alone; an address that was given no port has zero
+    tl_option_sources sources;
 } tl_serve_options;
 
 // As tl_options_parse.

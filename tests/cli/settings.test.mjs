@@ -1,0 +1,37 @@
+// Settings from the environment and from a file, in the real program.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { assertComplaint, listening, makeFolder, makeGame, run, start } from "./program.mjs";
+
+const makeFile = (content) => path.join(makeFolder({ "x.conf": content }), "x.conf");
+const withVariables = (variables) => ({ env: { ...process.env, ...variables } });
+
+test("a file from Notepad is all that a server in Kubernetes needs", async (t) => {
+  const data = path.join(makeFolder({}), "monde d'été");
+  const text = `\uFEFF# The yard\r\ngame = ${makeGame()}\r\nport = 0\r\ndata = "${data}"\r\n`;
+  const file = makeFile(Buffer.from(text, "utf16le"));
+  const injected = { TELLUS_PORT: "tcp://127.0.0.1:7777", TELLUS_SERVICE_HOST: "127.0.0.1" };
+  const server = await listening(t, start(["serve", "--config", file], withVariables(injected)));
+  assert.notEqual(server.port, 7777);
+  assert.ok(fs.existsSync(path.join(data, "token.key")));
+});
+
+test("a mistake that is found later still names its source", async () => {
+  const file = makeFile("game = a\nmin-send-rate = 3000\n");
+  const variables = withVariables({ TELLUS_CONFIG: file, TELLUS_MAX_SEND_RATE: "2000" });
+  assertComplaint(
+    await run(["serve"], variables),
+    2,
+    /is above .*; --min-send-rate is from .*x.conf:2; --max-send-rate is from TELLUS_MAX_SEND_RATE/,
+  );
+  assertComplaint(await run(["serve", `--config=${file}x`]), 2, /cannot read .*: No such file/);
+});
+
+test("no other command reads the environment", async () => {
+  const data = path.join(makeFolder({}), "live");
+  const variables = withVariables({ TELLUS_DATA: data, TELLUS_TICK: "x" });
+  assert.equal((await run(["run", makeGame(), "--ticks=1"], variables)).status, 0);
+  assert.ok(!fs.existsSync(data));
+});

@@ -19,3 +19,9 @@ tl_address tl_address_of(const tl_endpoint *endpoint) {
                     address.host, sizeof address.host);
     return address;
 }
+
+bool tl_endpoint_is_loopback(const tl_endpoint *endpoint) {
+    const uint8_t *ipv4 = tl_endpoint_ipv4(endpoint);
+    return ipv4 != NULL ? ipv4[0] == IN_LOOPBACKNET
+                        : memcmp(endpoint->host, &in6addr_loopback, sizeof endpoint->host) == 0;
+}

@@ -9,4 +9,6 @@
 tl_endpoint tl_address_endpoint(const tl_address *address);
 tl_address tl_address_of(const tl_endpoint *endpoint);
 
+bool tl_endpoint_is_loopback(const tl_endpoint *endpoint);
+
 #endif

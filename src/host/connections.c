@@ -68,7 +68,7 @@ static tl_line_id add(tl_connections *self, line wanted, const tl_identity *iden
 }
 
 static bool write_to_scene(tl_connections *self, tl_line_id id, tl_bytes packet) {
-    return tl_mailbox_write(self->lines.inbox, (tl_note){TL_NOTE_PACKET, 0, id, packet});
+    return tl_mailbox_write(self->lines.inbox, (tl_note){TL_NOTE_PACKET, 0, id, .body = packet});
 }
 
 // The transport has ended. A player who was `lost` may well be back.
@@ -202,11 +202,6 @@ static void see_off(tl_connections *self, const tl_note *note, const tl_note *be
     }
 }
 
-static void answer(tl_socket *socket, tl_status status, tl_bytes words) {
-    tl_response response = tl_site_relay(status, words);
-    tl_socket_answer(socket, &response);
-}
-
 void tl_connections_obey(tl_connections *connections, const tl_note *note, const tl_note *before) {
     line *subject = find(connections, note->subject);
     if (subject == NULL) {
@@ -232,7 +227,7 @@ void tl_connections_obey(tl_connections *connections, const tl_note *note, const
         see_off(connections, note, before);
         break;
     case TL_NOTE_ANSWER:
-        answer(subject->socket, (tl_status)note->detail, note->body);
+        tl_socket_answer(subject->socket, note->body);
         end(connections, note->subject, false);
         break;
     default:
@@ -257,14 +252,15 @@ static void admit_socket(tl_connections *self, tl_socket *socket, tl_bytes token
     }
 }
 
-static void on_ordered(void *context, tl_socket *socket, const char *order) {
+static void on_ordered(void *context, tl_socket *socket, const tl_order *order) {
     tl_connections *self = context;
     tl_error error;
     const line *added = tl_lines_order(&self->lines, socket, order, &error);
     if (added != NULL) {
         tl_socket_set_tag(socket, added->id);
     } else {
-        answer(socket, error.status, tl_note_body_of(error.message));
+        tl_response refusal = tl_order_refusal(&error);
+        tl_socket_answer(socket, (tl_bytes){(const uint8_t *)refusal.text, refusal.text_size});
     }
 }
 

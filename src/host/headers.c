@@ -32,8 +32,7 @@ static int64_t read_length(struct lws *wsi) {
     char text[24];
     copy(wsi, WSI_TOKEN_HTTP_CONTENT_LENGTH, text, sizeof text);
     bool number = text[0] != '\0' && text[strspn(text, "0123456789")] == '\0';
-    bool chunked = lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0;
-    return number && !chunked ? strtoll(text, NULL, 10) : -1;
+    return number ? strtoll(text, NULL, 10) : -1;
 }
 
 // Browsers give it no weight, and one that is given may be zero.
@@ -48,7 +47,9 @@ void tl_headers_read(struct lws *wsi, tl_request *request) {
     request->method = read_method(wsi);
     request->forwarded = lws_hdr_total_length(wsi, WSI_TOKEN_X_FORWARDED_FOR) > 0;
     request->takes_gzip = takes_gzip(wsi);
-    request->length = read_length(wsi);
+    request->chunked = lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0;
+    request->length = request->chunked ? -1 : read_length(wsi);
+    copy(wsi, WSI_TOKEN_HTTP_AUTHORIZATION, request->authorization, sizeof request->authorization);
     copy(wsi, WSI_TOKEN_HTTP_IF_NONE_MATCH, request->known_tag, sizeof request->known_tag);
     copy(wsi, WSI_TOKEN_ORIGIN, request->origin, sizeof request->origin);
     copy(wsi, WSI_TOKEN_HOST, request->host, sizeof request->host);

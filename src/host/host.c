@@ -5,6 +5,7 @@
 #include "host/clock.h"
 #include "host/crew.h"
 #include "host/embargo.h"
+#include "host/order.h"
 #include "host/porter.h"
 #include "host/reception.h"
 #include "host/schedule.h"
@@ -50,14 +51,27 @@ static uint64_t period_of(const tl_host *host) {
 
 // ---- The mail
 
-// A request whose answer there is no memory for times out.
-static void obey(tl_host *host, const tl_note *order) {
+static void work_remote(tl_host *host, const tl_order *order) {
     tl_remote *remote = host->options.remote;
     tl_error error;
-    tl_status status = tl_remote_obey(remote, tl_note_text(order), &error);
-    tl_bytes words = status == TL_OK ? tl_remote_describe(remote) : tl_note_body_of(error.message);
-    (void)tl_mailbox_write(&host->mail.outbox,
-                           (tl_note){TL_NOTE_ANSWER, (uint16_t)status, order->subject, words});
+    if (tl_remote_obey(remote, order->path, &error) == TL_OK) {
+        tl_order_answer(&host->mail.outbox, order->line, 200, TL_JSON, tl_remote_describe(remote));
+    } else {
+        tl_order_refuse(&host->mail.outbox, order->line, &error);
+    }
+}
+
+static void obey(tl_host *host, const tl_note *note) {
+    tl_order order = tl_order_read(note);
+    tl_error error;
+    switch (order.door) {
+    case TL_DOOR_REMOTE:
+        work_remote(host, &order);
+        break;
+    default:
+        tl_error_set(&error, TL_NOT_FOUND, "there is no such route");
+        tl_order_refuse(&host->mail.outbox, order.line, &error);
+    }
 }
 
 static void note_sent(tl_host *host, const tl_note *note) {

@@ -46,7 +46,7 @@ static tl_host_line *add(tl_lines *self, tl_host_line added, tl_note first, tl_e
         (void)TL_OUT_OF_MEMORY(error);
         return NULL;
     }
-    self->spent += TL_NOTE_COST + first.body.size;
+    self->spent += TL_NOTE_COST + first.head.size + first.body.size;
     self->urgent = true;
     self->vacant.count--;
     self->slots.items[slot] = added;
@@ -67,14 +67,14 @@ tl_host_line *tl_lines_arrive(tl_lines *lines, tl_host_line line, const tl_ident
     return add(lines, line, note, error);
 }
 
-tl_host_line *tl_lines_order(tl_lines *lines, tl_socket *socket, const char *order,
+tl_host_line *tl_lines_order(tl_lines *lines, tl_socket *socket, const tl_order *order,
                              tl_error *error) {
     if (lines->spent > TL_INBOX_ROOM) {
         tl_error_set(error, TL_FULL, "too much waits for the next tick");
         return NULL;
     }
     tl_host_line line = {.socket = socket, .state = TL_LINE_ORDERING};
-    return add(lines, line, (tl_note){TL_NOTE_ORDER, .body = tl_note_body_of(order)}, error);
+    return add(lines, line, tl_order_note(order), error);
 }
 
 bool tl_lines_charge(tl_lines *lines, tl_host_line *from, size_t size) {

@@ -8,6 +8,7 @@
 #define TL_HOST_LINES_H
 
 #include "host/notes.h"
+#include "host/order.h"
 #include "host/sockets.h"
 #include "link/netcode_server.h"
 
@@ -21,7 +22,7 @@ enum {
 
 typedef enum tl_line_state {
     TL_LINE_VACANT,
-    TL_LINE_ORDERING, // it is a request for the remote
+    TL_LINE_ORDERING, // it is a request for the scene
     TL_LINE_OPEN,
     TL_LINE_REFUSED, // by the scene, and about to end
     TL_LINE_ENDED,   // and there was no memory to tell the scene
@@ -77,7 +78,7 @@ void tl_lines_prefetch(const tl_lines *lines, const tl_note *notes, size_t count
 // Each adds a line and tells the scene, or else gives NULL. TL_FULL: too much waits for the scene.
 tl_host_line *tl_lines_arrive(tl_lines *lines, tl_host_line line, const tl_identity *identity,
                               tl_error *error);
-tl_host_line *tl_lines_order(tl_lines *lines, tl_socket *socket, const char *order,
+tl_host_line *tl_lines_order(tl_lines *lines, tl_socket *socket, const tl_order *order,
                              tl_error *error);
 
 // Counts a packet against its line's share. False if it is to be lost, as a datagram may be.

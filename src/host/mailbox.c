@@ -44,13 +44,14 @@ static void swap(tl_notes *a, tl_notes *b) {
 
 bool tl_mailbox_write(tl_mailbox *mailbox, tl_note note) {
     tl_notes *written = &mailbox->written;
-    heading head = {note.subject, (uint32_t)note.body.size, note.type, note.detail};
-    if (head.size != note.body.size ||
-        !TL_RESERVE(NULL, written, written->count + sizeof head + head.size)) {
+    size_t size = note.head.size + note.body.size;
+    heading head = {note.subject, (uint32_t)size, note.type, note.detail};
+    if (head.size != size || !TL_RESERVE(NULL, written, written->count + sizeof head + size)) {
         return false;
     }
     append(written, &head, sizeof head);
-    append(written, note.body.data, head.size);
+    append(written, note.head.data, note.head.size);
+    append(written, note.body.data, note.body.size);
     return true;
 }
 
@@ -102,7 +103,7 @@ bool tl_mailbox_read(tl_mailbox *mailbox, tl_note *note) {
     const uint8_t *at = mailbox->taken.items + mailbox->read;
     heading head;
     memcpy(&head, at, sizeof head);
-    *note = (tl_note){head.type, head.detail, head.subject, {at + sizeof head, head.size}};
+    *note = (tl_note){head.type, head.detail, head.subject, .body = {at + sizeof head, head.size}};
     mailbox->read += sizeof head + head.size;
     return true;
 }

@@ -12,6 +12,7 @@ typedef struct tl_note {
     uint16_t detail;
     uint64_t subject;
     tl_bytes body; // copied; it is not aligned
+    tl_bytes head; // optional: it is read as the start of the body
 } tl_note;
 
 typedef TL_ARRAY(uint8_t) tl_notes; // end to end

@@ -20,12 +20,8 @@ enum {
 };
 
 static bool is_loopback(const tl_address *address) {
-    struct in_addr four;
-    struct in6_addr six;
-    if (inet_pton(AF_INET, address->host, &four) == 1) {
-        return ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET;
-    }
-    return inet_pton(AF_INET6, address->host, &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six);
+    tl_endpoint endpoint = tl_address_endpoint(address);
+    return tl_endpoint_is_loopback(&endpoint);
 }
 
 bool tl_has_bot_script(const char *folder) {

@@ -3,7 +3,7 @@
 //   sockets <-> connections  -- inbox -->  reception <-> tl_server
 //                           <-- outbox --
 //
-// The subject of a note is a line: one client's connection, or one request for the remote. The
+// The subject of a note is a line: one client's connection, or one order. The
 // porter numbers them, and each side ignores a note about one that it no longer has.
 #ifndef TL_HOST_NOTES_H
 #define TL_HOST_NOTES_H
@@ -25,7 +25,7 @@ typedef enum tl_note_type {
 
     // To the scene. It is woken for the first two, and otherwise looks before each tick.
     TL_NOTE_ARRIVED, // with a good token: its tl_identity, and the detail "reliable"
-    TL_NOTE_ORDER,   // for the remote, as text
+    TL_NOTE_ORDER,   // see order.h
     TL_NOTE_ENDED,   // the last of any line that arrived, with the detail "it may well be back"
     TL_NOTE_SENT,    // the answer to TL_NOTE_TICKED: its tl_tick_times, complete
 
@@ -33,9 +33,9 @@ typedef enum tl_note_type {
     TL_NOTE_ADMITTED,
     TL_NOTE_REFUSED, // a reason, and the detail of a tl_status
     TL_NOTE_DROPPED, // a reason, and the detail "superseded"
-    TL_NOTE_ANSWER,  // to an order: as for tl_site_relay, with the status as the detail
+    TL_NOTE_ANSWER,  // to an order: the whole response
     TL_NOTE_SHARING, // the detail "the game has shared scripts"
-    TL_NOTE_TICKED,  // after a tick's output: its tl_tick_times
+    TL_NOTE_TICKED,  // after a tick's output: its tl_tick_times, and the detail "the disk is late"
 } tl_note_type;
 
 // In nanoseconds on the clock of uv_hrtime.

@@ -7,7 +7,8 @@
 #include <time.h>
 
 enum {
-    HANDFUL = 32 // of notes, whose lines are prefetched together
+    STALL_SECONDS = 3, // without a tick, after which the server is not ready
+    HANDFUL = 32,      // of notes, whose lines are prefetched together
 };
 
 struct tl_porter {
@@ -21,6 +22,7 @@ struct tl_porter {
     tl_connections connections;
     tl_loop loop;
     tl_listener listener;
+    int tickless_seconds;
 };
 
 // ---- On its own thread
@@ -29,6 +31,8 @@ struct tl_porter {
 static void end_tick(tl_porter *self, const tl_note *note) {
     tl_tick_times times;
     memcpy(&times, note->body.data, sizeof times);
+    self->tickless_seconds = 0;
+    self->site.unready = note->detail != 0 ? "the disk has fallen behind\n" : NULL;
     tl_udp_flush(&self->connections.udp);
     times.sent = uv_hrtime();
     tl_lines_begin_round(&self->connections.lines);
@@ -69,6 +73,7 @@ static void on_rung(void *context) {
     uv_update_time(&self->loop.uv);
     read_mail(self);
     if (!open) {
+        self->site.unready = "the server is stopping\n";
         tl_listener_rest(&self->listener);
         tl_connections_stop(&self->connections);
         tl_loop_finish(&self->loop, TL_CLOSE_GOING_AWAY, "the server is stopping");
@@ -87,6 +92,9 @@ static void on_before_waiting(void *context) {
 
 static void on_second(void *context) {
     tl_porter *self = context;
+    if (self->site.unready == NULL && ++self->tickless_seconds > STALL_SECONDS) {
+        self->site.unready = "the world has stopped ticking\n";
+    }
     tl_listener_wake(&self->listener);
     tl_gate_set_time(&self->gate, (uint64_t)time(NULL));
     tl_guests_sweep(&self->guests);
@@ -168,7 +176,8 @@ tl_porter *tl_porter_create(const tl_host_options *options, tl_mail *mail, tl_er
     self->log.stream = options->site.log->stream;
     self->site = options->site;
     self->site.log = &self->log;
-    self->site.has_remote = options->remote != NULL;
+    self->site.unready = "the world has yet to tick\n";
+    self->site.doors.has_remote = options->remote != NULL;
     if (open_gate(self, options, error) != TL_OK || open_loop(self, options, error) != TL_OK) {
         tl_free(NULL, self);
         return NULL;

@@ -60,7 +60,7 @@ static void take_arrival(tl_reception *self, const tl_note *arrival) {
     tl_status status = admit(self, arrival, &error);
     if (status != TL_OK) {
         tl_note refusal = {TL_NOTE_REFUSED, (uint16_t)status, arrival->subject,
-                           tl_note_body_of(error.message)};
+                           .body = tl_note_body_of(error.message)};
         (void)tl_mailbox_write(self->outbox, refusal);
     }
 }

@@ -37,8 +37,8 @@ typedef struct tl_sockets_options {
     // before the loop runs on.
     void (*closed)(void *context, tl_socket *socket, tl_closing closing);
 
-    // A request for the site's remote, which waits for tl_socket_answer. The text is not kept.
-    void (*ordered)(void *context, tl_socket *socket, const char *order);
+    // A request for the scene, which waits for tl_socket_answer. Nothing of it is kept.
+    void (*ordered)(void *context, tl_socket *socket, const tl_order *order);
 
     // For accepted connections. One is half open until tl_socket_trust, or for as long as it is
     // HTTP; a limit of zero is none.
@@ -98,7 +98,7 @@ void tl_socket_close(tl_socket *socket, tl_close_code code, const char *reason);
 // While a WebSocket is not read, TCP holds its sender back.
 void tl_socket_set_reading(tl_socket *socket, bool reading);
 
-// Answers an order. The socket must then be forgotten.
-void tl_socket_answer(tl_socket *socket, const tl_response *response);
+// Answers an order, with a head and a body, which are copied. The socket must then be forgotten.
+void tl_socket_answer(tl_socket *socket, tl_bytes response);
 
 #endif

@@ -1,26 +1,22 @@
 // A connection while it is HTTP: one request, and then a response or an upgrade.
 #include "host/sockets_parts.h"
 
+#include "base/numbers.h"
 #include "host/headers.h"
-#include "host/remote.h"
 
 #include <string.h>
 
-_Static_assert(sizeof(tl_response) + TL_MAX_REMOTE_STATE <= FILE_CHUNK, "a response is one write");
-
-// Sends the response, if one is given, and the next part of the download. Returns whether there may
-// be more.
-static bool respond(tl_socket *socket, const tl_response *response) {
+// Sends the next part of the response. Returns whether there may be more.
+static bool respond(tl_socket *socket) {
     uint8_t *chunk = socket->sockets->frame.items + LWS_PRE;
-    size_t size = 0;
-    if (response != NULL) {
-        memcpy(chunk, response->text, response->text_size);
-        if (response->body.size > 0) {
-            memcpy(chunk + response->text_size, response->body.data, response->body.size);
-        }
-        size = response->text_size + response->body.size;
+    size_t size = TL_MIN(socket->pieces.count - socket->pieces_sent, (size_t)FILE_CHUNK);
+    if (size > 0) {
+        memcpy(chunk, socket->pieces.items + socket->pieces_sent, size);
+        socket->pieces_sent += size;
     }
-    size += tl_download_read(&socket->download, chunk + size, FILE_CHUNK - size);
+    if (size < FILE_CHUNK) {
+        size += tl_download_read(&socket->download, chunk + size, FILE_CHUNK - size);
+    }
     socket->idle = 0;
     if (size == 0 || lws_write(socket->wsi, chunk, size, LWS_WRITE_HTTP) < 0) {
         tl_socket_lose(socket);
@@ -28,6 +24,13 @@ static bool respond(tl_socket *socket, const tl_response *response) {
     }
     lws_callback_on_writable(socket->wsi);
     return true;
+}
+
+static bool begin_response(tl_socket *socket, tl_bytes text) {
+    tl_socket_enter(socket, RESPONDING);
+    socket->pieces.count = 0;
+    tl_socket_gather(socket, text);
+    return socket->state == RESPONDING && respond(socket);
 }
 
 static tl_request read_request(tl_socket *socket, const char *path) {
@@ -50,22 +53,22 @@ static tl_request read_request(tl_socket *socket, const char *path) {
 }
 
 static bool take_request(tl_socket *socket, const char *path) {
+    const tl_sockets_options *options = &socket->sockets->options;
     tl_request request = read_request(socket, path);
-    if (socket->state == REQUESTING && tl_site_needs_body(&request)) {
+    if (socket->state == REQUESTING && tl_site_needs_body(options->site, &request)) {
         socket->state = POSTING;
         return true;
     }
     lws_set_timeout(socket->wsi, NO_PENDING_TIMEOUT, 0);
-    tl_socket_enter(socket, RESPONDING);
-    const tl_sockets_options *options = &socket->sockets->options;
-    tl_response response = tl_site_answer(options->site, &request);
-    if (response.order != NULL) {
+    tl_order order;
+    tl_response response = tl_site_answer(options->site, &request, &order);
+    if (order.door != TL_DOOR_NONE) {
         tl_socket_enter(socket, AWAITING);
-        options->ordered(options->context, socket, response.order);
+        options->ordered(options->context, socket, &order);
         return true;
     }
     socket->download = response.download;
-    return respond(socket, &response);
+    return begin_response(socket, (tl_bytes){(const uint8_t *)response.text, response.text_size});
 }
 
 // Bytes beyond the body would have the library announce its end for ever.
@@ -73,17 +76,15 @@ static bool take_end_of_body(tl_socket *socket) {
     bool first = !socket->has_body;
     socket->has_body = true;
     if (socket->state == POSTING) {
-        return take_request(socket, TL_JOIN_PATH);
+        char path[2 * TL_MAX_ORDER_PATH];
+        bool copied = lws_hdr_copy(socket->wsi, path, sizeof path, WSI_TOKEN_POST_URI) > 0;
+        return take_request(socket, copied ? path : NULL);
     }
     return first && socket->state == AWAITING;
 }
 
-void tl_socket_answer(tl_socket *socket, const tl_response *response) {
-    if (socket->state != AWAITING) {
-        return;
-    }
-    tl_socket_enter(socket, RESPONDING);
-    if (!respond(socket, response)) {
+void tl_socket_answer(tl_socket *socket, tl_bytes response) {
+    if (socket->state == AWAITING && !begin_response(socket, response)) {
         tl_socket_cut(socket, "");
     }
 }
@@ -124,7 +125,7 @@ bool tl_socket_handle_http(tl_socket *socket, enum lws_callback_reasons event, v
     case LWS_CALLBACK_HTTP_BODY_COMPLETION:
         return take_end_of_body(socket);
     case LWS_CALLBACK_HTTP_WRITEABLE:
-        return socket->state == AWAITING || (socket->state == RESPONDING && respond(socket, NULL));
+        return socket->state == AWAITING || (socket->state == RESPONDING && respond(socket));
     case LWS_CALLBACK_CLOSED_HTTP:
         if (socket->state == REQUESTING) {
             tl_socket_notice_hanging_up(socket, "a malformed or oversized request");

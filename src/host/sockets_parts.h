@@ -41,7 +41,8 @@ struct tl_socket {
     bool unread;   // see tl_socket_set_reading
     bool has_body; // whole
     uint64_t input_at_sweep;
-    TL_ARRAY(uint8_t) pieces; // of a message or a body that is still arriving
+    TL_ARRAY(uint8_t) pieces; // of a message or a body that is still arriving, or of a response
+    size_t pieces_sent;
     tl_backlog backlog;
     tl_download download;
     tl_endpoint remote; // the other end, which may be a proxy

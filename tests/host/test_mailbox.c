@@ -15,7 +15,8 @@ static void write_notes(void *context) {
         uint8_t body[LONGEST];
         size_t size = i % LONGEST;
         memset(body, (int)(i & 0xFF), size);
-        (void)tl_mailbox_write(mailbox, (tl_note){(uint16_t)i, (uint16_t)~i, i, {body, size}});
+        (void)tl_mailbox_write(mailbox,
+                               (tl_note){(uint16_t)i, (uint16_t)~i, i, .body = {body, size}});
         if (random_chance(&random, 0.05)) {
             (void)tl_mailbox_post(mailbox);
         }
@@ -92,7 +93,8 @@ TEST(a_flood_is_bounded_and_leaves_each_other_line_its_share) {
         for (size_t i = 1; i < TL_COUNT_OF(lines); i++) {
             assert_in_range(flood(lines[i]), share, share + 2 * PACKET);
         }
-        assert_gives_nothing(TL_FULL, "next tick", tl_lines_order(&rig.lines, NULL, "", &error));
+        assert_gives_nothing(TL_FULL, "next tick",
+                             tl_lines_order(&rig.lines, NULL, &(tl_order){0}, &error));
     }
 }
 

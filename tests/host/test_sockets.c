@@ -40,7 +40,7 @@ static struct {
     bool distrustful;
     bool sips; // it stops reading after each message
     uint32_t sum;
-    char order[32];
+    char order[TL_MAX_ORDER_PATH + 1];
 
     tl_socket *socket;
     int messages;
@@ -86,10 +86,10 @@ static void on_closed(void *context, tl_socket *socket, tl_closing closing) {
     snprintf(rig.reason, sizeof rig.reason, "%s", closing.reason);
 }
 
-static void on_ordered(void *context, tl_socket *socket, const char *order) {
+static void on_ordered(void *context, tl_socket *socket, const tl_order *order) {
     (void)context;
     rig.socket = socket;
-    snprintf(rig.order, sizeof rig.order, "%s", order);
+    snprintf(rig.order, sizeof rig.order, "%s", order->path);
 }
 
 static void connect_peer(void) {
@@ -120,7 +120,7 @@ static int set_up(void **state) {
 
     rig.log.stream = open_memstream(&rig.logged, &rig.logged_size);
     fflush(rig.log.stream);
-    rig.site = (tl_site){rig.folder, rig.folder, .log = &rig.log, .has_remote = true};
+    rig.site = (tl_site){rig.folder, rig.folder, .log = &rig.log, .doors.has_remote = true};
     assert_int_equal(uv_loop_init(&rig.loop), 0);
     tl_sockets_options options = {
         &rig.site,           MAX_MESSAGE,          NULL, on_opened, on_received,
@@ -460,8 +460,8 @@ static void order(const char *more) {
 TEST(an_order_waits_for_its_answer) {
     order("");
     sweep(TL_SILENCE_TIMEOUT - 1);
-    tl_response response = tl_site_relay(TL_OK, (tl_bytes){(const uint8_t *)"{}", 2});
-    tl_socket_answer(rig.socket, &response);
+    tl_response response = tl_response_say(&(tl_request){0}, 200, "", "{}");
+    tl_socket_answer(rig.socket, (tl_bytes){(const uint8_t *)response.text, response.text_size});
     request("");
     char body[3] = "";
     peer_read(body, 2);

@@ -1,0 +1,50 @@
+#include "host/order.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+
+#define PRIVATE "Cache-Control: no-store\r\n"
+
+tl_note tl_order_note(const tl_order *order) {
+    return (tl_note){TL_NOTE_ORDER, .body = order->body,
+                     .head = {(const uint8_t *)order, sizeof *order}};
+}
+
+tl_order tl_order_read(const tl_note *note) {
+    tl_order order;
+    memcpy(&order, note->body.data, sizeof order);
+    order.body = (tl_bytes){note->body.data + sizeof order, note->body.size - sizeof order};
+    order.line = note->subject;
+    return order;
+}
+
+tl_response tl_order_refusal(const tl_error *error) {
+    tl_status status = error->status;
+    char words[sizeof error->message];
+    char line[sizeof words + 1];
+    memcpy(words, error->message, sizeof words);
+    tl_text_make_printable(words);
+    snprintf(line, sizeof line, "%s\n", words);
+    int code = status == TL_NOT_FOUND                        ? 404
+               : status == TL_NO_MEMORY || status == TL_FULL ? 503
+                                                             : 400;
+    return tl_response_say(&(tl_request){0}, code, PRIVATE, line);
+}
+
+static void write_answer(tl_mailbox *outbox, tl_line_id line, const tl_response *start,
+                         tl_bytes rest) {
+    tl_bytes head = {(const uint8_t *)start->text, start->text_size};
+    (void)tl_mailbox_write(outbox, (tl_note){TL_NOTE_ANSWER, 0, line, rest, head});
+}
+
+void tl_order_answer(tl_mailbox *outbox, tl_line_id line, int status, const char *type,
+                     tl_bytes body) {
+    tl_response head = tl_response_head(status, PRIVATE, type, body.size);
+    write_answer(outbox, line, &head, body);
+}
+
+void tl_order_refuse(tl_mailbox *outbox, tl_line_id line, const tl_error *error) {
+    tl_response refusal = tl_order_refusal(error);
+    write_answer(outbox, line, &refusal, (tl_bytes){0});
+}

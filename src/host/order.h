@@ -1,0 +1,25 @@
+// An order's way through the mail, and its answer's way back. The scene may answer on any later
+// tick; after TL_SILENCE_TIMEOUT the porter hangs up, and ignores the answer.
+#ifndef TL_HOST_ORDER_H
+#define TL_HOST_ORDER_H
+
+#include "host/doors.h"
+#include "host/notes.h"
+
+// ---- For the porter
+
+tl_note tl_order_note(const tl_order *order); // which borrows it
+
+// The error's message, under the HTTP status that suits it.
+tl_response tl_order_refusal(const tl_error *error);
+
+// ---- For the scene, who must post the outbox
+
+tl_order tl_order_read(const tl_note *note); // whose body it borrows
+
+// An answer for which there is no memory is not sent, so that the request times out.
+void tl_order_answer(tl_mailbox *outbox, tl_line_id line, int status, const char *type,
+                     tl_bytes body);
+void tl_order_refuse(tl_mailbox *outbox, tl_line_id line, const tl_error *error);
+
+#endif

@@ -27,6 +27,14 @@ static void log_script_line(void *context, const char *line) {
     tl_log_line(context, "%s", line);
 }
 
+static void log_script_trouble(void *context, const char *line, bool failed) {
+    if (failed) {
+        tl_log_error(context, "%s", line);
+    } else {
+        tl_log_warning(context, "%s", line);
+    }
+}
+
 // Not the time of day, so that a busy or suspended machine fails no handler.
 static double processor_seconds(void *context) {
     (void)context;
@@ -46,6 +54,7 @@ tl_game_options tl_options_for_game(tl_game_folder *folder, const tl_game_choice
         .budget = (uint32_t)choices->budget,
         .megabytes = (uint32_t)choices->megabytes,
         .log = log != NULL ? log_script_line : NULL,
+        .log_trouble = log != NULL ? log_script_trouble : NULL,
         .context = log,
         .clock = processor_seconds,
         .read = read_module,

@@ -188,9 +188,9 @@ static void restart_snapshot_clock(tl_keeper *self) {
 
 // The journal still holds everything, so the game goes on.
 static void miss_snapshot(tl_keeper *self, const tl_error *cause) {
-    tl_log_line(self->options.log, "no snapshot was made of tick %" PRIu64 ": %s%s",
-                self->darkroom.info.tick, cause->message,
-                self->replays ? "; pausing to take one directly" : "");
+    tl_log_warning(self->options.log, "no snapshot was made of tick %" PRIu64 ": %s%s",
+                   self->darkroom.info.tick, cause->message,
+                   self->replays ? "; pausing to take one directly" : "");
     self->replay_differs |= self->replays;
     self->owes_snapshot = self->replays;
     self->busy_since.snapshot = true;
@@ -223,8 +223,8 @@ static bool must_be_direct(const tl_keeper *self) {
         return true;
     }
     if (self->had_unsaved) {
-        tl_log_line(self->options.log, "pausing to take a snapshot directly, because a script "
-                                       "keeps state in its variables");
+        tl_log_warning(self->options.log, "pausing to take a snapshot directly, because a script "
+                                          "keeps state in its variables");
     }
     return self->had_unsaved;
 }

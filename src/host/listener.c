@@ -17,11 +17,12 @@ static void admit(tl_listener *listener, int descriptor, const tl_address *peer)
     tl_error error;
     if (tl_sockets_count(listener->sockets) >= room) {
         close(descriptor);
-        tl_log_line(listener->log,
-                    "refused %s: the limit on open files allows only %" PRIu32 " connections",
-                    tl_address_format(peer).text, room);
+        tl_log_warning(listener->log,
+                       "refused %s: the limit on open files allows only %" PRIu32 " connections",
+                       tl_address_format(peer).text, room);
     } else if (tl_sockets_adopt(listener->sockets, descriptor, peer, &error) != TL_OK) {
-        tl_log_line(listener->log, "refused %s: %s", tl_address_format(peer).text, error.message);
+        tl_log_warning(listener->log, "refused %s: %s", tl_address_format(peer).text,
+                       error.message);
     }
 }
 
@@ -37,7 +38,7 @@ static void on_readable(uv_poll_t *poll, int status, int events) {
         } else if (errno == EAGAIN) {
             return;
         } else if (errno != ECONNABORTED && errno != EINTR) {
-            tl_log_line(listener->log, "cannot accept connections: %s", strerror(errno));
+            tl_log_error(listener->log, "cannot accept connections: %s", strerror(errno));
             tl_listener_rest(listener);
             return;
         }

@@ -49,17 +49,17 @@ static tl_status create(const char *folder, const tl_game_options *scripts, tl_r
 
 static void report(const tl_playback_stats *stats, tl_log *log) {
     if (stats->damaged_snapshots > 0) {
-        tl_log_line(log,
-                    "passed over %" PRIu32 " damaged snapshot(s), and replayed from tick %" PRIu64
-                    " instead: %s",
-                    stats->damaged_snapshots, stats->start.tick, stats->damage.message);
+        tl_log_warning(log,
+                       "passed over %" PRIu32
+                       " damaged snapshot(s), and replayed from tick %" PRIu64 " instead: %s",
+                       stats->damaged_snapshots, stats->start.tick, stats->damage.message);
     }
     if (stats->mismatches > 0) {
-        tl_log_line(log,
-                    "WARNING: the replay differs from what was played, by tick %" PRIu64 ", and "
-                    "the world goes on from the replay. Most likely a script keeps state in its "
-                    "variables (`tellus check` names them), or this is another version of tellus",
-                    stats->first_mismatch);
+        tl_log_error(log,
+                     "WARNING: the replay differs from what was played, by tick %" PRIu64 ", and "
+                     "the world goes on from the replay. Most likely a script keeps state in its "
+                     "variables (`tellus check` names them), or this is another version of tellus",
+                     stats->first_mismatch);
     }
 }
 

@@ -101,10 +101,10 @@ void tl_script_log_failure(tl_game *game) {
         leading /= 10;
     }
     if (count == 1) {
-        tl_script_log(game, game->failure, strlen(game->failure));
+        tl_script_log_error(game, game->failure);
     } else if (leading == 1) {
         char line[TL_MAX_FAILURE + 48];
         snprintf(line, sizeof line, "%s (%" PRIu64 " times so far)", game->failure, count);
-        tl_script_log(game, line, strlen(line));
+        tl_script_log_error(game, line);
     }
 }

@@ -150,6 +150,7 @@ static int declare(lua_State *lua) {
 
 static tl_status run_top_level(tl_game *game, const tl_game_options *options, tl_error *error) {
     game->log = options->log;
+    game->log_trouble = options->log_trouble;
     game->context = options->context;
     if (!tl_script_create_state(game, options)) {
         return TL_OUT_OF_MEMORY(error);
@@ -330,7 +331,7 @@ static tl_status move_world(tl_game *heir, tl_game *game, tl_error *error) {
 static void share_again(tl_game *heir) {
     tl_error error;
     if (tl_world_share(heir->world, tl_game_shared(heir), &error) != TL_OK) {
-        tl_script_log(heir, error.message, strlen(error.message));
+        tl_script_log_error(heir, error.message);
         (void)tl_world_share(heir->world, (tl_bytes){0}, NULL);
     }
 }
@@ -372,7 +373,11 @@ tl_status tl_game_reload(tl_game **game, const tl_game_options *options, tl_erro
     const tl_game *running = *game;
     tl_game_options given = with_defaults(options);
     tl_game_options chosen = {
-        .log = running->log, .context = running->context, .clock = running->budget.clock};
+        .log = running->log,
+        .log_trouble = running->log_trouble,
+        .context = running->context,
+        .clock = running->budget.clock,
+    };
     tl_bytes bundle = tl_game_bundle(running);
     TL_TRY(tl_bundle_open(&bundle, &chosen, error));
     chosen.name = given.name;

@@ -23,6 +23,10 @@ typedef struct tl_game_options {
     void (*log)(void *context, const char *line);
     void *context;
 
+    // Optional, beside `log`, which then gets only what is printed. What has not `failed` is a
+    // warning.
+    void (*log_trouble)(void *context, const char *line, bool failed);
+
     // Optional: the processor time used so far, in seconds. With it, a handler is also stopped if
     // its steps are far slower than steps should be, as they are when they compare huge strings.
     double (*clock)(void *context);

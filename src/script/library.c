@@ -13,7 +13,13 @@ enum {
     STEPS_PER_LINE = 200,
 };
 
-void tl_script_log(const tl_game *game, const char *text, size_t size) {
+typedef enum tone {
+    PRINTED,
+    WARNING,
+    FAILURE,
+} tone;
+
+static void say(const tl_game *game, tone said, const char *text, size_t size) {
     if (game->log == NULL) {
         return;
     }
@@ -25,7 +31,19 @@ void tl_script_log(const tl_game *game, const char *text, size_t size) {
         *zero = '?';
     }
     tl_text_make_printable(line);
-    game->log(game->context, line);
+    if (said != PRINTED && game->log_trouble != NULL) {
+        game->log_trouble(game->context, line, said == FAILURE);
+    } else {
+        game->log(game->context, line);
+    }
+}
+
+void tl_script_log(const tl_game *game, const char *text, size_t size) {
+    say(game, WARNING, text, size);
+}
+
+void tl_script_log_error(const tl_game *game, const char *text) {
+    say(game, FAILURE, text, strlen(text));
 }
 
 static int print(lua_State *lua) {
@@ -38,7 +56,7 @@ static int print(lua_State *lua) {
         luaL_addvalue(&line);
     }
     tl_script_charge(lua, STEPS_PER_LINE + luaL_bufflen(&line));
-    tl_script_log(tl_script_game(lua), luaL_buffaddr(&line), luaL_bufflen(&line));
+    say(tl_script_game(lua), PRINTED, luaL_buffaddr(&line), luaL_bufflen(&line));
     return 0;
 }
 

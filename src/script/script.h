@@ -113,6 +113,7 @@ struct tl_game {
     tl_schema *schema; // NULL until the first declaration
     tl_world *world;   // NULL while the script declares
     void (*log)(void *context, const char *line);
+    void (*log_trouble)(void *context, const char *line, bool failed);
     void *context;
     int stores[TL_STORE_COUNT];
     bool predicting; // it is a client's, and the schema and the world are not its own
@@ -456,8 +457,9 @@ void tl_script_push_arguments(lua_State *lua, int command, const tl_value *args)
 // Whether a table has no metatable of the script's. The arguments of a command are plain.
 bool tl_script_is_plain(lua_State *lua, int table);
 
-// Logs text as one printable line, cut short if it is very long.
+// Each logs text as one printable line, cut short if it is very long. The first is a warning.
 void tl_script_log(const tl_game *game, const char *text, size_t size);
+void tl_script_log_error(const tl_game *game, const char *text);
 
 // ---- bundle.c: each script as it is loaded. If memory runs out, the bundle's writer fails.
 

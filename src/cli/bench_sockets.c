@@ -232,7 +232,7 @@ tl_status tl_bench_sockets(const tl_sockets_trial *trial, tl_sockets_costs *cost
     char *arguments[] = {"wander", "--port=0", "--min-send-rate=1000000000"};
     tl_serve_options asked;
     int exit_status = 0;
-    if (!tl_serve_options_parse(&asked, TL_COUNT_OF(arguments), arguments, &exit_status)) {
+    if (!tl_serve_flags_parse(&asked, TL_COUNT_OF(arguments), arguments, &exit_status)) {
         return TL_FAIL(error, TL_INVALID, "tellus serve did not take the benchmark's options");
     }
     TL_TRY(tl_take_port(&asked.host, &asked.address, error));

@@ -37,21 +37,30 @@ static void warn_of_missing_files(serving *self) {
                                                "pixi.js"};
     for (size_t i = 0; i < TL_COUNT_OF(client_files); i++) {
         if (!has_file(self->web_folder, client_files[i])) {
-            tl_log_line(&self->log, "browsers cannot play: %s/%s is missing; `make build` makes it",
-                        self->web_folder, client_files[i]);
+            tl_log_warning(&self->log,
+                           "browsers cannot play: %s/%s is missing; `make build` makes it",
+                           self->web_folder, client_files[i]);
             break;
         }
     }
     if (!has_file(self->folder.public_folder, "index.html")) {
-        tl_log_line(&self->log, "the game has no page: %s/index.html is missing",
-                    self->folder.public_folder);
+        tl_log_warning(&self->log, "the game has no page: %s/index.html is missing",
+                       self->folder.public_folder);
+    }
+}
+
+static void warn_of_variables(serving *self) {
+    const tl_texts *ignored = &self->asked.sources.ignored;
+    for (size_t i = 0; i < ignored->count; i++) {
+        tl_log_warning(&self->log, "the variable %.*s is no setting, and is ignored",
+                       (int)strcspn(ignored->items[i], "="), ignored->items[i]);
     }
 }
 
 static void tell_of_keeping(serving *self, const tl_world *world) {
     const char *folder = self->asked.saving.folder;
     if (self->keeper == NULL) {
-        tl_log_line(&self->log, "the world will not be kept; --data DIR keeps it");
+        tl_log_warning(&self->log, "the world will not be kept; --data DIR keeps it");
     } else if (tl_keeper_is_new(self->keeper)) {
         tl_log_line(&self->log, "keeping a new world in %s", folder);
     } else {
@@ -93,7 +102,7 @@ static tl_status reload_game(serving *self, tl_error *error) {
 
 static void on_reload(void *context) {
     serving *self = context;
-    tl_log log = {.stream = stderr}; // with a full ration, so that nothing crowds out the answer
+    tl_log log = tl_log_branch(&self->log, NULL); // so that nothing crowds out the answer
     tl_error error;
     if (reload_game(self, &error) == TL_OK) {
         if (self->keeper != NULL) {
@@ -102,7 +111,7 @@ static void on_reload(void *context) {
         tl_log_line(&log, "reloaded %s after tick %" PRIu64, self->folder.script_path,
                     tl_world_tick(tl_game_world(self->running)));
     } else {
-        tl_log_line(&log, "not reloaded, the old rules go on: %s", error.message);
+        tl_log_error(&log, "not reloaded, the old rules go on: %s", error.message);
     }
 }
 
@@ -124,6 +133,7 @@ static bool serve_world(serving *self, tl_world *world, tl_error *error) {
     if (host == NULL) {
         return false;
     }
+    warn_of_variables(self);
     warn_of_missing_files(self);
     tell_of_keeping(self, world);
     bool served = announce(self, world, error) == TL_OK && tl_host_run(host, error) == TL_OK;
@@ -140,7 +150,10 @@ static tl_status open_game(serving *self, tl_error *error) {
         return self->running != NULL ? TL_OK : TL_INVALID;
     }
     tl_keeper_options keeping = tl_options_for_keeper(&asked->saving, "serve", &self->log);
+    tl_progress recovery = tl_progress_begin(stderr);
+    self->log.progress = asked->json_log ? NULL : &recovery;
     self->keeper = tl_keeper_open(&keeping, &scripts, &self->running, error);
+    self->log.progress = NULL;
     if (self->keeper == NULL) {
         return error->status;
     }
@@ -148,8 +161,8 @@ static tl_status open_game(serving *self, tl_error *error) {
         return TL_OK;
     }
     if (tl_game_world(self->running)->accounts.count > 0) {
-        tl_log_line(&self->log, "%s is missing: with a new key, no guest will be known again",
-                    self->key_path);
+        tl_log_warning(&self->log, "%s is missing: with a new key, no guest will be known again",
+                       self->key_path);
     }
     return tl_key_read_or_create(&asked->host.key, self->key_path, error);
 }
@@ -219,14 +232,22 @@ static bool serve(serving *self, tl_error *error) {
 }
 
 int tl_cli_serve(int argc, char **argv) {
-    serving self = {.log.stream = stderr, .script_log.stream = stderr};
+    serving self = {0};
     int status = TL_EXIT_OK;
     if (!tl_serve_options_parse(&self.asked, argc, argv, &status)) {
         return status;
     }
+    const tl_log trunk = {.stream = stderr, .json = self.asked.json_log};
+    self.log = tl_log_branch(&trunk, NULL);
+    self.script_log = tl_log_branch(&trunk, "script");
     tl_error error;
-    if (!serve(&self, &error)) {
+    if (serve(&self, &error)) {
+        return TL_EXIT_OK;
+    }
+    if (!trunk.json) {
         return tl_command_failure(&(tl_usage){.command = "serve"}, "%s", error.message);
     }
-    return TL_EXIT_OK;
+    tl_log last = tl_log_branch(&trunk, NULL);
+    tl_log_error(&last, "%s", error.message);
+    return TL_EXIT_FAILURE;
 }

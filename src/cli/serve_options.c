@@ -16,6 +16,7 @@ typedef struct choices {
     const char *addresses;
     const char *proxies;
     bool no_guests;
+    const char *log_format;
     tl_link_choices link;
 
     uint64_t connections;
@@ -36,6 +37,7 @@ static const choices defaults = {
     .host = "127.0.0.1",
     .port = 7777,
     .threads = 1,
+    .log_format = "text",
     .connections = 16384,
     .joins = 100000,
     .joins_per_address = 20000,
@@ -93,6 +95,11 @@ static int take_choices(tl_serve_options *asked, const choices *chosen, const tl
     if (chosen->max_budget != 0 && chosen->min_budget > chosen->max_budget) {
         return tl_usage_error(usage, "--min-send-rate is above --max-send-rate");
     }
+    asked->json_log = strcmp(chosen->log_format, "json") == 0;
+    if (!asked->json_log && strcmp(chosen->log_format, "text") != 0) {
+        return tl_usage_error(usage, "--log-format must be text or json, not '%s'",
+                              chosen->log_format);
+    }
     for (uint32_t i = 0; i < host->proxies.count; i++) {
         host->proxies.items[i].port = 0; // a proxy connects from any
     }
@@ -106,7 +113,8 @@ static int take_choices(tl_serve_options *asked, const choices *chosen, const tl
 
 #define LIMIT(member) .whole = &chosen.member, .min = 1, .max = 100000000
 
-bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int *status) {
+static bool parse(tl_serve_options *asked, tl_option_sources *sources, int argc, char **argv,
+                  int *status) {
     *asked = (tl_serve_options){.game.seed = 1, .saving = TL_SAVING_DEFAULTS};
     tl_host_options *host = &asked->host;
     choices chosen = defaults;
@@ -124,6 +132,8 @@ bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int 
          .flag = &asked->watch},
         {"--stats", NULL, "Log the players, the traffic and the costliest fields every 5 s",
          .flag = &host->stats},
+        {"--log-format", "F", "text, or json for one object a line (text)",
+         .text = &chosen.log_format},
 
         TL_SAVING_OPTIONS(asked->saving),
         {"--sync", NULL, "Send nothing until it would survive a power cut",
@@ -165,14 +175,23 @@ bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int 
     const tl_usage usage = {
         .command = "serve",
         .summary = "Runs a game, and serves its page, WebSocket and UDP until it is interrupted.",
-        .example = "tellus serve games/meadow --port 8080",
+        .example = "tellus new my-game\n"
+                   "tellus serve my-game --port 8080 --data my-world",
         .options = options,
         .option_count = TL_COUNT_OF(options),
-        .sources = &asked->sources,
+        .sources = sources,
     };
     if (!tl_options_parse(&usage, argc, argv, status)) {
         return false;
     }
     *status = take_choices(asked, &chosen, &usage);
     return *status == TL_EXIT_OK;
+}
+
+bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int *status) {
+    return parse(asked, &asked->sources, argc, argv, status);
+}
+
+bool tl_serve_flags_parse(tl_serve_options *asked, int argc, char **argv, int *status) {
+    return parse(asked, NULL, argc, argv, status);
 }

@@ -11,6 +11,7 @@ typedef struct tl_serve_options {
     tl_saving_choices saving;
     tl_address address;
     bool watch;
+    bool json_log;
     const char *key_path; // or NULL
     tl_host_options host; // the settings alone; an address that was given no port has zero
     tl_option_sources sources;
@@ -18,5 +19,8 @@ typedef struct tl_serve_options {
 
 // As tl_options_parse.
 bool tl_serve_options_parse(tl_serve_options *asked, int argc, char **argv, int *status);
+
+// The same, whatever is in the environment.
+bool tl_serve_flags_parse(tl_serve_options *asked, int argc, char **argv, int *status);
 
 #endif

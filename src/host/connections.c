@@ -87,7 +87,7 @@ static void end(tl_connections *self, tl_line_id id, bool lost) {
 static void log_peer(const tl_connections *self, const char *verb, const tl_endpoint *remote,
                      const char *reason) {
     tl_address address = tl_address_of(remote);
-    tl_log_line(self->log, "%s %s (UDP): %s", verb, tl_address_format(&address).text, reason);
+    tl_log_warning(self->log, "%s %s (UDP): %s", verb, tl_address_format(&address).text, reason);
 }
 
 static void hang_up(tl_connections *self, tl_line_id id, tl_close_code code, const char *reason) {
@@ -278,8 +278,8 @@ static void on_closed(void *context, tl_socket *socket, tl_closing closing) {
     bool admitted = closed != NULL && closed->state == TL_LINE_OPEN;
     bool goodbye = closing.code == TL_CLOSE_NORMAL || closing.code == TL_CLOSE_GOING_AWAY;
     if (!closing.by_peer && !goodbye) {
-        tl_log_line(self->log, "%s %s: %s", admitted ? "dropped" : "refused",
-                    tl_socket_peer(socket), closing.reason);
+        tl_log_warning(self->log, "%s %s: %s", admitted ? "dropped" : "refused",
+                       tl_socket_peer(socket), closing.reason);
     }
     bool broken = closing.code == TL_CLOSE_LOST || closing.code == TL_CLOSE_TRY_AGAIN;
     end(self, tl_socket_tag(socket), closing.by_peer ? !goodbye : broken);

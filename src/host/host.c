@@ -178,7 +178,7 @@ static void tick(tl_host *host, uint64_t began) {
     tl_error error;
     double before = tl_cpu_seconds();
     if (tl_server_tick(host->server, &error) != TL_OK) {
-        tl_log_line(host->log, "a tick failed: %s", error.message);
+        tl_log_error(host->log, "a tick failed: %s", error.message);
     }
     times.server_seconds = tl_cpu_seconds() - before;
     times.tick = tl_world_tick(host->options.world);
@@ -235,8 +235,8 @@ static void on_second(void *context) {
     tl_log_replenish(host->log);
     tl_log_replenish(host->options.world_log);
     if (host->schedule.skipped > host->skips_logged) {
-        tl_log_line(host->log, "overloaded or paused: skipped %" PRIu64 " ticks",
-                    host->schedule.skipped - host->skips_logged);
+        tl_log_warning(host->log, "overloaded or paused: skipped %" PRIu64 " ticks",
+                       host->schedule.skipped - host->skips_logged);
         host->skips_logged = host->schedule.skipped;
     }
     host->seconds++;

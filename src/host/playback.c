@@ -222,9 +222,20 @@ static void clear_changes(tl_playback *self) {
     self->stepped = false;
 }
 
+static void show_progress(const tl_playback *self) {
+    const tl_playback_options *options = &self->options;
+    uint64_t first = self->stats.start.tick;
+    uint64_t goal = options->goal != 0 ? options->goal : tl_archive_end(options->archive).last_tick;
+    tl_progress_show(options->progress, options->task,
+                     tl_world_tick(tl_game_world(self->game)) - first, goal - TL_MIN(goal, first));
+}
+
 // Plays up to the end of a tick, or of the stretch at `position`.
 static tl_status play(tl_playback *self, uint64_t position, tl_error *error) {
     clear_changes(self);
+    if (self->options.progress != NULL) {
+        show_progress(self);
+    }
     for (;;) {
         tl_journal_entry entry;
         tl_reader after;

@@ -2,6 +2,7 @@
 #ifndef TL_HOST_PLAYBACK_H
 #define TL_HOST_PLAYBACK_H
 
+#include "host/progress.h"
 #include "script/game.h"
 #include "store/archive.h"
 #include "world/journal.h"
@@ -23,6 +24,12 @@ typedef struct tl_playback_options {
     void (*log)(void *context, const char *line);
     void (*entry)(void *context, const tl_journal_entry *entry);
     void *context;
+
+    // Optional. It counts up to the tick `goal`, or if that is zero to the journal's end, and is
+    // left for the caller to wipe.
+    tl_progress *progress;
+    const char *task;
+    uint64_t goal;
 } tl_playback_options;
 
 typedef struct tl_playback_stats {

@@ -173,7 +173,7 @@ tl_porter *tl_porter_create(const tl_host_options *options, tl_mail *mail, tl_er
         return NULL;
     }
     self->mail = mail;
-    self->log.stream = options->site.log->stream;
+    self->log = tl_log_branch(options->site.log, "connection");
     self->site = options->site;
     self->site.log = &self->log;
     self->site.unready = "the world has yet to tick\n";

@@ -99,12 +99,17 @@ static tl_status check_same_game(const char *folder, tl_game *saved, const tl_ga
 
 static tl_status resume(const char *folder, const tl_game_options *scripts, tl_log *log,
                         tl_recovery *self, tl_error *error) {
-    tl_playback_options options = {.archive = self->archive, .from = UINT64_MAX};
+    tl_playback_options options = {.archive = self->archive,
+                                   .from = UINT64_MAX,
+                                   .progress = log->progress,
+                                   .task = "Recovering the world"};
     tl_playback *playback = tl_playback_open(&options, error);
     if (playback == NULL) {
         return advise_on_files(error);
     }
-    if (tl_playback_run(playback, UINT64_MAX, NULL, error) != TL_OK ||
+    tl_status played = tl_playback_run(playback, UINT64_MAX, NULL, error);
+    tl_progress_wipe(log->progress);
+    if (played != TL_OK ||
         check_same_game(folder, tl_playback_game(playback), scripts, error) != TL_OK) {
         tl_playback_close(playback);
         return advise_on_files(error);

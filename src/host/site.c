@@ -38,7 +38,7 @@ static tl_response find_file(const tl_site *site, const tl_request *request, con
     if (error.status == TL_NOT_FOUND) {
         return tl_response_say(request, 404, "", "There is no such file.\n");
     }
-    tl_log_line(site->log, "%s", error.message);
+    tl_log_error(site->log, "%s", error.message);
     return tl_response_say(request, 500, "", "The file cannot be read.\n");
 }
 
@@ -83,7 +83,7 @@ bool tl_site_allows_origin(const tl_site *site, const tl_request *request) {
 
 static void log_refusal(const tl_site *site, const tl_request *request, const char *reason) {
     tl_address from = tl_address_of(&request->from);
-    tl_log_line(site->log, "refused %s: %s", tl_address_format(&from).text, reason);
+    tl_log_warning(site->log, "refused %s: %s", tl_address_format(&from).text, reason);
 }
 
 static tl_response refuse_origin(const tl_site *site, const tl_request *request) {

@@ -25,7 +25,7 @@ void tl_socket_end(tl_socket *socket, tl_closing closing) {
     if (was == OPEN || was == DIALLING || was == AWAITING) {
         options->closed(options->context, socket, closing);
     } else if (!closing.by_peer && closing.reason[0] != '\0') {
-        tl_log_line(options->site->log, "refused %s: %s", socket->peer.text, closing.reason);
+        tl_log_warning(options->site->log, "refused %s: %s", socket->peer.text, closing.reason);
     }
 }
 

@@ -3,8 +3,8 @@
 #
 # Makes src/NAME/*.c into the static library tellus_NAME. The layer may use those it names and
 # whatever they may use. HEADERS and FOREIGN belong to the layer, so only it and those above may
-# include them. With PUBLIC_ONLY it may include only the public headers of others. The build
-# fails at an #include that goes against this.
+# include them; several layers may list one FOREIGN header. With PUBLIC_ONLY it may include only the
+# public headers of others. The build fails at an #include that goes against this.
 function(tellus_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "PUBLIC_ONLY" "" "USES;HEADERS;FOREIGN")
   list(TRANSFORM layer_HEADERS REPLACE "(.+)" "tellus/\\1.h")
@@ -25,7 +25,7 @@ function(tellus_layer name)
   set(facts "set(allowed_${name} ${allowed})\nset(owner_${name} ${name})\n")
   string(APPEND facts "set(public_only_${name} ${layer_PUBLIC_ONLY})\n")
   foreach(header IN LISTS layer_HEADERS layer_FOREIGN)
-    string(APPEND facts "set(owner_${header} ${name})\n")
+    string(APPEND facts "list(APPEND owner_${header} ${name})\n")
   endforeach()
   set_property(GLOBAL APPEND_STRING PROPERTY TELLUS_LAYER_MAP "${facts}")
 

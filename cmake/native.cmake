@@ -98,7 +98,7 @@ endif()
 
 tellus_native_objects(native_lua_objects LAYERS script shared
                       WITHOUT "script/(acting|declare|expecting|game|result|rewind)"
-                              "script/(sharing|testing|types|unsaved|(bot|items)[a-z_]*)")
+                              "script/(sharing|testing|types|unsaved|(bot|items|maps)[a-z_]*)")
 target_include_directories(native_lua_objects SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
 tellus_native_library(tellus-lua SUFFIX _lua OBJECTS native_objects native_lua_objects
                       NEEDS ${LUA_LIBRARIES} ${native_needs} HEADERS ${native_headers} shared)

@@ -106,6 +106,7 @@ needs_of() {
         need libzstd-dev has_library libzstd
         need libjansson-dev has_library jansson
         need zlib1g-dev has_library zlib
+        need libexpat1-dev has_library expat
         ;;
     page)
         need clang has clang

@@ -36,7 +36,7 @@ const LUA_FILES = [
 ].flatMap((line) => line.split(" "));
 
 // The linker drops whatever else of a layer is not reached.
-const NEVER_REACHED = /^(netcode_|netsim|items|bot)/;
+const NEVER_REACHED = /^(netcode_|netsim|items|bot|maps)/;
 
 // Every moving entity goes through these on every tick, so they are built for speed.
 const HOT = ["src/wire/ordinary.c", "src/client/roster.c"];

@@ -35,6 +35,7 @@ for (const [layer, include, expected, name] of [
   ["link", "<tellus/world.h>", /link may not use world/],
   ["script", "<tellus/tellus.h>", /script may not use host/],
   ["world", "<uv.h>", /world may not use host/],
+  ["world", "<zstd.h>", /world may not use maps or store/],
   ["items", '"base/error.h"', /items may use only the public API/],
   ["base", '"../host/a.h"', /name a header as LAYER\/NAME\.h/],
   ["cli", "<tellus/unlisted.h>", /no layer in CMakeLists\.txt lists/],

@@ -1,9 +1,10 @@
-// What the rules declare, as a client sees it. Only the type checker reads this file.
+// What schema.ts, which `tellus types` writes, cannot know. Only the type checker reads this file.
 import type { Client, Entity, EventOf } from "/tellus/tellus.js";
+import type { Events, Game, Kinds } from "./schema.ts";
 
-export type Skill = "shot" | "bolt" | "nova" | "stealth";
-export type Buff = "haste" | "power" | "chill" | "stealth" | "shield";
-export type Gift = "health" | "haste" | "power";
+export type Skill = Events["damage"]["skill"];
+export type Buff = Events["buff_state"]["buff"];
+export type Gift = Kinds["pickup"]["gift"];
 
 export interface Point {
   x: number;
@@ -18,47 +19,15 @@ export interface Rules {
   pickup_seconds: number;
 }
 
-/** The id of a fighter, unless it has just left. */
-type FighterId = number | null;
-
-export interface Arena {
-  kinds: {
-    fighter: { name: string; color: number; robot: boolean; kills: number; deaths: number };
-    hero: {
-      fighter: FighterId;
-      health: number;
-      /** The tick on which each ends. */
-      buffs: Partial<Record<Buff, number>>;
-      ready: Partial<Record<Skill, number>> | null;
-    };
-    bolt: { fighter: FighterId };
-    pickup: { gift: Gift; ready: number };
-  };
-  commands: {
-    move: { dx: number; dy: number; facing: number };
-    cast: { skill: Skill; aim: number };
-    describe: object;
-  };
+export interface Arena extends Game {
   results: { describe: Rules };
-  events: {
-    cast_result: Point & { fighter: FighterId; skill: Skill; aim: number; reach: number };
-    damage: {
-      attacker: FighterId;
-      victim: FighterId;
-      skill: Skill;
-      amount: number;
-      fatal: boolean;
-    };
-    buff_state: { fighter: FighterId; buff: Buff; seconds: number };
-    round_won: { fighter: FighterId };
-  };
 }
 
 export type ArenaClient = Client<Arena>;
 export type ArenaEvent = EventOf<Arena>;
-export type CastResult = Arena["events"]["cast_result"];
-export type Damage = Arena["events"]["damage"];
-export type Fighter = Entity<"fighter", Arena["kinds"]["fighter"]>;
-export type Hero = Entity<"hero", Arena["kinds"]["hero"]>;
-export type Bolt = Entity<"bolt", Arena["kinds"]["bolt"]>;
-export type Pickup = Entity<"pickup", Arena["kinds"]["pickup"]>;
+export type CastResult = Events["cast_result"];
+export type Damage = Events["damage"];
+export type Fighter = Entity<"fighter", Kinds["fighter"]>;
+export type Hero = Entity<"hero", Kinds["hero"]>;
+export type Bolt = Entity<"bolt", Kinds["bolt"]>;
+export type Pickup = Entity<"pickup", Kinds["pickup"]>;

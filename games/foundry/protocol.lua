@@ -1,5 +1,5 @@
--- All that foundry's server and its clients say to each other. types.ts has the same for the page,
--- with the commands' results.
+-- All that foundry's server and its clients say to each other. schema.ts is written from it for
+-- the page, and types.ts adds the commands' results.
 --
 -- A tile is a metre, y points down, and a command names a structure by any tile that it covers.
 
@@ -109,13 +109,16 @@ local most_moved = tellus.int(0, protocol.MOST_MOVED) -- where 0 stands for that
 ---The arguments of each.
 ---@type table<string, tellus.Fields>
 protocol.commands = {
-  move = { dx = tellus.int(-1, 1), dy = tellus.int(-1, 1) },
-  mine = { x = tile, y = tile },
-  stop = {},
+  move = { dx = tellus.int(-1, 1), dy = tellus.int(-1, 1) }, -- holds until the next
+  mine = { x = tile, y = tile }, -- goes on for a stack, or until `stop` or `move`
+  stop = {}, -- ends mining, and nothing else
+
+  -- `count` is of crafts. Missing parts are made too, and all arrives when the order is done.
   craft = { recipe = recipe, count = tellus.int(1, protocol.MOST_CRAFTS) },
   cancel = { order = tellus.int(1, protocol.MOST_ORDERS) },
 
   -- A list cannot hold records, so placement n is item n of each. Those after `y` may be empty.
+  -- A belt that is built on a belt turns it, or takes its place.
   build = {
     type = column(enum_of(buildable)),
     x = column(tile),
@@ -128,7 +131,9 @@ protocol.commands = {
     output = column(side),
   },
   remove = { x = tile, y = tile },
-  rotate = { x = tile, y = tile, back = tellus.bool() },
+  rotate = { x = tile, y = tile, back = tellus.bool() }, -- clockwise, unless `back`
+
+  -- Sets the whole setup: what is left out becomes "none" or "either".
   configure = {
     x = tile,
     y = tile,
@@ -138,6 +143,7 @@ protocol.commands = {
     output = side,
   },
   put = { x = tile, y = tile, item = item, count = most_moved },
+  -- With no item: a machine's products, or all that anything else holds.
   take = { x = tile, y = tile, item = item_or_none, count = most_moved },
 
   inspect = { x = tile, y = tile },

@@ -1,6 +1,7 @@
-// What protocol.lua declares, as a client sees it, and what each command answers. Only the type
-// checker reads this file.
-import type { Client, Entity, EntityOf, FactoryKinds } from "/tellus/tellus.js";
+// What schema.ts, which `tellus types` writes, cannot know, such as what each command answers. Only
+// the type checker reads this file.
+import type { Client, Entity, EntityOf } from "/tellus/tellus.js";
+import type { Commands, Events, Kinds } from "./schema.ts";
 
 /** Counts by item. */
 export type Items = Readonly<Record<string, number>>;
@@ -59,67 +60,23 @@ export interface Production {
   series: readonly { item: string; made: readonly number[]; used: readonly number[] }[];
 }
 
+/** The page learns the catalogue's names as it runs, so any string may be one. Each map is of items. */
+type Open<Value> = "transport-belt" extends Value
+  ? string
+  : Value extends readonly (infer Item)[]
+    ? readonly Open<Item>[]
+    : Value extends object
+      ? Items
+      : Value;
+
+type Opened<Shapes> = {
+  [Name in keyof Shapes]: { [Field in keyof Shapes[Name]]: Open<Shapes[Name][Field]> };
+};
+
 export interface Foundry {
-  kinds: FactoryKinds & {
-    hero: {
-      name: string;
-      color: number;
-      inventory: Items | null;
-      crafting: readonly string[] | null;
-      crafting_counts: readonly number[] | null;
-      crafting_began: number | null;
-      crafting_due: number | null;
-    };
-    ore: { ore: string; rows: readonly string[] };
-    hub: { type: string; store: Items };
-    charter: {
-      goal: number;
-      title: string;
-      hint: string;
-      needs: Items;
-      delivered: Items;
-      by_hand: boolean;
-      reward: Items;
-      unlocks: readonly string[];
-      unlocked: readonly string[];
-    };
-  };
-  commands: {
-    /** Each is -1, 0 or 1, and holds until the next. */
-    move: { dx: number; dy: number };
-    /** Goes on for a stack, or until `stop` or `move`. */
-    mine: Tile;
-    /** Ends mining, and nothing else. */
-    stop: object;
-    /** `count` is of crafts. Missing parts are made too, and all arrives when the order is done. */
-    craft: { recipe: string; count?: number };
-    /** Orders count from 1. */
-    cancel: { order?: number };
-    /** A belt that is built on a belt turns it, or takes its place. */
-    build: {
-      type: readonly string[];
-      x: readonly number[];
-      y: readonly number[];
-      direction?: readonly Direction[];
-      exit?: readonly boolean[];
-      recipe?: readonly string[];
-      item?: readonly string[];
-      input?: readonly Side[];
-      output?: readonly Side[];
-    };
-    remove: Tile;
-    /** Clockwise, unless `back`. */
-    rotate: Tile & { back?: boolean };
-    /** Sets the whole setup: what is left out becomes "none" or "either". */
-    configure: Tile & { recipe?: string; item?: string; input?: Side; output?: Side };
-    /** `count` is the most to move; if it is 0 or left out, 10,000. */
-    put: Tile & { item: string; count?: number };
-    /** With no item: a machine's products, or all that anything else holds. */
-    take: Tile & { item?: string; count?: number };
-    inspect: Tile;
-    catalogue: object;
-    production: { span?: "minutes" | "hour" };
-  };
+  kinds: Opened<Kinds>;
+  commands: Opened<Commands>;
+  events: Opened<Events>;
   results: {
     /** If none can be built, the command is refused with the first reason. `index` is from 0. */
     build: { built: number; skipped: readonly { index: number; reason: string }[] };
@@ -133,9 +90,6 @@ export interface Foundry {
     inspect: Inspection;
     catalogue: Catalogue;
     production: Production;
-  };
-  events: {
-    goal_met: { goal: number; title: string; reward: Items; unlocks: readonly string[] };
   };
 }
 

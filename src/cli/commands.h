@@ -17,6 +17,7 @@ int tl_cli_restore(int argc, char **argv);
 int tl_cli_replay(int argc, char **argv);
 int tl_cli_check(int argc, char **argv);
 int tl_cli_test(int argc, char **argv);
+int tl_cli_types(int argc, char **argv);
 int tl_cli_bots(int argc, char **argv);
 int tl_cli_rate(int argc, char **argv);
 int tl_cli_bench(int argc, char **argv);

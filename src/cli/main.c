@@ -25,6 +25,7 @@ static const struct {
     {"replay", "Run a saved world again, to verify it or look into it", tl_cli_replay},
     {"check", "Load a game, and try it for mistakes", tl_cli_check},
     {"test", "Run a game's own tests", tl_cli_test},
+    {"types", "Print a game's types, in TypeScript", tl_cli_types},
     {"bots", "Play a running game with many real clients", tl_cli_bots},
     {"rate", "Run a blueprint, and report its items a second", tl_cli_rate},
     {"bench", "Measure what replication and commands cost", tl_cli_bench},

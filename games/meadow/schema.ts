@@ -1,0 +1,84 @@
+// Written by `tellus types`. Do not edit it: change the rules, and run that again.
+
+/** For `connect<Game>()`. Extend it to add the `results` of commands. */
+export interface Game {
+  kinds: Kinds;
+  commands: Commands;
+  events: Events;
+}
+
+/** A key of `client.entities`. */
+export type EntityId = number;
+
+export type Kinds = {
+  hero: {
+    /** Null unless the entity is owned. */
+    bag: { readonly [Key in "wood" | "apple"]?: number } | null;
+    color: number;
+    name: string;
+  };
+  animal: {
+    species: "sheep" | "rabbit";
+  };
+  tree: {
+    chops_left: number;
+    species: "oak" | "pine" | "apple";
+  };
+  campfire: Record<never, never>;
+  chest: {
+    store: { readonly [Key in "wood" | "apple"]?: number };
+  };
+  door: {
+    leads: "down" | "up";
+  };
+  room: {
+    rows: readonly string[];
+  };
+};
+
+export type Commands = {
+  walk: {
+    x?: number;
+    y?: number;
+  };
+  steer: {
+    dx?: number;
+    dy?: number;
+  };
+  chop: {
+    tree: EntityId;
+  };
+  say: {
+    text?: string;
+  };
+  open: {
+    chest: EntityId;
+  };
+  close: {
+    chest: EntityId;
+  };
+  put: {
+    chest: EntityId;
+    item?: "wood" | "apple";
+    most?: number;
+  };
+  take: {
+    chest: EntityId;
+    item?: "wood" | "apple";
+    most?: number;
+  };
+  enter: {
+    door: EntityId;
+  };
+};
+
+export type Events = {
+  hint: {
+    text: string;
+  };
+  said: {
+    hero: EntityId | null;
+    name: string;
+    text: string;
+  };
+};

@@ -42,18 +42,45 @@ static bool cover(const tl_channel *channel, tl_stream *stream, tl_run run) {
 
 // ---- Sending
 
-bool tl_channel_post(tl_channel *channel, tl_bytes message) {
+TL_ALWAYS_INLINE bool post(tl_channel *channel, tl_bytes message, uint64_t kept) {
     uint32_t size = (uint32_t)message.size;
     uint32_t head = size < LONG_SIZE ? size : size << 8 | LONG_SIZE;
     size_t head_size = size < LONG_SIZE ? 1 : sizeof head;
     uint64_t end = channel->posted + head_size + size;
-    if (!cover(channel, &channel->out, (tl_run){channel->acknowledged, end})) {
+    if (!cover(channel, &channel->out, (tl_run){kept, end})) {
         return false;
     }
     memcpy(at(&channel->out, channel->posted), &head, head_size);
     memcpy(at(&channel->out, end - size), message.data, size);
     channel->posted = end;
     return true;
+}
+
+bool tl_channel_post(tl_channel *channel, tl_bytes message) {
+    return post(channel, message, channel->acknowledged);
+}
+
+bool tl_channel_post_keeping(tl_channel *channel, tl_bytes message, tl_landmarks *landmarks) {
+    if (channel->acknowledged >= landmarks->next) {
+        bool idle = channel->acknowledged == channel->posted;
+        *landmarks = (tl_landmarks){idle ? channel->posted : landmarks->next, channel->posted};
+    }
+    return post(channel, message, landmarks->kept);
+}
+
+tl_bytes tl_channel_posted(const tl_channel *channel, tl_run run) {
+    return (tl_bytes){at(&channel->out, run.start), (size_t)(run.end - run.start)};
+}
+
+static size_t read_size(tl_reader *reader) {
+    size_t size = (size_t)tl_read(reader, 8);
+    return size == LONG_SIZE ? (size_t)tl_read(reader, 24) : size;
+}
+
+tl_run tl_channel_message_at(const tl_channel *channel, uint64_t position) {
+    tl_reader reader = {.bytes = tl_channel_posted(channel, (tl_run){position, channel->posted})};
+    size_t size = read_size(&reader);
+    return (tl_run){position + reader.bits / 8, position + reader.bits / 8 + size};
 }
 
 static double round_trip(const tl_channel *channel) {
@@ -99,7 +126,7 @@ bool tl_channel_poll(tl_channel *channel, double now, uint64_t limit) {
 
 // Returns as much of the run as fitted, which may be nothing.
 static tl_run write_fragment(const tl_channel *channel, tl_writer *writer, size_t end_bit,
-                             tl_run run) {
+                             tl_run run, tl_notes *notes) {
     size_t room = (end_bit - TL_MIN(end_bit, writer->bits + FRAGMENT_HEAD_BITS)) / 8;
     size_t size = (size_t)TL_MIN(run.end - run.start, (uint64_t)room);
     if (size > 0) {
@@ -107,7 +134,9 @@ static tl_run write_fragment(const tl_channel *channel, tl_writer *writer, size_
         tl_write(writer, tl_low_bits(run.start, OFFSET_BITS), OFFSET_BITS);
         tl_write_count(writer, size - 1);
         tl_write_padding(writer);
+        tl_note(notes, TL_PIECE_FRAGMENT_HEAD, run.start);
         tl_write_bits(writer, at(&channel->out, run.start), 8 * size);
+        tl_note(notes, TL_PIECE_FRAGMENT, run.start);
     }
     return (tl_run){run.start, run.start + size};
 }
@@ -128,14 +157,15 @@ static void gather(tl_channel *channel, size_t first) {
 }
 
 // There is room in the list for one fragment to be split, and only the last to be written can be.
-static void write_again(tl_channel *channel, tl_writer *writer, size_t end_bit, uint64_t limit) {
+static void write_again(tl_channel *channel, tl_writer *writer, size_t end_bit, uint64_t limit,
+                        tl_notes *notes) {
     for (size_t i = 0; i < channel->flying.count; i++) {
         tl_fragment *fragment = &channel->flying.items[i];
         if (fragment->run.start >= limit || !is_due_again(channel, fragment)) {
             continue;
         }
         gather(channel, i);
-        tl_run run = write_fragment(channel, writer, end_bit, fragment->run);
+        tl_run run = write_fragment(channel, writer, end_bit, fragment->run, notes);
         if (run.end == run.start) {
             return;
         }
@@ -168,7 +198,8 @@ static void write_ack(const tl_channel *channel, tl_writer *writer, size_t end_b
     }
 }
 
-bool tl_channel_write(tl_channel *channel, tl_writer *writer, size_t end_bit, uint64_t limit) {
+bool tl_channel_write_noting(tl_channel *channel, tl_writer *writer, size_t end_bit, uint64_t limit,
+                             tl_notes *notes) {
     if (!tl_write_flag(writer, channel->owes_ack || has_fragment(channel, limit))) {
         return false;
     }
@@ -180,10 +211,11 @@ bool tl_channel_write(tl_channel *channel, tl_writer *writer, size_t end_bit, ui
     // Fragments are often the reply to what was last received, whose ack may have been lost.
     if (tl_write_flag(writer, channel->owes_ack || (!channel->sure && channel->received > 0))) {
         write_ack(channel, writer, end_bit);
+        tl_note(notes, TL_PIECE_ACK, channel->received);
         channel->owes_ack = false;
     }
-    write_again(channel, writer, end_bit, limit);
-    tl_run run = write_fragment(channel, writer, end_bit, unsent(channel, limit));
+    write_again(channel, writer, end_bit, limit, notes);
+    tl_run run = write_fragment(channel, writer, end_bit, unsent(channel, limit), notes);
     if (run.end > run.start && !channel->sure) {
         channel->flying.items[channel->flying.count++] =
             (tl_fragment){run, channel->now, channel->now};
@@ -191,6 +223,10 @@ bool tl_channel_write(tl_channel *channel, tl_writer *writer, size_t end_bit, ui
     channel->sent = run.end;
     tl_write_flag(writer, false);
     return true;
+}
+
+bool tl_channel_write(tl_channel *channel, tl_writer *writer, size_t end_bit, uint64_t limit) {
+    return tl_channel_write_noting(channel, writer, end_bit, limit, NULL);
 }
 
 // Loss, of a fragment or of its ack, can only make a round trip seem longer than it is.
@@ -315,8 +351,7 @@ tl_status tl_channel_peek(const tl_channel *channel, tl_bytes *message) {
     }
     tl_reader reader = {
         .bytes = {at(&channel->in, channel->taken), (size_t)(channel->received - channel->taken)}};
-    size_t size = (size_t)tl_read(&reader, 8);
-    size = size == LONG_SIZE ? (size_t)tl_read(&reader, 24) : size;
+    size_t size = read_size(&reader);
     *message = (tl_bytes){reader.bytes.data + reader.bits / 8, size};
     if (size > channel->most) {
         return TL_RANGE;

@@ -12,6 +12,7 @@
 #define TL_LINK_CHANNEL_H
 
 #include "base/memory.h"
+#include "link/notes.h"
 #include "wire/bits.h"
 
 typedef struct tl_run {
@@ -60,6 +61,19 @@ void tl_channel_free(tl_channel *channel);
 // False when memory runs out.
 bool tl_channel_post(tl_channel *channel, tl_bytes message);
 
+// Where two messages start, for an owner who may want to read back what it has posted. An ack can
+// fall within a message, so the stream is then kept from the first, which is never after the ack.
+typedef struct tl_landmarks {
+    uint64_t kept;
+    uint64_t next;
+} tl_landmarks;
+
+bool tl_channel_post_keeping(tl_channel *channel, tl_bytes message, tl_landmarks *landmarks);
+
+// Of what is so kept: the message whose size lies at a position, and the bytes of a run.
+tl_run tl_channel_message_at(const tl_channel *channel, uint64_t position);
+tl_bytes tl_channel_posted(const tl_channel *channel, tl_run run);
+
 static inline size_t tl_channel_backlog(const tl_channel *channel) {
     return (size_t)(channel->posted - channel->acknowledged);
 }
@@ -75,6 +89,8 @@ bool tl_channel_poll(tl_channel *channel, double now, uint64_t limit);
 // Writes any ack that is owed, and fragments up to `end_bit`, which must leave 24 bytes. Returns
 // whether it wrote either. If memory runs out, the writer fails.
 bool tl_channel_write(tl_channel *channel, tl_writer *writer, size_t end_bit, uint64_t limit);
+bool tl_channel_write_noting(tl_channel *channel, tl_writer *writer, size_t end_bit, uint64_t limit,
+                             tl_notes *notes);
 
 // Takes in an ack and fragments. False when memory runs out; the reader fails if they are damaged.
 bool tl_channel_read(tl_channel *channel, tl_reader *reader);

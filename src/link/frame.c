@@ -23,18 +23,23 @@ void tl_write_section_lead(tl_writer *writer, tl_sections *sections, uint32_t pa
     }
 }
 
-void tl_write_trailer(tl_writer *writer, tl_trailer trailer) {
+void tl_write_trailer(tl_writer *writer, tl_trailer trailer, tl_notes *notes) {
     if (!trailer.has_digest && !trailer.has_mark) {
         return;
     }
     tl_write_count(writer, TRAILER);
-    if (tl_write_flag(writer, trailer.has_digest)) {
+    tl_write_flag(writer, trailer.has_digest);
+    tl_note(notes, TL_PIECE_TRAILER, 0);
+    if (trailer.has_digest) {
         tl_write(writer, tl_low_bits(trailer.digest, TL_DIGEST_BITS), TL_DIGEST_BITS);
+        tl_note(notes, TL_PIECE_DIGEST, tl_low_bits(trailer.digest, TL_DIGEST_BITS));
     }
     if (tl_write_flag(writer, trailer.has_mark)) {
         tl_write(writer, tl_low_bits(trailer.ran, TL_MARK_BITS), TL_MARK_BITS);
         tl_write_flag(writer, trailer.whole);
     }
+    tl_note(notes, trailer.has_mark ? TL_PIECE_MARK : TL_PIECE_NO_MARK,
+            (uint64_t)trailer.ran << 1 | trailer.whole);
 }
 
 tl_trailer tl_read_trailer(tl_reader *reader) {

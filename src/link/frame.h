@@ -27,6 +27,7 @@
 #define TL_LINK_FRAME_H
 
 #include "base/hash.h"
+#include "link/notes.h"
 #include "wire/motion.h"
 
 enum {
@@ -100,8 +101,9 @@ typedef struct tl_trailer {
     bool whole;   // this packet ends a frame that held all that was due
 } tl_trailer;
 
-void tl_write_trailer(tl_writer *writer, tl_trailer trailer); // or nothing, if it has nothing
-tl_trailer tl_read_trailer(tl_reader *reader);                // after its lead
+// Writes nothing, if it has nothing.
+void tl_write_trailer(tl_writer *writer, tl_trailer trailer, tl_notes *notes);
+tl_trailer tl_read_trailer(tl_reader *reader); // after its lead
 
 // The slots of a page that are exceptions, and the op of each in turn.
 void tl_write_exceptions(tl_writer *writer, uint64_t slots);

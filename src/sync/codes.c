@@ -51,54 +51,68 @@ static tl_code *place_of(const tl_codes *codes, uint64_t key) {
 
 // ---- Encoding
 
-static void encode_whole(const tl_history *history, tl_writer *writer, uint32_t record) {
+TL_ALWAYS_INLINE void encode_whole(const tl_history *history, tl_writer *writer, uint32_t record,
+                                   tl_notes *notes) {
     const tl_world *world = history->world;
     const tl_shown *shown = &history->shown.items[record];
     const tl_act *act = tl_history_extras(history, record)->act;
     tl_motion motion = tl_history_motion(history, record);
     tl_write_op(writer, TL_OP_WHOLE);
+    tl_note(notes, TL_PIECE_OP, TL_OP_WHOLE);
     tl_write(writer, shown->kind, tl_bit_width(world->stores.count - 1));
+    tl_note(notes, TL_PIECE_KIND, 0);
     tl_motion_write(writer, world->schema->axes, NULL, 0, &motion);
+    tl_note(notes, TL_PIECE_MOTION, 0);
     tl_row_write(writer, tl_history_part(history, record, TL_TRACK_PUBLIC), shown->public_row.cells,
                  NULL);
+    tl_note(notes, TL_PIECE_ROW, TL_TRACK_PUBLIC);
     if (tl_write_flag(writer, act != NULL)) {
         tl_act_write_whole(writer, act, history->tick);
     }
+    tl_note(notes, TL_PIECE_ACT, 0);
 }
 
 void tl_write_track(tl_writer *writer, const tl_history *history, uint32_t record, tl_track track,
-                    tl_baseline baseline) {
+                    tl_baseline baseline, tl_notes *notes) {
     if (!tl_write_flag(writer, baseline.changed)) {
+        tl_note(notes, TL_PIECE_UNCHANGED, track);
         return;
     }
     tl_write_age(writer, baseline.age);
+    tl_note(notes, TL_PIECE_BASELINE, track);
     if (track == TL_TRACK_MOTION) {
         tl_motion now = tl_history_motion(history, record);
         tl_motion_write(writer, history->schema->axes, baseline.motion, baseline.age, &now);
+        tl_note(notes, TL_PIECE_MOTION, 0);
         return;
     }
     const tl_act *act = tl_history_extras(history, record)->act;
     const tl_part *part = tl_history_part(history, record, track);
     if (track == TL_TRACK_PUBLIC && baseline.act != act) {
         tl_act_write(writer, baseline.act, act, history->tick);
+        tl_note(notes, TL_PIECE_ACT, 0);
     }
     if (part->count > 0) {
         tl_row_write_delta(writer, part, baseline.row,
-                           tl_history_row(history, record, track)->cells, NULL);
+                           tl_history_row(history, record, track)->cells,
+                           notes != NULL ? notes->costs : NULL);
+        tl_note(notes, TL_PIECE_DELTA, track);
     }
 }
 
 // Writes nothing if a baseline is no longer kept.
-static void encode_update(const tl_history *history, tl_writer *writer, uint32_t record,
-                          uint64_t known) {
+TL_ALWAYS_INLINE void encode_update(const tl_history *history, tl_writer *writer, uint32_t record,
+                                    uint64_t known, tl_notes *notes) {
     const tl_act *act = tl_history_extras(history, record)->act;
     tl_baseline motion = tl_history_baseline(history, record, TL_TRACK_MOTION, known);
     tl_baseline row = tl_history_baseline(history, record, TL_TRACK_PUBLIC, known);
     motion.changed &= !tl_act_leads(act);
     if (!tl_baseline_is_lost(motion) && !tl_baseline_is_lost(row)) {
-        tl_write_op(writer, row.changed && row.act != act ? TL_OP_STEP : TL_OP_UPDATE);
-        tl_write_track(writer, history, record, TL_TRACK_MOTION, motion);
-        tl_write_track(writer, history, record, TL_TRACK_PUBLIC, row);
+        tl_op op = row.changed && row.act != act ? TL_OP_STEP : TL_OP_UPDATE;
+        tl_write_op(writer, op);
+        tl_note(notes, TL_PIECE_OP, op);
+        tl_write_track(writer, history, record, TL_TRACK_MOTION, motion, notes);
+        tl_write_track(writer, history, record, TL_TRACK_PUBLIC, row, notes);
     }
 }
 
@@ -112,9 +126,9 @@ static bool make(tl_codes *codes, tl_code *code, uint32_t record, form shape, ui
     }
     size_t start = arena->bits;
     if (shape == WHOLE) {
-        encode_whole(codes->history, arena, record);
+        encode_whole(codes->history, arena, record, NULL);
     } else {
-        encode_update(codes->history, arena, record, codes->history->tick - age);
+        encode_update(codes->history, arena, record, codes->history->tick - age, NULL);
     }
     size_t bits = arena->bits - start;
     tl_write_padding(arena);
@@ -139,11 +153,21 @@ static inline bool write_code(tl_codes *codes, tl_writer *writer, uint32_t recor
     return code->bits > 0;
 }
 
-void tl_codes_write_whole(tl_codes *codes, tl_writer *writer, uint32_t record) {
-    (void)write_code(codes, writer, record, WHOLE, 0);
+void tl_codes_write_whole(tl_codes *codes, tl_writer *writer, uint32_t record, tl_notes *notes) {
+    if (notes != NULL) {
+        encode_whole(codes->history, writer, record, notes);
+    } else {
+        (void)write_code(codes, writer, record, WHOLE, 0);
+    }
 }
 
-bool tl_codes_write_update(tl_codes *codes, tl_writer *writer, uint32_t record, uint64_t known) {
+bool tl_codes_write_update(tl_codes *codes, tl_writer *writer, uint32_t record, uint64_t known,
+                           tl_notes *notes) {
+    if (notes != NULL) {
+        size_t start = writer->bits;
+        encode_update(codes->history, writer, record, known, notes);
+        return writer->bits > start;
+    }
     return write_code(codes, writer, record, UPDATE, codes->history->tick - known);
 }
 

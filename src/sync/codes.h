@@ -29,13 +29,15 @@ bool tl_codes_begin_tick(tl_codes *codes); // false when memory runs out
 void tl_codes_free(tl_codes *codes);
 
 // These two write an op and what is public of all that it needs. Running out of memory fails the
-// writer. The second is false, with nothing written, if a baseline is no longer kept.
-void tl_codes_write_whole(tl_codes *codes, tl_writer *writer, uint32_t record);
-bool tl_codes_write_update(tl_codes *codes, tl_writer *writer, uint32_t record, uint64_t known);
+// writer. The second is false, with nothing written, if a baseline is no longer kept. With notes
+// they encode it anew.
+void tl_codes_write_whole(tl_codes *codes, tl_writer *writer, uint32_t record, tl_notes *notes);
+bool tl_codes_write_update(tl_codes *codes, tl_writer *writer, uint32_t record, uint64_t known,
+                           tl_notes *notes);
 
 // A flag, and the change to a track if there is one.
 void tl_write_track(tl_writer *writer, const tl_history *history, uint32_t record, tl_track track,
-                    tl_baseline baseline);
+                    tl_baseline baseline, tl_notes *notes);
 
 // As tl_history_brief.
 tl_brief tl_codes_brief(tl_codes *codes, uint32_t record, int age);

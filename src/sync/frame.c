@@ -2,6 +2,7 @@
 #include "sync/server.h"
 
 #include "base/error.h"
+#include "sync/capture.h"
 #include "wire/pen.h"
 
 enum {
@@ -34,16 +35,20 @@ static void begin_packet(frame *f) {
     tl_desk *desk = &f->desk;
     f->start_bit = desk->out->bits;
     desk->end_bit = f->start_bit + 8 * (size_t)desk->viewer->options.packet_size - TL_TRAILER_BITS;
+    tl_note(desk->notes, TL_PIECE_PACKET, 0);
     desk->header = tl_flight_write_header(&desk->viewer->flight, desk->out, f->tick);
+    tl_note(desk->notes, TL_PIECE_HEADER, 0);
     desk->sections = (tl_sections){.settled = desk->header.settled, .basis = desk->header.settled};
-    f->has_news =
-        tl_channel_write(&desk->viewer->channel, desk->out, desk->end_bit, f->message_limit);
+    f->has_news = tl_channel_write_noting(&desk->viewer->channel, desk->out, desk->end_bit,
+                                          f->message_limit, desk->notes);
+    tl_note(desk->notes, TL_PIECE_CHANNEL, f->has_news);
 }
 
 // Puts what was written from `start_bit` on in the outbox. False when memory runs out.
 static bool hand_over(const frame *f, size_t start_bit) {
     tl_writer *out = f->desk.out;
     tl_write_padding(out);
+    tl_note(f->desk.notes, TL_PIECE_PADDING, 0);
     tl_parcel parcel = {f->desk.viewer->id,
                         f->desk.viewer->options.user,
                         {start_bit / 8, (out->bits - start_bit) / 8}};
@@ -53,7 +58,7 @@ static bool hand_over(const frame *f, size_t start_bit) {
 
 static bool send_packet(frame *f) {
     tl_viewer *viewer = f->desk.viewer;
-    tl_write_trailer(f->desk.out, f->trailer);
+    tl_write_trailer(f->desk.out, f->trailer, f->desk.notes);
     size_t size = (f->desk.out->bits - f->start_bit + 7) / 8;
     tl_sent sent = {f->desk.header.number, f->tick, (uint32_t)size, .probe = !f->has_news};
     if (!tl_flight_send(&viewer->flight, sent) || !hand_over(f, f->start_bit)) {
@@ -104,6 +109,7 @@ static bool send_admission(const frame *f) {
     const tl_knowledge *knowledge = &viewer->knowledge;
     size_t start_bit = f->desk.out->bits;
     admission->pages = admission->sifts ? (uint32_t)knowledge->pages.count : 0;
+    tl_note(f->desk.notes, TL_PIECE_PACKET, 0);
     tl_write_admission(f->desk.out, admission);
     for (uint32_t i = 0; i < admission->pages; i++) {
         const tl_page *page = &knowledge->pages.items[i];
@@ -114,6 +120,7 @@ static bool send_admission(const frame *f) {
         }
         tl_write_64(f->desk.out, kept);
     }
+    tl_note(f->desk.notes, TL_PIECE_ADMISSION, 0);
     viewer->owes_admission = false;
     return hand_over(f, start_bit);
 }
@@ -152,6 +159,7 @@ static bool write_page(frame *f, uint32_t number, uint64_t sending) {
                                      tl_desk_mention(desk, number, page, sending));
         }
         tl_writer_rewind(desk->out, start_bit);
+        tl_note(desk->notes, TL_PIECE_REWOUND, 0);
         desk->sections = sections;
         if (f->has_news) {
             return true;
@@ -331,6 +339,7 @@ static outcome write_frame(frame *f) {
         return send_packet(f) ? ALL_WRITTEN : OUT_OF_MEMORY;
     }
     tl_writer_rewind(f->desk.out, f->start_bit);
+    tl_note(f->desk.notes, TL_PIECE_REWOUND, 0);
     return ALL_WRITTEN;
 }
 
@@ -348,10 +357,11 @@ tl_status tl_frame_write(tl_turn *turn, tl_error *error) {
                {clerk, viewer, &clerk->outbox, .stamp = tl_viewer_stamp(viewer, tick)},
                .tick = tick};
     f.floor = -tl_budget_burst(budget, tl_server_tick_rate(server)) - viewer->options.packet_size;
+    f.desk.notes = viewer->player == server->captive ? tl_capture_begin(&f.desk) : NULL;
     bool written = !viewer->owes_admission || send_admission(&f);
     if (written && tl_flight_is_open(&viewer->flight) && budget->credit >= LEAST_CREDIT) {
         TL_TRY(tl_references_update(clerk, viewer, error));
-        TL_TRY(tl_freight_run(clerk, viewer, error));
+        TL_TRY(tl_freight_run(clerk, viewer, f.desk.notes, error));
         written = write_frame(&f) != OUT_OF_MEMORY;
     } else if (written && needs_probe(&f)) {
         begin_packet(&f);
@@ -365,6 +375,9 @@ tl_status tl_frame_write(tl_turn *turn, tl_error *error) {
         tl_write_padding(&clerk->outbox);
         clerk->outbox.failed = false;
         return TL_OUT_OF_MEMORY(error);
+    }
+    if (f.desk.notes != NULL) {
+        tl_capture_end(f.desk.notes);
     }
     return TL_OK;
 }

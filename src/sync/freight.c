@@ -16,20 +16,23 @@ bool tl_freight_set_aside(const tl_server *server, tl_viewer *viewer, uint32_t s
 }
 
 // A slot that has been emptied while it waited needs no message, and keeps an end of zero.
-static tl_status ship(tl_clerk *clerk, tl_viewer *viewer, tl_shipment *shipment, tl_error *error) {
+static tl_status ship(tl_clerk *clerk, tl_viewer *viewer, tl_shipment *shipment, tl_notes *notes,
+                      tl_error *error) {
     tl_page *page = tl_page_of(&viewer->knowledge, shipment->slot);
     uint32_t bit = shipment->slot % TL_PAGE_SLOTS;
     if (!(tl_page_held(page) & TL_BIT(bit))) {
         return TL_OK;
     }
     const tl_server *server = clerk->server;
-    tl_desk desk = {clerk, viewer, .out = &clerk->message};
+    tl_desk desk = {clerk, viewer, .out = &clerk->message, .notes = notes};
     tl_writer_clear(desk.out);
     tl_write_count(desk.out, TL_SAY_FREIGHT);
     tl_write_count(desk.out, server->history.tick);
     tl_write_slot(desk.out, shipment->slot);
+    tl_note(notes, TL_PIECE_FREIGHT, shipment->slot);
     tl_section_write_entity(&desk, page, bit);
     TL_TRY(tl_post_written(server, viewer, desk.out, error));
+    tl_note(notes, TL_PIECE_SHIPPED, 0);
     tl_knowledge_ship(page, bit);
     shipment->stamp = tl_viewer_stamp(viewer, server->history.tick);
     shipment->end = viewer->channel.posted;
@@ -53,7 +56,7 @@ static void land(tl_viewer *viewer) {
     memmove(shipments, shipments + count, viewer->freight.count * sizeof *shipments);
 }
 
-tl_status tl_freight_run(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
+tl_status tl_freight_run(tl_clerk *clerk, tl_viewer *viewer, tl_notes *notes, tl_error *error) {
     if (viewer->freight.count == 0) {
         return TL_OK;
     }
@@ -62,7 +65,7 @@ tl_status tl_freight_run(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
     // The first never waits, or a steady stream of events would keep it out.
     while (viewer->shipped < viewer->freight.count &&
            (viewer->shipped == 0 || tl_channel_backlog(&viewer->channel) < MAX_LOAD)) {
-        TL_TRY(ship(clerk, viewer, &viewer->freight.items[viewer->shipped], error));
+        TL_TRY(ship(clerk, viewer, &viewer->freight.items[viewer->shipped], notes, error));
         viewer->shipped++;
     }
     return TL_OK;

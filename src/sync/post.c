@@ -45,7 +45,7 @@ tl_status tl_post_written(const tl_server *server, tl_viewer *viewer, const tl_w
         return TL_FAIL(error, TL_FULL, "too far behind: over %zu bytes of messages are waiting",
                        most);
     }
-    if (message->failed || !tl_channel_post(&viewer->channel, bytes)) {
+    if (message->failed || !tl_channel_post_keeping(&viewer->channel, bytes, &viewer->mail)) {
         return TL_OUT_OF_MEMORY(error);
     }
     return TL_OK;

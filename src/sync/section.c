@@ -8,16 +8,21 @@
 static void write_references(tl_desk *desk, const tl_page *page, uint64_t bit) {
     tl_bytes references = tl_page_value(page, bit);
     tl_write_bits(desk->out, references.data, 8 * references.size);
+    tl_note(desk->notes, TL_PIECE_REFERENCES, 0);
 }
 
 static void write_whole(tl_desk *desk, const tl_page *page, uint64_t bit) {
     const tl_history *history = &desk->clerk->server->history;
     uint32_t record = page->slots->tag[bit];
     desk->personal += ((page->owned | page->refers) & TL_BIT(bit)) != 0;
-    tl_codes_write_whole(&desk->clerk->codes, desk->out, record);
-    if (tl_write_flag(desk->out, (page->owned & TL_BIT(bit)) != 0)) {
+    tl_note(desk->notes, TL_PIECE_WHOLE, bit);
+    tl_codes_write_whole(&desk->clerk->codes, desk->out, record, desk->notes);
+    bool owned = tl_write_flag(desk->out, (page->owned & TL_BIT(bit)) != 0);
+    tl_note(desk->notes, TL_PIECE_OWNED, owned);
+    if (owned) {
         tl_row_write(desk->out, tl_history_part(history, record, TL_TRACK_PRIVATE),
                      tl_history_extras(history, record)->private_row.cells, NULL);
+        tl_note(desk->notes, TL_PIECE_ROW, TL_TRACK_PRIVATE);
     }
     if (page->refers & TL_BIT(bit)) {
         write_references(desk, page, bit);
@@ -34,17 +39,21 @@ static bool write_update(tl_desk *desk, const tl_page *page, uint64_t bit) {
     if (owned) {
         private_row = tl_history_baseline(history, record, TL_TRACK_PRIVATE, known);
     }
+    tl_note(desk->notes, TL_PIECE_UPDATE, bit);
     if (tl_baseline_is_lost(private_row) ||
-        !tl_codes_write_update(&desk->clerk->codes, desk->out, record, known)) {
+        !tl_codes_write_update(&desk->clerk->codes, desk->out, record, known, desk->notes)) {
         return false;
     }
     desk->personal += ((page->owned | page->altered) & TL_BIT(bit)) != 0;
     if (owned) {
-        tl_write_track(desk->out, history, record, TL_TRACK_PRIVATE, private_row);
+        tl_write_track(desk->out, history, record, TL_TRACK_PRIVATE, private_row, desk->notes);
     }
-    if ((page->refers & TL_BIT(bit)) &&
-        tl_write_flag(desk->out, (page->altered & TL_BIT(bit)) != 0)) {
-        write_references(desk, page, bit);
+    if (page->refers & TL_BIT(bit)) {
+        bool altered = tl_write_flag(desk->out, (page->altered & TL_BIT(bit)) != 0);
+        tl_note(desk->notes, TL_PIECE_REWIRED, altered);
+        if (altered) {
+            write_references(desk, page, bit);
+        }
     }
     return true;
 }
@@ -62,16 +71,20 @@ static void write_exceptions(tl_desk *desk, const tl_page *page, uint64_t except
     // because its entity has changed on this one.
     const tl_bulletin *bulletins = desk->clerk->server->history.bulletins.items;
     uint64_t special = page->fresh | page->gone | page->behind | page->owned | page->refers;
-    uint64_t current = page->known + 1 == desk->stamp ? sending & ~special : 0;
+    uint64_t current =
+        page->known + 1 == desk->stamp && desk->notes == NULL ? sending & ~special : 0;
     tl_write_exceptions(desk->out, exceptions);
+    tl_note(desk->notes, TL_PIECE_EXCEPTIONS, exceptions);
     TL_EACH_BIT (bit, exceptions) {
         tl_bulletin bulletin = current & TL_BIT(bit) ? bulletins[page->slots->tag[bit]] : 0;
         if (bulletin & TL_BULLETIN_UPDATE) {
             tl_write(desk->out, bulletin >> 8, (uint8_t)bulletin - TL_BULLETIN_UPDATE);
         } else if (!(sending & TL_BIT(bit))) {
             tl_write_op(desk->out, TL_OP_SKIP);
+            tl_note(desk->notes, TL_PIECE_SKIP, bit);
         } else if (page->gone & TL_BIT(bit)) {
             tl_write_op(desk->out, TL_OP_LEAVE);
+            tl_note(desk->notes, TL_PIECE_LEAVE, bit);
         } else {
             tl_section_write_entity(desk, page, bit);
         }
@@ -156,6 +169,14 @@ static void write_briefs(tl_writer *out, briefing *found) {
     tl_pen_lift(pen, out);
 }
 
+static void write_briefs_noting(tl_desk *desk, const tl_brief *briefs, uint64_t slots) {
+    TL_EACH_BIT (bit, slots) {
+        tl_write(desk->out, *briefs >> 8, (uint8_t)*briefs);
+        tl_note(desk->notes, TL_PIECE_STEADY, bit);
+        briefs++;
+    }
+}
+
 // ---- Sections
 
 // All of a section but its lead.
@@ -165,7 +186,11 @@ static void write_body(tl_desk *desk, const tl_page *page, uint64_t sending, uin
     uint64_t plain = sending & roster & page->moving & ~(page->fresh | page->altered);
     uint64_t steady = plain != 0 ? find_briefs(desk, page, plain, &found) : 0;
     write_exceptions(desk, page, (sending | roster) & ~steady, sending);
-    write_briefs(desk->out, &found);
+    if (desk->notes == NULL) {
+        write_briefs(desk->out, &found);
+    } else {
+        write_briefs_noting(desk, found.briefs, steady);
+    }
 }
 
 // An entity that the viewer owns is told to it as to others, so long as a brief is all that it
@@ -221,8 +246,10 @@ void tl_section_write(tl_desk *desk, uint32_t number, uint64_t sending, bool wit
     }
     bool follows_on = number == desk->sections.page && basis == desk->sections.basis;
     size_t lead = desk->out->bits;
+    tl_note(desk->notes, TL_PIECE_SECTION, number);
     tl_write_section_lead(desk->out, &desk->sections, number, basis);
-    if (can_echo(desk, page, sending, roster)) {
+    tl_note(desk->notes, TL_PIECE_LEAD, roster);
+    if (desk->notes == NULL && can_echo(desk, page, sending, roster)) {
         echo_body(desk, number, follows_on ? lead : desk->out->bits, sending, roster);
     } else {
         write_body(desk, page, sending, roster);

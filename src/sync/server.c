@@ -2,6 +2,7 @@
 #include "sync/server.h"
 
 #include "base/error.h"
+#include "sync/capture.h"
 
 enum {
     LEAST_BUDGET = 1024, // bytes a second
@@ -120,6 +121,7 @@ void tl_server_destroy(tl_server *server) {
     if (server == NULL) {
         return;
     }
+    tl_capture_cancel(server);
     tl_sessions_free(server);
     tl_history_free(&server->history);
     tl_atlas_free(server);

@@ -19,6 +19,7 @@
 //   section.c   a page of slots, from the shared codes or an echo
 //   coast.c     or no page at all, in a crowd
 //   digest.c    what the client should then hold
+//   capture.c   words for every bit of one frame, if that is asked for
 #ifndef TL_SYNC_SERVER_H
 #define TL_SYNC_SERVER_H
 
@@ -69,6 +70,9 @@ struct tl_server {
     size_t next_parcel;
     size_t next_dropped;
     tl_meter meter;
+
+    tl_player captive;          // whose frame is to be captured, or zero
+    struct tl_capture *capture; // which in a round is only for the worker that serves that player
 };
 
 static inline int tl_server_tick_rate(const tl_server *server) {
@@ -171,7 +175,7 @@ tl_status tl_post_written(const tl_server *server, tl_viewer *viewer, const tl_w
 // Freight. A slot is set aside when it proves too large, and shipped on a later tick in its turn.
 // False when memory runs out.
 bool tl_freight_set_aside(const tl_server *server, tl_viewer *viewer, uint32_t slot);
-tl_status tl_freight_run(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
+tl_status tl_freight_run(tl_clerk *clerk, tl_viewer *viewer, tl_notes *notes, tl_error *error);
 
 // Priority. What is due is reckoned in units, each about an entity's update.
 typedef struct tl_choice {
@@ -203,11 +207,12 @@ static inline bool tl_roster_pays(const tl_page *page, uint64_t sending) {
            __builtin_popcountll(skipped) <= 2 * __builtin_popcountll(page->roster & sending) + 2;
 }
 
-// Where one viewer's sections are being written. The first three members are enough for an entity.
+// Where one viewer's sections are being written. The first four members are enough for an entity.
 typedef struct tl_desk {
     tl_clerk *clerk;
     tl_viewer *viewer;
     tl_writer *out;
+    tl_notes *notes; // or NULL
     uint32_t stamp;
     tl_header header;
     tl_sections sections;

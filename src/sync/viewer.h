@@ -67,6 +67,7 @@ typedef struct tl_viewer {
     tl_allowance allowance;
     tl_flight flight;
     tl_channel channel;
+    tl_landmarks mail; // in that, so that a capture can tell its messages apart
 
     tl_connection_options options;
     tl_player player;

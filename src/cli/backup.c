@@ -1,6 +1,7 @@
 // tellus backup: copies a saved world, even while a server is running it.
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "host/progress.h"
 #include "store/archive.h"
 
 #include <inttypes.h>
@@ -19,6 +20,18 @@ static void report(const tl_archive *archive, bool json) {
     }
 }
 
+static void on_copied(void *progress, uint64_t rows, uint64_t total) {
+    tl_progress_show(progress, "Copying", rows, total);
+}
+
+static tl_status copy(tl_archive *archive, const char *destination, tl_error *error) {
+    tl_progress progress = tl_progress_begin(stderr);
+    tl_status status =
+        tl_archive_copy(archive, destination, &(tl_copy_watcher){on_copied, &progress}, error);
+    tl_progress_wipe(&progress);
+    return status;
+}
+
 int tl_cli_backup(int argc, char **argv) {
     const char *folder = NULL;
     const char *destination = NULL;
@@ -31,7 +44,9 @@ int tl_cli_backup(int argc, char **argv) {
     const tl_usage usage = {
         .command = "backup",
         .summary = "Copies a saved world with its history, even while a server is running it.",
-        .example = "tellus backup my-world backups/monday",
+        .example = "tellus new my-game\n"
+                   "tellus run my-game --ticks 2000 --bots 5 --data my-world\n"
+                   "tellus backup my-world backups/monday",
         .options = options,
         .option_count = TL_COUNT_OF(options),
     };
@@ -41,7 +56,7 @@ int tl_cli_backup(int argc, char **argv) {
     }
     tl_error error;
     tl_archive *archive = tl_archive_open(folder, &error);
-    if (archive != NULL && tl_archive_copy(archive, destination, &error) == TL_OK) {
+    if (archive != NULL && copy(archive, destination, &error) == TL_OK) {
         report(archive, json);
     } else {
         status = tl_command_failure(&usage, "%s", error.message);

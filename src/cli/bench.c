@@ -412,7 +412,7 @@ int tl_cli_bench(int argc, char **argv) {
         .command = "bench",
         .summary = "Measure what replication costs, or a whole server, a factory, Lua commands, or "
                    "keeping a world.",
-        .example = "tellus bench large --rtt 100 --loss 0.05",
+        .example = "tellus bench small --rtt 100 --loss 0.05",
         .options = options,
         .option_count = TL_COUNT_OF(options),
     };

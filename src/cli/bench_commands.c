@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "host/clock.h"
+#include "host/progress.h"
 #include "script/game.h"
 
 #include <lauxlib.h>
@@ -57,11 +58,16 @@ static tl_status play_game(tl_world *world, uint64_t ticks, double *seconds, int
             return error->status;
         }
     }
+    tl_progress progress = tl_progress_begin(stderr);
+    tl_status status = TL_OK;
     double start = tl_cpu_seconds();
-    for (uint64_t tick = 0; tick < ticks; tick++) {
-        TL_TRY(play_tick(world, players, error));
+    for (uint64_t tick = 0; tick < ticks && status == TL_OK; tick++) {
+        tl_progress_show(&progress, "Measuring", tick, ticks);
+        status = play_tick(world, players, error);
     }
     *seconds = tl_cpu_seconds() - start;
+    tl_progress_wipe(&progress);
+    TL_TRY(status);
     for (int i = 0; i < PLAYERS; i++) {
         tl_entity hero = tl_player_avatar(world, players[i]);
         *sum += (int64_t)tl_entity_get(world, hero, FIELD_GOLD).number;

@@ -23,6 +23,7 @@ typedef struct run {
     tl_factory_costs *costs;
     uint64_t moving[VIEWERS]; // summed over the looks
     uint64_t looks;
+    tl_progress progress;
 } run;
 
 // ---- What viewers see
@@ -100,6 +101,7 @@ static tl_status measure_simulations(run *bench, uint64_t ticks, tl_error *error
     double fast[ROUNDS];
     double plain[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
+        tl_progress_show(&bench->progress, "Measuring with no server", (uint64_t)round, ROUNDS);
         TL_TRY(time_ticks(base->world, ticks / 2 + 1, &fast[round], error));
         tl_factory_set_plain(base->factory, true);
         TL_TRY(time_ticks(base->world, ticks / 2 / PLAIN_SHARE + 1, &plain[round], error));
@@ -119,13 +121,15 @@ typedef struct totals {
     double mean_bytes;
 } totals;
 
-static tl_status play(run *bench, uint64_t ticks, bool looking, totals *sum, tl_error *error) {
+static tl_status play(run *bench, const char *task, uint64_t ticks, bool looking, totals *sum,
+                      tl_error *error) {
     *sum = (totals){0};
     uint64_t before[VIEWERS];
     for (int viewer = 0; viewer < VIEWERS; viewer++) {
         before[viewer] = bytes_to(bench, viewer);
     }
     for (uint64_t tick = 0; tick < ticks; tick++) {
+        tl_progress_show(&bench->progress, task, tick, ticks);
         tl_tick_cost cost;
         TL_TRY(tl_rig_tick(bench->rig, &cost, error));
         sum->seconds += cost.seconds / (double)ticks;
@@ -164,7 +168,7 @@ static tl_status measure_watched(run *bench, uint64_t ticks, tl_error *error) {
     const tl_megabase *base = &bench->base;
     uint64_t circuits = tl_factory_used(base->factory, base->circuit);
     totals sum;
-    TL_TRY(play(bench, ticks, true, &sum, error));
+    TL_TRY(play(bench, "Measuring with viewers", ticks, true, &sum, error));
     circuits = tl_factory_used(base->factory, base->circuit) - circuits;
     costs->circuits_per_second = (double)circuits * TL_FACTORY_RATE / (double)ticks;
     costs->watched_tick_seconds = sum.seconds;
@@ -197,7 +201,7 @@ static tl_status measure_belts(run *bench, uint64_t ticks, tl_error *error) {
     }
     totals sum;
     TL_TRY(tl_rig_settle(bench->rig, error));
-    TL_TRY(play(bench, ticks, false, &sum, error));
+    TL_TRY(play(bench, "Measuring belts alone", ticks, false, &sum, error));
     bench->costs->belt_bytes_per_second = sum.mean_bytes;
     return TL_OK;
 }
@@ -215,7 +219,8 @@ static tl_status measure(run *bench, uint64_t ticks, const tl_rig_options *optio
                                    eye.y, error));
     }
     totals arriving;
-    TL_TRY(play(bench, 2 * (uint64_t)TL_FACTORY_RATE, false, &arriving, error));
+    TL_TRY(
+        play(bench, "Letting viewers in", 2 * (uint64_t)TL_FACTORY_RATE, false, &arriving, error));
     TL_TRY(measure_watched(bench, ticks, error));
     TL_TRY(measure_belts(bench, ticks, error));
     tl_client_stats stats = tl_rig_stats(bench->rig);
@@ -227,11 +232,12 @@ static tl_status measure(run *bench, uint64_t ticks, const tl_rig_options *optio
 tl_status tl_bench_factory(uint32_t structures, uint64_t ticks, const tl_rig_options *options,
                            tl_factory_costs *costs, tl_error *error) {
     *costs = (tl_factory_costs){0};
-    run bench = {.costs = costs};
-    tl_status status = tl_megabase_start(&bench.base, structures, error);
+    run bench = {.costs = costs, .progress = tl_progress_begin(stderr)};
+    tl_status status = tl_megabase_start(&bench.base, structures, &bench.progress, error);
     if (status == TL_OK) {
         status = measure(&bench, ticks, options, error);
     }
+    tl_progress_wipe(&bench.progress);
     tl_rig_destroy(bench.rig);
     tl_megabase_free(&bench.base);
     return status;

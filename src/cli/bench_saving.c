@@ -85,6 +85,7 @@ static void remove_scratch(const scratch *folders) {
 // ---- A kept world and its server
 
 typedef struct served {
+    tl_progress progress;
     tl_log log;
     tl_keeper_options keeping;
     tl_game_options scripts;
@@ -131,7 +132,7 @@ static tl_status copy_world(served *self, const scratch *folders, tl_error *erro
     if (archive == NULL) {
         return error->status;
     }
-    tl_status status = tl_archive_copy(archive, folders->copy, error);
+    tl_status status = tl_archive_copy(archive, folders->copy, NULL, error);
     (void)tl_archive_close(archive, NULL);
     return status;
 }
@@ -169,6 +170,7 @@ static tl_status play(served *self, const scratch *folders, uint64_t ticks, tl_s
     TL_TRY(tick(self, &pause, error)); // in which the server first meets every entity
     phase before = {.schedule = tl_schedule_start(TICK_RATE, uv_hrtime())};
     while (before.schedule.taken + 1 < ticks) {
+        tl_progress_show(&self->progress, "Measuring", before.schedule.taken, ticks);
         TL_TRY(tick_on_time(self, &before, error));
     }
     TL_TRY(copy_world(self, folders, error));
@@ -177,6 +179,7 @@ static tl_status play(served *self, const scratch *folders, uint64_t ticks, tl_s
     phase during = {.schedule = tl_schedule_start(TICK_RATE, uv_hrtime())};
     tl_keeper_ask_for_snapshot(self->keeper);
     do {
+        tl_progress_show(&self->progress, "Taking a snapshot", 0, 0);
         TL_TRY(tick_on_time(self, &during, error));
     } while (tl_keeper_is_taking_snapshot(self->keeper));
     *costs = (tl_saving_costs){
@@ -228,7 +231,8 @@ tl_status tl_bench_saving(uint32_t entities, uint64_t ticks, tl_saving_costs *co
     char script[sizeof HERD + 32];
     int size = snprintf(script, sizeof script, HERD, TICK_RATE, entities);
     served self = {
-        .log.stream = stderr,
+        .progress = tl_progress_begin(stderr),
+        .log = {.stream = stderr, .progress = &self.progress},
         .scripts = {.source = {(const uint8_t *)script, (size_t)size}, .budget = UINT32_MAX},
     };
     self.keeping =
@@ -237,6 +241,7 @@ tl_status tl_bench_saving(uint32_t entities, uint64_t ticks, tl_saving_costs *co
     scratch folders;
     TL_TRY(make_scratch(&folders, error));
     tl_status status = measure_saving(&self, &folders, ticks, costs, error);
+    tl_progress_wipe(&self.progress);
     remove_scratch(&folders);
     return status;
 }
@@ -244,11 +249,14 @@ tl_status tl_bench_saving(uint32_t entities, uint64_t ticks, tl_saving_costs *co
 // ---- A replay
 
 static tl_status replay(tl_archive *archive, tl_replay_costs *costs, tl_error *error) {
-    tl_playback *playback = tl_playback_open(&(tl_playback_options){.archive = archive}, error);
+    tl_progress progress = tl_progress_begin(stderr);
+    tl_playback_options options = {.archive = archive, .progress = &progress, .task = "Replaying"};
+    tl_playback *playback = tl_playback_open(&options, error);
     if (playback == NULL) {
         return error->status;
     }
     tl_status status = tl_playback_run(playback, UINT64_MAX, NULL, error);
+    tl_progress_wipe(&progress);
     tl_playback_stats stats = tl_playback_get_stats(playback);
     const tl_world *world = tl_game_world(tl_playback_game(playback));
     costs->played_seconds = (double)(tl_world_tick(world) - stats.start.tick) /

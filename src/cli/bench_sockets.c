@@ -52,6 +52,7 @@ typedef struct run {
     double tick_began; // in CPU time
     TL_ARRAY(sample) samples;
     tl_error failure;
+    tl_progress progress;
 } run;
 
 // ---- The scene
@@ -89,6 +90,17 @@ static void keep_programme(run *self, uint64_t tick) {
     }
 }
 
+static void show_progress(run *self, uint64_t tick) {
+    const tl_players_board *board = self->board;
+    uint64_t first = board->first_tick;
+    if (first == 0 || tick < first) {
+        tl_progress_show(&self->progress, "Letting clients in", board->playing,
+                         self->plan.residents);
+    } else {
+        tl_progress_show(&self->progress, "Measuring", tick - first, self->trial->ticks);
+    }
+}
+
 static void before_tick(void *context) {
     run *self = context;
     uint64_t tick = tl_world_tick(self->scene.world) + 1;
@@ -102,6 +114,7 @@ static void before_tick(void *context) {
     note(self, tick, WORLD, tl_cpu_seconds() - began);
 
     keep_programme(self, tick);
+    show_progress(self, tick);
     if (self->failure.status != TL_OK || self->board->over || tl_partner_has_ended(self->partner)) {
         tl_host_stop(self->host);
     }
@@ -119,7 +132,8 @@ static tl_status serve(run *self, tl_host_options options, tl_error *error) {
     TL_TRY(tl_wander_world_start(&self->scene, self->trial->spec, error));
     TL_TRY(tl_world_set_rules(self->scene.world, &(tl_rules){self, .join = on_join}, error));
     TL_TRY(tl_key_generate(&options.key, error));
-    tl_log log = {.stream = stderr};
+    self->progress = tl_progress_begin(stderr);
+    tl_log log = {.stream = stderr, .progress = &self->progress};
     options.world = self->scene.world;
     options.site.public_folder = "/dev/null"; // which holds no file
     options.site.web_folder = "/dev/null";
@@ -131,6 +145,7 @@ static tl_status serve(run *self, tl_host_options options, tl_error *error) {
     self->host = tl_host_create(&options, error);
     tl_status status = self->host != NULL ? tl_host_run(self->host, error) : TL_SYSTEM;
     tl_host_destroy(self->host);
+    tl_progress_wipe(&self->progress);
     TL_TRY(status);
     if (self->failure.status != TL_OK) {
         return TL_FAIL(error, self->failure.status, "%s", self->failure.message);

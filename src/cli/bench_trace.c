@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "cli/bench.h"
+#include "host/progress.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,7 @@ typedef struct run {
     tl_entity *entities; // by row
     tl_rig *rig;
     tl_checker checker;
+    tl_progress progress;
 } run;
 
 static tl_sighting sighting_of(const tl_trace_row *row) {
@@ -121,6 +123,7 @@ static tl_status check_replica(run *bench, span now, tl_error *error) {
 static tl_status play(run *bench, uint64_t ticks, tl_bench_result *result, tl_error *error) {
     span now = {0};
     for (; result->ticks < ticks && now.end < bench->trace->rows.count; result->ticks++) {
+        tl_progress_show(&bench->progress, "Measuring", now.end, bench->trace->rows.count);
         span before = now;
         now = span_after(bench->trace, before);
         TL_TRY(carry_over(bench, before, now, error));
@@ -142,12 +145,13 @@ static tl_status play(run *bench, uint64_t ticks, tl_bench_result *result, tl_er
 
 tl_status tl_bench_trace(const tl_trace *trace, uint64_t ticks, const tl_rig_options *options,
                          tl_bench_result *result, tl_error *error) {
-    run bench = {.trace = trace};
+    run bench = {.trace = trace, .progress = tl_progress_begin(stderr)};
     *result = (tl_bench_result){0};
     tl_status status = prepare(&bench, options, error);
     if (status == TL_OK) {
         status = play(&bench, ticks, result, error);
     }
+    tl_progress_wipe(&bench.progress);
     tl_rig_destroy(bench.rig);
     tl_world_destroy(bench.world);
     tl_schema_destroy(bench.schema);

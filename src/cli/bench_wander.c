@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "cli/bench.h"
 #include "cli/wander_world.h"
+#include "host/progress.h"
 
 enum {
     WARM_UP_TICKS = 10,
@@ -13,6 +14,7 @@ typedef struct run {
     tl_rig *rig;
     tl_checker checker;
     double *tick_seconds;
+    tl_progress progress;
 } run;
 
 // Gives each viewer its avatar, and a view of this many centimetres.
@@ -26,6 +28,7 @@ static tl_status open_eyes(run *bench, int32_t radius, tl_error *error) {
         TL_TRY(tl_player_set_view_radius(world, player, radius / 100.0, error));
         TL_TRY(spec->owned ? tl_entity_set_owner(world, avatar, player, error) : TL_OK);
         if ((i + 1) % ARRIVALS_PER_TICK == 0) {
+            tl_progress_show(&bench->progress, "Letting viewers in", i, spec->viewers);
             tl_tick_cost cost;
             TL_TRY(tl_rig_tick(bench->rig, &cost, error));
         }
@@ -74,10 +77,12 @@ static tl_status play_tick(run *bench, tl_tick_cost *cost, tl_error *error) {
 static tl_status play(run *bench, tl_bench_result *result, tl_error *error) {
     tl_tick_cost cost;
     for (int i = 0; i < WARM_UP_TICKS; i++) {
+        tl_progress_show(&bench->progress, "Warming up", (uint64_t)i, WARM_UP_TICKS);
         TL_TRY(play_tick(bench, &cost, error));
     }
     result->checksum = tl_wander_checksum(&bench->scene.wander);
     for (uint64_t i = 0; i < result->ticks; i++) {
+        tl_progress_show(&bench->progress, "Measuring", i, result->ticks);
         TL_TRY(play_tick(bench, &cost, error));
         bench->tick_seconds[i] = cost.seconds;
         result->bytes += cost.bytes;
@@ -102,7 +107,7 @@ static tl_status prepare(run *bench, const tl_wander_case *spec, uint64_t ticks,
 
 tl_status tl_bench_wander(const tl_wander_case *spec, uint64_t ticks, const tl_rig_options *options,
                           tl_bench_result *result, tl_error *error) {
-    run bench = {0};
+    run bench = {.progress = tl_progress_begin(stderr)};
     *result = (tl_bench_result){.ticks = ticks};
     tl_status status = prepare(&bench, spec, ticks, error);
     if (status == TL_OK) {
@@ -111,6 +116,7 @@ tl_status tl_bench_wander(const tl_wander_case *spec, uint64_t ticks, const tl_r
     if (status == TL_OK) {
         status = play(&bench, result, error);
     }
+    tl_progress_wipe(&bench.progress);
     tl_rig_destroy(bench.rig);
     tl_wander_world_free(&bench.scene);
     tl_checker_free(&bench.checker);

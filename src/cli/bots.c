@@ -25,6 +25,7 @@ typedef struct session {
     bool json;
 
     tl_told_folder told;
+    tl_progress progress;
     tl_log log;
     tl_troupe troupe;
     tl_swarm_report report;
@@ -151,8 +152,9 @@ static int choose_link(const tl_usage *usage, session *self, const char *transpo
 
 int tl_cli_bots(int argc, char **argv) {
     session self = {
-        .swarm = {.troupe = &self.troupe, .rate = 2, .patience = 10},
-        .log = {.stream = stderr, .unrationed = true},
+        .swarm = {.troupe = &self.troupe, .rate = 2, .patience = 10, .progress = &self.progress},
+        .progress = tl_progress_begin(stderr),
+        .log = {.stream = stderr, .progress = &self.progress, .unrationed = true},
         .troupe.seed = 1,
     };
     const char *url = NULL;
@@ -181,7 +183,9 @@ int tl_cli_bots(int argc, char **argv) {
         .command = "bots",
         .summary = "Joins a running game with real clients, which follow its bot.lua\n"
                    "or invent commands, and check their replicas against the server's digests.",
-        .example = "tellus bots http://127.0.0.1:7777 --count 200 --seconds 10",
+        .example = "tellus new my-game\n"
+                   "tellus serve my-game  # in another terminal\n"
+                   "tellus bots http://127.0.0.1:7777 --count 50 --seconds 10",
         .options = options,
         .option_count = TL_COUNT_OF(options),
     };

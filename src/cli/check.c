@@ -102,7 +102,8 @@ int tl_cli_check(int argc, char **argv) {
     const tl_usage usage = {
         .command = "check",
         .summary = "Loads a game, has a few bots play it briefly, and reports what went wrong.",
-        .example = "tellus check games/meadow",
+        .example = "tellus new my-game\n"
+                   "tellus check my-game",
         .options = options,
         .option_count = TL_COUNT_OF(options),
     };

@@ -26,6 +26,7 @@ typedef struct trial {
     tl_game *game;
     tl_server *server;
     tl_troupe troupe;
+    tl_progress progress;
     player players[];
 } trial;
 
@@ -101,6 +102,7 @@ static tl_status play_ticks(trial *self, tl_error *error) {
     int rate = tl_schema_settings(tl_world_schema(tl_game_world(self->game)))->tick_rate;
     for (uint64_t tick = 0; tick < self->play.ticks; tick++) {
         double now = (double)tick / rate;
+        tl_progress_show(&self->progress, "Predicting", tick, self->play.ticks);
         for (uint32_t i = 0; i < self->play.bots; i++) {
             play_tick(self, i, tick, now);
         }
@@ -148,7 +150,9 @@ tl_status tl_check_prediction(const tl_game_choices *choices, tl_play play, tl_f
     self->play = play;
     self->troupe.seed = choices->seed;
     self->troupe.inventors = play.inventors;
+    self->progress = tl_progress_begin(stderr);
     tl_status status = run(self, choices, findings, error);
+    tl_progress_wipe(&self->progress);
     for (uint32_t i = 0; i < play.bots; i++) {
         tl_client_destroy(self->players[i].client);
     }

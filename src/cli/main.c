@@ -39,7 +39,7 @@ static void print_help(void) {
     }
     printf("\n  --help      Show this, or after a command, its options; so does help COMMAND\n"
            "  --version   Show the version\n"
-           "\nExample:\n  tellus serve games/meadow\n");
+           "\nExample:\n  tellus new my-game\n  tellus serve my-game\n");
 }
 
 static int refuse(char *word) {

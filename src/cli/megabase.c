@@ -168,7 +168,8 @@ static tl_offset corner_of(int block) {
     return (tl_offset){block % BLOCKS_ACROSS * BLOCK_WIDTH, block / BLOCKS_ACROSS * BLOCK_HEIGHT};
 }
 
-tl_status tl_megabase_start(tl_megabase *base, uint32_t structures, tl_error *error) {
+tl_status tl_megabase_start(tl_megabase *base, uint32_t structures, tl_progress *progress,
+                            tl_error *error) {
     int blocks = (int)((structures + STRUCTURES_IN_A_BLOCK - 1) / STRUCTURES_IN_A_BLOCK);
     *base = (tl_megabase){.blocks = blocks, .circuit = CIRCUIT};
     TL_TRY(make_factory(base, error));
@@ -180,6 +181,7 @@ tl_status tl_megabase_start(tl_megabase *base, uint32_t structures, tl_error *er
         for (int block = tick; tick < STAGGER && block < blocks; block += STAGGER) {
             start_block(&(builder){base->factory, corner_of(block), error});
         }
+        tl_progress_show(progress, "Warming up", (uint64_t)tick, WARM_UP);
         TL_TRY(tl_world_step(base->world, error));
     }
     return error->status;

@@ -2,6 +2,8 @@
 #ifndef TL_CLI_MEGABASE_H
 #define TL_CLI_MEGABASE_H
 
+#include "host/progress.h"
+
 #include <tellus/items.h>
 #include <tellus/tiles.h>
 
@@ -20,7 +22,8 @@ typedef struct tl_megabase {
 
 // Builds enough blocks to have so many machines and arms, and runs them until all is steady.
 // Free it even after a failure. `error` may not be NULL.
-tl_status tl_megabase_start(tl_megabase *base, uint32_t structures, tl_error *error);
+tl_status tl_megabase_start(tl_megabase *base, uint32_t structures, tl_progress *progress,
+                            tl_error *error);
 void tl_megabase_free(tl_megabase *base);
 
 // In a block near the middle.

@@ -31,9 +31,9 @@ static bool describes_a_service(const char *name, const char *value) {
     return false;
 }
 
-static bool is_for_the_build(const char *name) {
-    static const char *const names[] = {"TELLUS_CHROMIUM", "TELLUS_LUA_SOURCE", "TELLUS_SEEDS",
-                                        "TELLUS_WEB_OUT"};
+static bool is_read_elsewhere(const char *name) {
+    static const char *const names[] = {"TELLUS_CHROMIUM", "TELLUS_LUA_SOURCE",
+                                        "TELLUS_PROGRESS_DELAY", "TELLUS_SEEDS", "TELLUS_WEB_OUT"};
     for (size_t i = 0; i < TL_COUNT_OF(names); i++) {
         if (strcmp(name, names[i]) == 0) {
             return true;
@@ -60,7 +60,7 @@ static int take_variable(const tl_usage *usage, const char *entry) {
     const char *value = entry + size + (entry[size] == '=');
     char name[4 * TL_MAX_SPELLING];
     snprintf(name, sizeof name, "%.*s", (int)size, entry);
-    if (value[0] == '\0' || describes_a_service(name, value) || is_for_the_build(name)) {
+    if (value[0] == '\0' || describes_a_service(name, value) || is_read_elsewhere(name)) {
         return TL_EXIT_OK;
     }
     const tl_option *option = tl_option_find(usage, name, from.source);

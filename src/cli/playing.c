@@ -19,6 +19,7 @@ typedef struct playing {
     uint64_t commands;
     tl_play play;
     tl_log log;
+    tl_progress progress;
     tl_troupe troupe;
     tl_local_player bots[];
 } playing;
@@ -150,6 +151,7 @@ static tl_status play_ticks(playing *self, tl_error *error) {
         TL_TRY(move_bots(self, tick_rate, error));
         TL_TRY(tl_world_step(self->world, error));
         TL_TRY(keep_tick(self, error));
+        tl_progress_show(&self->progress, "Running", tick, self->play.ticks);
         if (tick % tick_rate == 0) {
             tl_log_replenish(&self->log);
         }
@@ -220,7 +222,8 @@ tl_status tl_play_game(const tl_game_choices *choices, tl_play play, tl_outcome 
         return TL_OUT_OF_MEMORY(error);
     }
     self->play = play;
-    self->log = (tl_log){.stream = stderr, .unrationed = true};
+    self->progress = tl_progress_begin(stderr);
+    self->log = (tl_log){.stream = stderr, .progress = &self->progress, .unrationed = true};
     self->troupe.seed = choices->seed;
     self->troupe.inventors = play.inventors;
 
@@ -236,6 +239,7 @@ tl_status tl_play_game(const tl_game_choices *choices, tl_play play, tl_outcome 
     }
     tl_troupe_free(&self->troupe);
     tl_log_replenish(&self->log);
+    tl_progress_wipe(&self->progress);
     tl_free(NULL, self);
     return status;
 }

@@ -45,7 +45,10 @@ static int rate_page(const tl_usage *usage, const choices *chosen, tl_trial *tri
         return tl_usage_error(usage, "%s", error.message);
     }
     trial->empties_stores = chosen->empty_chests;
-    if (tl_trial_run(trial, (uint32_t)ceil(chosen->seconds), &error) != TL_OK) {
+    trial->progress = tl_progress_begin(stderr);
+    tl_status status = tl_trial_run(trial, (uint32_t)ceil(chosen->seconds), &error);
+    tl_progress_wipe(&trial->progress);
+    if (status != TL_OK) {
         return tl_command_failure(usage, "%s", error.message);
     }
     (chosen->json ? tl_rate_print_json : tl_rate_print_table)(trial, book, chosen->page);
@@ -89,7 +92,10 @@ int tl_cli_rate(int argc, char **argv) {
     const tl_usage usage = {
         .command = "rate",
         .summary = "Runs a Factorio blueprint until it is steady, and reports its items a second.",
-        .example = "tellus rate smelter.txt --feed 0=iron-ore/coal",
+        .example = "echo "
+                   "'{\"blueprint\":{\"entities\":[{\"name\":\"transport-belt\",\"position\":{"
+                   "\"x\":0,\"y\":0}}]}}' > belt.json\n"
+                   "tellus rate belt.json --feed 0=iron-ore/coal",
         .options = options,
         .option_count = TL_COUNT_OF(options),
     };

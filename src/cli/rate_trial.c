@@ -212,10 +212,16 @@ static tl_status run_second(tl_trial *trial, tl_error *error) {
     return counted ? TL_OK : TL_OUT_OF_MEMORY(error);
 }
 
-static tl_status run_spell(tl_trial *trial, uint32_t seconds, tl_error *error) {
+// `end` is the second at which all will be over, or zero if that is not known yet.
+static tl_status run_spell(tl_trial *trial, uint32_t seconds, uint64_t end, tl_error *error) {
     tl_rate_meter_begin_spell(&trial->meter, seconds);
     for (; seconds > 0; seconds--) {
         TL_TRY(run_second(trial, error));
+        if (end == 0) {
+            tl_progress_show(&trial->progress, "Running until it is steady", 0, 0);
+        } else {
+            tl_progress_show(&trial->progress, "Measuring", trial->meter.seconds, end);
+        }
     }
     trial->steady = tl_rate_meter_end_spell(&trial->meter);
     return TL_OK;
@@ -229,11 +235,12 @@ tl_status tl_trial_run(tl_trial *trial, uint32_t least_measure, tl_error *error)
     while (!trial->steady && meter->seconds + SHORTEST_SPELL <= limit) {
         spell = TL_MAX(SHORTEST_SPELL, meter->seconds / SPELLS_SO_FAR);
         spell = TL_MIN(spell, limit - meter->seconds);
-        TL_TRY(run_spell(trial, spell, error));
+        TL_TRY(run_spell(trial, spell, 0, error));
     }
     uint32_t half = (least_measure + 1) / 2; // a rate spans two spells
+    uint64_t end = meter->seconds + 2 * (uint64_t)half;
     for (int i = 0; i < 2 && half > spell; i++) {
-        TL_TRY(run_spell(trial, half, error));
+        TL_TRY(run_spell(trial, half, end, error));
     }
     return TL_OK;
 }

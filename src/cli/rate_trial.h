@@ -4,6 +4,7 @@
 
 #include "cli/blueprint.h"
 #include "cli/rate_meter.h"
+#include "host/progress.h"
 #include "items/ends.h"
 
 enum {
@@ -48,6 +49,7 @@ typedef struct tl_trial {
 
     tl_rate_meter meter;
     bool steady;
+    tl_progress progress; // of a run; the caller may begin it, and must then wipe it
 } tl_trial;
 
 // Each makes an empty world. Whether or not it succeeds, call tl_trial_close.

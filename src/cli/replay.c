@@ -157,7 +157,9 @@ int tl_cli_replay(int argc, char **argv) {
     const tl_usage usage = {
         .command = "replay",
         .summary = "Runs a saved world again, and verifies its hashes. The folder stays as it is.",
-        .example = "tellus replay my-world --until 1200 --history 12.wood",
+        .example = "tellus new my-game\n"
+                   "tellus run my-game --ticks 2000 --bots 5 --data my-world\n"
+                   "tellus replay my-world --until 1200 --history 1.x",
         .options = options,
         .option_count = TL_COUNT_OF(options),
     };

@@ -17,6 +17,7 @@ typedef struct request {
     const char *destination;
     uint64_t tick;
     bool json;
+    tl_progress *progress;
 } request;
 
 static tl_status check_range(const tl_archive *archive, const request *asked, tl_error *error) {
@@ -80,6 +81,7 @@ static tl_status verify(tl_playback *playback, const moment *found, tl_error *er
 
 static void report(const tl_playback *playback, const moment *found, const request *asked) {
     tl_playback_stats stats = tl_playback_get_stats(playback);
+    tl_progress_wipe(asked->progress);
     if (stats.damaged_snapshots > 0) {
         (void)tl_command_failure(asked->usage, "went on from an earlier snapshot: %s",
                                  stats.damage.message);
@@ -108,8 +110,12 @@ static tl_status restore(tl_archive *archive, request *asked, tl_error *error) {
     }
     TL_TRY(check_range(archive, asked, error));
     TL_TRY(tl_archive_check_vacant(asked->destination, error)); // before a long playback
-    tl_playback *playback =
-        tl_playback_open(&(tl_playback_options){.archive = archive, .from = asked->tick}, error);
+    tl_playback_options options = {.archive = archive,
+                                   .from = asked->tick,
+                                   .progress = asked->progress,
+                                   .task = "Restoring",
+                                   .goal = asked->tick};
+    tl_playback *playback = tl_playback_open(&options, error);
     if (playback == NULL) {
         return error->status;
     }
@@ -123,7 +129,8 @@ static tl_status restore(tl_archive *archive, request *asked, tl_error *error) {
 }
 
 int tl_cli_restore(int argc, char **argv) {
-    request asked = {.tick = LAST_TICK};
+    tl_progress progress = tl_progress_begin(stderr);
+    request asked = {.tick = LAST_TICK, .progress = &progress};
     const tl_option options[] = {
         {"DIR", NULL, "A world's folder, which stays as it is", .text = &asked.folder},
         {"DEST", NULL, "A folder that holds no world; it is made if need be",
@@ -135,7 +142,9 @@ int tl_cli_restore(int argc, char **argv) {
     const tl_usage usage = {
         .command = "restore",
         .summary = "Makes a new folder, whose world stands where a saved one stood after a tick.",
-        .example = "tellus restore my-world before-the-raid --tick 72000",
+        .example = "tellus new my-game\n"
+                   "tellus run my-game --ticks 2000 --bots 5 --data my-world\n"
+                   "tellus restore my-world before-the-raid --tick 1200",
         .options = options,
         .option_count = TL_COUNT_OF(options),
     };
@@ -147,6 +156,7 @@ int tl_cli_restore(int argc, char **argv) {
     tl_error error;
     tl_archive *archive = tl_archive_open(asked.folder, &error);
     if (archive == NULL || restore(archive, &asked, &error) != TL_OK) {
+        tl_progress_wipe(&progress);
         status = tl_command_failure(&usage, "%s", error.message);
     }
     (void)tl_archive_close(archive, NULL);

@@ -38,7 +38,8 @@ int tl_cli_run(int argc, char **argv) {
     const tl_usage usage = {
         .command = "run",
         .summary = "Plays a game at full speed, with no sockets, and prints the world's hash.",
-        .example = "tellus run games/meadow --ticks 2000 --bots 20",
+        .example = "tellus new my-game\n"
+                   "tellus run my-game --ticks 2000 --bots 20",
         .options = options,
         .option_count = TL_COUNT_OF(options),
     };

@@ -145,7 +145,8 @@ int tl_cli_test(int argc, char **argv) {
     const tl_usage usage = {
         .command = "test",
         .summary = "Runs a game's own tests, each in a fresh world.",
-        .example = "tellus test games/meadow",
+        .example = "tellus new my-game\n"
+                   "tellus test my-game",
         .options = options,
         .option_count = TL_COUNT_OF(options),
     };

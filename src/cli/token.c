@@ -40,8 +40,10 @@ int tl_cli_token(int argc, char **argv) {
     const tl_usage usage = {
         .command = "token",
         .summary = "Prints a token that lets one player make one connection.",
-        .example = "tellus token --token-key game.key --account 42 --name Ann --address "
-                   "127.0.0.1:7777",
+        .example =
+            "tellus new my-game\n"
+            "tellus serve my-game --token-key game.key  # in another terminal\n"
+            "tellus token --token-key game.key --account 42 --name Ann --address 127.0.0.1:7777",
         .options = options,
         .option_count = TL_COUNT_OF(options),
     };

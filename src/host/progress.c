@@ -26,7 +26,11 @@ tl_progress tl_progress_begin(FILE *stream) {
     if (!isatty(fileno(stream)) || (type != NULL && strcmp(type, "dumb") == 0)) {
         return (tl_progress){0};
     }
-    return (tl_progress){.terminal = stream, .due = seconds_now() + QUIET_SECONDS};
+    const char *delay = getenv("TELLUS_PROGRESS_DELAY");
+    char *end = NULL;
+    double quiet = delay != NULL ? strtod(delay, &end) : 0;
+    return (tl_progress){.terminal = stream,
+                         .due = seconds_now() + (end != delay ? quiet : QUIET_SECONDS)};
 }
 
 // A job in the background would scribble over the shell's prompt.

@@ -16,8 +16,8 @@ typedef struct tl_progress {
     bool shown;
 } tl_progress;
 
-// Unless `stream` is a terminal, nothing will ever be written. Nor will it in the first moments, so
-// short work is quiet.
+// Unless `stream` is a terminal, nothing will ever be written. Nor will it in the first moments, or
+// for $TELLUS_PROGRESS_DELAY seconds, so short work is quiet.
 tl_progress tl_progress_begin(FILE *stream);
 
 // Call it as often as you like. `task` must last: "Replaying". A `total` of zero is an unknown one,

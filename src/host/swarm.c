@@ -309,6 +309,18 @@ static void advance(swarm *self, double now) {
     }
 }
 
+static void show_progress(const swarm *self, double now) {
+    const tl_swarm_options *options = self->options;
+    if (self->phase == JOINING) {
+        tl_progress_show(options->progress, "Joining", self->report->connected, options->count);
+    } else if (self->phase == PLAYING) {
+        tl_progress_show(options->progress, "Playing", (uint64_t)((now - self->phase_start) * 1000),
+                         (uint64_t)(options->seconds * 1000));
+    } else {
+        tl_progress_show(options->progress, "Waiting for answers", 0, 0);
+    }
+}
+
 static void on_beat(void *context) {
     swarm *self = context;
     for (uint32_t i = 0; i < self->dialled; i++) {
@@ -322,6 +334,7 @@ static void on_beat(void *context) {
         }
     }
     advance(self, tl_system_now());
+    show_progress(self, tl_system_now());
     uint64_t beat = self->options->conditions != NULL ? QUICK_BEAT_MILLISECONDS : BEAT_MILLISECONDS;
     tl_loop_set_alarm(&self->loop, beat * TL_MILLISECOND);
 }
@@ -349,6 +362,7 @@ static tl_status play(swarm *self, tl_error *error) {
     double began = tl_system_now();
     on_beat(self);
     tl_loop_run(&self->loop);
+    tl_progress_wipe(self->options->progress);
     double idle = (double)uv_metrics_idle_time(&self->loop.uv) / (double)TL_SECOND;
     self->report->busy = 1 - idle / (tl_system_now() - began);
     tl_loop_close(&self->loop);

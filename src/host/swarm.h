@@ -4,6 +4,7 @@
 #define TL_HOST_SWARM_H
 
 #include "host/address.h"
+#include "host/progress.h"
 #include "host/troupe.h"
 
 #include <tellus/netsim.h>
@@ -15,9 +16,10 @@ typedef struct tl_swarm_options {
     const tl_conditions *conditions; // of each direction of a simulated link, or NULL
     tl_troupe *troupe;
     uint32_t count;
-    double seconds;  // of play, from when the last bot has joined
-    double rate;     // turns a second for each
-    double patience; // seconds in which one that is cut off must be back
+    double seconds;        // of play, from when the last bot has joined
+    double rate;           // turns a second for each
+    double patience;       // seconds in which one that is cut off must be back
+    tl_progress *progress; // optional; it is wiped at the end
 } tl_swarm_options;
 
 typedef struct tl_swarm_report {

@@ -120,8 +120,16 @@ typedef struct tl_retention {
 tl_status tl_archive_prune(tl_archive *archive, tl_retention retention, int64_t now, bool *done,
                            tl_error *error);
 
+// Hears of each row that is copied. The count starts again if the copy does.
+typedef struct tl_copy_watcher {
+    void (*copied)(void *context, uint64_t rows, uint64_t total);
+    void *context;
+} tl_copy_watcher;
+
 // Copies the world and its token.key to a folder that holds no world, checking it on the way. A
 // reader first catches up with its writer. After a failure the archive is fit only to be closed.
-tl_status tl_archive_copy(tl_archive *archive, const char *folder, tl_error *error);
+// The watcher may be NULL.
+tl_status tl_archive_copy(tl_archive *archive, const char *folder, const tl_copy_watcher *watcher,
+                          tl_error *error);
 
 #endif

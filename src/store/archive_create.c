@@ -128,10 +128,21 @@ tl_archive *tl_archive_create(const char *folder, tl_bytes script, tl_snapshot_i
 
 // ---- A copy
 
-static tl_status copy_row(tl_archive *archive, tl_tables *draft, tl_sheet sheet, int64_t key,
-                          tl_row *row, tl_error *error) {
+typedef struct copying {
+    tl_archive *archive;
+    tl_world_folder folder;
+    const tl_copy_watcher *watcher;
+    uint64_t rows, total;
+} copying;
+
+static tl_status copy_row(copying *self, tl_tables *draft, tl_sheet sheet, int64_t key, tl_row *row,
+                          tl_error *error) {
     static const char *const names[TL_SHEET_COUNT] = {
         [TL_JOURNAL] = "stretch", [TL_SCRIPTS] = "script", [TL_CHUNKS] = "snapshot chunk"};
+    tl_archive *archive = self->archive;
+    if (self->watcher != NULL) {
+        self->watcher->copied(self->watcher->context, self->rows++, self->total);
+    }
     tl_status status = tl_tables_get(archive->tables, sheet, key, row, error);
     if (status == TL_NOT_FOUND) {
         return TL_DAMAGED(&archive->folder, error, "%s %llu is missing", names[sheet],
@@ -141,14 +152,15 @@ static tl_status copy_row(tl_archive *archive, tl_tables *draft, tl_sheet sheet,
     return tl_tables_put(draft, sheet, row, error);
 }
 
-static tl_status copy_snapshots(tl_archive *archive, tl_tables *draft, tl_error *error) {
+static tl_status copy_snapshots(copying *self, tl_tables *draft, tl_error *error) {
+    const tl_archive *archive = self->archive;
     for (size_t i = 0; i < archive->shelf.rows.count; i++) {
         const tl_row *snapshot = &archive->shelf.rows.items[i];
         tl_row row;
-        TL_TRY(copy_row(archive, draft, TL_SCRIPTS, snapshot->snapshot.script, &row, error));
+        TL_TRY(copy_row(self, draft, TL_SCRIPTS, snapshot->snapshot.script, &row, error));
         for (int64_t id = snapshot->snapshot.first_chunk; id <= snapshot->snapshot.last_chunk;
              id++) {
-            TL_TRY(copy_row(archive, draft, TL_CHUNKS, id, &row, error));
+            TL_TRY(copy_row(self, draft, TL_CHUNKS, id, &row, error));
         }
         TL_TRY(tl_tables_put(draft, TL_SNAPSHOTS, snapshot, error));
     }
@@ -167,36 +179,53 @@ static tl_status copy_scripts(tl_archive *archive, tl_tables *draft, tl_error *e
     return status == TL_NOT_FOUND ? TL_OK : status;
 }
 
+static uint64_t count_rows(const tl_archive *archive) {
+    uint64_t rows = archive->end.position - (uint64_t)archive->shelf.rows.items[0].key;
+    for (size_t i = 0; i < archive->shelf.rows.count; i++) {
+        const tl_row *row = &archive->shelf.rows.items[i];
+        uint64_t chunks =
+            (uint64_t)row->snapshot.last_chunk - (uint64_t)row->snapshot.first_chunk + 1;
+        rows += chunks + 1; // and its script
+    }
+    return rows;
+}
+
 static tl_status fill_copy(tl_tables *draft, void *context, tl_error *error) {
-    tl_archive *archive = context;
+    copying *self = context;
+    tl_archive *archive = self->archive;
     TL_TRY(tl_archive_take_stock(archive, error));
+    self->rows = 0;
+    self->total = count_rows(archive);
     TL_TRY(copy_scripts(archive, draft, error));
-    TL_TRY(copy_snapshots(archive, draft, error));
+    TL_TRY(copy_snapshots(self, draft, error));
     for (int64_t position = archive->shelf.rows.items[0].key + 1;
          position <= (int64_t)archive->end.position; position++) {
         tl_row row;
-        TL_TRY(copy_row(archive, draft, TL_JOURNAL, position, &row, error));
+        TL_TRY(copy_row(self, draft, TL_JOURNAL, position, &row, error));
     }
     return TL_OK;
 }
 
 // In one transaction, so that a writer can drop nothing meanwhile.
-static tl_status draft_copy(tl_archive *archive, void *folder, tl_error *error) {
+static tl_status draft_copy(tl_archive *archive, void *context, tl_error *error) {
+    copying *self = context;
     TL_TRY(tl_tables_begin(archive->tables, error));
-    return tl_tables_end(archive->tables, write_draft(folder, fill_copy, archive, error), error);
+    return tl_tables_end(archive->tables, write_draft(&self->folder, fill_copy, self, error),
+                         error);
 }
 
-static tl_status copy(tl_archive *archive, tl_world_folder *folder, const char *path,
-                      tl_error *error) {
-    TL_TRY(claim_vacant(folder, path, error));
-    TL_TRY(
-        conclude(folder, archive, tl_archive_attempt(archive, draft_copy, folder, error), error));
-    return tl_world_folder_mark(folder, archive->end.position, error);
+static tl_status copy(copying *self, const char *path, tl_error *error) {
+    tl_archive *archive = self->archive;
+    TL_TRY(claim_vacant(&self->folder, path, error));
+    TL_TRY(conclude(&self->folder, archive, tl_archive_attempt(archive, draft_copy, self, error),
+                    error));
+    return tl_world_folder_mark(&self->folder, archive->end.position, error);
 }
 
-tl_status tl_archive_copy(tl_archive *archive, const char *folder, tl_error *error) {
-    tl_world_folder destination;
-    tl_status status = copy(archive, &destination, folder, error);
-    tl_world_folder_close(&destination);
+tl_status tl_archive_copy(tl_archive *archive, const char *folder, const tl_copy_watcher *watcher,
+                          tl_error *error) {
+    copying self = {.archive = archive, .watcher = watcher};
+    tl_status status = copy(&self, folder, error);
+    tl_world_folder_close(&self.folder);
     return status;
 }

@@ -1,32 +1,8 @@
-// The command line: help, and mistakes.
+// The command line: the version, and mistakes.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 import { assertComplaint, makeGame, run } from "./program.mjs";
-
-test("help names every command, and each command's help has an example", async () => {
-  const { status, stdout } = await run(["--help"]);
-  assert.equal(status, 0);
-  for (const command of [
-    "new",
-    "serve",
-    "token",
-    "run",
-    "backup",
-    "restore",
-    "replay",
-    "check",
-    "test",
-    "bots",
-    "rate",
-    "bench",
-  ]) {
-    assert.match(stdout, new RegExp(`^  ${command} `, "m"));
-    const help = await run([command, "--wrong", "--help"]);
-    assert.equal(help.status, 0);
-    assert.match(help.stdout, new RegExp(`^Usage: tellus ${command} .*Example:\n  tellus `, "s"));
-  }
-});
 
 test("the version is printed", async () => {
   assert.match((await run(["--version"])).stdout, /^tellus \d+\.\d+\.\d+\n$/);

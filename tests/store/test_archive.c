@@ -248,7 +248,7 @@ static void keep_reading(void) {
         reached = tl_archive_end(reader).position;
         tl_status status = annals_verify(reader, &failure);
         require(status == TL_OK || status == TL_STALE, "%s", failure.message);
-        assert_ok(tl_archive_copy(reader, "copy", &error));
+        assert_ok(tl_archive_copy(reader, "copy", NULL, &error));
         assert_true(annals_end("copy") >= reached);
         remove_tree("copy");
         assert_ok(tl_archive_close(reader, &error));
@@ -290,8 +290,9 @@ TEST(a_copy_takes_the_key_along) {
     put_key("world", "secret");
     write_and_close();
     tl_archive *reader = tl_archive_open("world", NULL);
-    assert_ok(tl_archive_copy(reader, "copy", &error));
-    assert_fails(TL_REFUSED, "copy already holds a world", tl_archive_copy(reader, "copy", &error));
+    assert_ok(tl_archive_copy(reader, "copy", NULL, &error));
+    assert_fails(TL_REFUSED, "copy already holds a world",
+                 tl_archive_copy(reader, "copy", NULL, &error));
     assert_int_equal(annals_end("copy"), 150);
     folder_image image = image_take("copy");
     assert_int_equal(image.count, 3);
@@ -303,7 +304,7 @@ TEST(a_copy_takes_the_key_along) {
 
     put_key("other", "public");
     image = image_take("other");
-    assert_fails(TL_REFUSED, "another token.key", tl_archive_copy(reader, "other", &error));
+    assert_fails(TL_REFUSED, "another token.key", tl_archive_copy(reader, "other", NULL, &error));
     assert_untouched(&image, "other");
     image_free(&image);
     assert_ok(tl_archive_close(reader, &error));

@@ -137,7 +137,7 @@ TEST(a_checksum_covers_every_column) {
         tl_archive *archive = tl_archive_open("world", &failure);
         if (archive != NULL) {
             assert_int_equal(annals_verify(archive, &failure), TL_MALFORMED);
-            assert_fails(TL_MALFORMED, "damaged", tl_archive_copy(archive, "copy", &error));
+            assert_fails(TL_MALFORMED, "damaged", tl_archive_copy(archive, "copy", NULL, &error));
             assert_int_equal(access("copy", F_OK), -1);
         }
         require(strstr(failure.message, "world/world.db is damaged") != NULL, "%s", changes[i]);
@@ -292,7 +292,7 @@ TEST(a_new_folder_is_whole_or_holds_no_world) {
         for (int allowed = 0; failure.status != TL_OK; allowed++) {
             tl_archive *archive = copying ? tl_archive_open("world", NULL) : NULL;
             writes_left = allowed;
-            bool made = copying ? tl_archive_copy(archive, "new", &failure) == TL_OK
+            bool made = copying ? tl_archive_copy(archive, "new", NULL, &failure) == TL_OK
                                 : (archive = annals_create("new", &failure)) != NULL;
             writes_left = -1;
             assert_ok(tl_archive_close(archive, &error));

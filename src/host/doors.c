@@ -94,8 +94,8 @@ static tl_denial check_form(tl_door door, const char *path, const tl_request *re
                                      : "this is done with a POST\n";
         return (tl_denial){405, reads ? "Allow: GET\r\n" : "Allow: POST\r\n", reason};
     }
-    if (strlen(path) > TL_MAX_ORDER_PATH) {
-        return (tl_denial){414, "", "the path is too long\n"};
+    if (strlen(path) > TL_MAX_ORDER_PATH || request->query.too_long) {
+        return (tl_denial){414, "", "the path or the query is too long\n"};
     }
     if (request->chunked) {
         return (tl_denial){411, "", "a body needs a Content-Length\n"};
@@ -121,7 +121,8 @@ tl_order tl_doors_admit(const tl_doors *doors, const tl_request *request, tl_den
     if (found.status != 0) {
         return (tl_order){0};
     }
-    tl_order order = {door, request->method, .from = request->from, .body = request->body};
+    tl_order order = {door, request->method, .query = request->query, .from = request->from,
+                      .body = request->body};
     memcpy(order.path, path, strlen(path));
     return order;
 }

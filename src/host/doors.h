@@ -31,6 +31,7 @@ typedef struct tl_order {
     tl_door door;
     tl_method method;                 // GET or POST
     char path[TL_MAX_ORDER_PATH + 1]; // what follows the door's
+    tl_query query;
     tl_endpoint from;
     tl_bytes body;
     uint64_t line; // on the scene's side: whom to answer

@@ -43,8 +43,22 @@ static bool takes_gzip(struct lws *wsi) {
     return found != NULL && (found[4] == ',' || found[4] == '\0');
 }
 
+static void read_query(struct lws *wsi, tl_query *query) {
+    size_t used = 0;
+    for (int i = 0; lws_hdr_fragment_length(wsi, WSI_TOKEN_HTTP_URI_ARGS, i) > 0; i++) {
+        int room = (int)(sizeof query->text - 1 - used);
+        if (lws_hdr_copy_fragment(wsi, query->text + used, room, WSI_TOKEN_HTTP_URI_ARGS, i) < 0) {
+            query->too_long = true;
+            break;
+        }
+        used += strlen(query->text + used) + 1;
+    }
+    query->text[used] = '\0';
+}
+
 void tl_headers_read(struct lws *wsi, tl_request *request) {
     request->method = read_method(wsi);
+    read_query(wsi, &request->query);
     request->forwarded = lws_hdr_total_length(wsi, WSI_TOKEN_X_FORWARDED_FOR) > 0;
     request->takes_gzip = takes_gzip(wsi);
     request->chunked = lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0;

@@ -12,6 +12,7 @@
 enum {
     TL_MAX_HEADERS = 16 * 1024, // bytes; localhost gathers the cookies of every project
     TL_MAX_BEARER = 256,        // bytes of a token in Authorization
+    TL_MAX_QUERY = 512,
 };
 
 typedef enum tl_method {
@@ -22,9 +23,16 @@ typedef enum tl_method {
     TL_METHOD_OPTIONS,
 } tl_method;
 
+// Each "name=value" of a URL, decoded and with a zero after it. An empty one ends them.
+typedef struct tl_query {
+    char text[TL_MAX_QUERY];
+    bool too_long;
+} tl_query;
+
 typedef struct tl_request {
     tl_method method;
-    const char *path;    // decoded, with no query; NULL if that made no text of it
+    const char *path; // decoded, with no query; NULL if that made no text of it
+    tl_query query;
     char known_tag[256]; // from If-None-Match, or ""
     char origin[288];    // likewise
     char host[288];

@@ -1,8 +1,11 @@
 #include "host/order.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define PRIVATE "Cache-Control: no-store\r\n"
 
@@ -17,6 +20,30 @@ tl_order tl_order_read(const tl_note *note) {
     order.body = (tl_bytes){note->body.data + sizeof order, note->body.size - sizeof order};
     order.line = note->subject;
     return order;
+}
+
+const char *tl_order_text(const tl_order *order, const char *name) {
+    size_t size = strlen(name);
+    for (const char *at = order->query.text; *at != '\0'; at += strlen(at) + 1) {
+        if (strncmp(at, name, size) == 0 && at[size] == '=') {
+            return at + size + 1;
+        }
+    }
+    return NULL;
+}
+
+tl_status tl_order_whole(const tl_order *order, const char *name, bool required, uint64_t *whole,
+                         tl_error *error) {
+    const char *text = tl_order_text(order, name);
+    if (text == NULL) {
+        return required ? TL_FAIL(error, TL_INVALID, "the query lacks %s=N", name) : TL_OK;
+    }
+    errno = 0;
+    *whole = strtoull(text, NULL, 10);
+    if (text[0] == '\0' || text[strspn(text, "0123456789")] != '\0' || errno != 0) {
+        return TL_FAIL(error, TL_INVALID, "%s must be a whole number, below 2^64", name);
+    }
+    return TL_OK;
 }
 
 tl_response tl_order_refusal(const tl_error *error) {

@@ -17,6 +17,13 @@ tl_response tl_order_refusal(const tl_error *error);
 
 tl_order tl_order_read(const tl_note *note); // whose body it borrows
 
+// An argument in its query, or NULL.
+const char *tl_order_text(const tl_order *order, const char *name);
+
+// Likewise, as a number. It is left alone if the argument is missing and not required.
+tl_status tl_order_whole(const tl_order *order, const char *name, bool required, uint64_t *whole,
+                         tl_error *error);
+
 // An answer for which there is no memory is not sent, so that the request times out.
 void tl_order_answer(tl_mailbox *outbox, tl_line_id line, int status, const char *type,
                      tl_bytes body);

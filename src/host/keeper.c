@@ -52,6 +52,10 @@ struct tl_keeper {
     bool replays;        // the darkroom is playing the journal back
     bool replay_differs; // so the next snapshot must be of the world itself
     bool had_unsaved;    // variables since the last, so a replay might differ where none would see
+
+    uint64_t snapshots, snapshots_missed;
+    uint64_t developed_tick; // of the last that went to the scribe
+    uint64_t written_tick;   // and of the last that it is known to have written
 };
 
 static double clock_seconds(void) {
@@ -191,6 +195,7 @@ static void miss_snapshot(tl_keeper *self, const tl_error *cause) {
     tl_log_warning(self->options.log, "no snapshot was made of tick %" PRIu64 ": %s%s",
                    self->darkroom.info.tick, cause->message,
                    self->replays ? "; pausing to take one directly" : "");
+    self->snapshots_missed++;
     self->replay_differs |= self->replays;
     self->owes_snapshot = self->replays;
     self->busy_since.snapshot = true;
@@ -231,14 +236,31 @@ static bool must_be_direct(const tl_keeper *self) {
 
 static void finish_snapshot(tl_keeper *self) {
     tl_error error;
-    if (tl_darkroom_finish(&self->darkroom, &error) != TL_OK &&
-        !tl_scribe_get_progress(self->scribe, NULL).failed) {
+    if (tl_darkroom_finish(&self->darkroom, &error) == TL_OK) {
+        self->snapshots++;
+        self->developed_tick = self->darkroom.info.tick;
+    } else if (!tl_scribe_get_progress(self->scribe, NULL).failed) {
         miss_snapshot(self, &error);
     }
 }
 
 void tl_keeper_ask_for_snapshot(tl_keeper *keeper) {
     keeper->owes_snapshot = true;
+}
+
+tl_keeper_progress tl_keeper_get_progress(tl_keeper *keeper) {
+    tl_scribe_progress scribe = tl_scribe_get_progress(keeper->scribe, NULL);
+    if (!scribe.has_snapshot && !scribe.failed) {
+        keeper->written_tick = keeper->developed_tick;
+    }
+    return (tl_keeper_progress){
+        .position = keeper->position,
+        .kept = scribe.committed,
+        .snapshot_tick = keeper->written_tick,
+        .snapshot_under_way = keeper->owes_snapshot || keeper->darkroom.busy || scribe.has_snapshot,
+        .snapshots = keeper->snapshots,
+        .snapshots_missed = keeper->snapshots_missed,
+    };
 }
 
 bool tl_keeper_is_taking_snapshot(tl_keeper *keeper) {

@@ -57,6 +57,16 @@ void tl_keeper_listen(tl_keeper *keeper, void (*news)(void *context), void *cont
 // Has one begun at the end of the next tick, or as soon after as the last is done.
 void tl_keeper_ask_for_snapshot(tl_keeper *keeper);
 
+typedef struct tl_keeper_progress {
+    uint64_t position; // the last that was given out
+    uint64_t kept;
+    uint64_t snapshot_tick;  // of the last on the disk, since the keeper was opened; or zero
+    bool snapshot_under_way; // or owed
+    uint64_t snapshots, snapshots_missed;
+} tl_keeper_progress;
+
+tl_keeper_progress tl_keeper_get_progress(tl_keeper *keeper);
+
 // Whether a snapshot is on its way to the disk.
 bool tl_keeper_is_taking_snapshot(tl_keeper *keeper);
 

@@ -68,7 +68,8 @@ static tl_line_id add(tl_connections *self, line wanted, const tl_identity *iden
 }
 
 static bool write_to_scene(tl_connections *self, tl_line_id id, tl_bytes packet) {
-    return tl_mailbox_write(self->lines.inbox, (tl_note){TL_NOTE_PACKET, 0, id, .body = packet});
+    tl_note note = {TL_NOTE_PACKET, (uint16_t)uv_now(self->loop), id, .body = packet};
+    return tl_mailbox_write(self->lines.inbox, note);
 }
 
 // The transport has ended. A player who was `lost` may well be back.

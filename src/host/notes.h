@@ -21,7 +21,7 @@ static inline uint32_t tl_line_slot(tl_line_id line) {
 }
 
 typedef enum tl_note_type {
-    TL_NOTE_PACKET, // either way
+    TL_NOTE_PACKET, // either way; to the scene, with the low bits of its time in ms as the detail
 
     // To the scene. It is woken for the first two, and otherwise looks before each tick.
     TL_NOTE_ARRIVED, // with a good token: its tl_identity, and the detail "reliable"

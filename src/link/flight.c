@@ -87,6 +87,16 @@ void tl_flight_read_ack(tl_flight *flight, tl_reader *reader) {
     }
 }
 
+const tl_sent *tl_flight_just_acknowledged(const tl_flight *flight) {
+    for (size_t i = flight->answered; flight->ack.newest != 0 && i < flight->unanswered.count;
+         i++) {
+        if (flight->unanswered.items[i].number == flight->ack.newest) {
+            return &flight->unanswered.items[i];
+        }
+    }
+    return NULL;
+}
+
 void tl_flight_settle(tl_flight *flight, uint64_t tick, tl_fate_callback *settle, void *context) {
     take_in_ack(flight);
     if (flight->answered == 0) {
@@ -103,6 +113,8 @@ void tl_flight_settle(tl_flight *flight, uint64_t tick, tl_fate_callback *settle
         bool arrived = packets[i].arrived || flight->reliable;
         tally->arrived += arrived;
         tally->lost += !arrived;
+        flight->arrived += arrived;
+        flight->lost += !arrived;
         tally->bytes += arrived ? packets[i].size : 0;
         flight->bytes -= packets[i].size;
         flight->news -= !packets[i].probe;

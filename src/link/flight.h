@@ -69,6 +69,7 @@ typedef struct tl_flight {
     size_t answered; // how many of those, from the first, have a fate that is not yet settled
     tl_sent settled; // the newest that is known to have arrived
     tl_tally tally;
+    uint32_t arrived, lost; // ever; they wrap round
 } tl_flight;
 
 void tl_flight_free(tl_flight *flight);
@@ -87,6 +88,9 @@ bool tl_flight_send(tl_flight *flight, tl_sent sent);
 
 // Reads an ack, and notes the fates that it tells.
 void tl_flight_read_ack(tl_flight *flight, tl_reader *reader);
+
+// The newest packet that the latest ack names, if no ack before it did and it is yet to be settled.
+const tl_sent *tl_flight_just_acknowledged(const tl_flight *flight);
 
 typedef void tl_fate_callback(void *context, uint64_t number, bool arrived);
 

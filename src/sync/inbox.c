@@ -146,6 +146,8 @@ static tl_status take_message(tl_server *server, tl_viewer *viewer, tl_bytes mes
             tl_viewer_stop_coasting(viewer);
             tl_knowledge_doubt(&viewer->knowledge);
             viewer->leavers.count = 0;
+            viewer->mismatches++;
+            server->mismatches++;
         }
         viewer->may_mismatch = false;
         return TL_OK;

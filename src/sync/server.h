@@ -70,6 +70,7 @@ struct tl_server {
     size_t next_parcel;
     size_t next_dropped;
     tl_meter meter;
+    uint64_t mismatches; // that replicas have reported
 
     tl_player captive;          // whose frame is to be captured, or zero
     struct tl_capture *capture; // which in a round is only for the worker that serves that player

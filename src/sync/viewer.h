@@ -117,6 +117,7 @@ typedef struct tl_viewer {
     tl_pool pool;                  // of its knowledge
     uint32_t welcomes_unconfirmed; // while there are any, its commands are of an earlier schema
     uint32_t last_command;
+    uint32_t mismatches;
     uint64_t suspended_at;
     bool adopted; // it only holds a player's place, and is told nothing
     bool named;   // by the caller

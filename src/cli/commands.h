@@ -19,6 +19,7 @@ int tl_cli_check(int argc, char **argv);
 int tl_cli_test(int argc, char **argv);
 int tl_cli_types(int argc, char **argv);
 int tl_cli_bots(int argc, char **argv);
+int tl_cli_map(int argc, char **argv);
 int tl_cli_rate(int argc, char **argv);
 int tl_cli_bench(int argc, char **argv);
 

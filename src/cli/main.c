@@ -27,6 +27,7 @@ static const struct {
     {"test", "Run a game's own tests", tl_cli_test},
     {"types", "Print a game's types, in TypeScript", tl_cli_types},
     {"bots", "Play a running game with many real clients", tl_cli_bots},
+    {"map", "Describe a Tiled map", tl_cli_map},
     {"rate", "Run a blueprint, and report its items a second", tl_cli_rate},
     {"bench", "Measure what replication and commands cost", tl_cli_bench},
 };

@@ -9,6 +9,11 @@
 #include <string.h>
 #include <uv.h>
 
+// From the installed program's folder. cmake/install.cmake defines it to suit the layout.
+#ifndef TL_INSTALLED_WEB
+#define TL_INSTALLED_WEB "../share/tellus/web"
+#endif
+
 static tl_status join(char joined[PATH_MAX], const char *folder, const char *name,
                       tl_error *error) {
     size_t kept = strlen(folder);
@@ -102,6 +107,11 @@ bool tl_path_is_within(const char *path, const char *folder) {
     return strncmp(inner, outer, size) == 0 && (inner[size] == '/' || inner[size] == '\0');
 }
 
+static bool is_folder(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
 tl_status tl_find_web_folder(char folder[PATH_MAX], tl_error *error) {
     char program[PATH_MAX];
     size_t size = sizeof program;
@@ -110,5 +120,11 @@ tl_status tl_find_web_folder(char folder[PATH_MAX], tl_error *error) {
         return TL_FAIL(error, TL_SYSTEM, "cannot tell where the program itself lies");
     }
     *slash = '\0';
-    return join(folder, program, "web", error);
+    TL_TRY(join(folder, program, "web", error));
+    char installed[PATH_MAX];
+    if (!is_folder(folder) && join(installed, program, TL_INSTALLED_WEB, NULL) == TL_OK &&
+        is_folder(installed)) {
+        snprintf(folder, PATH_MAX, "%s", installed);
+    }
+    return TL_OK;
 }

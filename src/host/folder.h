@@ -35,7 +35,8 @@ tl_status tl_game_folder_read(tl_game_folder *folder, const char *name, tl_bytes
 // Whether a path is a folder or lies in it, once links are followed. Neither need exist yet.
 bool tl_path_is_within(const char *path, const char *folder);
 
-// The folder `web` beside the program, which need not exist.
+// The folder `web` beside the program, or else the one that was installed with it. With neither, it
+// is still the first.
 tl_status tl_find_web_folder(char folder[PATH_MAX], tl_error *error);
 
 #endif

@@ -14,7 +14,11 @@ export type * from "./types.ts";
 export { type Animation, loadAnimation };
 
 function socketUrl(address: string | URL): URL {
-  const url = new URL(address, location.href);
+  const page = globalThis.location?.href;
+  if (page === undefined && !/^(http|ws)s?:/i.test(String(address))) {
+    throw new TypeError('outside a page, connect takes a whole URL, as "http://127.0.0.1:7777"');
+  }
+  const url = new URL(address, page);
   url.protocol = url.protocol.replace("http", "ws");
   url.hash = "";
   if (url.pathname === "/") {

@@ -50,6 +50,7 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
 pkg_check_modules(websockets REQUIRED IMPORTED_TARGET libwebsockets)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.87)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(expat REQUIRED IMPORTED_TARGET expat)
 
@@ -58,7 +59,7 @@ include(cmake/layers.cmake)
 tellus_layer(base HEADERS base meter)
 tellus_layer(wire USES base HEADERS delta motion)
 tellus_layer(world USES wire
-             HEADERS animation data queue schema step system tiles timer value world)
+             HEADERS animation data outside queue schema step system tiles timer value world)
 tellus_layer(link USES wire HEADERS netsim token FOREIGN sodium.h)
 tellus_layer(sync USES world link HEADERS server told)
 tellus_layer(client USES world link HEADERS client)
@@ -71,7 +72,7 @@ tellus_layer(script USES items maps rewind)
 tellus_layer(shared USES predict script HEADERS shared)
 tellus_layer(store USES world FOREIGN sqlite3.h zstd.h)
 tellus_layer(host USES sync native shared store HEADERS tellus
-             FOREIGN uv.h libwebsockets.h jansson.h)
+             FOREIGN uv.h libwebsockets.h jansson.h curl/curl.h)
 tellus_layer(cli USES host FOREIGN zlib.h)
 tellus_end_layers()
 
@@ -85,7 +86,8 @@ target_link_libraries(tellus_maps PUBLIC PkgConfig::expat PkgConfig::jansson Pkg
 target_link_libraries(tellus_script PUBLIC PkgConfig::lua)
 target_link_libraries(tellus_store PUBLIC PkgConfig::sqlite PkgConfig::zstd)
 target_compile_definitions(tellus_store PRIVATE _GNU_SOURCE)
-target_link_libraries(tellus_host PUBLIC PkgConfig::uv PkgConfig::websockets PkgConfig::jansson)
+target_link_libraries(tellus_host PUBLIC PkgConfig::uv PkgConfig::websockets PkgConfig::jansson
+                                         PkgConfig::curl)
 target_compile_definitions(tellus_host PUBLIC _GNU_SOURCE)
 target_link_libraries(tellus_cli PUBLIC PkgConfig::zlib)
 

@@ -87,7 +87,8 @@ function(tellus_native_library file)
   tellus_export(native_shared${given_SUFFIX} ${given_HEADERS})
 endfunction()
 
-set(native_headers animation base client data native predict schema step tiles timer value world)
+set(native_headers animation base client data native outside predict schema step tiles timer value
+                   world)
 tellus_native_objects(native_objects LAYERS base wire world link client predict native
                       WITHOUT world/mirror link/budget "link/netcode_(claim|gate|issue|server)")
 tellus_native_library(tellus OBJECTS native_objects NEEDS ${native_needs} HEADERS ${native_headers})
@@ -98,6 +99,7 @@ endif()
 
 tellus_native_objects(native_lua_objects LAYERS script shared
                       WITHOUT "script/(acting|declare|expecting|game|result|rewind)"
+                              "script/(http|json|outside)[a-z_]*"
                               "script/(sharing|testing|types|unsaved|(bot|items|maps)[a-z_]*)")
 target_include_directories(native_lua_objects SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
 tellus_native_library(tellus-lua SUFFIX _lua OBJECTS native_objects native_lua_objects

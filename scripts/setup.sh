@@ -105,6 +105,7 @@ needs_of() {
         need libxxhash-dev has_library libxxhash
         need libzstd-dev has_library libzstd
         need libjansson-dev has_library jansson
+        need libcurl4-openssl-dev has_library libcurl
         need zlib1g-dev has_library zlib
         need libexpat1-dev has_library expat
         ;;

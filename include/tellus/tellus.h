@@ -12,6 +12,7 @@
 #include <tellus/motion.h>
 #include <tellus/native.h>
 #include <tellus/netsim.h>
+#include <tellus/outside.h>
 #include <tellus/queue.h>
 #include <tellus/rewind.h>
 #include <tellus/server.h>

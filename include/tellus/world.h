@@ -26,6 +26,8 @@ typedef uint64_t tl_player; // zero is nobody; never given to another
 typedef uint32_t tl_plane;  // zero is the plane "main"
 
 typedef struct tl_timer_call tl_timer_call; // see timer.h
+typedef struct tl_reply tl_reply;           // see outside.h
+typedef struct tl_call tl_call;             // likewise
 
 // A game's rules. Any may be NULL. They may call anything here but step, join, leave and destroy.
 // Each call is a transaction: one that refuses its command or calls tl_world_fail leaves no trace.
@@ -42,6 +44,10 @@ typedef struct tl_rules {
                            const tl_value *args);
 
     void (*timer)(void *context, tl_world *world, const tl_timer_call *call);
+    void (*reply)(void *context, tl_world *world, const tl_reply *reply);
+
+    // Any status but TL_OK refuses the call, for the reason that is written to `error`.
+    tl_status (*call)(void *context, tl_world *world, const tl_call *call, tl_error *error);
 } tl_rules;
 
 typedef struct tl_world_options {
@@ -81,8 +87,8 @@ typedef struct tl_migration {
 // and the world's server sends its clients the new one.
 tl_status tl_world_migrate(tl_world *world, const tl_migration *migration, tl_error *error);
 
-// Advances the tick count, runs the waiting commands and the timers due, then the tick rule and
-// any native systems.
+// Advances the tick count, runs the waiting commands, replies and calls and the timers due, then
+// the tick rule and any native systems.
 // A world that has a server is stepped by tl_server_tick instead.
 tl_status tl_world_step(tl_world *world, tl_error *error);
 

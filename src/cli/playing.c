@@ -150,6 +150,7 @@ static tl_status play_ticks(playing *self, tl_error *error) {
         TL_TRY(join_bots(self, error));
         TL_TRY(move_bots(self, tick_rate, error));
         TL_TRY(tl_world_step(self->world, error));
+        tl_requests_abandon(self->world, UINT64_MAX, TL_FATE_OFFLINE);
         TL_TRY(keep_tick(self, error));
         tl_progress_show(&self->progress, "Running", tick, self->play.ticks);
         if (tick % tick_rate == 0) {

@@ -17,6 +17,8 @@ static const struct {
     [TL_CAUSE_LEAVE] = {"leave", "by the leaving"},
     [TL_CAUSE_STEP] = {"step", "by a step under way"},
     [TL_CAUSE_RELOAD] = {"migration", "by a migration"},
+    [TL_CAUSE_REPLY] = {"reply", "by reply"},
+    [TL_CAUSE_BACKEND] = {"backend", "by backend command"},
 };
 
 static void copy_name(char *room, const char *name) {
@@ -40,6 +42,19 @@ tl_cause tl_cause_by_command(const tl_world *world, tl_player player, int comman
 
 tl_cause tl_cause_by_timer(const tl_timer_call *call) {
     tl_cause cause = {.type = TL_CAUSE_TIMER, .timer = call->timer, .entity = call->entity};
+    copy_name(cause.name, call->name);
+    return cause;
+}
+
+tl_cause tl_cause_by_reply(const tl_reply *reply) {
+    tl_cause cause = {.type = TL_CAUSE_REPLY, .request = reply->request, .fate = reply->fate};
+    copy_name(cause.name, reply->name);
+    copy_name(cause.to, reply->to);
+    return cause;
+}
+
+tl_cause tl_cause_by_backend(const tl_call *call) {
+    tl_cause cause = {.type = TL_CAUSE_BACKEND, .body = call->message};
     copy_name(cause.name, call->name);
     return cause;
 }
@@ -69,12 +84,21 @@ void tl_cause_write_text(FILE *out, const tl_cause *cause) {
     if (cause->entity != 0) {
         fprintf(out, " of entity %" PRIu64, cause->entity);
     }
+    if (cause->request != 0) {
+        fprintf(out, " of request %" PRIu64 " to %s (%s)", cause->request, cause->to,
+                tl_fate_name(cause->fate));
+    }
+    if (cause->body.size > 0) {
+        fputs(" ", out);
+        tl_json_bytes(out, (const char *)cause->body.data, cause->body.size);
+    }
 }
 
 void tl_cause_write_json(FILE *out, const tl_cause *cause) {
     fprintf(out, "{\"type\": \"%s\"", types[cause->type].word);
     if (cause->name[0] != '\0') {
-        fprintf(out, ", \"name\": \"%s\"", cause->name);
+        fputs(", \"name\": ", out);
+        tl_json_text(out, cause->name);
     }
     if (cause->arguments != NULL) {
         fputs(", \"arguments\": ", out);
@@ -91,6 +115,17 @@ void tl_cause_write_json(FILE *out, const tl_cause *cause) {
         tl_json_id(out, cause->timer);
         fputs(", \"entity\": ", out);
         tl_json_id(out, cause->entity);
+    }
+    if (cause->request != 0) {
+        fputs(", \"request\": ", out);
+        tl_json_id(out, cause->request);
+        fputs(", \"to\": ", out);
+        tl_json_text(out, cause->to);
+        fprintf(out, ", \"fate\": \"%s\"", tl_fate_name(cause->fate));
+    }
+    if (cause->body.size > 0) {
+        fputs(", \"body\": ", out);
+        tl_json_bytes(out, (const char *)cause->body.data, cause->body.size);
     }
     fputs("}", out);
 }

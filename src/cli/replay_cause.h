@@ -3,6 +3,7 @@
 #define TL_CLI_REPLAY_CAUSE_H
 
 #include <stdio.h>
+#include <tellus/outside.h>
 #include <tellus/timer.h>
 
 typedef enum tl_cause_type {
@@ -14,6 +15,8 @@ typedef enum tl_cause_type {
     TL_CAUSE_LEAVE,
     TL_CAUSE_STEP,
     TL_CAUSE_RELOAD,
+    TL_CAUSE_REPLY,
+    TL_CAUSE_BACKEND,
 } tl_cause_type;
 
 // What a type does not use is zero. Names are copied, since a player may leave and a timer end.
@@ -21,17 +24,23 @@ typedef struct tl_cause {
     tl_cause_type type;
     tl_player player;
     char player_name[TL_MAX_PLAYER_NAME + 1];
-    char name[TL_MAX_NAME + 1]; // of the command or the timer
+    char name[TL_MAX_NAME + 1]; // of the command, or of the handler
     tl_timer timer;
     tl_entity entity;          // the timer's
     const tl_shape *command;   // borrowed
     const tl_value *arguments; // likewise
+    tl_request_id request;
+    char to[TL_MAX_NAME + 1]; // the request's
+    tl_fate fate;             // likewise
+    tl_bytes body;            // of a backend's command; borrowed
 } tl_cause;
 
 tl_cause tl_cause_by_player(tl_cause_type type, const tl_world *world, tl_player player);
 tl_cause tl_cause_by_command(const tl_world *world, tl_player player, int command,
                              const tl_value *arguments);
 tl_cause tl_cause_by_timer(const tl_timer_call *call);
+tl_cause tl_cause_by_reply(const tl_reply *reply);
+tl_cause tl_cause_by_backend(const tl_call *call);
 
 void tl_cause_write_text(FILE *out, const tl_cause *cause); // "by the tick handler"
 void tl_cause_write_json(FILE *out, const tl_cause *cause);

@@ -39,7 +39,8 @@ tl_status tl_dump_world(FILE *out, const tl_world *world, tl_error *error) {
     static const char *const lists[] = {[TL_SUBJECT_ENTITY] = "entities",
                                         [TL_SUBJECT_PLAYER] = "players",
                                         [TL_SUBJECT_TIMER] = "timers",
-                                        [TL_SUBJECT_PLANE] = "planes"};
+                                        [TL_SUBJECT_PLANE] = "planes",
+                                        [TL_SUBJECT_REQUEST] = "requests"};
     tl_facts facts;
     (void)tl_facts_read(world, (tl_subject){.tag = TL_SUBJECT_WORLD}, &facts);
     fputs("\"game\": ", out);

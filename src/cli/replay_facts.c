@@ -9,8 +9,8 @@
 // ---- Subjects
 
 const char *tl_subject_word(tl_subject_tag tag) {
-    static const char *const words[TL_SUBJECT_TAGS] = {"entity", "player", "timer", "plane",
-                                                       "world"};
+    static const char *const words[TL_SUBJECT_TAGS] = {"entity", "player",  "timer",
+                                                       "plane",  "request", "world"};
     return words[tag];
 }
 
@@ -29,6 +29,8 @@ bool tl_subject_exists(const tl_world *world, tl_subject subject) {
         return tl_timer_due(world, subject.id) != 0;
     case TL_SUBJECT_PLANE:
         return subject.id < world->planes.count;
+    case TL_SUBJECT_REQUEST:
+        return tl_errand_find(world, subject.id) != NULL;
     default:
         return true;
     }
@@ -61,6 +63,11 @@ static bool list_ids(const tl_world *world, tl_subject_tag tag, id_list *ids) {
     case TL_SUBJECT_PLANE:
         for (size_t plane = 0; listed && plane < world->planes.count; plane++) {
             listed = TL_PUSH(NULL, ids, plane);
+        }
+        return listed;
+    case TL_SUBJECT_REQUEST:
+        for (size_t i = 0; listed && i < world->outside.errands.count; i++) {
+            listed = TL_PUSH(NULL, ids, world->outside.errands.items[i]->id);
         }
         return listed;
     default:
@@ -172,11 +179,23 @@ static void read_plane(const tl_world *world, tl_plane plane, tl_facts *facts) {
     add(facts, (tl_fact){"tiles", TL_FACT_TILES, .grid = grid});
 }
 
+static void read_request(const tl_world *world, tl_request_id request, tl_facts *facts) {
+    const tl_errand *errand = tl_errand_find(world, request);
+    tl_bytes bytes = tl_blob_bytes(errand->message);
+    tl_datum message = tl_datum_text_sized((const char *)bytes.data, bytes.size);
+    add_value(facts, "name", tl_text(errand->name));
+    add_value(facts, "to", tl_text(errand->to));
+    add(facts, (tl_fact){"message", TL_FACT_DATUM, .datum = message});
+    add_id(facts, "due", errand->due);
+    add_data(facts, world, (tl_holder){TL_HELD_BY_REQUEST, request});
+}
+
 static void read_world(const tl_world *world, tl_facts *facts) {
     add_data(facts, world, (tl_holder){TL_HELD_BY_WORLD, 0});
     add(facts, (tl_fact){"random", TL_FACT_DIGITS, .id = world->random.state});
     add_id(facts, "last_entity", world->last_entity);
     add_id(facts, "last_timer", world->timers.last);
+    add_id(facts, "last_request", world->outside.last);
     if (world->systems.count > 0) {
         add(facts,
             (tl_fact){"systems", TL_FACT_DIGITS, .id = tl_systems_sample(&world->systems, 0)});
@@ -201,6 +220,9 @@ bool tl_facts_read(const tl_world *world, tl_subject subject, tl_facts *facts) {
         break;
     case TL_SUBJECT_PLANE:
         read_plane(world, (tl_plane)subject.id, facts);
+        break;
+    case TL_SUBJECT_REQUEST:
+        read_request(world, subject.id, facts);
         break;
     default:
         read_world(world, facts);

@@ -37,7 +37,7 @@ typedef struct tl_facts {
     tl_fact items[16 + TL_MAX_FIELDS];
 } tl_facts;
 
-// "entity", "player", "timer", "plane" or "world".
+// "entity", "player", "timer", "plane", "request" or "world".
 const char *tl_subject_word(tl_subject_tag tag);
 
 // A player exists while it is present or has an account.

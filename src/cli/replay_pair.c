@@ -52,7 +52,7 @@ static tl_status gather_doubts(side *one, tl_error *error) {
 
 static bool counters_differ(const tl_world *a, const tl_world *b) {
     return a->random.state != b->random.state || a->last_entity != b->last_entity ||
-           a->timers.last != b->timers.last;
+           a->timers.last != b->timers.last || a->outside.last != b->outside.last;
 }
 
 // ---- Comparing

@@ -73,6 +73,11 @@ static void log_entry(const tl_pass *self, const tl_journal_entry *entry) {
         snprintf(line, sizeof line, "player %" PRIu64 " joins as %.*s", player, size, text);
     } else if (entry->type == TL_ENTRY_LEAVE) {
         snprintf(line, sizeof line, "player %" PRIu64 " leaves", entry->player);
+    } else if (entry->type == TL_ENTRY_REPLY) {
+        snprintf(line, sizeof line, "request %" PRIu64 " is settled: %s", entry->word,
+                 tl_fate_name(entry->fate));
+    } else if (entry->type == TL_ENTRY_CALL) {
+        snprintf(line, sizeof line, "a backend sends %s %.*s", entry->name, size, text);
     } else {
         return;
     }

@@ -171,10 +171,12 @@ static const char *describe_origin(tl_tracer *self) {
     return self->out_of_memory ? NULL : self->scratch.text;
 }
 
-// New timers are the doing of a player, or else of whatever was behind the timer that started them.
+// New timers are the doing of a player or of the outside, or else of whatever was behind the timer
+// that started them.
 static void note_origins(tl_tracer *self) {
     if (self->origins.last != self->world->timers.last) {
-        const char *text = self->cause.player != 0
+        bool outside = self->cause.type == TL_CAUSE_REPLY || self->cause.type == TL_CAUSE_BACKEND;
+        const char *text = self->cause.player != 0 || outside
                                ? describe_origin(self)
                                : tl_origins_find(&self->origins, self->cause.timer);
         self->out_of_memory |= !tl_origins_assign(&self->origins, self->world, text);
@@ -231,6 +233,24 @@ static const char *on_command(void *context, tl_world *world, tl_player player, 
     return refusal;
 }
 
+static void on_reply(void *context, tl_world *world, const tl_reply *reply) {
+    tl_tracer *self = context;
+    begin(self, tl_cause_by_reply(reply));
+    self->rules.reply(self->rules.context, world, reply);
+}
+
+// Its body lasts no longer than a command's arguments do.
+static tl_status on_call(void *context, tl_world *world, const tl_call *call, tl_error *error) {
+    tl_tracer *self = context;
+    begin(self, tl_cause_by_backend(call));
+    tl_status status = self->rules.call(self->rules.context, world, call, error);
+    if (status == TL_OK && !world->rule_failed) {
+        settle(self);
+    }
+    self->cause.body = (tl_bytes){0};
+    return status;
+}
+
 // Each reload puts new rules in the tracer's place.
 static void stand_in(tl_tracer *self) {
     tl_rules *rules = &self->world->rules;
@@ -241,7 +261,9 @@ static void stand_in(tl_tracer *self) {
                             .leave = rules->leave != NULL ? on_leave : NULL,
                             .tick = rules->tick != NULL ? on_tick : NULL,
                             .command = rules->command != NULL ? on_command : NULL,
-                            .timer = rules->timer != NULL ? on_timer : NULL};
+                            .timer = rules->timer != NULL ? on_timer : NULL,
+                            .reply = rules->reply != NULL ? on_reply : NULL,
+                            .call = rules->call != NULL ? on_call : NULL};
     }
 }
 

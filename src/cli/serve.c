@@ -168,8 +168,9 @@ static tl_status open_game(serving *self, tl_error *error) {
 }
 
 static bool serve_game(serving *self, tl_error *error) {
-    bool served =
-        open_game(self, error) == TL_OK && serve_world(self, tl_game_world(self->running), error);
+    bool served = open_game(self, error) == TL_OK &&
+                  tl_outside_choices_check(&self->asked.outside, self->running, error) == TL_OK &&
+                  serve_world(self, tl_game_world(self->running), error);
     served &= tl_keeper_close(self->keeper, served ? error : NULL) == TL_OK;
     if (served) {
         tl_game_find_unsaved(self->running);

@@ -108,7 +108,7 @@ static int take_choices(tl_serve_options *asked, const choices *chosen, const tl
     host->guests = !chosen->no_guests;
     host->conditions = tl_link_conditions(&chosen->link);
     take_limits(host, chosen);
-    return TL_EXIT_OK;
+    return tl_outside_choices_take(&asked->outside, usage, host);
 }
 
 #define LIMIT(member) .whole = &chosen.member, .min = 1, .max = 100000000
@@ -151,6 +151,7 @@ static bool parse(tl_serve_options *asked, tl_option_sources *sources, int argc,
         {"--key", "FILE", "The certificate's private key", .text = &host->private_key},
         {"--proxy", "LIST", "Believe X-Forwarded-For from these addresses",
          .text = &chosen.proxies},
+        TL_OUTSIDE_OPTIONS(asked->outside),
 
         {"--max-connections", "N", "Players at once (16384)", .whole = &chosen.connections,
          .min = 1, .max = 1000000},

@@ -3,12 +3,14 @@
 #define TL_CLI_SERVE_OPTIONS_H
 
 #include "cli/playing.h"
+#include "cli/serve_outside.h"
 #include "host/address.h"
 #include "host/host.h"
 
 typedef struct tl_serve_options {
     tl_game_choices game;
     tl_saving_choices saving;
+    tl_outside_choices outside;
     tl_address address;
     bool watch;
     bool json_log;

@@ -5,6 +5,7 @@
 #include "host/clock.h"
 #include "host/crew.h"
 #include "host/embargo.h"
+#include "host/embassy.h"
 #include "host/order.h"
 #include "host/porter.h"
 #include "host/reception.h"
@@ -38,6 +39,7 @@ struct tl_host {
     bool shares_scripts;   // as the porter was last told
 
     tl_embargo embargo;
+    tl_embassy embassy;
     tl_error failure; // that ended the run, if its status is not TL_OK
 };
 
@@ -67,6 +69,9 @@ static void obey(tl_host *host, const tl_note *note) {
     switch (order.door) {
     case TL_DOOR_REMOTE:
         work_remote(host, &order);
+        break;
+    case TL_DOOR_BACKEND:
+        tl_embassy_obey(&host->embassy, &order);
         break;
     default:
         tl_error_set(&error, TL_NOT_FOUND, "there is no such route");
@@ -126,13 +131,16 @@ static void send_what_is_kept(tl_host *host) {
     for (tl_output output; tl_embargo_release(&host->embargo, kept, &output);) {
         tl_reception_send(&host->reception, &output);
     }
+    tl_embassy_release(&host->embassy, kept);
 }
 
 static tl_status hold_output(tl_host *host, tl_error *error) {
     tl_embargo *embargo = &host->embargo;
     bool taken = tl_embargo_take(embargo, host->server);
-    bool shown = tl_embargo_is_unsealed(embargo);
-    tl_embargo_seal(embargo, tl_keeper_end_tick(host->options.keeper, shown));
+    bool shown = tl_embargo_is_unsealed(embargo) || tl_embassy_has_news(&host->embassy);
+    uint64_t position = tl_keeper_end_tick(host->options.keeper, shown);
+    tl_embargo_seal(embargo, position);
+    tl_embassy_hold(&host->embassy, position);
     if (tl_embargo_size(embargo) >> 20 >= TL_MAX_UNSAVED_MEGABYTES) {
         return TL_FAIL(error, TL_FULL, "cannot keep the world: %d MB of output waits for the disk",
                        TL_MAX_UNSAVED_MEGABYTES);
@@ -160,6 +168,8 @@ static void send_output(tl_host *host) {
         for (tl_output output; tl_server_next_output(host->server, &output);) {
             tl_reception_send(&host->reception, &output);
         }
+        tl_embassy_hold(&host->embassy, 0);
+        tl_embassy_release(&host->embassy, 0);
     } else if (hold_output(host, &host->failure) == TL_OK) {
         send_what_is_kept(host);
     } else {
@@ -175,6 +185,7 @@ static void tick(tl_host *host, uint64_t began) {
     if (host->loop.finishing) {
         return;
     }
+    tl_embassy_collect(&host->embassy);
     tl_error error;
     double before = tl_cpu_seconds();
     if (tl_server_tick(host->server, &error) != TL_OK) {
@@ -298,6 +309,8 @@ static tl_status set_up(tl_host *host, tl_error *error) {
         .lingers = options->server.linger > 0,
         .turnstile = tl_turnstile_start(tick_rate_of(host)),
     };
+    host->embassy = (tl_embassy){options->world, &host->mail.outbox, host->log,
+                                 .directions = options->directions};
     host->loop = (tl_loop){
         .context = host,
         .alarm = on_alarm,
@@ -349,6 +362,7 @@ void tl_host_destroy(tl_host *host) {
     tl_mailbox_free(&host->mail.outbox);
     tl_reception_free(&host->reception);
     tl_embargo_free(&host->embargo);
+    tl_embassy_free(&host->embassy);
     tl_server_destroy(host->server);
     tl_crew_destroy(host->crew);
     tl_free(NULL, host);

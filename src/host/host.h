@@ -3,6 +3,7 @@
 #ifndef TL_HOST_HOST_H
 #define TL_HOST_HOST_H
 
+#include "host/directions.h"
 #include "host/keeper.h"
 #include "host/notes.h"
 #include "host/remote.h"
@@ -32,6 +33,7 @@ typedef struct tl_host_options {
     tl_remote *remote; // NULL unless a replay is being served
     tl_log *world_log; // replenished along with the site's
     bool stats;
+    tl_directions directions; // for the world's requests
 
     tl_key key;             // of tokens
     bool guests;            // whether the site gives tokens to whoever asks

@@ -334,6 +334,7 @@ static void begin(tl_keeper *self, const tl_recovery *found) {
     tl_world_keep_journal(self->world, &self->journal);
     enter_note(self, "started");
     enter_script(self, found->game);
+    tl_requests_abandon(self->world, found->last_request, TL_FATE_RESTARTED);
     restart_snapshot_clock(self);
     if (found->in_doubt) {
         begin_snapshot(self, true);

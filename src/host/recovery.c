@@ -115,6 +115,7 @@ static tl_status resume(const char *folder, const tl_game_options *scripts, tl_l
         return advise_on_files(error);
     }
     tl_playback_stats stats = tl_playback_get_stats(playback);
+    self->last_request = tl_game_world(tl_playback_game(playback))->outside.last;
     self->game = tl_playback_take_over(playback, scripts, error);
     if (self->game == NULL) {
         return advise(error,

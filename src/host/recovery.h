@@ -10,8 +10,9 @@ typedef struct tl_recovery {
     tl_archive *archive; // claimed, and ready for writing
     tl_game *game;       // under the scripts that were given
     bool is_new;
-    uint64_t replayed; // ticks
-    bool in_doubt;     // a snapshot was damaged, or the replay differed: the world needs a new one
+    uint64_t replayed;     // ticks
+    uint64_t last_request; // that an earlier run made, and so may have sent
+    bool in_doubt; // a snapshot was damaged, or the replay differed: the world needs a new one
 } tl_recovery;
 
 // After success the archive and the game are the caller's. A refusal leaves the files untouched.

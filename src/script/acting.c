@@ -1,6 +1,7 @@
 // What a test does to its world: players join, send commands and hear events, and time passes.
 #include "script/sandbox.h"
 
+#include "script/outside.h"
 #include "world/result.h"
 #include "world/world.h"
 
@@ -285,11 +286,26 @@ static int take_events(lua_State *lua) {
     return 1;
 }
 
+static int reply(lua_State *lua) {
+    idle_world(lua);
+    tl_script_fake_reply(lua);
+    run_ticks(lua, 1);
+    return 0;
+}
+
+static int backend(lua_State *lua) {
+    idle_world(lua);
+    tl_script_fake_backend(lua);
+    run_ticks(lua, 1);
+    return tl_script_push_backend_result(lua);
+}
+
 void tl_script_open_acting(lua_State *lua) {
     static const luaL_Reg functions[] = {
         {"join", join},   {"rejoin", rejoin},     {"kicked", kicked},
         {"leave", leave}, {"send", send_command}, {"events", take_events},
-        {"step", step},   {"wait", wait_seconds}, {NULL, NULL},
+        {"step", step},   {"wait", wait_seconds}, {"requests", tl_script_list_requests},
+        {"reply", reply}, {"backend", backend},   {NULL, NULL},
     };
     lua_newtable(lua);
     tl_script_scratch(lua, 1, sizeof(uint32_t));

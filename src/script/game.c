@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "script/bundle.h"
+#include "script/outside.h"
 #include "world/journal.h"
 #include "world/schema.h"
 #include "world/timer.h"
@@ -122,6 +123,28 @@ static const char *on_command(void *context, tl_world *world, tl_player player, 
     return "the game's script failed";
 }
 
+static void on_reply(void *context, tl_world *world, const tl_reply *reply) {
+    (void)world;
+    tl_script_run(context, tl_script_call_reply, reply);
+}
+
+static tl_status on_call(void *context, tl_world *world, const tl_call *call, tl_error *error) {
+    (void)world;
+    tl_game *game = context;
+    tl_backend_call backend = {call, TL_REFUSED};
+    game->in_command = true;
+    const char *failure = run_rule(game, tl_script_call_backend, &backend);
+    game->in_command = false;
+    if (failure == NULL) {
+        return TL_OK;
+    }
+    if (failure == game->refusal.message) {
+        return TL_FAIL(error, backend.refused_as, "%s", failure);
+    }
+    tl_script_log_failure(game);
+    return TL_FAIL(error, TL_INVALID, "the game's script failed");
+}
+
 static void open_api(lua_State *lua) {
     tl_script_begin_api(lua);
     tl_script_open_types(lua);
@@ -129,6 +152,7 @@ static void open_api(lua_State *lua) {
     tl_script_open_sharing(lua);
     tl_script_open_items(lua);
     tl_script_open_rewind(lua);
+    tl_script_open_outside(lua);
     tl_script_publish_api(lua);
 }
 
@@ -191,7 +215,9 @@ static tl_rules rules_of(tl_game *game) {
                       .leave = on_leave,
                       .tick = on_tick,
                       .command = on_command,
-                      .timer = on_timer};
+                      .timer = on_timer,
+                      .reply = on_reply,
+                      .call = on_call};
 }
 
 tl_game *tl_game_create_blank(const tl_game_options *options, tl_error *error) {
@@ -338,6 +364,7 @@ static void share_again(tl_game *heir) {
 
 static tl_status take_over(tl_game *heir, tl_game *game, tl_error *error) {
     TL_TRY(tl_script_run_unlogged(heir, 0, check_timers, game->world, error));
+    TL_TRY(tl_script_run_unlogged(heir, 0, tl_script_check_requests, game->world, error));
     TL_TRY(tl_script_inherit_factory(heir, game, error));
     tl_game_find_unsaved(game); // the last chance to say what is about to be lost
     heir->failures = game->failures;

@@ -48,7 +48,7 @@ void tl_game_destroy(tl_game *game);
 // Between ticks, has another script take over the world. `*game` is destroyed and replaced, and the
 // start handler does not run. Of `options` only the name, the source and the files count; the rest
 // stay as they were. If the schema differs, the world migrates. Nothing changes if the script fails
-// to load, lacks the handler of a running timer, or cannot be migrated to.
+// to load, lacks the handler of a running timer or request, or cannot be migrated to.
 tl_status tl_game_reload(tl_game **game, const tl_game_options *options, tl_error *error);
 
 // The same, but all of the options count.
@@ -63,6 +63,9 @@ tl_factory *tl_game_factory(tl_game *game);
 // What the game sends to clients so that they can predict, which lasts as long as the game. It is
 // empty if no command is predicted.
 tl_bytes tl_game_shared(const tl_game *game);
+
+// Fails unless tellus.host has declared this name.
+tl_status tl_game_check_host(tl_game *game, const char *name, tl_error *error);
 
 // How many times a handler has failed. Refusing a command is no failure.
 uint64_t tl_game_failures(const tl_game *game);

@@ -41,6 +41,11 @@ typedef enum tl_script_store {
     TL_STORE_LOOPS,    // table -> its keys in order, while `next` goes through it
     TL_STORE_WATCHES,  // see unsaved.c
 
+    TL_STORE_HOSTS,   // name -> origin
+    TL_STORE_ORIGINS, // and back
+    TL_STORE_REPLIES, // name -> handler
+    TL_STORE_BACKEND, // likewise
+
     TL_STORE_ITEMS,           // name -> number
     TL_STORE_RECIPES,         // likewise
     TL_STORE_STRUCTURE_TYPES, // likewise

@@ -25,4 +25,11 @@ tl_status tl_load_players(tl_world *world, tl_reader *reader, tl_error *error);
 void tl_save_data(const tl_world *world, tl_writer *writer); // after all that can hold any
 tl_status tl_load_data(tl_world *world, tl_reader *reader, tl_error *error);
 
+// One table, which may be zero for none. The stream must be at a whole byte.
+void tl_save_table(const tl_world *world, tl_data table, tl_writer *writer);
+tl_status tl_load_table(tl_world *world, tl_data table, tl_reader *reader, tl_error *error);
+
+void tl_save_outside(const tl_world *world, tl_writer *writer); // last, and with its own data
+tl_status tl_load_outside(tl_world *world, tl_reader *reader, tl_error *error);
+
 #endif

@@ -54,6 +54,10 @@ static tl_status apply(tl_world *world, const tl_schema *recorded, const tl_jour
         return tl_player_leave(world, entry->player, error);
     case TL_ENTRY_SESSION:
         return tl_world_begin_session(world, entry->player, entry->word, error);
+    case TL_ENTRY_REPLY:
+        return tl_request_settle(world, entry->word, entry->fate, entry->bytes, error);
+    case TL_ENTRY_CALL:
+        return tl_world_call(world, &(tl_call){entry->name, entry->bytes}, 0, error);
     case TL_ENTRY_HASH:
         return check(tl_world_hash(world), entry, error);
     case TL_ENTRY_SAMPLE:

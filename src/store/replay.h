@@ -8,7 +8,7 @@
 // NULL, to pass over them. False when memory runs out.
 bool tl_replay_take_outcomes(tl_world *world, tl_reader *reader);
 
-// Applies a step, a command, a join, a leave or a session, or checks a hash. `recorded` is the
+// Applies a step or whatever entered the world, or checks a hash. `recorded` is the
 // schema that the entry was made under. A step leaves its changes for the caller to clear.
 // TL_STALE: the world is not as it was, so that the entry cannot be applied or its hash differs.
 tl_status tl_replay_apply(tl_world *world, const tl_schema *recorded, const tl_journal_entry *entry,

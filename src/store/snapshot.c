@@ -197,6 +197,7 @@ tl_status tl_snapshot_write(const tl_world *world, tl_writer *snapshot, tl_error
     save_timers(world, snapshot);
     tl_save_data(world, snapshot);
     save_systems(world, snapshot);
+    tl_save_outside(world, snapshot);
     return snapshot->failed ? TL_OUT_OF_MEMORY(error) : TL_OK;
 }
 
@@ -215,6 +216,7 @@ static tl_status load(tl_world *world, tl_reader *reader, tl_error *error) {
     TL_TRY(load_timers(world, reader, error));
     TL_TRY(tl_load_data(world, reader, error));
     TL_TRY(load_systems(world, reader, error));
+    TL_TRY(tl_load_outside(world, reader, error));
     tl_world_clear_changes(world);
     if (tl_expect_end(reader) && hash_of(world, whole) != hash) {
         return TL_FAIL(error, TL_MALFORMED, "it does not give the world that was saved");

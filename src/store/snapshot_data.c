@@ -3,7 +3,9 @@
 #include "store/parts.h"
 #include "world/showing.h"
 
-static void save_table(const tl_world *world, const tl_entry *tree, tl_writer *writer);
+enum {
+    END_OF_HOLDERS = TL_HELD_BY_REQUEST // whose tables are saved with them
+};
 
 static void save_datum(const tl_world *world, tl_datum datum, tl_writer *writer) {
     tl_write(writer, datum.tag, 8);
@@ -16,7 +18,7 @@ static void save_datum(const tl_world *world, tl_datum datum, tl_writer *writer)
         tl_write(writer, datum.truth, 8);
         break;
     case TL_DATUM_TABLE:
-        save_table(world, world->data.tables.items[(uint32_t)datum.table].entries, writer);
+        tl_save_table(world, datum.table, writer);
         break;
     default:
         tl_write_64(writer, (uint64_t)datum.integer); // the bits, whichever member has them
@@ -37,18 +39,24 @@ static void save_table(const tl_world *world, const tl_entry *tree, tl_writer *w
     tl_write(writer, TL_DATUM_NONE, 8);
 }
 
+void tl_save_table(const tl_world *world, tl_data table, tl_writer *writer) {
+    save_table(world, table != 0 ? world->data.tables.items[(uint32_t)table].entries : NULL,
+               writer);
+}
+
 // Between rules, every table that is no entry's belongs to a holder.
 void tl_save_data(const tl_world *world, tl_writer *writer) {
     tl_write_padding(writer);
     for (size_t i = 0; i < world->data.tables.count; i++) {
         const tl_data_table *table = &world->data.tables.items[i];
-        if (table->place == NULL && table->entries != NULL) {
+        if (table->place == NULL && table->entries != NULL &&
+            (int)table->holder.tag < END_OF_HOLDERS) {
             tl_write(writer, table->holder.tag, 8);
             tl_write_64(writer, table->holder.id);
             save_table(world, table->entries, writer);
         }
     }
-    tl_write(writer, TL_HOLDER_TAGS, 8);
+    tl_write(writer, END_OF_HOLDERS, 8);
 }
 
 // A table comes as an empty one, whose pairs follow.
@@ -71,12 +79,12 @@ static tl_datum load_datum(tl_reader *reader) {
 }
 
 // Setting refuses tables that nest too deep, and so ends the recursion.
-static tl_status load_table(tl_world *world, tl_data table, tl_reader *reader, tl_error *error) {
+tl_status tl_load_table(tl_world *world, tl_data table, tl_reader *reader, tl_error *error) {
     for (tl_datum key; (key = load_datum(reader)).tag != TL_DATUM_NONE;) {
         tl_datum value = load_datum(reader);
         TL_TRY(tl_data_set(world, table, key, value, error));
         if (value.tag == TL_DATUM_PAIRS) {
-            TL_TRY(load_table(world, tl_data_get(world, table, key).table, reader, error));
+            TL_TRY(tl_load_table(world, tl_data_get(world, table, key).table, reader, error));
         }
     }
     return TL_OK;
@@ -84,11 +92,11 @@ static tl_status load_table(tl_world *world, tl_data table, tl_reader *reader, t
 
 tl_status tl_load_data(tl_world *world, tl_reader *reader, tl_error *error) {
     tl_read_padding(reader);
-    for (uint64_t tag = tl_read(reader, 8); tag < TL_HOLDER_TAGS && !reader->failed;
+    for (uint64_t tag = tl_read(reader, 8); tag < END_OF_HOLDERS && !reader->failed;
          tag = tl_read(reader, 8)) {
         tl_data table =
             tl_data_of(world, (tl_holder){(tl_holder_tag)tag, tl_read_64(reader)}, error);
-        TL_TRY(table != 0 ? load_table(world, table, reader, error) : TL_NO_MEMORY);
+        TL_TRY(table != 0 ? tl_load_table(world, table, reader, error) : TL_NO_MEMORY);
     }
     tl_expect(reader, tl_showings_are_sound(world));
     return TL_OK;

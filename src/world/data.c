@@ -96,6 +96,8 @@ static bool holder_exists(const tl_world *world, tl_holder holder) {
                tl_player_account(world, holder.id) != 0;
     case TL_HELD_BY_TIMER:
         return tl_timer_due(world, holder.id) != 0;
+    case TL_HELD_BY_REQUEST:
+        return tl_errand_find(world, holder.id) != NULL;
     default:
         return true;
     }
@@ -369,9 +371,10 @@ static bool is_in_world(const tl_world *world, const tl_data_table *table) {
 
 static void touch_holder(const tl_world *world, tl_holder holder) {
     static const tl_subject_tag subjects[TL_HOLDER_TAGS] = {
-        [TL_HELD_BY_WORLD] = TL_SUBJECT_WORLD,   [TL_HELD_BY_ENTITY] = TL_SUBJECT_ENTITY,
-        [TL_HELD_BY_PLAYER] = TL_SUBJECT_PLAYER, [TL_HELD_BY_TIMER] = TL_SUBJECT_TIMER,
-        [TL_HELD_AS_SEEN] = TL_SUBJECT_ENTITY,   [TL_HELD_AS_SEEING] = TL_SUBJECT_PLAYER,
+        [TL_HELD_BY_WORLD] = TL_SUBJECT_WORLD,     [TL_HELD_BY_ENTITY] = TL_SUBJECT_ENTITY,
+        [TL_HELD_BY_PLAYER] = TL_SUBJECT_PLAYER,   [TL_HELD_BY_TIMER] = TL_SUBJECT_TIMER,
+        [TL_HELD_AS_SEEN] = TL_SUBJECT_ENTITY,     [TL_HELD_AS_SEEING] = TL_SUBJECT_PLAYER,
+        [TL_HELD_BY_REQUEST] = TL_SUBJECT_REQUEST,
     };
     tl_world_touch(world, subjects[holder.tag], holder.id);
 }

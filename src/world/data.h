@@ -16,6 +16,7 @@ typedef enum tl_holder_tag {
     TL_HELD_BY_TIMER,
     TL_HELD_AS_SEEN,   // an entity's rules of showing
     TL_HELD_AS_SEEING, // a player's
+    TL_HELD_BY_REQUEST,
     TL_HOLDER_TAGS,
 } tl_holder_tag;
 

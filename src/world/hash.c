@@ -61,8 +61,8 @@ uint64_t tl_world_hash(const tl_world *world) {
     uint64_t words[] = {world->tick,        world->random.state,
                         world->last_entity, world->last_player,
                         entities,           players};
-    uint64_t hash =
-        hash_words(tl_data_hash(world) + tl_timers_hash(world), words, TL_COUNT_OF(words));
+    uint64_t hash = tl_data_hash(world) + tl_timers_hash(world) + tl_outside_hash(world);
+    hash = hash_words(hash, words, TL_COUNT_OF(words));
     for (size_t i = 0; i < world->planes.count; i++) {
         const char *name = world->planes.items[i].text;
         hash = tl_hash_bytes(hash, name, strlen(name));
@@ -74,7 +74,7 @@ uint64_t tl_world_sample(const tl_world *world) {
     uint64_t words[] = {world->tick,        world->random.state,      world->last_entity,
                         world->last_player, world->record_of.count,   world->members.count,
                         world->timers.last, world->timers.heap.count, world->data.weight};
-    uint64_t hash = hash_words(0, words, TL_COUNT_OF(words));
+    uint64_t hash = hash_words(tl_outside_hash(world), words, TL_COUNT_OF(words));
     uint64_t serials = tl_low_bits(world->last_entity, 48);
     tl_random random = {world->tick};
     for (uint64_t i = 0; i < 2 * (uint64_t)SAMPLE_ENTITIES && i < serials; i++) {

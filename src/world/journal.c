@@ -11,10 +11,12 @@ enum {
     PLAYER = 1,
     NUMBERS = 2, // of a command
     WORD = 4,
-    BYTES = 8,
+    FATE = 8,
+    NAME = 16,
+    BYTES = 32,
 };
 
-static const uint8_t contents[] = {
+static const uint8_t contents[TL_ENTRY_TYPES] = {
     [TL_ENTRY_STEP] = 0,
     [TL_ENTRY_COMMAND] = PLAYER | NUMBERS | BYTES,
     [TL_ENTRY_JOIN] = WORD | BYTES,
@@ -25,6 +27,8 @@ static const uint8_t contents[] = {
     [TL_ENTRY_SAMPLE] = WORD,
     [TL_ENTRY_SCRIPT] = WORD,
     [TL_ENTRY_NOTE] = BYTES,
+    [TL_ENTRY_REPLY] = WORD | FATE | BYTES,
+    [TL_ENTRY_CALL] = NAME | BYTES,
 };
 
 void tl_world_enter(tl_world *world, tl_journal_entry entry) {
@@ -44,6 +48,12 @@ void tl_world_enter(tl_world *world, tl_journal_entry entry) {
     if (contents[entry.type] & WORD) {
         tl_write_64(writer, entry.word);
     }
+    if (contents[entry.type] & FATE) {
+        tl_write_count(writer, entry.fate);
+    }
+    if (contents[entry.type] & NAME) {
+        tl_write_text(writer, entry.name);
+    }
     if (contents[entry.type] & BYTES) {
         tl_write_aligned(writer, entry.bytes);
     }
@@ -53,7 +63,7 @@ bool tl_journal_read(tl_reader *reader, tl_journal_entry *entry) {
     if (tl_reader_is_at_end(reader)) {
         return false;
     }
-    *entry = (tl_journal_entry){.type = (tl_entry_type)tl_read_count(reader, TL_ENTRY_NOTE)};
+    *entry = (tl_journal_entry){.type = (tl_entry_type)tl_read_count(reader, TL_ENTRY_TYPES - 1)};
     if (contents[entry->type] & PLAYER) {
         entry->player = tl_read_count(reader, UINT64_MAX);
     }
@@ -63,6 +73,12 @@ bool tl_journal_read(tl_reader *reader, tl_journal_entry *entry) {
     }
     if (contents[entry->type] & WORD) {
         entry->word = tl_read_64(reader);
+    }
+    if (contents[entry->type] & FATE) {
+        entry->fate = (tl_fate)tl_read_count(reader, TL_FATE_OFFLINE);
+    }
+    if (contents[entry->type] & NAME) {
+        tl_read_text(reader, entry->name, TL_MAX_NAME);
     }
     if (contents[entry->type] & BYTES) {
         entry->bytes = tl_read_aligned(reader);

@@ -5,8 +5,8 @@
 
 #include "wire/bits.h"
 
+#include <tellus/outside.h>
 #include <tellus/queue.h>
-#include <tellus/world.h>
 
 // These numbers are in files.
 typedef enum tl_entry_type {
@@ -20,23 +20,29 @@ typedef enum tl_entry_type {
     TL_ENTRY_SAMPLE,  // a hash of some of it
     TL_ENTRY_SCRIPT,  // other scripts took over, or the same ones started again
     TL_ENTRY_NOTE,    // what an operator did, for people to read
+    TL_ENTRY_REPLY,   // a request is settled
+    TL_ENTRY_CALL,    // from outside, as it was queued
+    TL_ENTRY_TYPES,
 } tl_entry_type;
 
 // What a type does not use is zero.
 typedef struct tl_journal_entry {
     tl_entry_type type;
     tl_player player;
-    uint64_t word; // an account, a session, a hash, a script's id, or which rule, from 0
+    uint64_t word; // an account, a session, a hash, a script's id, a request, or which rule, from 0
     uint32_t sequence;
     uint16_t command;
-    tl_bytes bytes; // a command's arguments, a name or a note
+    tl_bytes bytes; // a command's arguments, a player's name, a note or a message
+    tl_fate fate;
+    char name[TL_MAX_NAME + 1]; // of a call
 } tl_journal_entry;
 
 // From now on the world adds its entries to the writer, until it is given NULL. The writer is the
 // caller's, who may take and clear what it holds between ticks, and must see whether it has failed.
 void tl_world_keep_journal(tl_world *world, tl_writer *journal);
 
-// For the entries that a world does not add by itself: the last four types. It may have no journal.
+// For the entries that a world does not add by itself: hashes, scripts and notes. It may have no
+// journal.
 void tl_world_enter(tl_world *world, tl_journal_entry entry);
 
 // False at the end, or if the reader fails. The entry's bytes lie in the reader's.

@@ -9,6 +9,7 @@ typedef enum tl_subject_tag {
     TL_SUBJECT_PLAYER,
     TL_SUBJECT_TIMER,
     TL_SUBJECT_PLANE,
+    TL_SUBJECT_REQUEST,
     TL_SUBJECT_WORLD, // its id is zero
     TL_SUBJECT_TAGS,
 } tl_subject_tag;
@@ -19,8 +20,8 @@ typedef struct tl_subject {
 } tl_subject;
 
 // Hears of each write that a rule makes and the world's list of changed records may not show:
-// removals, priorities, fields, data, showing, timers, tiles and players. The write may yet fail or
-// be undone, and the witness must not look at the world meanwhile.
+// removals, priorities, fields, data, showing, timers, requests, tiles and players. The write may
+// yet fail or be undone, and the witness must not look at the world meanwhile.
 typedef struct tl_witness {
     void (*touch)(void *context, tl_subject subject);
     void *context;

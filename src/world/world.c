@@ -85,6 +85,7 @@ void tl_world_destroy(tl_world *world) {
     tl_stores_destroy(world, &world->stores);
     tl_data_destroy(world);
     tl_timers_destroy(world);
+    tl_outside_destroy(world);
     tl_cast_destroy(world);
     tl_tiling_destroy(world);
     tl_queue_destroy(world->queue);
@@ -171,6 +172,7 @@ tl_status tl_world_advance(tl_world *world, tl_error *error) {
     world->tick++;
     tl_status moved = tl_cast_advance(world, error);
     tl_status status = tl_world_run_commands(world, error);
+    tl_outside_deliver(world);
     tl_timers_fire(world);
     if (world->rules.tick != NULL) {
         tl_savepoint savepoint = tl_world_begin_rule(world);

@@ -8,6 +8,7 @@
 #include "world/circle.h"
 #include "world/data.h"
 #include "world/journal.h"
+#include "world/outside.h"
 #include "world/row.h"
 #include "world/system.h"
 #include "world/timer.h"
@@ -190,6 +191,7 @@ struct tl_world {
 
     tl_data_heap data;
     tl_timers timers;
+    tl_outside outside;
     tl_cast cast;
     tl_systems systems;
 

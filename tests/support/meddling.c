@@ -40,7 +40,7 @@ static void meddle(tl_world *world, tl_player player) {
     tl_pose pose = {.x = any_number(world)};
     pose.facing = any_number(world);
     uint32_t small = (uint32_t)tl_world_random(world, 9);
-    switch (tl_world_random(world, 14)) {
+    switch (tl_world_random(world, 16)) {
     case 0:
     case 1:
         (void)tl_entity_spawn(world, small % 2, small % 3 == 0, pose, NULL);
@@ -79,6 +79,13 @@ static void meddle(tl_world *world, tl_player player) {
     case 10:
         (void)tl_player_ban(world, small == 0 ? player : 0, 0.5, "é", NULL);
         break;
+    case 11:
+    case 12: {
+        tl_request_options request = {
+            "bell", "far", {(const uint8_t *)"a\0\xff", small % 4}, .timeout = 1 + 2 * small};
+        scribble(world, tl_request_data(world, tl_request_start(world, &request, NULL), NULL));
+        break;
+    }
     default:
         if (entity != 0 && tl_entity_kind(world, entity) == THING) {
             int field = random_int(&random, 0, FIELD_COUNT - 1);
@@ -114,9 +121,27 @@ static void on_timer(void *context, tl_world *world, const tl_timer_call *call) 
     meddle(world, call->timer % 3);
 }
 
+// What came from outside decides what happens next.
+static void take_in(tl_world *world, uint64_t word, tl_bytes message) {
+    world->random.state ^= tl_hash_bytes(word, message.data, message.size);
+    meddle(world, 0);
+}
+
+static void on_reply(void *context, tl_world *world, const tl_reply *reply) {
+    (void)context;
+    take_in(world, reply->fate, reply->message);
+}
+
+static tl_status on_call(void *context, tl_world *world, const tl_call *call, tl_error *error) {
+    (void)context;
+    take_in(world, (uint8_t)call->name[0], call->message);
+    return call->message.size == 3 ? TL_REFUSED : tl_call_answer(world, call->message, error);
+}
+
 // So few commands run in a tick that some are always waiting.
 tl_world *meddling_blank(uint64_t seed, tl_random *limits) {
-    tl_rules rules = {limits, on_player, on_player, on_tick, on_command, on_timer};
+    tl_rules rules = {limits,     on_player, on_player, on_tick,
+                      on_command, on_timer,  on_reply,  on_call};
     return sample_world(NULL, &(tl_world_options){rules, .seed = seed, .commands_per_tick = 4});
 }
 
@@ -147,4 +172,14 @@ void meddling_tick(tl_world *world, tl_random *random) {
         }
     }
     assert_ok(tl_world_step(world, &error));
+
+    // After the step, so that a snapshot finds them waiting.
+    uint64_t word = tl_random_next(random);
+    tl_bytes message = {(const uint8_t *)&word, word % sizeof word};
+    tl_request_id request = world->outside.last - tl_random_below(random, 4);
+    (void)tl_request_settle(world, request, (tl_fate)random_int(random, 0, TL_FATE_OFFLINE),
+                            message, NULL);
+    if (random_chance(random, 0.4)) {
+        assert_ok(tl_world_call(world, &(tl_call){word % 2 ? "é" : "knock", message}, 0, &error));
+    }
 }

@@ -79,12 +79,12 @@ test_rig *rig_create(const rig_options *options) {
     require(rig != NULL && TL_PUSH(NULL, &rig->entities, 0), "out of memory");
     rig->random.state = chosen.seed;
     rig->now = chosen.start_time;
-    rig->world =
-        sample_world(&chosen.settings, &(tl_world_options){
-                                           .rules = {rig, on_join, NULL, on_tick, on_command, NULL},
-                                           .first_tick = chosen.first_tick,
-                                           .allocator = heap_allocator(&rig->heap),
-                                       });
+    rig->world = sample_world(&chosen.settings,
+                              &(tl_world_options){
+                                  .rules = {rig, on_join, NULL, on_tick, .command = on_command},
+                                  .first_tick = chosen.first_tick,
+                                  .allocator = heap_allocator(&rig->heap),
+                              });
     rig->settings = tl_schema_settings(tl_world_schema(rig->world));
     plane_named(rig->world, "cellar");
     rig->server = tl_server_create(rig->world, &chosen.server, NULL);

@@ -56,7 +56,7 @@ static void step_calls(const char *expected) {
 }
 
 static int set_up(void **state __attribute__((unused))) {
-    tl_rules rules = {calls, on_join, on_leave, on_tick, on_command, NULL};
+    tl_rules rules = {calls, on_join, on_leave, on_tick, .command = on_command};
     calls[0] = 0;
     world = sample_world(
         NULL, &(tl_world_options){rules, .first_tick = UINT32_MAX, .commands_per_tick = 4});

@@ -217,7 +217,7 @@ static const char *on_command(void *context, tl_world *world, tl_player player, 
 }
 
 static void open_twin(twin *self) {
-    tl_rules rules = {self, on_player, on_player, on_tick, on_command, on_timer};
+    tl_rules rules = {self, on_player, on_player, on_tick, on_command, .timer = on_timer};
     self->world = sample_world(
         NULL, &(tl_world_options){.rules = rules, .allocator = heap_allocator(&self->heap)});
     for (int i = 0; i < 64; i++) {

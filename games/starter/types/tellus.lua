@@ -731,6 +731,77 @@ function tellus.items.made(item) end
 ---@return integer
 function tellus.items.used(item) end
 
+---- The outside
+
+---Allows requests to one scheme, host and port.
+---@param name string By which the operator knows it.
+---@param url string Such as "https://api.example.com", with no path.
+function tellus.host(name, url) end
+
+---@class tellus.Request
+---@field url string At a host that is allowed.
+---@field query? table<string, string|number|boolean> Added to the URL, escaped.
+---@field method? "GET"|"HEAD"|"POST"|"PUT"|"PATCH"|"DELETE" POST if there is a body, else GET.
+---@field headers? table<string, string|number|boolean>
+---@field body? string
+---@field json? any In place of a body.
+---@field timeout? number In seconds: 10 by default, and at most 120.
+
+---@alias tellus.Failure "timeout"|"too_large"|"broken"|"restarted"|"unreachable"|"offline"
+
+---@class tellus.Reply
+---@field ok boolean Whether the status is from 200 to 299.
+---@field status integer? Nil after a failure.
+---@field headers table<string, string> By their names in lower case.
+---@field body string
+---@field error tellus.Failure?
+---@field detail string? Of a failure, for people.
+
+---Declares what is done with the outcome of a request.
+---@param name string
+---@param handler fun(reply: tellus.Reply, data: table, id: integer)
+function tellus.reply(name, handler) end
+
+---Asks for an HTTP request, which is made if the running handler succeeds.
+---@param request tellus.Request
+---@param name? string Of the reply's handler.
+---@param data? table For that handler.
+---@return integer id
+function tellus.request(request, name, data) end
+
+---Declares a command that only a backend can send. What the handler returns is its result.
+---@param name string
+---@param handler fun(args: table): any
+function tellus.backend(name, handler) end
+
+---The player with this id, if it is present.
+---@param id integer
+---@return tellus.Player?
+function tellus.player(id) end
+
+---The player with this account, if it is present.
+---@param account integer
+---@return tellus.Player?
+function tellus.player_of(account) end
+
+tellus.json = {}
+
+---@type userdata Is encoded as null.
+tellus.json.null = nil
+
+---@type userdata Is encoded as {}, whereas an empty table is [].
+tellus.json.empty_object = nil
+
+---@param value any
+---@return string
+function tellus.json.encode(value) end
+
+---Null becomes nil, but false as an item of a list.
+---@param text string
+---@return any value
+---@return string? fault If the text is not JSON.
+function tellus.json.decode(text) end
+
 ---- Tests
 
 ---@class tellus.Test
@@ -775,6 +846,37 @@ function Test.send(player, command, args, options) end
 ---@param player tellus.Player
 ---@return { name: string, args: table<string, any> }[]
 function Test.events(player) end
+
+---@class tellus.OpenRequest
+---@field id integer
+---@field host string Its name.
+---@field method string
+---@field url string
+---@field headers table<string, string> By their names in lower case.
+---@field body string
+
+---The requests that wait for an outcome, oldest first.
+---@return tellus.OpenRequest[]
+function Test.requests() end
+
+---@class tellus.FakeReply
+---@field status? integer 200 by default.
+---@field headers? table<string, string>
+---@field body? string
+---@field json? any In place of a body.
+---@field error? tellus.Failure In place of all those.
+
+---Gives a request its outcome, and runs one tick.
+---@param request tellus.OpenRequest
+---@param reply? tellus.FakeReply
+function Test.reply(request, reply) end
+
+---Sends a backend's command, and runs one tick.
+---@param command string
+---@param args? table
+---@return boolean ok
+---@return any answer The result, or the reason for a refusal.
+function Test.backend(command, args) end
 
 ---@param ticks? integer One by default.
 function Test.step(ticks) end

@@ -42,12 +42,12 @@ static bool cover(const tl_channel *channel, tl_stream *stream, tl_run run) {
 
 // ---- Sending
 
-TL_ALWAYS_INLINE bool post(tl_channel *channel, tl_bytes message, uint64_t kept) {
+TL_ALWAYS_INLINE bool post(tl_channel *channel, tl_bytes message, const uint64_t *kept) {
     uint32_t size = (uint32_t)message.size;
     uint32_t head = size < LONG_SIZE ? size : size << 8 | LONG_SIZE;
     size_t head_size = size < LONG_SIZE ? 1 : sizeof head;
     uint64_t end = channel->posted + head_size + size;
-    if (!cover(channel, &channel->out, (tl_run){kept, end})) {
+    if (!cover(channel, &channel->out, (tl_run){*kept, end})) {
         return false;
     }
     memcpy(at(&channel->out, channel->posted), &head, head_size);
@@ -57,7 +57,7 @@ TL_ALWAYS_INLINE bool post(tl_channel *channel, tl_bytes message, uint64_t kept)
 }
 
 bool tl_channel_post(tl_channel *channel, tl_bytes message) {
-    return post(channel, message, channel->acknowledged);
+    return post(channel, message, &channel->acknowledged);
 }
 
 bool tl_channel_post_keeping(tl_channel *channel, tl_bytes message, tl_landmarks *landmarks) {
@@ -65,7 +65,7 @@ bool tl_channel_post_keeping(tl_channel *channel, tl_bytes message, tl_landmarks
         bool idle = channel->acknowledged == channel->posted;
         *landmarks = (tl_landmarks){idle ? channel->posted : landmarks->next, channel->posted};
     }
-    return post(channel, message, landmarks->kept);
+    return post(channel, message, &landmarks->kept);
 }
 
 tl_bytes tl_channel_posted(const tl_channel *channel, tl_run run) {

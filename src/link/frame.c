@@ -24,9 +24,6 @@ void tl_write_section_lead(tl_writer *writer, tl_sections *sections, uint32_t pa
 }
 
 void tl_write_trailer(tl_writer *writer, tl_trailer trailer, tl_notes *notes) {
-    if (!trailer.has_digest && !trailer.has_mark) {
-        return;
-    }
     tl_write_count(writer, TRAILER);
     tl_write_flag(writer, trailer.has_digest);
     tl_note(notes, TL_PIECE_TRAILER, 0);

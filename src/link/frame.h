@@ -101,7 +101,7 @@ typedef struct tl_trailer {
     bool whole;   // this packet ends a frame that held all that was due
 } tl_trailer;
 
-// Writes nothing, if it has nothing.
+// It must have a digest or a mark.
 void tl_write_trailer(tl_writer *writer, tl_trailer trailer, tl_notes *notes);
 tl_trailer tl_read_trailer(tl_reader *reader); // after its lead
 

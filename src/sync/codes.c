@@ -72,8 +72,8 @@ TL_ALWAYS_INLINE void encode_whole(const tl_history *history, tl_writer *writer,
     tl_note(notes, TL_PIECE_ACT, 0);
 }
 
-void tl_write_track(tl_writer *writer, const tl_history *history, uint32_t record, tl_track track,
-                    tl_baseline baseline, tl_notes *notes) {
+TL_ALWAYS_INLINE void encode_track(tl_writer *writer, const tl_history *history, uint32_t record,
+                                   tl_track track, tl_baseline baseline, tl_notes *notes) {
     if (!tl_write_flag(writer, baseline.changed)) {
         tl_note(notes, TL_PIECE_UNCHANGED, track);
         return;
@@ -111,9 +111,26 @@ TL_ALWAYS_INLINE void encode_update(const tl_history *history, tl_writer *writer
         tl_op op = row.changed && row.act != act ? TL_OP_STEP : TL_OP_UPDATE;
         tl_write_op(writer, op);
         tl_note(notes, TL_PIECE_OP, op);
-        tl_write_track(writer, history, record, TL_TRACK_MOTION, motion, notes);
-        tl_write_track(writer, history, record, TL_TRACK_PUBLIC, row, notes);
+        encode_track(writer, history, record, TL_TRACK_MOTION, motion, notes);
+        encode_track(writer, history, record, TL_TRACK_PUBLIC, row, notes);
     }
+}
+
+void tl_write_whole_noting(tl_writer *writer, const tl_history *history, uint32_t record,
+                           tl_notes *notes) {
+    encode_whole(history, writer, record, notes);
+}
+
+bool tl_write_update_noting(tl_writer *writer, const tl_history *history, uint32_t record,
+                            uint64_t known, tl_notes *notes) {
+    size_t start = writer->bits;
+    encode_update(history, writer, record, known, notes);
+    return writer->bits > start;
+}
+
+void tl_write_track(tl_writer *writer, const tl_history *history, uint32_t record, tl_track track,
+                    tl_baseline baseline, tl_notes *notes) {
+    encode_track(writer, history, record, track, baseline, notes);
 }
 
 // ---- Remembering
@@ -153,21 +170,11 @@ static inline bool write_code(tl_codes *codes, tl_writer *writer, uint32_t recor
     return code->bits > 0;
 }
 
-void tl_codes_write_whole(tl_codes *codes, tl_writer *writer, uint32_t record, tl_notes *notes) {
-    if (notes != NULL) {
-        encode_whole(codes->history, writer, record, notes);
-    } else {
-        (void)write_code(codes, writer, record, WHOLE, 0);
-    }
+void tl_codes_write_whole(tl_codes *codes, tl_writer *writer, uint32_t record) {
+    (void)write_code(codes, writer, record, WHOLE, 0);
 }
 
-bool tl_codes_write_update(tl_codes *codes, tl_writer *writer, uint32_t record, uint64_t known,
-                           tl_notes *notes) {
-    if (notes != NULL) {
-        size_t start = writer->bits;
-        encode_update(codes->history, writer, record, known, notes);
-        return writer->bits > start;
-    }
+bool tl_codes_write_update(tl_codes *codes, tl_writer *writer, uint32_t record, uint64_t known) {
     return write_code(codes, writer, record, UPDATE, codes->history->tick - known);
 }
 

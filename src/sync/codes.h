@@ -29,11 +29,15 @@ bool tl_codes_begin_tick(tl_codes *codes); // false when memory runs out
 void tl_codes_free(tl_codes *codes);
 
 // These two write an op and what is public of all that it needs. Running out of memory fails the
-// writer. The second is false, with nothing written, if a baseline is no longer kept. With notes
-// they encode it anew.
-void tl_codes_write_whole(tl_codes *codes, tl_writer *writer, uint32_t record, tl_notes *notes);
-bool tl_codes_write_update(tl_codes *codes, tl_writer *writer, uint32_t record, uint64_t known,
+// writer. The second is false, with nothing written, if a baseline is no longer kept.
+void tl_codes_write_whole(tl_codes *codes, tl_writer *writer, uint32_t record);
+bool tl_codes_write_update(tl_codes *codes, tl_writer *writer, uint32_t record, uint64_t known);
+
+// The same bits, encoded anew so that each piece can be noted.
+void tl_write_whole_noting(tl_writer *writer, const tl_history *history, uint32_t record,
                            tl_notes *notes);
+bool tl_write_update_noting(tl_writer *writer, const tl_history *history, uint32_t record,
+                            uint64_t known, tl_notes *notes);
 
 // A flag, and the change to a track if there is one.
 void tl_write_track(tl_writer *writer, const tl_history *history, uint32_t record, tl_track track,

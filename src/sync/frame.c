@@ -58,7 +58,9 @@ static bool hand_over(const frame *f, size_t start_bit) {
 
 static bool send_packet(frame *f) {
     tl_viewer *viewer = f->desk.viewer;
-    tl_write_trailer(f->desk.out, f->trailer, f->desk.notes);
+    if (f->trailer.has_digest || f->trailer.has_mark) {
+        tl_write_trailer(f->desk.out, f->trailer, f->desk.notes);
+    }
     size_t size = (f->desk.out->bits - f->start_bit + 7) / 8;
     tl_sent sent = {f->desk.header.number, f->tick, (uint32_t)size, .probe = !f->has_news};
     if (!tl_flight_send(&viewer->flight, sent) || !hand_over(f, f->start_bit)) {

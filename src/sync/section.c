@@ -5,32 +5,39 @@
 
 // ---- Entities
 
-static void write_references(tl_desk *desk, const tl_page *page, uint64_t bit) {
+TL_ALWAYS_INLINE void write_references(tl_desk *desk, const tl_page *page, uint64_t bit,
+                                       tl_notes *notes) {
     tl_bytes references = tl_page_value(page, bit);
     tl_write_bits(desk->out, references.data, 8 * references.size);
-    tl_note(desk->notes, TL_PIECE_REFERENCES, 0);
+    tl_note(notes, TL_PIECE_REFERENCES, 0);
 }
 
-static void write_whole(tl_desk *desk, const tl_page *page, uint64_t bit) {
+TL_ALWAYS_INLINE void write_whole(tl_desk *desk, const tl_page *page, uint64_t bit,
+                                  tl_notes *notes) {
     const tl_history *history = &desk->clerk->server->history;
     uint32_t record = page->slots->tag[bit];
     desk->personal += ((page->owned | page->refers) & TL_BIT(bit)) != 0;
-    tl_note(desk->notes, TL_PIECE_WHOLE, bit);
-    tl_codes_write_whole(&desk->clerk->codes, desk->out, record, desk->notes);
+    tl_note(notes, TL_PIECE_WHOLE, bit);
+    if (notes == NULL) {
+        tl_codes_write_whole(&desk->clerk->codes, desk->out, record);
+    } else {
+        tl_write_whole_noting(desk->out, history, record, notes);
+    }
     bool owned = tl_write_flag(desk->out, (page->owned & TL_BIT(bit)) != 0);
-    tl_note(desk->notes, TL_PIECE_OWNED, owned);
+    tl_note(notes, TL_PIECE_OWNED, owned);
     if (owned) {
         tl_row_write(desk->out, tl_history_part(history, record, TL_TRACK_PRIVATE),
                      tl_history_extras(history, record)->private_row.cells, NULL);
-        tl_note(desk->notes, TL_PIECE_ROW, TL_TRACK_PRIVATE);
+        tl_note(notes, TL_PIECE_ROW, TL_TRACK_PRIVATE);
     }
     if (page->refers & TL_BIT(bit)) {
-        write_references(desk, page, bit);
+        write_references(desk, page, bit, notes);
     }
 }
 
 // False, with nothing written, if a baseline is no longer kept.
-static bool write_update(tl_desk *desk, const tl_page *page, uint64_t bit) {
+TL_ALWAYS_INLINE bool write_update(tl_desk *desk, const tl_page *page, uint64_t bit,
+                                   tl_notes *notes) {
     const tl_history *history = &desk->clerk->server->history;
     uint32_t record = page->slots->tag[bit];
     uint64_t known = desk->viewer->first_tick + tl_page_known(page, bit);
@@ -39,28 +46,39 @@ static bool write_update(tl_desk *desk, const tl_page *page, uint64_t bit) {
     if (owned) {
         private_row = tl_history_baseline(history, record, TL_TRACK_PRIVATE, known);
     }
-    tl_note(desk->notes, TL_PIECE_UPDATE, bit);
+    tl_note(notes, TL_PIECE_UPDATE, bit);
     if (tl_baseline_is_lost(private_row) ||
-        !tl_codes_write_update(&desk->clerk->codes, desk->out, record, known, desk->notes)) {
+        !(notes == NULL ? tl_codes_write_update(&desk->clerk->codes, desk->out, record, known)
+                        : tl_write_update_noting(desk->out, history, record, known, notes))) {
         return false;
     }
     desk->personal += ((page->owned | page->altered) & TL_BIT(bit)) != 0;
     if (owned) {
-        tl_write_track(desk->out, history, record, TL_TRACK_PRIVATE, private_row, desk->notes);
+        tl_write_track(desk->out, history, record, TL_TRACK_PRIVATE, private_row, notes);
     }
     if (page->refers & TL_BIT(bit)) {
         bool altered = tl_write_flag(desk->out, (page->altered & TL_BIT(bit)) != 0);
-        tl_note(desk->notes, TL_PIECE_REWIRED, altered);
+        tl_note(notes, TL_PIECE_REWIRED, altered);
         if (altered) {
-            write_references(desk, page, bit);
+            write_references(desk, page, bit, notes);
         }
     }
     return true;
 }
 
+TL_ALWAYS_INLINE void write_entity(tl_desk *desk, const tl_page *page, uint64_t bit,
+                                   tl_notes *notes) {
+    if ((page->fresh & TL_BIT(bit)) || !write_update(desk, page, bit, notes)) {
+        write_whole(desk, page, bit, notes);
+    }
+}
+
+// Compiled twice over, so that without notes there is no asking after them.
 void tl_section_write_entity(tl_desk *desk, const tl_page *page, uint64_t bit) {
-    if ((page->fresh & TL_BIT(bit)) || !write_update(desk, page, bit)) {
-        write_whole(desk, page, bit);
+    if (desk->notes == NULL) {
+        write_entity(desk, page, bit, NULL);
+    } else {
+        write_entity(desk, page, bit, desk->notes);
     }
 }
 
@@ -169,11 +187,10 @@ static void write_briefs(tl_writer *out, briefing *found) {
     tl_pen_lift(pen, out);
 }
 
-static void write_briefs_noting(tl_desk *desk, const tl_brief *briefs, uint64_t slots) {
-    TL_EACH_BIT (bit, slots) {
-        tl_write(desk->out, *briefs >> 8, (uint8_t)*briefs);
-        tl_note(desk->notes, TL_PIECE_STEADY, bit);
-        briefs++;
+static void write_briefs_noting(tl_desk *desk, const briefing *found, uint64_t slots) {
+    for (size_t i = 0; i < found->count; i++, slots &= slots - 1) {
+        tl_write(desk->out, found->briefs[i] >> 8, (uint8_t)found->briefs[i]);
+        tl_note(desk->notes, TL_PIECE_STEADY, (uint64_t)__builtin_ctzll(slots));
     }
 }
 
@@ -189,7 +206,7 @@ static void write_body(tl_desk *desk, const tl_page *page, uint64_t sending, uin
     if (desk->notes == NULL) {
         write_briefs(desk->out, &found);
     } else {
-        write_briefs_noting(desk, found.briefs, steady);
+        write_briefs_noting(desk, &found, steady);
     }
 }
 

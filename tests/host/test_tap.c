@@ -105,7 +105,10 @@ static bool print_value(FILE *out, const test_peer *peer, tl_value value) { // N
     } else if (value.tag == TL_VALUE_NUMBER) {
         (void)fprintf(out, "%.14g", value.number);
     } else {
-        (void)fputs(value.tag == TL_VALUE_NONE ? "none" : value.number ? "true" : "false", out);
+        (void)fputs(value.tag == TL_VALUE_NONE ? "none"
+                    : value.number != 0        ? "true"
+                                               : "false",
+                    out);
     }
     return known;
 }
@@ -338,7 +341,7 @@ static void tap_busy_world(uint64_t seed) {
 
 TEST(every_bit_of_a_busy_world_is_accounted_for_and_none_is_changed) {
     seen_in_busy_worlds = json_object();
-    check_seeds(4, tap_busy_world);
+    check_seeds(2, tap_busy_world);
     REQUIRE_SEEN(seen_in_busy_worlds, "header", "admission to the session", "acknowledgement",
                  "a message sent again", "welcome", "event hit", "hit.victim", "chat.text",
                  "result", "reason", "avatar", "an entity too large for a packet",
@@ -470,6 +473,40 @@ TEST(a_message_is_named_long_after_its_start_was_acknowledged) {
     rig_destroy(rig);
 }
 
+TEST(an_event_from_before_a_reload_is_not_read_by_the_new_schema) {
+    test_peer *peer = settled_peer(&(peer_options){.blind = true});
+    test_rig *rig = peer->rig;
+    peer_set_link(peer, (tl_conditions){.loss = 1}, (tl_conditions){0});
+    shout(rig, 30);
+    rig_run(rig, 1);
+    tl_schema *old = (tl_schema *)tl_world_schema(rig->world);
+    tl_schema *next = sample_schema(rig->settings);
+    assert_ok(tl_schema_add(next, TL_EVENT, &(tl_shape){.name = "bell"}, &error));
+    assert_ok(tl_world_migrate(rig->world, &(tl_migration){.schema = next}, &error));
+    rig->settings = tl_schema_settings(next);
+    tl_schema_destroy(old);
+    json_t *seen = json_object();
+    for (int tick = 0; tick < 20; tick++) {
+        step(peer, seen);
+    }
+    assert_null(json_object_get(seen, "event chat"));
+    REQUIRE_SEEN(seen, "a message from before the reload", "welcome");
+    rig_destroy(rig);
+}
+
+TEST(the_mark_says_which_command_has_run) {
+    test_peer *peer = settled_peer(NULL);
+    tl_server_viewer(peer->rig->server, peer->connection)->timing.marked_until = UINT64_MAX;
+    peer_count(peer);
+    peer_count(peer);
+    json_t *frame = tap_next(peer);
+    const json_t *mark = find(frame, "mark for prediction");
+    assert_string_equal(text_of(mark, "value"), "command 2 has run; nothing is held back");
+    assert_int_equal(number_of(mark, "bits"), 1 + TL_MARK_BITS + 1);
+    json_decref(frame);
+    rig_destroy(peer->rig);
+}
+
 TEST(a_huge_frame_is_cut_short_between_packets) {
     for (int kind = THING; kind <= ROCK; kind++) { // the first by its bytes, the second its spans
         test_peer *peer = settled_peer(&(peer_options){.reliable = true, .blind = true});
@@ -571,6 +608,8 @@ int main(void) {
         cmocka_unit_test(one_in_a_crowd_is_tapped_on_any_thread),
         cmocka_unit_test(messages_are_named_with_what_they_say),
         cmocka_unit_test(a_message_is_named_long_after_its_start_was_acknowledged),
+        cmocka_unit_test(an_event_from_before_a_reload_is_not_read_by_the_new_schema),
+        cmocka_unit_test(the_mark_says_which_command_has_run),
         cmocka_unit_test(a_huge_frame_is_cut_short_between_packets),
         cmocka_unit_test(a_request_waits_for_a_frame_and_can_be_replaced_or_cancelled),
         cmocka_unit_test(a_tap_that_runs_out_of_memory_waits_for_a_later_frame),

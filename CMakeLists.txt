@@ -1,19 +1,25 @@
 cmake_minimum_required(VERSION 3.20)
 project(tellus VERSION 0.1.0 LANGUAGES C)
 
+# As part of another project it builds only the libraries, and leaves that project's settings alone.
+string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" tellus_is_top_level)
+
 option(TELLUS_WERROR "Treat compiler warnings as errors" OFF)
-option(TELLUS_SERVER "Build the server; without it, only the native client library is built" ON)
-option(TELLUS_TESTS "Build the tests, which need cmocka and a C++ compiler" ON)
-option(TELLUS_WEB "Build the page's assets, if their tools are installed" ON)
+option(TELLUS_SERVER "Build the program; without it, only the libraries" ${tellus_is_top_level})
+option(TELLUS_INSTALL "Have `cmake --install` install Tellus" ${tellus_is_top_level})
+option(TELLUS_TESTS "Build the tests, which need cmocka and a C++ compiler" ${tellus_is_top_level})
+option(TELLUS_WEB "Build the page's assets, if their tools are installed" ${tellus_is_top_level})
 option(TELLUS_FUZZ "Build the fuzz targets, which need clang and the tests" OFF)
 set(TELLUS_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+if(tellus_is_top_level)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+  endif()
 endif()
 
 # No fused multiply-add: results must be the same on every machine.
@@ -36,8 +42,9 @@ if(TELLUS_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
-include(cmake/native.cmake)
+include(cmake/libraries.cmake)
 if(NOT TELLUS_SERVER)
+  include(cmake/install.cmake)
   return()
 endif()
 
@@ -99,6 +106,8 @@ target_link_libraries(tellus PRIVATE tellus_cli)
 if(TELLUS_WEB)
   include(cmake/web.cmake)
 endif()
+
+include(cmake/install.cmake)
 
 if(TELLUS_TESTS)
   enable_testing()

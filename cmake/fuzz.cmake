@@ -12,7 +12,9 @@ endif()
 
 # Following comparisons would take a third of the time, and tells little about streams of bits.
 foreach(layer base wire world sync client items store)
-  target_compile_options(tellus_${layer} PRIVATE -fno-sanitize-coverage=trace-cmp)
+  get_property(objects GLOBAL PROPERTY TELLUS_OBJECTS_${layer})
+  set_property(TARGET tellus_${layer} ${objects} APPEND
+               PROPERTY COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 endforeach()
 
 # Coverage of the checks would only distract the fuzzer.

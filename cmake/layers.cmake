@@ -11,7 +11,13 @@ function(tellus_layer name)
 
   file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.c)
   list(FILTER sources EXCLUDE REGEX "/main\\.c$")
-  add_library(tellus_${name} STATIC ${sources} ${PROJECT_BINARY_DIR}/layers/${name}.checked)
+  # What libraries.cmake compiles is not compiled again.
+  get_property(compiled GLOBAL PROPERTY TELLUS_COMPILED)
+  get_property(objects GLOBAL PROPERTY TELLUS_OBJECTS_${name})
+  list(REMOVE_ITEM sources ${compiled})
+  list(TRANSFORM objects REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>")
+  add_library(tellus_${name} STATIC ${sources} ${objects}
+                                    ${PROJECT_BINARY_DIR}/layers/${name}.checked)
 
   set(allowed ${name})
   foreach(used IN LISTS layer_USES)

@@ -52,7 +52,7 @@ foreach(source IN LISTS scripts)
 endforeach()
 
 add_executable(embed examples/embed.c)
-target_link_libraries(embed PRIVATE tellus_sync tellus_client)
+target_link_libraries(embed PRIVATE tellus::tellus m)
 add_test(NAME example_embed COMMAND embed)
 set_tests_properties(
   example_embed
@@ -60,7 +60,7 @@ set_tests_properties(
              FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")
 
 add_executable(sorter examples/sorter.c)
-target_link_libraries(sorter PRIVATE tellus_items)
+target_link_libraries(sorter PRIVATE tellus::tellus)
 add_test(NAME example_sorter COMMAND sorter)
 set_tests_properties(
   example_sorter
@@ -68,7 +68,7 @@ set_tests_properties(
              FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")
 
 add_executable(dash examples/dash.c)
-target_link_libraries(dash PRIVATE tellus_sync tellus_predict)
+target_link_libraries(dash PRIVATE tellus::tellus)
 add_test(NAME example_dash COMMAND dash)
 string(CONCAT dash_says "off: the client has x 0.7, 1 boxes, 0 coins. the server x 0.5,"
               ".*x 2.5, 0 boxes, 0 coins. the server x 2.5, 1 boxes"

@@ -7,7 +7,7 @@ using System.Runtime.InteropServices;
 using System.Threading;
 
 static class Tellus {
-    const string Library = "tellus";
+    const string Library = "tellus-client";
     const UnmanagedType Utf8 = UnmanagedType.LPUTF8Str;
 
     public enum State { Waiting, NeedsToken, Connecting, Connected, Ended }

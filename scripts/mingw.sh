@@ -2,7 +2,7 @@
 # Builds the native client library for Windows in build-mingw, with warnings as errors.
 #
 # Debian has no libsodium for MinGW. Its headers serve for any system, and an import library is made
-# from the names that this machine's libsodium exports, so tellus.dll asks for libsodium.dll.
+# from the names that this machine's libsodium exports, so the DLL asks for libsodium.dll.
 set -eu
 cd "$(dirname "$0")/.."
 tools=x86_64-w64-mingw32

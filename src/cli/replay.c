@@ -7,6 +7,7 @@
 #include "cli/screening.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 typedef struct request {
     const char *folder;
@@ -61,7 +62,8 @@ static tl_status tell_history(tl_pass *pass, const request *asked, tl_error *err
     TL_TRY(tl_pass_open(pass, &asked->pass, error));
     bool json = asked->pass.json;
     fputs(json ? "{\"history\": [" : "", stdout);
-    tl_tracer_options options = {&asked->where, stdout, json, .tell_start = true};
+    tl_tracer_options options = {&asked->where, stdout, json, .tell_start = true,
+                                 .progress = asked->pass.progress};
     tl_tracer *tracer = tl_tracer_create(pass->world, options, &pass->failure);
     tl_status found = TL_OK;
     tl_error lack;
@@ -103,6 +105,7 @@ static int replay_archive(const tl_usage *usage, const request *asked) {
                        : asked->hashes          ? list_hashes(&pass, asked, &error)
                                                 : verify(&pass, asked, &error);
     if (status != TL_OK) {
+        tl_progress_wipe(asked->pass.progress);
         (void)tl_command_failure(usage, "%s", error.message);
         tl_pass_explain(&pass);
     }
@@ -132,6 +135,12 @@ static int check_request(const tl_usage *usage, request *asked) {
     }
     asked->pass.json |= asked->dump;
     return TL_EXIT_OK;
+}
+
+// A torrent of hashes is its own progress, and a list in JSON is always in the middle of a line.
+static tl_progress begin_progress(const request *asked) {
+    bool streams = asked->hashes || (asked->history != NULL && asked->pass.json);
+    return streams && isatty(STDOUT_FILENO) ? (tl_progress){0} : tl_progress_begin(stderr);
 }
 
 int tl_cli_replay(int argc, char **argv) {
@@ -176,6 +185,8 @@ int tl_cli_replay(int argc, char **argv) {
     if (asked.pass.archive == NULL) {
         return tl_command_failure(&usage, "%s", error.message);
     }
+    tl_progress progress = begin_progress(&asked);
+    asked.pass.progress = &progress;
     status = replay_archive(&usage, &asked);
     (void)tl_archive_close(asked.pass.archive, NULL); // nothing was written
     return status;

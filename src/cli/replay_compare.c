@@ -46,7 +46,7 @@ static void on_entry(void *context, const tl_journal_entry *entry) {
 static void on_other_line(void *context, const char *line) {
     const comparison *self = context;
     if (self->pass->options.log || self->sides[1].tracer != NULL) {
-        tl_pass_log(self->sides[1].world, "other: ", line);
+        tl_pass_log(self->pass, self->sides[1].world, "other: ", line);
     }
 }
 
@@ -200,6 +200,7 @@ static tl_status compare(comparison *self, const tl_pass_options *options, tl_er
         !tl_page_finish(&self->sides[1].changes)) {
         return TL_OUT_OF_MEMORY(error);
     }
+    tl_progress_wipe(options->progress);
     (options->json ? print_json : print_text)(self);
     uint64_t tick = tl_world_tick(self->pass->world);
     TL_TRY(tl_pass_conclude(self->pass, error));

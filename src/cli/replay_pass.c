@@ -46,7 +46,8 @@ tl_snapshot_info tl_pass_start(const tl_pass_options *options) {
 
 // ---- The log
 
-void tl_pass_log(const tl_world *world, const char *label, const char *line) {
+void tl_pass_log(const tl_pass *pass, const tl_world *world, const char *label, const char *line) {
+    tl_progress_wipe(pass->options.progress);
     if (world != NULL) {
         fprintf(stderr, "tick %" PRIu64 ": %s%s\n", tl_world_tick(world), label, line);
     } else {
@@ -57,7 +58,7 @@ void tl_pass_log(const tl_world *world, const char *label, const char *line) {
 static void on_line(void *context, const char *line) {
     const tl_pass *self = context;
     if (self->options.log) {
-        tl_pass_log(self->world, "", line);
+        tl_pass_log(self, self->world, "", line);
     }
 }
 
@@ -82,7 +83,7 @@ static void log_entry(const tl_pass *self, const tl_journal_entry *entry) {
         return;
     }
     tl_text_make_printable(line);
-    tl_pass_log(self->world, "* ", line);
+    tl_pass_log(self, self->world, "* ", line);
 }
 
 static void on_entry(void *context, const tl_journal_entry *entry) {
@@ -104,7 +105,10 @@ tl_status tl_pass_open(tl_pass *pass, const tl_pass_options *options, tl_error *
                                     .other = options->other,
                                     .log = on_line,
                                     .entry = on_entry,
-                                    .context = pass};
+                                    .context = pass,
+                                    .progress = options->progress,
+                                    .task = "Replaying",
+                                    .goal = options->until != TL_NO_TICK ? options->until : 0};
     pass->playback = tl_playback_open(&playback, error);
     if (pass->playback == NULL) {
         return error->status;
@@ -126,6 +130,7 @@ void tl_pass_close(tl_pass *pass) {
 
 bool tl_pass_step(tl_pass *pass) {
     if (pass->ended || tl_world_tick(pass->world) >= pass->options.until) {
+        tl_progress_wipe(pass->options.progress);
         return false;
     }
     tl_error error;
@@ -139,6 +144,7 @@ bool tl_pass_step(tl_pass *pass) {
     if (status != TL_OK && status != TL_NOT_FOUND) {
         tl_error_prefix(&error, "stopped after tick %" PRIu64, tl_world_tick(pass->world));
         pass->failure = error;
+        tl_progress_wipe(pass->options.progress);
         return false;
     }
     return true;
@@ -199,6 +205,7 @@ static void print_text(const tl_pass *self, const verdict *found) {
 tl_status tl_pass_conclude(tl_pass *pass, tl_error *error) {
     verdict found = {.tick = tl_world_tick(pass->world), .hash = tl_world_hash(pass->world)};
     uint64_t wanted = tl_pass_start(&pass->options).tick;
+    *pass->options.progress = (tl_progress){0}; // a report may be in the middle of a line
     run_on_to_a_hash(pass);
     tl_playback_stats stats = tl_playback_get_stats(pass->playback);
     found.stats = stats;

@@ -12,6 +12,7 @@ typedef struct tl_pass_options {
     uint64_t until; // or TL_NO_TICK, for the end
     bool log;       // notes and the scripts' lines go to standard error
     bool json;
+    tl_progress *progress; // wiped when the steps run out, and ended by the verdict
 
     const tl_game_options *other;                                // optional
     void (*entry)(void *context, const tl_journal_entry *entry); // likewise
@@ -42,7 +43,7 @@ void tl_pass_close(tl_pass *pass);
 bool tl_pass_step(tl_pass *pass);
 
 // Writes a line to standard error, after the tick and a label. The world may be NULL.
-void tl_pass_log(const tl_world *world, const char *label, const char *line);
+void tl_pass_log(const tl_pass *pass, const tl_world *world, const char *label, const char *line);
 
 // Prints the tick, the hash and the verdict: as lines, or as the last members of a JSON object,
 // which it closes. It fails if the pass did, met a mismatch or had to begin late. The world may go

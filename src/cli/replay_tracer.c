@@ -138,6 +138,7 @@ static void look(tl_tracer *self) {
     bool both = now.json != NULL && self->last.json != NULL;
     if (both ? strcmp(now.json, self->last.json) != 0 : now.json != self->last.json) {
         if (self->cause.type != TL_CAUSE_START || self->options.tell_start) {
+            tl_progress_wipe(self->options.progress);
             (self->options.json ? tell_json : tell_text)(self, now);
             self->lines++;
         }

@@ -4,6 +4,7 @@
 #define TL_CLI_REPLAY_TRACER_H
 
 #include "cli/replay_where.h"
+#include "host/progress.h"
 #include "world/journal.h"
 
 typedef struct tl_tracer tl_tracer;
@@ -13,6 +14,7 @@ typedef struct tl_tracer_options {
     FILE *out;             // gets a line for each change
     bool json;             // the lines are the items of a list
     bool tell_start;       // the first tells of the value that there is already
+    tl_progress *progress; // optional; wiped before each line
 } tl_tracer_options;
 
 // The world must outlive the tracer, and have no other witness.

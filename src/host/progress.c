@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -53,7 +54,7 @@ static void describe(const char *task, double share, double spent, char *line, s
     if (spent >= 1 && share > 0) {
         double seconds = spent * (1 - share) / share;
         bool short_wait = seconds < 120;
-        snprintf(left, sizeof left, "  %.0f %s left", short_wait ? seconds : seconds / 60,
+        snprintf(left, sizeof left, "  %.0f %s left", ceil(short_wait ? seconds : seconds / 60),
                  short_wait ? "s" : "min");
     }
     snprintf(line, size, "%s  [%.*s%.*s] %3d%%%s", task, filled, full_bar, width - filled,

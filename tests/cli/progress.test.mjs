@@ -45,6 +45,11 @@ const BAR = String.raw` {2}\[[#.]{20}\] +\d+%$`;
 const JOBS = [
   [() => ["run", game, "--ticks=100"], `Running${BAR}`],
   [() => ["check", meadow], `Running${BAR}`],
+  [() => ["replay", world], `Replaying${BAR}`],
+  [() => ["replay", world, "--until=100", "--dump"], `Replaying${BAR}`],
+  [() => ["replay", world, "--log"], `Replaying${BAR}`],
+  [() => ["replay", world, "--history=1.mood"], `Replaying${BAR}`],
+  [() => ["replay", world, "--game", game], `Replaying${BAR}`],
   [() => ["restore", world, fresh(), "--tick=100"], `Restoring${BAR}`],
   [() => ["backup", world, fresh()], `Copying${BAR}`],
   [() => ["rate", fileOf(pack(draw("1> 1>")))], "Running until it is steady {2}0 s$"],
@@ -65,7 +70,15 @@ for (const [args, pattern] of JOBS) {
   });
 }
 
-test("so do the benchmarks", async () => {
+test("a replay that differs wipes it too, and one that lists hashes has none", async () => {
+  const other = makeGame(YARD.replace("= args.mood", "= 7"));
+  const differs = await onTerminal(["replay", world, "--game", other]);
+  assert.match(differs.drawings[0], /^Replaying/);
+  assert.match(differs.left, /^At tick \d+/);
+  assert.deepEqual((await onTerminal(["replay", world, "--hashes"])).drawings, []);
+});
+
+test("the benchmarks show it", async () => {
   const trace = path.join(makeFolder({ "a.csv": "tick,id,x,y\n1,1,0,0\n2,1,5,0\n" }), "a.csv");
   for (const args of [
     ["small"],

@@ -199,10 +199,16 @@ test("64 requests to a host are in flight, and the rest wait without holding up 
   assert.equal(new Set(slow.seen.map(({ url }) => url)).size, slow.seen.length);
 });
 
-// As in docs/outside.md.
-const GRANT = fs
-  .readFileSync(new URL("../../docs/outside.md", import.meta.url), "utf8")
-  .match(/```lua\n(tellus\.backend\("grant"[^`]*"forget"[^`]*)```/)[1];
+function example(holding) {
+  const page = fs.readFileSync(new URL("../../docs/outside.md", import.meta.url), "utf8");
+  const examples = [...page.matchAll(/```lua\n([^`]*)```/g)].map(([, lua]) => lua);
+  return examples.find((lua) => lua.includes(holding));
+}
+
+test("the example in the docs passes its test", async () => {
+  const game = makeGame(example("tellus.host"), { "tests/a.lua": example("tellus.test") });
+  assert.match((await run(["test", game])).stdout, /^1 passed$/m);
+});
 
 test("a backend needs its token, and is told why a command did not run", async (t) => {
   const game = makeEnvoy({}, 'tellus.backend("echo", function(args) return args end)');
@@ -230,7 +236,7 @@ test("a backend needs its token, and is told why a command did not run", async (
 
 test("a world that is killed asks nothing twice, and replays with its host gone", async (t) => {
   const shop = await mock(t, ({ url }, response) => url === "/never" || response.end("fine"));
-  const phoenix = new Phoenix(t, makeEnvoy({ shop: shop.url }, GRANT), BACKEND);
+  const phoenix = new Phoenix(t, makeEnvoy({ shop: shop.url }, example("grant")), BACKEND);
   await phoenix.rise();
   const order = { order: "A-1", account: 7, gems: 50 };
   assert.equal((await ask(phoenix, { url: shop.url }, "first")).body, "fine");

@@ -3,7 +3,8 @@
 //
 // Each was played on tests/cli/attic by `run` and then by `serve`, with guests, a migration, a ban, a
 // kick and a handler that was stopped. Its server was killed, so it ends in a run of the journal.
-// Beside it are worlds of foundry and arena, as those games then were, for their native systems.
+// Beside it are worlds of foundry and arena, as those games then were, for their native systems,
+// and one of tests/cli/outside.mjs, which was stopped and then killed with requests in flight.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
@@ -88,3 +89,10 @@ for (const [file, tick, hash] of [
     }
   });
 }
+
+test("outside.db of version 1 replays, also from a snapshot that holds a request", async () => {
+  for (const from of [0, 28]) {
+    const result = await replay(copyOf("1", "outside.db"), "--json", `--from=${from}`);
+    assert.deepEqual([result.from, result.hash, result.verified], [from, "74020becca1d77b6", true]);
+  }
+});

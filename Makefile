@@ -13,7 +13,7 @@ SETUP = sh scripts/setup.sh
 CONFIGURE = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 GAME_FOLDER = $(if $(wildcard games/$(GAME)/.),games/$(GAME),$(GAME))
 
-.PHONY: build run test fuzz bench lint format clean
+.PHONY: build run test package test-package fuzz bench lint format clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -34,6 +34,16 @@ test:
 	@$(CONFIGURE) -DTELLUS_TESTS=ON
 	@cmake --build "$(BUILD)"
 	@ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error -j 5 $(CTEST_FLAGS)
+
+package:
+	@$(SETUP) build page package
+	@$(MAKE) build
+	@sh packaging/deb.sh "$(BUILD)" "$(BUILD)/packages"
+	@node web/package/pack.mjs "$(BUILD)/web" "$(BUILD)/packages"
+
+test-package: package
+	@$(SETUP) test-package
+	@TELLUS_PACKAGES="$(BUILD)/packages" node --test tests/package/*.check.mjs
 
 fuzz: BUILD = build-fuzz
 fuzz:

@@ -2,7 +2,7 @@
 # Sees that the tools for some jobs are present. On Debian 12 it installs what is missing; elsewhere
 # it names it. Packages from npm go into the checkout, on any system, and so does Lua's source.
 #
-#   sh scripts/setup.sh [--list] build|page|test|fuzz|lint|mingw|csharp|bench...
+#   sh scripts/setup.sh [--list] build|page|test|package|test-package|fuzz|lint|mingw|csharp|bench...
 #
 # With --list it only prints what is missing.
 set -eu
@@ -131,6 +131,18 @@ needs_of() {
         need fonts-dejavu-core has_font
         need_npm_packages . playwright-core
         ;;
+    package)
+        need dpkg-dev has dpkg-shlibdeps
+        need_npm_packages . typescript
+        ;;
+    test-package)
+        need build-essential has c++
+        need chromium has chromium
+        need git has git
+        need groff-base has groff
+        need systemd has systemd-analyze
+        need_npm_packages . playwright-core
+        ;;
     fuzz)
         need clang has clang
         need libclang-rt-dev has_libfuzzer
@@ -156,8 +168,8 @@ needs_of() {
         fi
         ;;
     *)
-        echo "setup: there is no job '$1'; the jobs are build, page, test, fuzz, lint, mingw," \
-            "csharp and bench" >&2
+        echo "setup: there is no job '$1'; the jobs are build, page, test, package," \
+            "test-package, fuzz, lint, mingw, csharp and bench" >&2
         exit 2
         ;;
     esac
@@ -233,7 +245,8 @@ if [ "${1-}" = --list ]; then
     shift
 fi
 if [ $# = 0 ]; then
-    echo "usage: sh scripts/setup.sh [--list] build|page|test|fuzz|lint|mingw|csharp|bench..." >&2
+    echo "usage: sh scripts/setup.sh [--list]" \
+        "build|page|test|package|test-package|fuzz|lint|mingw|csharp|bench..." >&2
     exit 2
 fi
 for job in "$@"; do

@@ -127,6 +127,7 @@ needs_of() {
         need libsdl2-dev has_library sdl2
         need xvfb has Xvfb
         need xdotool has xdotool
+        need bsdutils has script
         need fontconfig has fc-list
         need fonts-dejavu-core has_font
         need_npm_packages . playwright-core

@@ -18,6 +18,7 @@ function bundle(entry, name) {
     format: "esm",
     target: "es2022",
     minify: true,
+    external: ["./map.js"], // which a page fetches only once it is sent a map
     logLevel: "warning",
   });
 }
@@ -25,11 +26,12 @@ function bundle(entry, name) {
 mkdirSync(out, { recursive: true });
 compileModules(root, out);
 await bundle("web/src/index.ts", "tellus.js");
+await bundle("web/src/map.ts", "map.js");
 await bundle("node_modules/pixi.js/dist/pixi.min.mjs", "pixi.js");
 await bundle("web/replay/bar.ts", "replay/bar.js");
 for (const file of ["replay/index.html", "replay/bar.css"]) {
   copyFileSync(join(root, "web", file), join(out, file));
 }
-for (const file of ["tellus.js", "tellus.wasm", "tellus-lua.wasm", "pixi.js"]) {
+for (const file of ["tellus.js", "map.js", "tellus.wasm", "tellus-lua.wasm", "pixi.js"]) {
   writeFileSync(join(out, `${file}.gz`), gzipSync(readFileSync(join(out, file)), { level: 9 }));
 }

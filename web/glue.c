@@ -1,7 +1,7 @@
 // The C client for web/src/core.ts. Ids cross as doubles, since they are below 2^53.
 #include "glue.h"
 
-#include "client/replica.h"
+#include "client/client.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +16,7 @@ IMPORT(match) void tl_js_match(double guess, double entity, int slot);
 IMPORT(leave) void tl_js_leave(double entity, int slot);
 IMPORT(event) void tl_js_event(int event);
 IMPORT(answer) void tl_js_answer(double sequence);
+IMPORT(scenery) void tl_js_scenery(uint32_t size, uint32_t offset);
 IMPORT(packet) void tl_js_packet(const uint8_t *data, size_t size);
 
 // Pushes the id by which the page knows an entity.
@@ -215,6 +216,12 @@ static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_
     tl_js_answer(sequence);
 }
 
+static void on_scenery(void *context, uint32_t size, uint32_t offset, tl_bytes piece) {
+    (void)context;
+    tl_js_push_bytes(piece.data, piece.size);
+    tl_js_scenery(size, offset);
+}
+
 // ---- From JavaScript to the client. A session lasts as long as its instance of the module.
 
 EXPORT(createSession) tl_web_session *tl_web_create_session(void) {
@@ -236,6 +243,9 @@ bool tl_web_open(tl_web_session *self, const char *name, double delay, bool loss
                                                .answer = on_answer,
                                                .match = on_match}};
     self->client = tl_client_create(&options, error);
+    if (self->client != NULL) {
+        self->client->take_scenery = on_scenery;
+    }
     return self->client != NULL;
 }
 

@@ -37,7 +37,7 @@ static json_t *new_summary(const tl_map_layer *layer) {
                      json_sprintf("%08" PRIx32, layer->crc32), "strays", (json_int_t)layer->strays);
 }
 
-static bool print_json(const tl_map *map) {
+static bool print_json(const tl_tiled_map *map) {
     json_t *summaries = json_array();
     bool whole = json_object_set_new(map->tree, "tile_layers", summaries) == 0;
     for (size_t i = 0; whole && i < map->layers.count; i++) {
@@ -133,7 +133,7 @@ static void print_layer(const tl_map_layer *layer) {
     }
 }
 
-static void print_text(const tl_map *map) {
+static void print_text(const tl_tiled_map *map) {
     const json_t *tree = map->tree;
     line out = {""};
     add(&out, "%s%s, %.0f by %.0f tiles of %.0f by %.0f pixels", tl_map_text(tree, "orientation"),
@@ -169,7 +169,8 @@ int tl_cli_map(int argc, char **argv) {
     }
     uint8_t *last = NULL;
     tl_error error;
-    tl_map *map = tl_map_read(path, &(tl_map_options){.read = read_file, .files = &last}, &error);
+    tl_tiled_map *map =
+        tl_map_read(path, &(tl_map_options){.read = read_file, .files = &last}, &error);
     free(last);
     if (map == NULL) {
         return tl_command_failure(&usage, "%s", error.message);

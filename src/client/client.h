@@ -79,6 +79,10 @@ struct tl_client {
     tl_blob *shared;
     tl_overlay *overlay; // or NULL
 
+    // Gets each piece of scenery, with the callbacks' context; or NULL. A piece at offset 0 begins
+    // the next, which may be empty, and a welcome leaves none.
+    void (*take_scenery)(void *context, uint32_t size, uint32_t offset, tl_bytes piece);
+
     double now; // as last handed in
     tl_clock clock;
     tl_client_stats stats;

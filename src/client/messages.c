@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "world/result.h"
+#include "world/scenery.h"
 
 tl_writer *tl_client_begin_message(tl_client *client, tl_client_message type) {
     tl_writer_clear(&client->message);
@@ -150,9 +151,21 @@ static tl_status take_shared(tl_client *client, tl_reader *reader, tl_error *err
     return TL_OK;
 }
 
+static tl_status take_scenery(tl_client *client, tl_reader *reader, tl_error *error) {
+    uint32_t size = (uint32_t)tl_read_count(reader, TL_MAX_SCENERY);
+    uint32_t offset = (uint32_t)tl_read_count(reader, size);
+    tl_bytes piece = tl_read_aligned(reader);
+    tl_expect(reader, piece.size <= size - offset);
+    TL_TRY(end_message(reader, "scenery", error));
+    if (client->take_scenery != NULL) {
+        client->take_scenery(client->options.callbacks.context, size, offset, piece);
+    }
+    return TL_OK;
+}
+
 static tl_status take_message(tl_client *client, tl_bytes message, tl_error *error) {
     tl_reader reader = {.bytes = message};
-    uint64_t type = tl_read_count(&reader, TL_SAY_SHARED);
+    uint64_t type = tl_read_count(&reader, TL_SAY_SCENERY);
     if (!tl_expect(&reader, type == TL_SAY_WELCOME || client->schema != NULL)) {
         return TL_FAIL(error, TL_MALFORMED, "malformed message: unknown, or before the welcome");
     }
@@ -161,6 +174,8 @@ static tl_status take_message(tl_client *client, tl_bytes message, tl_error *err
         return take_welcome(client, &reader, error);
     case TL_SAY_SHARED:
         return take_shared(client, &reader, error);
+    case TL_SAY_SCENERY:
+        return take_scenery(client, &reader, error);
     case TL_SAY_FREIGHT:
         return take_freight(client, &reader, error);
     case TL_SAY_TILES:

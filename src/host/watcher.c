@@ -1,11 +1,13 @@
 #include "host/watcher.h"
 
 #include "base/hash.h"
+#include "base/numbers.h"
 #include "host/schedule.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <uv.h>
 
@@ -14,9 +16,17 @@ enum {
     MAX_DEPTH = 100, // of folders; no name that `require` takes goes deeper
 };
 
+// Scripts, and Tiled's maps, tilesets and templates.
 static bool is_script(const char *name) {
+    static const char *const endings[] = {".lua", ".tmx", ".tmj", ".tsx", ".tsj",
+                                          ".tx",  ".tj",  ".xml", ".json"};
     const char *ending = strrchr(name, '.');
-    return ending != NULL && strcmp(ending, ".lua") == 0;
+    for (size_t i = 0; ending != NULL && i < TL_COUNT_OF(endings); i++) {
+        if (strcasecmp(ending, endings[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 // Zero for a file that has gone.

@@ -1,5 +1,5 @@
-// Notices when the scripts of a game change. It compares what lies at each path from time to time,
-// so it matters neither how an editor saves nor whether the file system sends notices.
+// Notices when the scripts or maps of a game change. It compares what lies at each path from time
+// to time, so it matters neither how an editor saves nor whether the file system sends notices.
 #ifndef TL_HOST_WATCHER_H
 #define TL_HOST_WATCHER_H
 

@@ -62,6 +62,7 @@ typedef enum tl_server_message {
     TL_SAY_TILES,   // flag "whole" [sized plane,  unless that is empty a grid | else edits]
     TL_SAY_WELCOME, // packets and bytes a second that are a flood,  bytes in a command,  schema
     TL_SAY_SHARED,  // aligned bytes, for a predictor
+    TL_SAY_SCENERY, // its size,  an offset in it,  the aligned bytes from there
 } tl_server_message;
 
 typedef enum tl_op {

@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct canvas {
-    const tl_map *map;
+    const tl_tiled_map *map;
     const tl_map_marks *marks;
     uint8_t *cells;
     double first_column, first_row, columns, rows;
@@ -183,7 +183,7 @@ static void mark_object(const canvas *self, const json_t *layer, const json_t *o
     }
 }
 
-void tl_map_write_rows(const tl_map *map, const tl_map_marks *marks, uint8_t *rows) {
+void tl_map_write_rows(const tl_tiled_map *map, const tl_map_marks *marks, uint8_t *rows) {
     const json_t *tree = map->tree;
     canvas self = {map,
                    marks,

@@ -18,6 +18,6 @@ typedef struct tl_map_marks {
 // Fills in the map's rows, each with a newline after it. A tile or an object takes the mark of its
 // class; or else '#' or none, if it has the property "solid"; or else the mark of its layer, which
 // is found likewise, and so up through the groups. The topmost mark wins, hidden or not.
-void tl_map_write_rows(const tl_map *map, const tl_map_marks *marks, uint8_t *rows);
+void tl_map_write_rows(const tl_tiled_map *map, const tl_map_marks *marks, uint8_t *rows);
 
 #endif

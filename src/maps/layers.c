@@ -91,7 +91,7 @@ static void read_contents(tl_reading *self, json_t *tree, const json_t *source) 
 }
 
 static void read_layer(tl_reading *self, const json_t *source, size_t parent) {
-    tl_map *map = self->map;
+    tl_tiled_map *map = self->map;
     tl_whereabouts before = tl_reading_enter(self, "layer '%.48s'", tl_map_text(source, "name"));
     json_t *tree = tl_append(self, json_object_get(map->tree, "layers"), json_object());
     tl_copy_members(self, tree, source, of_layer);

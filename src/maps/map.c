@@ -76,7 +76,7 @@ static void read_head(tl_reading *self, const json_t *source) {
 // An infinite map's own size means nothing, so it is given that of all its chunks.
 static void measure_axis(tl_reading *self, const json_t *source, const char *in_source,
                          const char *first_key, const char *count_key) {
-    tl_map *map = self->map;
+    tl_tiled_map *map = self->map;
     bool infinite = tl_map_flag(map->tree, "infinite");
     double first = 0;
     double end = infinite ? 0 : (double)tl_get_whole(self, source, in_source, 0, TL_MAX_MAP_REACH);
@@ -108,7 +108,7 @@ static void read_map(tl_reading *self, const char *path) {
     measure_axis(self, source, "height", "first_row", "rows");
 }
 
-tl_map *tl_map_read(const char *path, const tl_map_options *options, tl_error *error) {
+tl_tiled_map *tl_map_read(const char *path, const tl_map_options *options, tl_error *error) {
     char joined[TL_MAX_MAP_PATH];
     if (!tl_map_path_join(joined, "", path) || !tl_text_is_valid(joined, strlen(joined))) {
         tl_error_set(error, TL_INVALID, "a map's path is UTF-8, of at most %d bytes",
@@ -116,7 +116,7 @@ tl_map *tl_map_read(const char *path, const tl_map_options *options, tl_error *e
         return NULL;
     }
     tl_reading self = {.options = options,
-                       .map = tl_allocate(NULL, 1, sizeof(tl_map)),
+                       .map = tl_allocate(NULL, 1, sizeof(tl_tiled_map)),
                        .at = {.file = joined},
                        .sources = json_object(),
                        .templates = json_object(),
@@ -137,7 +137,7 @@ tl_map *tl_map_read(const char *path, const tl_map_options *options, tl_error *e
     return self.map;
 }
 
-void tl_map_destroy(tl_map *map) {
+void tl_map_destroy(tl_tiled_map *map) {
     if (map == NULL) {
         return;
     }
@@ -154,7 +154,7 @@ void tl_map_destroy(tl_map *map) {
 }
 
 // Along an isometric grid, Tiled counts a tile's height in both directions.
-void tl_map_locate(const tl_map *map, double *x, double *y) {
+void tl_map_locate(const tl_tiled_map *map, double *x, double *y) {
     const json_t *tree = map->tree;
     bool isometric = strcmp(tl_map_text(tree, "orientation"), "isometric") == 0;
     double size = tl_map_number(tree, "size");

@@ -51,13 +51,13 @@ typedef struct tl_map_tileset {
     tl_table by_id;      // into them
 } tl_map_tileset;
 
-typedef struct tl_map {
+typedef struct tl_tiled_map {
     json_t *tree;
     TL_ARRAY(tl_map_layer) layers;     // from the bottom up, each group before what it holds
     TL_ARRAY(tl_map_tileset) tilesets; // by first gid
     size_t weight;
     uint64_t hash; // of its files and of where it lies
-} tl_map;
+} tl_tiled_map;
 
 typedef struct tl_map_options {
     // `contents` must last until the next call.
@@ -72,8 +72,8 @@ typedef struct tl_map_options {
 } tl_map_options;
 
 // An error begins with the file that is at fault.
-tl_map *tl_map_read(const char *path, const tl_map_options *options, tl_error *error);
-void tl_map_destroy(tl_map *map);
+tl_tiled_map *tl_map_read(const char *path, const tl_map_options *options, tl_error *error);
+void tl_map_destroy(tl_tiled_map *map);
 
 uint32_t tl_map_gid(const tl_map_layer *layer, int64_t column, int64_t row);
 
@@ -93,13 +93,13 @@ typedef struct tl_map_tile {
     json_t *tree; // NULL if the tileset says nothing of it
 } tl_map_tile;
 
-tl_map_tile tl_map_find_tile(const tl_map *map, uint32_t gid);
+tl_map_tile tl_map_find_tile(const tl_tiled_map *map, uint32_t gid);
 
 // Whether a layer has this name, or this path through its groups: "Decor/Trees".
 bool tl_map_layer_is(const tl_map_layer *layer, const char *name);
 
 // A point in Tiled's pixels as metres in the world.
-void tl_map_locate(const tl_map *map, double *x, double *y);
+void tl_map_locate(const tl_tiled_map *map, double *x, double *y);
 
 // ---- Members of the tree, which are "", zero or false if they are absent.
 

@@ -23,7 +23,7 @@ typedef struct tl_whereabouts {
 
 typedef struct tl_reading {
     const tl_map_options *options;
-    tl_map *map;
+    tl_tiled_map *map;
     bool failed;
     tl_error failure;
     tl_whereabouts at;

@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct packing {
-    const tl_map *map;
+    const tl_tiled_map *map;
     tl_table used;       // gids
     bool *used_tilesets; // by number
     bool starved;
@@ -106,7 +106,7 @@ static json_t *new_tileset(packing *self, const tl_map_tileset *tileset) {
 }
 
 static json_t *new_tree(packing *self, const bool *shown) {
-    const tl_map *map = self->map;
+    const tl_tiled_map *map = self->map;
     json_t *tree = json_copy(map->tree);
     json_object_del(tree, "file");
     json_object_del(tree, "properties");
@@ -161,7 +161,7 @@ static void write_words(stream *self, const uint32_t *words, size_t count) {
     write_bytes(self, bytes, 4 * count, Z_NO_FLUSH);
 }
 
-static void write_all(stream *self, const tl_map *map, const bool *shown, const char *json) {
+static void write_all(stream *self, const tl_tiled_map *map, const bool *shown, const char *json) {
     size_t size = strlen(json);
     size_t padding = (4 - size % 4) % 4;
     write_words(self, &(uint32_t){(uint32_t)(size + padding)}, 1);
@@ -178,8 +178,8 @@ static void write_all(stream *self, const tl_map *map, const bool *shown, const 
     write_bytes(self, NULL, 0, Z_FINISH);
 }
 
-static tl_status deflate_all(stream *self, const tl_map *map, const bool *shown, const char *json,
-                             tl_error *error) {
+static tl_status deflate_all(stream *self, const tl_tiled_map *map, const bool *shown,
+                             const char *json, tl_error *error) {
     if (json == NULL || deflateInit(&self->zlib, Z_DEFAULT_COMPRESSION) != Z_OK) {
         return TL_OUT_OF_MEMORY(error);
     }
@@ -194,8 +194,8 @@ static tl_status deflate_all(stream *self, const tl_map *map, const bool *shown,
     return self->starved ? TL_OUT_OF_MEMORY(error) : TL_OK;
 }
 
-tl_status tl_map_pack(const tl_map *map, const bool *shown, size_t most, tl_packed_map *packed,
-                      tl_error *error) {
+tl_status tl_map_pack(const tl_tiled_map *map, const bool *shown, size_t most,
+                      tl_packed_map *packed, tl_error *error) {
     packing self = {.map = map,
                     .used_tilesets = tl_allocate(NULL, map->tilesets.count + 1, sizeof(bool))};
     json_t *tree = self.used_tilesets != NULL ? new_tree(&self, shown) : NULL;

@@ -17,7 +17,7 @@ typedef TL_ARRAY(uint8_t) tl_packed_map;
 // Packs the layers that are `shown`, by number, with their visible objects, and what the tilesets
 // say of the tiles that those use. Groups and the map's own properties are left out. It fails if
 // that is over `most` bytes, or uses an image that is not public. Free `packed` either way.
-tl_status tl_map_pack(const tl_map *map, const bool *shown, size_t most, tl_packed_map *packed,
-                      tl_error *error);
+tl_status tl_map_pack(const tl_tiled_map *map, const bool *shown, size_t most,
+                      tl_packed_map *packed, tl_error *error);
 
 #endif

@@ -9,7 +9,7 @@
 #define PI 3.14159265358979323846
 
 // The share of a tile object's width and height that lies before its x and y.
-static tl_map_point anchor_of(const tl_map *map, const json_t *object) {
+static tl_map_point anchor_of(const tl_tiled_map *map, const json_t *object) {
     tl_map_tile tile = tl_map_find_tile(map, (uint32_t)tl_map_number(object, "gid"));
     const char *name = tile.tileset != NULL ? tl_map_text(tile.tileset->tree, "alignment") : "";
     if (*name == '\0' || strcmp(name, "unspecified") == 0) {
@@ -45,7 +45,7 @@ static void turn(tl_map_outline *outline, double degrees) {
 
 // An isometric map's objects lie along its grid, but its offsets and tile objects lie on the
 // screen. There a tile object stands upright, and covers only the point that it stands on.
-tl_map_outline tl_outline_of(const tl_map *map, const json_t *layer, const json_t *object) {
+tl_map_outline tl_outline_of(const tl_tiled_map *map, const json_t *layer, const json_t *object) {
     bool isometric = strcmp(tl_map_text(map->tree, "orientation"), "isometric") == 0;
     tl_map_point shift = {tl_map_number(layer, "offset_x"), tl_map_number(layer, "offset_y")};
     if (isometric) {

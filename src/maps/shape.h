@@ -15,7 +15,7 @@ typedef struct tl_map_outline {
     double cosine, sine;
 } tl_map_outline;
 
-tl_map_outline tl_outline_of(const tl_map *map, const json_t *layer, const json_t *object);
+tl_map_outline tl_outline_of(const tl_tiled_map *map, const json_t *layer, const json_t *object);
 
 tl_map_point tl_outline_to_map(const tl_map_outline *outline, tl_map_point own);
 tl_map_point tl_outline_from_map(const tl_map_outline *outline, tl_map_point point);

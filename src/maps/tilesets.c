@@ -126,7 +126,7 @@ static void fill_in(tl_reading *self, tl_map_tileset *tileset, const json_t *sou
 static void add_tileset(tl_reading *self, uint32_t first_gid, const json_t *entry,
                         const char *path) {
     const json_t *source = path != NULL ? tl_reading_open(self, path, "tileset") : entry;
-    tl_map *map = self->map;
+    tl_tiled_map *map = self->map;
     json_t *tree = tl_append(self, json_object_get(map->tree, "tilesets"), json_object());
     tl_map_tileset blank = {.tree = tree, .first_gid = first_gid};
     if (self->failed || !tl_reading_got(self, TL_PUSH(NULL, &map->tilesets, blank))) {
@@ -143,7 +143,7 @@ static void add_tileset(tl_reading *self, uint32_t first_gid, const json_t *entr
 }
 
 void tl_read_tileset(tl_reading *self, const json_t *entry) {
-    const tl_map *map = self->map;
+    const tl_tiled_map *map = self->map;
     uint32_t last =
         map->tilesets.count > 0 ? map->tilesets.items[map->tilesets.count - 1].first_gid : 0;
     // One that has no tiles shares its first gid with the next.
@@ -173,7 +173,7 @@ uint32_t tl_adopt_gid(tl_reading *self, const json_t *entry, uint32_t gid) {
     return self->failed ? 0 : (gid & ~TL_GID_TILE) | (uint32_t)adopted;
 }
 
-tl_map_tile tl_map_find_tile(const tl_map *map, uint32_t gid) {
+tl_map_tile tl_map_find_tile(const tl_tiled_map *map, uint32_t gid) {
     gid &= TL_GID_TILE;
     size_t low = 0;
     for (size_t high = map->tilesets.count; low < high;) {

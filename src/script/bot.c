@@ -2,6 +2,7 @@
 #include "script/bot_parts.h"
 
 #include "base/memory.h"
+#include "script/maps.h"
 #include "world/world.h"
 
 enum {
@@ -28,6 +29,7 @@ static void open_sandbox(lua_State *lua) {
     }
     lua_newtable(lua);
     tl_script_open_library(lua);
+    tl_script_open_maps(lua);
     lua_pushcfunction(lua, do_nothing); // so that a bot can require what the rules share
     lua_setfield(lua, -2, "shared");
     tl_script_add_class(lua, "absent", absent);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "script/bundle.h"
+#include "script/maps.h"
 #include "script/outside.h"
 #include "world/journal.h"
 #include "world/schema.h"
@@ -152,6 +153,7 @@ static void open_api(lua_State *lua) {
     tl_script_open_sharing(lua);
     tl_script_open_items(lua);
     tl_script_open_rewind(lua);
+    tl_script_open_maps(lua);
     tl_script_open_outside(lua);
     tl_script_publish_api(lua);
 }
@@ -231,6 +233,7 @@ tl_game *tl_game_create_blank(const tl_game_options *options, tl_error *error) {
     game->world = tl_world_create(game->schema, &world, &cause);
     if (game->world == NULL || tl_script_attach_factory(game, &cause) != TL_OK ||
         tl_script_attach_rewind(game, NULL, &cause) != TL_OK ||
+        tl_script_attach_maps(game, NULL, &cause) != TL_OK ||
         tl_world_share(game->world, tl_game_shared(game), &cause) != TL_OK) {
         tl_error_set(error, TL_INVALID, "%s: %s", chosen.name, cause.message);
         tl_game_destroy(game);
@@ -354,8 +357,11 @@ static tl_status move_world(tl_game *heir, tl_game *game, tl_error *error) {
 }
 
 // The reload can no longer be taken back, so clients are left with no rules rather than old ones.
-static void share_again(tl_game *heir) {
+static void share_again(tl_game *heir, const tl_game *former) {
     tl_error error;
+    if (tl_script_attach_maps(heir, former, &error) != TL_OK) {
+        tl_script_log(heir, error.message, strlen(error.message));
+    }
     if (tl_world_share(heir->world, tl_game_shared(heir), &error) != TL_OK) {
         tl_script_log_error(heir, error.message);
         (void)tl_world_share(heir->world, (tl_bytes){0}, NULL);
@@ -373,7 +379,7 @@ static tl_status take_over(tl_game *heir, tl_game *game, tl_error *error) {
     if (status == TL_OK) {
         (void)tl_script_attach_factory(heir, NULL); // the schema is its own, and no rule is running
         (void)tl_script_attach_rewind(heir, game, NULL);
-        share_again(heir);
+        share_again(heir, game);
     }
     tl_game *loser = status == TL_OK ? game : heir;
     loser->world = NULL;

@@ -31,8 +31,9 @@ typedef struct tl_game_options {
     // its steps are far slower than steps should be, as they are when they compare huge strings.
     double (*clock)(void *context);
 
-    // Finds a file for `require`, while the game is being created. `path` is relative to the
-    // game's folder, and no name in it starts with a dot. `source` must last until the next call.
+    // Finds a file for `require` or a map, while the game is being created. `path` is relative to
+    // the game's folder, and no name in it starts with a dot. `source` must last until the next
+    // call.
     tl_status (*read)(void *files, const char *path, tl_bytes *source, tl_error *error);
     void *files;
 

@@ -31,6 +31,7 @@ static tl_status renew_viewer(tl_server *server, tl_viewer *viewer, tl_error *er
     viewer->sharings = 0;
     viewer->avatar_slot = TL_NO_SLOT;
     viewer->charted = (tl_charted){0};
+    viewer->delivery = (tl_delivery){0};
     TL_TRY(tl_post_welcome(server, viewer, error));
     viewer->renewing = true;
     viewer->welcomes_unconfirmed++;

@@ -176,7 +176,8 @@ static tl_status take_stock(tl_turn *turn, tl_error *error) {
     TL_TRY(tl_slots_settle(turn, error));
     TL_TRY(tl_atlas_post(turn->clerk, turn->viewer, error));
     TL_TRY(tl_post_shared(turn->clerk, turn->viewer, error));
-    return tl_post_status(turn->clerk, turn->viewer, error);
+    TL_TRY(tl_post_status(turn->clerk, turn->viewer, error));
+    return tl_post_scenery(turn->clerk, turn->viewer, error);
 }
 
 static tl_status give_up(tl_turn *turn, tl_error *error) {

@@ -9,6 +9,7 @@
 #include "sync/coast.h"
 #include "sync/gaze.h"
 #include "sync/history.h"
+#include "sync/scenery.h"
 
 typedef enum tl_stage {
     TL_STAGE_ACCEPTED,
@@ -114,6 +115,7 @@ typedef struct tl_viewer {
     size_t links_followed; // in finding what is rewired
     uint32_t ear;          // its seat in the server's grid of listeners, or TL_ABSENT
     tl_charted charted;
+    tl_delivery delivery;
     tl_pool pool;                  // of its knowledge
     uint32_t welcomes_unconfirmed; // while there are any, its commands are of an earlier schema
     uint32_t last_command;

@@ -382,6 +382,7 @@ tl_status tl_mirror_settle(tl_mirror *mirror, const tl_world *original, double f
     TL_TRY(afresh ? copy_all(mirror, original, error) : TL_OK);
     TL_TRY(copy_progress(mirror, original, fraction, error));
     TL_TRY(copy_showings(mirror, original, error));
+    TL_TRY(tl_scenery_copy(mirror->world, original, error));
     copy_eye(mirror, original);
     mirror->lost = false;
     return TL_OK;

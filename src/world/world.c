@@ -105,6 +105,7 @@ void tl_world_destroy(tl_world *world) {
         tl_free(world->allocator, arrays[i]);
     }
     tl_blob_release(&world->pool, world->shared);
+    tl_scenery_clear(world);
     tl_pool_free(&world->pool);
     tl_free(world->allocator, world);
 }

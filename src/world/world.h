@@ -10,6 +10,7 @@
 #include "world/journal.h"
 #include "world/outside.h"
 #include "world/row.h"
+#include "world/scenery.h"
 #include "world/system.h"
 #include "world/timer.h"
 #include "world/undo.h"
@@ -156,6 +157,7 @@ struct tl_world {
     bool predicted;
     tl_blob *shared;
     uint32_t sharings; // times that it has changed
+    tl_scenery scenery;
 
     tl_writer *journal; // or NULL
     uint64_t rules_run; // since its last entry

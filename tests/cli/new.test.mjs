@@ -51,7 +51,7 @@ test("the annotations name all of the API, and nothing else", async () => {
   const listing = `tellus.test("names", function(t)
     local tables = { tellus = tellus, Test = t }
     tables["tellus.tiles"], tables["tellus.items"] = tellus.tiles, tellus.items
-    tables["tellus.json"] = tellus.json
+    tables["tellus.json"], tables["tellus.maps"] = tellus.json, tellus.maps
     for prefix, api in pairs(tables) do
       for name in pairs(api) do print("has " .. prefix .. "." .. name) end
     end

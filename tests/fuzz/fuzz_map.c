@@ -59,7 +59,7 @@ static void spend(void *context, uint64_t work) {
     }
 }
 
-static void make_grid(const tl_map *map, const uint8_t *of_layers) {
+static void make_grid(const tl_tiled_map *map, const uint8_t *of_layers) {
     double size = (tl_map_number(map->tree, "columns") + 1) * tl_map_number(map->tree, "rows");
     if (size > MOST_CELLS || size < 1) {
         return;
@@ -74,7 +74,7 @@ static void make_grid(const tl_map *map, const uint8_t *of_layers) {
     free(rows);
 }
 
-static void use(const tl_map *map) {
+static void use(const tl_tiled_map *map) {
     bool *shown = calloc(map->layers.count + 1, sizeof *shown);
     uint8_t *of_layers = calloc(map->layers.count + 1, 1);
     require(shown != NULL && of_layers != NULL, "out of memory");
@@ -102,10 +102,10 @@ void fuzz_run(tl_bytes input) {
     }
     tl_map_options options = {.read = read_file, .files = files, .confined = true};
     tl_error error = {0};
-    tl_map *map = tl_map_read("0", &options, &error);
+    tl_tiled_map *map = tl_map_read("0", &options, &error);
     if (succeeded(map != NULL ? TL_OK : error.status, &error) && map != NULL) {
         use(map);
-        tl_map *again = tl_map_read("0", &options, &error);
+        tl_tiled_map *again = tl_map_read("0", &options, &error);
         require(again != NULL && json_equal(map->tree, again->tree), "it reads another way");
         tl_map_destroy(again);
     } else {

@@ -17,6 +17,7 @@ import { Metronome } from "./metronome.ts";
 import { Notices } from "./notices.ts";
 import { PoseTable } from "./poses.ts";
 import type { Queue } from "./queue.ts";
+import { Scenery } from "./scenery.ts";
 import { Transport } from "./transport.ts";
 import type {
   Answer,
@@ -79,6 +80,7 @@ export class Connection implements Omit<Client, "send" | "input"> {
     change: [],
     leave: [],
     event: [],
+    map: [],
     disconnect: [],
     reconnect: [],
     close: [],
@@ -87,6 +89,7 @@ export class Connection implements Omit<Client, "send" | "input"> {
   #schema!: Schema;
   #identity!: Identity;
   #transport!: Transport;
+  #scenery!: Scenery;
   #state: State = "connected";
   #sessionsAtLoss = 0;
   #lacksLua = false; // though it is wanted
@@ -115,6 +118,12 @@ export class Connection implements Omit<Client, "send" | "input"> {
     options: Options,
   ): Promise<Connection> {
     const self = new Connection(blank);
+    self.#scenery = new Scenery(url, (map) => {
+      if (self.#closed === null) {
+        self.#news.push(() => self.#tell("map", map));
+        self.#deliverNews();
+      }
+    });
     await self.#core.start(module, self.#listener(), options);
     self.#lacksLua = options.predict !== false && !self.#core.predict(true);
     self.#identity = await identify(url, options);
@@ -145,6 +154,10 @@ export class Connection implements Omit<Client, "send" | "input"> {
 
   get plane() {
     return this.#core.plane();
+  }
+
+  get map() {
+    return this.#scenery.map;
   }
 
   get tick() {
@@ -209,6 +222,8 @@ export class Connection implements Omit<Client, "send" | "input"> {
       for (const entity of this.#announced) {
         guarded(() => (handler as AnyHandlers["enter"])(entity));
       }
+    } else if (name === "map" && this.map !== null) {
+      guarded(() => (handler as AnyHandlers["map"])(this.map));
     } else if (name === "close" && closed !== null) {
       guarded(() => (handler as AnyHandlers["close"])(...closed));
     }
@@ -375,6 +390,7 @@ export class Connection implements Omit<Client, "send" | "input"> {
 
   #ready(schema: Schema): void {
     this.#schema = schema;
+    this.#scenery.take(0, 0, new Uint8Array());
     this.#metronome.run(false); // C has let go
     if (schema.hasInputs) {
       this.#metronome.followFrames();
@@ -473,6 +489,7 @@ export class Connection implements Omit<Client, "send" | "input"> {
       event: this.#event.bind(this),
       answer: this.#answer.bind(this),
       log: (line, isStop) => this.#notices.tell(line, isStop),
+      scenery: (...piece) => this.#scenery.take(...piece),
       packet: (bytes) => this.#transport.send(bytes),
     };
   }

@@ -91,6 +91,7 @@ export interface Listener {
   match(id: number, slot: number, formerly: number): void;
   event(event: number, args: Fields): void;
   answer(sequence: number, refusal: string | null, result: Result): void;
+  scenery(size: number, offset: number, piece: Uint8Array<ArrayBuffer>): void;
   packet(bytes: Uint8Array<ArrayBuffer>): void;
   log(line: string, isStop: boolean): void;
 }
@@ -333,6 +334,7 @@ export class Core {
       event: (event: number) => listener.event(event, this.#pop()),
       answer: (sequence: number) =>
         listener.answer(sequence, ...this.#pop<[string | null, Result]>()),
+      scenery: (size: number, offset: number) => listener.scenery(size, offset, this.#pop()),
       packet: (data: Pointer, size: number) => listener.packet(this.#bridge.bytes(data, size)),
     };
   }

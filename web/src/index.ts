@@ -8,6 +8,7 @@ import type { AnyGame, Client, Game, Options } from "./types.ts";
 export type { Area } from "./course.ts";
 export type { FactoryKinds } from "./factory.ts";
 export { followLines, type Lines, type Riders } from "./lines.ts";
+export type * from "./map-types.ts";
 export type { Cue, Place, Playhead, Queue } from "./queue.ts";
 export type { Pairs, Sort, Step, StepInput, StepType, StepValue, Vector } from "./step.ts";
 export type * from "./types.ts";

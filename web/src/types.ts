@@ -1,4 +1,5 @@
 // The public types of the web client. docs/web.md describes how they are used.
+import type { TiledMap } from "./map-types.ts";
 import type { Cue, Queue } from "./queue.ts";
 import type { Step } from "./step.ts";
 
@@ -110,6 +111,9 @@ export interface Handlers<G extends Game> {
   leave: (entity: EntityOf<G>) => void;
   event: (event: EventOf<G>) => void;
 
+  /** There is another map to draw, or none. A new handler is told of any that there is. */
+  map: (map: TiledMap | null) => void;
+
   /** The connection is lost, and the client is trying to get it back. */
   disconnect: (reason: string) => void;
 
@@ -214,6 +218,9 @@ export interface Client<G extends Game = AnyGame> {
 
   /** Empty while the player sees nothing. */
   readonly plane: string;
+
+  /** What the game shows of that plane's map. The last stands until the next has all come. */
+  readonly map: TiledMap | null;
 
   /** Of the newest packet. */
   readonly tick: number;

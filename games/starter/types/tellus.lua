@@ -571,6 +571,157 @@ function tellus.tiles.sight(from, to) end
 ---@return ("unreachable"|"too far")? why_not
 function tellus.tiles.path(from, to, options) end
 
+---- Tiled maps. Lengths are Tiled's pixels unless they say otherwise, and colours are "#aarrggbb".
+
+tellus.maps = {}
+
+---@class tellus.MapOptions
+---@field plane? string
+---@field x? number Where the corner of cell 0, 0 lies, in metres.
+---@field y? number
+---@field size? number Of a cell, in metres; 1 by default.
+---@field show? boolean|string[] What pages are sent: the visible tile and image layers, or these.
+---@field changed? fun(map: tellus.Map) Runs after a reload or restart that found the map edited.
+
+---At the top level only.
+---@param file string In the game's folder.
+---@param options? tellus.MapOptions
+---@return tellus.Map
+function tellus.maps.load(file, options) end
+
+---@class tellus.MapPart
+---@field class string
+---@field properties table<string, any>
+
+---@class tellus.MapExtent
+---@field first_column integer
+---@field first_row integer
+---@field columns integer
+---@field rows integer
+
+---@class tellus.MapObject: tellus.MapPart
+---@field id integer
+---@field name string
+---@field shape "rectangle"|"ellipse"|"capsule"|"point"|"polygon"|"polyline"|"text"|"tile"
+---@field place tellus.Point Its centre, in metres. A tile's collision shapes have none.
+---@field x number
+---@field y number
+---@field width number
+---@field height number
+---@field rotation number Degrees clockwise.
+---@field opacity number
+---@field visible boolean
+---@field gid? integer
+---@field points? { x: number, y: number }[] From x and y.
+---@field text? { text: string, font: string, size: number, color: string, [string]: any }
+
+---What its groups do to it is worked in. Only a tile layer has an extent.
+---@class tellus.MapLayer: tellus.MapPart, tellus.MapExtent
+---@field type "tiles"|"objects"|"image"|"group"
+---@field id integer
+---@field name string
+---@field path string With the names of its groups: "Decor/Trees".
+---@field visible boolean
+---@field opacity number
+---@field offset_x number
+---@field offset_y number
+---@field parallax_x number
+---@field parallax_y number
+---@field tint string
+---@field objects? tellus.MapObject[]
+---@field image? string
+
+---@class tellus.TileDefinition: tellus.MapPart
+---@field id integer Within its tileset.
+---@field animation { id: integer, milliseconds: integer }[]
+---@field objects tellus.MapObject[] Its collision shapes.
+
+---@class tellus.Tileset: tellus.MapPart
+---@field name string
+---@field first_gid integer
+---@field tile_count integer
+---@field tile_width integer
+---@field tile_height integer
+---@field image? string
+---@field tiles tellus.TileDefinition[] Those that it says something of.
+
+---@class tellus.MapTile: tellus.TileDefinition
+---@field gid integer Without its flips.
+---@field tileset? tellus.Tileset
+---@field flip_x boolean
+---@field flip_y boolean
+---@field flip_diagonal boolean
+---@field turn_120 boolean
+
+---@class tellus.MapGridOptions
+---@field layers? table<string, string> The character for all that is on a layer, or in a group.
+---@field classes? table<string, string> For the tiles, objects and layers of a class.
+---@field empty? string "." by default.
+---@field legend? table<string, { solid: boolean?, opaque: boolean?, cost: integer? }>
+
+---@class tellus.Map: tellus.MapPart, tellus.MapExtent
+---@field file string
+---@field plane string
+---@field x number In metres, as is `size`.
+---@field y number
+---@field size number
+---@field orientation "orthogonal"|"isometric"|"staggered"|"hexagonal"|"oblique"
+---@field infinite boolean
+---@field tile_width integer
+---@field tile_height integer
+---@field background? string
+---@field layers tellus.MapLayer[] From the bottom up, each group before what it holds.
+---@field tilesets tellus.Tileset[]
+local Map = {}
+
+---@param name string Or a path.
+---@return tellus.MapLayer
+function Map:layer(name) end
+
+---@param layer string|tellus.MapLayer
+---@param column integer From 0, as is the row.
+---@param row integer
+---@return tellus.MapTile?
+---@overload fun(self: tellus.Map, gid: integer): tellus.MapTile?
+function Map:tile(layer, column, row) end
+
+---For a loop over the cells that have a tile, row by row.
+---@param layer string|tellus.MapLayer
+---@return fun(): integer, integer, tellus.MapTile
+function Map:tiles(layer) end
+
+---The centre of a cell.
+---@param column number
+---@param row number
+---@return tellus.Point
+function Map:place(column, row) end
+
+---@param place tellus.Place
+---@return integer column
+---@return integer row
+function Map:cell(place) end
+
+---In the order of the file.
+---@param filter? { layer: (string|tellus.MapLayer)?, class: string?, name: string? }
+---@return tellus.MapObject[]
+function Map:objects(filter) end
+
+---The first with this name or id.
+---@param key string|integer
+---@return tellus.MapObject?
+function Map:object(key) end
+
+---Spawns an entity at the object's place, with those of its properties that are fields.
+---@param object tellus.MapObject
+---@param fields? table As for `tellus.spawn`, over those.
+---@param kind? string The object's class by default.
+---@return tellus.Entity
+function Map:spawn(object, fields, kind) end
+
+---Makes an orthogonal map the tile grid of its plane.
+---@param options? tellus.MapGridOptions
+function Map:grid(options) end
+
 ---- Factories
 
 tellus.items = {}

@@ -38,10 +38,9 @@ tellus.on("tick", function()
   bolts.fly()
 end)
 
--- What a page needs in order to draw, so that it keeps no copy of the map or of any number.
+-- What a page needs in order to draw, so that it keeps no copy of any number.
 tellus.command("describe", {}, function()
   return {
-    rows = map.rows(),
     skills = skills.BY_NAME,
     buffs = buffs.BY_NAME,
     kills_to_win = fighters.KILLS_TO_WIN,

@@ -1,57 +1,34 @@
--- The arena's floor. `#` is a wall, and `~` a pit that stops heroes but not their fire. Heroes
--- spawn on `S`, and GIFTS has the pickups.
+-- The arena's floor, which Tiled edits. A wall stops everything, and a pit stops heroes but not
+-- their fire. In the grid, `S` is where heroes spawn.
 
 local map = {}
 
-local ROWS = {
-  "#################################",
-  "#..............###..............#",
-  "#.S.......S....###....S.......S.#",
-  "#...............................#",
-  "#....###........>........###....#",
-  "#....#.....................#....#",
-  "#....#....##.........##....#....#",
-  "#.........#...........#.........#",
-  "#...............................#",
-  "###.....~~.............~~.....###",
-  "#...+...~~......*......~~...+...#",
-  "###.....~~.............~~.....###",
-  "#...............................#",
-  "#.........#...........#.........#",
-  "#....#....##.........##....#....#",
-  "#....#.....................#....#",
-  "#....###........>........###....#",
-  "#...............................#",
-  "#.S.......S....###....S.......S.#",
-  "#..............###..............#",
-  "#################################",
+local GRID = {
+  classes = { wall = "#", pit = "~", spawn = "S", health = "+", haste = ">", power = "*" },
+  legend = { ["~"] = { solid = true } },
 }
 
-local GIFTS = { ["+"] = "health", [">"] = "haste", ["*"] = "power" }
-
-map.CENTRE = { x = #ROWS[1] / 2, y = #ROWS / 2 }
-
-function map.build()
-  tellus.tiles.create(ROWS, { legend = { ["~"] = { solid = true } } })
-  for tile, gift in pairs(GIFTS) do
-    for _, place in ipairs(tellus.tiles.find(tile)) do
-      tellus.spawn("pickup", { gift = gift, x = place.x, y = place.y })
-    end
+---Also runs when the map has been edited under a world that exists.
+---@param level tellus.Map
+local function build(level)
+  level:grid(GRID)
+  for _, pickup in ipairs(tellus.all("pickup")) do
+    pickup:remove()
+  end
+  for _, object in ipairs(level:objects { layer = "Pickups" }) do
+    level:spawn(object, { gift = object.class }, "pickup")
   end
 end
 
----Read from the grid, which in a kept world may be older than this file.
----@return string[]
-function map.rows()
-  local layout, rows = tellus.tiles.layout(), {}
-  for row = 1, layout.rows do
-    local tiles = {}
-    for column = 1, layout.columns do
-      tiles[column] = tellus.tiles.get { x = column - 0.5, y = row - 0.5 }
-    end
-    rows[row] = table.concat(tiles)
-  end
-  return rows
+local level = tellus.maps.load("maps/arena.tmj", {
+  show = { "Floor", "Shadows", "Walls", "Spawns" },
+  changed = build,
+})
+
+map.CENTRE = { x = level.columns / 2, y = level.rows / 2 }
+
+function map.build()
+  build(level)
 end
 
 return map

@@ -12,7 +12,6 @@ export interface Point {
 }
 
 export interface Rules {
-  rows: string[];
   skills: Record<Skill, { cooldown: number; radius?: number }>;
   buffs: Record<Buff, { seconds: number }>;
   kills_to_win: number;

@@ -8,6 +8,8 @@ local STROLL = 12 -- metres in x and in y
 local SHORE = 40
 local TURNS_BETWEEN_LINES = 60
 
+local CELLAR = tellus.maps.load("maps/cellar.tmx")
+
 local LINES = { "Hello!", "Fine day for it.", "Timber!", "Who left the chest open?", "Baa." }
 
 local function is_busy(hero)
@@ -62,13 +64,10 @@ local function use_door(bot)
 end
 
 local function pace_cellar(bot)
-  local room = bot.nearest("room")
-  if not room then return end
-  local rows = room.rows
-  local row = math.random(#rows)
-  local column = math.random(#rows[row])
-  if rows[row]:sub(column, column) == "." then
-    bot.send("walk", { x = room.x + column - 0.5, y = room.y + row - 0.5 })
+  local column, row = math.random(CELLAR.columns) - 1, math.random(CELLAR.rows) - 1
+  if CELLAR:tile("Floor", column, row) and not CELLAR:tile("Furniture", column, row) then
+    local place = CELLAR:place(column, row)
+    bot.send("walk", { x = place.x, y = place.y })
   end
 end
 

@@ -11,8 +11,7 @@ local TICK_RATE, ISLAND, ERRANDS = walking.TICK_RATE, walking.ISLAND, walking.ER
 local length, round, walk = walking.length, walking.round, walking.walk
 local drop_plan, go_on, send_on_errand = walking.drop_plan, walking.go_on, walking.send_on_errand
 
-local CLEARING = 5.5 -- the radius around the campfire in which no tree grows
-local FIRESIDE = 1.5 -- and that into which no animal walks
+local FIRESIDE = 1.5 -- the radius around the campfire into which no animal walks
 local CHEST_REACH = 2 -- for putting and taking
 local SWING_SECONDS = 0.5
 local CHOPS_TO_FELL = 3
@@ -32,17 +31,20 @@ local NAMES = { "Fern", "Wren", "Otter", "Clover", "Vole", "Ivy", "Finch", "Moss
 
 local PLURALS = { wood = "wood", apple = "apples" }
 
--- Walls (#), walls with a torch (!), barrels (o), and the foot of the stairs (>).
-local CELLAR = {
-  "#!###!####!##",
-  "#..>...#..oo#",
-  "#......#...o#",
-  "#o.....!....#",
-  "#o..........#",
-  "#......#....#",
-  "#oo....#o..o#",
-  "#############",
+-- The cellar's grid has walls (#), walls with a torch (!), barrels (o), and the stairs' foot (>).
+local CELLAR_GRID = {
+  layers = { Walls = "#" },
+  classes = { torch = "!", barrel = "o", door = ">" },
+  legend = { ["!"] = { solid = true }, o = { solid = true } },
 }
+
+-- The levels, which Tiled edits. Pages are sent the ground, but not the layers of things.
+local island = tellus.maps.load("maps/island.tmx", { x = -50, y = -50, show = { "Ground" } })
+local cellar = tellus.maps.load("maps/cellar.tmx", {
+  plane = "cellar",
+  show = true,
+  changed = function(map) map:grid(CELLAR_GRID) end,
+})
 
 local item_type = tellus.enum { "wood", "apple" }
 
@@ -68,9 +70,6 @@ tellus.kind("door", {
   leads = tellus.enum { "down", "up" },
   other_side = tellus.entity("door", { visible = "server" }),
 })
-
--- A page cannot read the grid, so this carries the map to it. It stands at the corner.
-tellus.kind("room", { rows = tellus.list(tellus.string(32), 32) })
 
 tellus.event("hint", { text = tellus.string(120) })
 
@@ -256,13 +255,10 @@ tellus.command("enter", { door = tellus.entity("door") }, function(player, args)
   send_on_errand(player.avatar, "enter", args.door)
 end)
 
-local function dig_cellar(x, y)
-  local solid = { solid = true }
-  tellus.tiles.create(CELLAR, { plane = "cellar", legend = { ["!"] = solid, o = solid } })
-  tellus.spawn("room", { plane = "cellar", rows = CELLAR })
-  local foot = tellus.tiles.find(">", "cellar")[1]
-  local below = tellus.spawn("door", { plane = "cellar", x = foot.x, y = foot.y, leads = "up" })
-  below.other_side = tellus.spawn("door", { x = x, y = y, leads = "down", other_side = below })
+local function dig_cellar()
+  cellar:grid(CELLAR_GRID)
+  local below = cellar:spawn(cellar:object("stairs"))
+  below.other_side = island:spawn(island:object("hatch"), { other_side = below })
 end
 
 ---- Animals
@@ -305,13 +301,14 @@ end
 ---- The island
 
 tellus.on("start", function()
-  tellus.spawn("campfire")
-  tellus.spawn("chest", { x = 2.7, y = -1.9 }):animate({}, { open = false })
-  dig_cellar(-2.6, -2.1)
+  island:spawn(island:object("campfire"))
+  island:spawn(island:object("chest")):animate({}, { open = false })
+  dig_cellar()
+  local forest = island:object("forest")
   local species = { "oak", "oak", "pine", "pine", "apple" }
-  for _ = 1, 320 do
-    local x, y = random_point(CLEARING, ISLAND - 3)
-    plant(x, y, species[math.random(#species)])
+  for _ = 1, forest.properties.trees do
+    local x, y = random_point(forest.properties.clearing, forest.width / island.tile_width / 2)
+    plant(forest.place.x + x, forest.place.y + y, species[math.random(#species)])
   end
   for number = 1, 60 do
     -- Some start near the campfire, so that there is life in the first view.

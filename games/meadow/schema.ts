@@ -31,9 +31,6 @@ export type Kinds = {
   door: {
     leads: "down" | "up";
   };
-  room: {
-    rows: readonly string[];
-  };
 };
 
 export type Commands = {

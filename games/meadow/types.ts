@@ -15,5 +15,4 @@ export type Hero = Entity<"hero", Kinds["hero"]>;
 export type Animal = Entity<"animal", Kinds["animal"]>;
 export type Chest = Entity<"chest", Kinds["chest"]>;
 export type Door = Entity<"door", Kinds["door"]>;
-export type Room = Entity<"room", Kinds["room"]>;
 export type Tree = Entity<"tree", Kinds["tree"]>;

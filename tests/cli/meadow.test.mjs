@@ -20,7 +20,7 @@ const WITNESS = `
     witness("close", chest.step.action == "close")
     witness("put", chest.store.wood)
     for _, hero in ipairs(tellus.all("hero")) do
-      witness("walk", length(hero.x, hero.y) > CLEARING and not indoors(hero))
+      witness("walk", length(hero.x, hero.y) > island:object("forest").properties.clearing and not indoors(hero))
       witness("chop", hero.bag.wood)
       witness("say", hero.data.quiet_until)
       witness("descend", indoors(hero))
@@ -40,11 +40,11 @@ async function play(game, seed) {
   return { hash, deeds: stderr.match(/(?<=deed: )\w+/g) };
 }
 
-// These are the same with every compiler and on every machine. They change when meadow's rules or
-// bot.lua do, or what tl_world_hash covers.
+// These are the same with every compiler and on every machine. They change when meadow's rules,
+// maps or bot.lua do, or what tl_world_hash covers.
 test("each seed has its golden hash", async () => {
-  assert.equal((await play(meadow, 1)).hash, "5a7d99975a154d04");
-  assert.equal((await play(meadow, 2)).hash, "0245942802823c22");
+  assert.equal((await play(meadow, 1)).hash, "f955bf03c1fd3658");
+  assert.equal((await play(meadow, 2)).hash, "cfc7241596d38e21");
 });
 
 test("bots do all that there is to do", async () => {

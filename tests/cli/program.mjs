@@ -55,7 +55,9 @@ export function makeGame(script = YARD, files = {}) {
 /** Meadow's rules, with more at the end of its main.lua. */
 export function makeMeadow(script, files = {}) {
   const source = (name) => fs.readFileSync(path.join(meadow, name), "utf8");
-  return makeGame(source("main.lua") + script, { "walking.lua": source("walking.lua"), ...files });
+  const maps = fs.readdirSync(path.join(meadow, "maps")).map((name) => `maps/${name}`);
+  const parts = Object.fromEntries(["walking.lua", ...maps].map((name) => [name, source(name)]));
+  return makeGame(source("main.lua") + script, { ...parts, ...files });
 }
 
 class Process extends EventEmitter {

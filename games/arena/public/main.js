@@ -25,6 +25,10 @@ async function join() {
   const game = new Game(client, await askForRules(client));
   const canvas = /** @type {HTMLCanvasElement} */ (element("view"));
   const scene = new Scene(game, canvas);
+  await new Promise((resolve) => {
+    client.on("map", (map) => map && resolve(scene.setMap(map)));
+    client.on("close", resolve);
+  });
   const controls = new Controls(game, scene, canvas);
   followScores(game);
   followNetwork(client);

@@ -1,12 +1,11 @@
 // Draws the whole arena, and turns the game's events into effects.
 /** @import { ArenaEvent, Bolt, CastResult, Damage, Hero, Point } from "../types.ts" */
-/** @import { Pose, Poses } from "/tellus/tellus.js" */
+/** @import { Pose, Poses, TiledMap } from "/tellus/tellus.js" */
 /** @import { Pen } from "./brush.js" */
 /** @import { Game } from "./game.js" */
 import { radians, toward } from "./brush.js";
 import { Effects } from "./effects.js";
 import { drawBolt, drawHero, drawPickup } from "./figures.js";
-import { paintFloor } from "./floor.js";
 import { colorOf, DANGER, TINTS } from "./palette.js";
 
 const FLASH_MILLISECONDS = 90;
@@ -18,6 +17,10 @@ export class Scene {
   #effects = new Effects();
   #floor = document.createElement("canvas");
   #floorIsFor = "";
+
+  /** All of the map, at its own size. Scaled as one picture, it has no seams between tiles. */
+  #picture = document.createElement("canvas");
+  #tiles = { columns: 1, rows: 1 };
 
   /** From metres to the canvas's pixels. */
   #view = new DOMMatrix();
@@ -47,6 +50,17 @@ export class Scene {
         this.#effects.beacon({ ...entity.newestPose() }, TINTS.shield);
       }
     });
+  }
+
+  /** Paints a map, unless another has come by the time that its images have.
+   * @param {TiledMap} map */
+  async setMap(map) {
+    await map.loadImages();
+    if (map !== this.#game.client.map) return;
+    const size = { width: map.columns * map.tileWidth, height: map.rows * map.tileHeight };
+    map.paint(/** @type {Pen} */ (Object.assign(this.#picture, size).getContext("2d")));
+    this.#tiles = map;
+    this.#floorIsFor = "";
   }
 
   /** The place under a point of the window.
@@ -98,23 +112,23 @@ export class Scene {
 
   /** Paints the floor afresh if the window or the map has changed. A tile is whole pixels. */
   #fit() {
-    const { rows } = this.#game.rules;
+    const { columns, rows } = this.#tiles;
     const width = Math.max(Math.round(this.#canvas.clientWidth * devicePixelRatio), 1);
     const height = Math.max(Math.round(this.#canvas.clientHeight * devicePixelRatio), 1);
-    const wanted = [width, height, rows].join();
+    const wanted = [width, height].join();
     if (wanted === this.#floorIsFor) return;
     this.#floorIsFor = wanted;
 
-    const columns = rows[0]?.length ?? 1;
-    const scale = Math.max(Math.floor(Math.min(width / columns, height / rows.length)), 1);
+    const scale = Math.max(Math.floor(Math.min(width / columns, height / rows)), 1);
     const left = Math.floor((width - scale * columns) / 2);
-    const top = Math.floor((height - scale * rows.length) / 2);
+    const top = Math.floor((height - scale * rows) / 2);
     this.#view = new DOMMatrix([scale, 0, 0, scale, left, top]);
     Object.assign(this.#canvas, { width, height });
     Object.assign(this.#floor, { width, height });
     const pen = /** @type {Pen} */ (this.#floor.getContext("2d"));
     pen.setTransform(this.#view);
-    paintFloor(pen, rows);
+    pen.imageSmoothingQuality = "high";
+    pen.drawImage(this.#picture, 0, 0, columns, rows);
   }
 
   /** @type {(hero: Hero, pose: Pose, now: number, aim: number) => void} */

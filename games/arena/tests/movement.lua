@@ -69,8 +69,11 @@ tellus.test("buffs to speed multiply", function(t)
   t.near(hero.x, 3.8, 0.001)
 end)
 
-tellus.test("a page is told the map that the rules use", function(t)
-  local _, rules = t.send(t.join("Ann"), "describe")
-  t.equal({ #rules.rows[1], #rules.rows }, { 33, 21 })
-  t.equal(rules.rows[11], "#...+...~~......*......~~...+...#")
+tellus.test("the grid is made from the map", function(t)
+  local layout, middle = tellus.tiles.layout(), ""
+  for column = 1, layout.columns do
+    middle = middle .. tellus.tiles.get { x = column - 0.5, y = 10.5 }
+  end
+  t.equal({ layout.columns, layout.rows }, { 33, 21 })
+  t.equal(middle, "#...+...~~......*......~~...+...#")
 end)

@@ -284,17 +284,6 @@ function stairs(brush) {
   }
 }
 
-/** @param {Brush} brush */
-function barrel(brush) {
-  brush.oval("#00000033", 3, 0, 42, 15);
-  brush.box("#84592f", -35, -72, 70, 78, 22);
-  brush.box("#a06c3c", -27, -70, 30, 73, 14);
-  brush.line("#4d4642", 6, [-33, -47], [-14, -41], [14, -41], [33, -47]);
-  brush.line("#4d4642", 6, [-33, -19], [-14, -13], [14, -13], [33, -19]);
-  brush.oval("#6b4525", 0, -66, 30, 12);
-  brush.oval("#c48d4f", 0, -66, 25, 8.5);
-}
-
 /** @type {(brush: Brush, color: string) => void} */
 function flower(brush, color) {
   brush.line("#5c9a42", 3, [0, 0], [1, -16]);
@@ -346,7 +335,6 @@ export const art = {
   closedChest: paint(70, 114, 22, (brush) => chest(brush, false)),
   openChest: paint(70, 114, 22, (brush) => chest(brush, true)),
   doors: { down: paint(130, 156, 24, cellarDoor), up: paint(72, 176, 24, stairs) },
-  barrel: paint(48, 82, 18, barrel),
   flame: paint(32, 84, 4, flame),
   glow: paint(64, 64, 64, glow),
   pebble: paint(16, 18, 6, pebble),

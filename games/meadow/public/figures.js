@@ -325,7 +325,7 @@ function oneLine(text) {
   return text.replace(/\s+/g, " ");
 }
 
-/** @param {Exclude<Thing, { kind: "room" }>} entity */
+/** @param {Thing} entity */
 export function createFigure(entity) {
   switch (entity.kind) {
     case "hero":

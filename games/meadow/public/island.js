@@ -1,4 +1,5 @@
-// The ground. It is scenery, of which the server knows nothing but the radius.
+// The island: a wavering blot for each ellipse of its map, strewn with tufts and flowers.
+/** @import { TiledMap } from "/tellus/tellus.js" */
 import { Container, Graphics, Sprite } from "/tellus/pixi.js";
 import { art, METRE } from "./art.js";
 
@@ -28,7 +29,22 @@ function blot(x, y, radius, waver, squash) {
   }).flat();
 }
 
-export function createIsland() {
+/** @param {TiledMap} map */
+function drawGround(map) {
+  const ground = new Graphics();
+  for (const layer of map.layers.filter((layer) => layer.type === "objects")) {
+    for (const { place, width, height, properties } of layer.objects) {
+      const { color = "#ff000000", waver = 0 } = properties;
+      const radius = (width / map.tileWidth / 2) * map.size;
+      const outline = blot(place.x, place.y, radius, Number(waver), height / width);
+      ground.poly(outline).fill(map.css(String(color)));
+    }
+  }
+  return ground;
+}
+
+/** @param {TiledMap} map */
+export function createIsland(map) {
   const random = generator();
   /** @type {(near: number, far: number) => [number, number]} */
   const somewhere = (near, far) => {
@@ -37,22 +53,9 @@ export function createIsland() {
     return [distance * Math.cos(angle), distance * Math.sin(angle)];
   };
 
-  const ground = new Graphics();
-  ground.poly(blot(0, 0, ISLAND + 3.5, 0.7, 1)).fill("#6cc0dc");
-  ground.poly(blot(0, 0, ISLAND + 1.3, 0.3, 1)).fill("#e9f8f8");
-  ground.poly(blot(0, 0, ISLAND + 1, 0.3, 1)).fill("#eedca4");
-  ground.poly(blot(0, 0, ISLAND - 1.6, 0.6, 1)).fill("#86bf5c");
-  for (let patch = 0; patch < 170; patch++) {
-    const size = 1 + 2 * random();
-    const color = patch % 2 === 0 ? "#8dc562" : "#7fb857";
-    ground.poly(blot(...somewhere(4, ISLAND - 6), size, size / 6, 0.65)).fill(color);
-  }
-  ground.poly(blot(0, 0, 2.9, 0.25, 0.7)).fill("#a5c26b");
-  ground.poly(blot(0, 0, 2.3, 0.2, 0.68)).fill("#cdb884");
-
   // As a render group, it follows the camera with one transform, not one for each sprite.
   const island = new Container({ isRenderGroup: true });
-  island.addChild(ground);
+  island.addChild(drawGround(map));
   /** @type {(texture: import("/tellus/pixi.js").Texture, x: number, y: number) => void} */
   const place = (texture, x, y) => {
     island.addChild(

@@ -1,9 +1,10 @@
 // Draws what the client holds, with the camera on the player's hero.
 /** @import { MeadowClient, Thing } from "../types.ts" */
+/** @import { TiledMap } from "/tellus/tellus.js" */
 /** @import { Figure } from "./figures.js" */
 import { Application, Container, Graphics } from "/tellus/pixi.js";
 import { METRE } from "./art.js";
-import { Cellar, EARTH } from "./cellar.js";
+import { Cellar } from "./cellar.js";
 import { createFigure, HeroFigure, TreeFigure } from "./figures.js";
 import { createIsland, SEA } from "./island.js";
 
@@ -33,7 +34,7 @@ export class Scene {
   overheads = new Container({ sortableChildren: true });
   marker = new Graphics().ellipse(0, 0, 34, 17).stroke({ color: "#fffdf5", width: 6 });
   marked = Number.NEGATIVE_INFINITY;
-  island = createIsland();
+  island = new Container();
   /** @type {Cellar | null} */
   cellar = null;
   world = new Container({ children: [this.island, this.marker, this.figures, this.overheads] });
@@ -50,14 +51,11 @@ export class Scene {
     application.ticker.add(() => this.draw(performance.now()));
     client.on("enter", (entity) => this.add(entity));
     client.on("leave", (entity) => this.remove(entity));
+    client.on("map", (map) => map && this.setGround(map));
   }
 
   /** @param {Thing} entity */
   add(entity) {
-    if (entity.kind === "room") {
-      this.setCellar(new Cellar(entity));
-      return;
-    }
     const figure = createFigure(entity);
     this.shown.set(entity.id, { entity, figure });
     this.figures.addChild(figure);
@@ -68,26 +66,28 @@ export class Scene {
 
   /** @param {Thing} entity */
   remove(entity) {
-    if (entity.kind === "room") {
-      this.setCellar(null);
-      return;
-    }
     const figure = this.shown.get(entity.id)?.figure;
     figure?.overhead?.destroy({ children: true, context: true });
     figure?.destroy({ children: true });
     this.shown.delete(entity.id);
   }
 
-  /** Changes the ground: to a cellar, or back to the island.
-   * @param {Cellar | null} cellar */
-  setCellar(cellar) {
-    this.cellar?.destroy({ children: true, context: true });
-    this.cellar = cellar;
-    if (cellar !== null) {
-      this.world.addChildAt(cellar, 0);
+  /** Draws the map of the player's plane, unless another has come by the time that its images have.
+   * @param {TiledMap} map */
+  async setGround(map) {
+    await map.loadImages();
+    if (map !== this.client.map) {
+      return;
     }
-    this.island.visible = cellar === null;
-    this.background.color = cellar === null ? SEA : EARTH;
+    for (const old of [this.cellar, ...this.island.children]) {
+      old?.destroy({ children: true, context: true });
+    }
+    this.cellar = map.plane === "cellar" ? this.world.addChildAt(new Cellar(map), 0) : null;
+    this.island.visible = this.cellar === null;
+    if (this.island.visible) {
+      this.island.addChild(createIsland(map));
+    }
+    this.background.color = map.css(map.background ?? SEA);
     this.marked = Number.NEGATIVE_INFINITY;
   }
 
@@ -106,7 +106,7 @@ export class Scene {
     this.client.poses(now).forEach((entity, pose) => {
       const figure = this.shown.get(entity.id)?.figure;
       if (figure === undefined) {
-        return; // a room has none
+        return;
       }
       figure.position.set(pose.x * METRE, pose.y * METRE);
       figure.zIndex = figure.y + figure.depth;

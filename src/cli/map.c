@@ -151,9 +151,13 @@ static void print_text(const tl_tiled_map *map) {
 
 int tl_cli_map(int argc, char **argv) {
     const char *path = NULL;
+    uint8_t *last = NULL;
+    tl_map_options reading = {.read = read_file, .files = &last};
     bool json = false;
     const tl_option options[] = {
         {"FILE", NULL, "A map of Tiled's, in TMX or JSON", .text = &path},
+        {"--project", "FILE", "The Tiled project, for the defaults of classes",
+         .text = &reading.project},
         {"--json", NULL, "Print one JSON object, with all that a script would see", .flag = &json},
     };
     const tl_usage usage = {
@@ -167,10 +171,8 @@ int tl_cli_map(int argc, char **argv) {
     if (!tl_options_parse(&usage, argc, argv, &status)) {
         return status;
     }
-    uint8_t *last = NULL;
     tl_error error;
-    tl_tiled_map *map =
-        tl_map_read(path, &(tl_map_options){.read = read_file, .files = &last}, &error);
+    tl_tiled_map *map = tl_map_read(path, &reading, &error);
     free(last);
     if (map == NULL) {
         return tl_command_failure(&usage, "%s", error.message);

@@ -16,10 +16,10 @@ enum {
     MAX_DEPTH = 100, // of folders; no name that `require` takes goes deeper
 };
 
-// Scripts, and Tiled's maps, tilesets and templates.
+// Scripts, and Tiled's maps, tilesets, templates and projects.
 static bool is_script(const char *name) {
-    static const char *const endings[] = {".lua", ".tmx", ".tmj", ".tsx", ".tsj",
-                                          ".tx",  ".tj",  ".xml", ".json"};
+    static const char *const endings[] = {".lua", ".tmx", ".tmj", ".tsx",  ".tsj",
+                                          ".tx",  ".tj",  ".xml", ".json", ".tiled-project"};
     const char *ending = strrchr(name, '.');
     for (size_t i = 0; ending != NULL && i < TL_COUNT_OF(endings); i++) {
         if (strcasecmp(ending, endings[i]) == 0) {

@@ -96,6 +96,9 @@ static void measure_axis(tl_reading *self, const json_t *source, const char *in_
 static void read_map(tl_reading *self, const char *path) {
     const json_t *source = tl_reading_open(self, path, "map");
     self->at.file = path;
+    if (self->options->project != NULL) {
+        tl_read_project(self);
+    }
     read_head(self, source);
     tl_put(self, self->map->tree, "tilesets", json_array());
     tl_put(self, self->map->tree, "layers", json_array());
@@ -104,6 +107,7 @@ static void read_map(tl_reading *self, const char *path) {
         tl_read_tileset(self, tl_get_item(self, tilesets, i));
     }
     tl_read_layers(self, source);
+    tl_fill_parts(self, self->map->tree);
     measure_axis(self, source, "width", "first_column", "columns");
     measure_axis(self, source, "height", "first_row", "rows");
 }
@@ -121,6 +125,7 @@ tl_tiled_map *tl_map_read(const char *path, const tl_map_options *options, tl_er
                        .sources = json_object(),
                        .templates = json_object(),
                        .tilesets = json_object(),
+                       .classes = json_object(),
                        .free_gid = 1};
     if (tl_reading_got(&self, self.map != NULL)) {
         self.map->tree = json_object();
@@ -129,6 +134,7 @@ tl_tiled_map *tl_map_read(const char *path, const tl_map_options *options, tl_er
     json_decref(self.sources);
     json_decref(self.templates);
     json_decref(self.tilesets);
+    json_decref(self.classes);
     if (self.failed) {
         tl_error_set(error, self.failure.status, "%s", self.failure.message);
         tl_map_destroy(self.map);

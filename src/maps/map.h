@@ -63,7 +63,8 @@ typedef struct tl_map_options {
     // `contents` must last until the next call.
     tl_status (*read)(void *files, const char *path, tl_bytes *contents, tl_error *error);
     void *files;
-    bool confined; // asks for no path that is absolute, climbs out, or has a hidden name
+    const char *project; // the file with the defaults of its classes, or NULL
+    bool confined;       // asks for no path that is absolute, climbs out, or has a hidden name
 
     // Where it lies in a world: the corner of cell 0, 0, and the metres of a cell.
     const char *plane; // "main"

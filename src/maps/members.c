@@ -186,14 +186,12 @@ void tl_copy_members(tl_reading *self, json_t *tree, const json_t *source,
 // ---- Custom properties. They come out as plain values, since JSON gives a class's members no
 // type.
 
-static json_t *new_typed(tl_reading *self, const char *name, const json_t *property);
-
 static json_t *new_list(tl_reading *self, const char *name, const json_t *items) {
     json_t *list = json_array();
     for (size_t i = 0; i < json_array_size(items) && !self->failed; i++) {
         json_t *item = json_array_get(items, i);
         tl_append(self, list,
-                  json_is_object(item) ? new_typed(self, name, item) : json_incref(item));
+                  json_is_object(item) ? tl_new_property(self, name, item) : json_incref(item));
     }
     return list;
 }
@@ -226,11 +224,11 @@ static void add_properties(tl_reading *self, json_t *into, const json_t *source)
     for (size_t i = 0; i < json_array_size(given) && !self->failed; i++) {
         const json_t *property = tl_get_item(self, given, i);
         const char *name = tl_get_text(self, property, "name");
-        tl_put(self, into, name, new_typed(self, name, property));
+        tl_put(self, into, name, tl_new_property(self, name, property));
     }
 }
 
-static json_t *new_typed(tl_reading *self, const char *name, const json_t *property) {
+json_t *tl_new_property(tl_reading *self, const char *name, const json_t *property) {
     const char *type = tl_get_text(self, property, "type");
     json_t *value = member_of(property, "value");
     if (strcmp(type, "int") == 0 || strcmp(type, "object") == 0) {
@@ -245,9 +243,10 @@ static json_t *new_typed(tl_reading *self, const char *name, const json_t *prope
     if (strcmp(type, "list") == 0) {
         return new_list(self, name, json_is_array(value) ? value : member_of(property, "items"));
     }
-    if (strcmp(type, "class") == 0 && !json_is_object(value)) {
-        json_t *members = json_object();
+    if (strcmp(type, "class") == 0) {
+        json_t *members = json_is_object(value) ? new_plain(self, name, value) : json_object();
         add_properties(self, members, property);
+        tl_fill_class(self, members, tl_get_text(self, property, "propertytype"));
         return members;
     }
     return value != NULL ? new_plain(self, name, value) : json_string("");

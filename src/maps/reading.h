@@ -4,6 +4,7 @@
 //   xml.c          TMX into that form, so that all the rest has one syntax to deal with
 //   members.c      numbers, texts, colours and custom properties, out of a source
 //   tilesets.c     layers.c     cells.c     objects.c     the parts
+//   classes.c      defaults, from the project
 //   map.c          the whole
 //
 // The first failure sticks. After it, whatever is asked for comes out as zero, empty or NULL, so
@@ -30,7 +31,8 @@ typedef struct tl_reading {
     json_t *sources;   // by path, each file that has been read
     json_t *templates; // by path, what each makes; or null while it is being read
     json_t *tilesets;  // by path, the first gid of each
-    int template_depth;
+    json_t *classes;   // by name, the source of the members of each
+    int template_depth, class_depth;
     uint32_t free_gid; // above those of all tilesets so far
     size_t bytes, nodes, cells;
 } tl_reading;
@@ -57,7 +59,7 @@ void tl_reading_weigh_tree(tl_reading *self, json_t *tree);
 // From the file that is being read.
 void tl_reading_join(tl_reading *self, const char *path, char joined[TL_MAX_MAP_PATH]);
 
-// The source of a "map", "tileset" or "template", which lasts as long as the reading.
+// The source of a "map", "tileset", "template" or "project", which lasts as long as the reading.
 json_t *tl_reading_open(tl_reading *self, const char *joined, const char *sort);
 
 // Counts one more element, list or object, at this depth.
@@ -105,8 +107,21 @@ typedef struct tl_map_member {
 void tl_copy_members(tl_reading *self, json_t *tree, const json_t *source,
                      const tl_map_member *members);
 
+// The value of a custom property, from its type and value.
+json_t *tl_new_property(tl_reading *self, const char *name, const json_t *property);
+
 // Gives the tree "properties" of its own: those that it has, and the source's over them.
 void tl_copy_properties(tl_reading *self, json_t *tree, const json_t *source);
+
+// ---- classes.c
+
+void tl_read_project(tl_reading *self);
+
+// Adds the members of a class that some values lack.
+void tl_fill_class(tl_reading *self, json_t *values, const char *class);
+
+// Does so for the properties of a finished tree and all its parts.
+void tl_fill_parts(tl_reading *self, json_t *part);
 
 // ---- tilesets.c
 

@@ -14,6 +14,7 @@
 
 enum {
     MAX_MAPS = 1024,
+    MAX_BUNDLE = 128 << 20, // bytes, which a saved world can keep with room to spare
     WEIGHT_PER_STEP = 16,
     STEPS_PER_BYTE = 2, // of a file
 };
@@ -143,6 +144,10 @@ static tl_status fetch(void *context, const char *path, tl_bytes *contents, tl_e
             return TL_FAIL(error, TL_NOT_FOUND, "this game has no other files");
         }
         TL_TRY(options->read(options->files, path, contents, error));
+        if (tl_game_bundle(self->game).size + contents->size > MAX_BUNDLE) {
+            return TL_FAIL(error, TL_FULL, "%s takes the game's files past %d MiB", path,
+                           MAX_BUNDLE >> 20);
+        }
         tl_bundle_add(self->game, path, *contents);
     }
     self->bytes += contents->size;
@@ -151,7 +156,7 @@ static tl_status fetch(void *context, const char *path, tl_bytes *contents, tl_e
 
 // ---- Loading. The stack begins with the path and the options.
 
-static tl_map_options to_placement(lua_State *lua) {
+static tl_map_options to_options(lua_State *lua) {
     tl_map_options options = {.plane = "main"};
     int plane = tl_script_option(lua, 2, "plane");
     if (plane != 0) {
@@ -160,6 +165,8 @@ static tl_map_options to_placement(lua_State *lua) {
     if (*options.plane == '\0' || strlen(options.plane) > TL_MAX_NAME) {
         tl_script_raise(lua, "a plane's name has 1 to %d bytes", TL_MAX_NAME);
     }
+    int project = tl_script_option(lua, 2, "project");
+    options.project = project != 0 ? tl_script_name(lua, project, "project") : NULL;
     options.x = tl_script_number_option(lua, 2, "x");
     options.y = tl_script_number_option(lua, 2, "y");
     options.size = tl_script_number_option(lua, 2, "size");
@@ -304,11 +311,12 @@ static void declare_handler(lua_State *lua, shelved *entry, int table) {
 }
 
 static int load(lua_State *lua) {
-    static const char *const allowed[] = {"plane", "x", "y", "size", "show", "changed", NULL};
+    static const char *const allowed[] = {"plane",   "x",    "y",       "size",
+                                          "project", "show", "changed", NULL};
     tl_script_check_loading(lua, "tellus.maps.load");
     const char *path = tl_script_name(lua, 1, "the map's file");
     tl_script_options(lua, 2, "tellus.maps.load", allowed);
-    shelved *entry = read_map(lua, path, to_placement(lua));
+    shelved *entry = read_map(lua, path, to_options(lua));
     warn_of_strays(lua, entry->map);
     pack_scenery(lua, entry);
     push_index(lua);

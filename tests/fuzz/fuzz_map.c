@@ -13,7 +13,7 @@
 #include <string.h>
 
 enum {
-    FILES = 4,
+    FILES = 5,
     MOST_CELLS = 1 << 14, // of a grid
     MOST_WORK = 1 << 20,
 };
@@ -101,6 +101,7 @@ void fuzz_run(tl_bytes input) {
         files[next.op] = (tl_bytes){exact_copy(next.bytes.data, next.bytes.size), next.bytes.size};
     }
     tl_map_options options = {.read = read_file, .files = files, .confined = true};
+    options.project = files[FILES - 1].data != NULL ? "4" : NULL;
     tl_error error = {0};
     tl_tiled_map *map = tl_map_read("0", &options, &error);
     if (succeeded(map != NULL ? TL_OK : error.status, &error) && map != NULL) {
@@ -149,6 +150,9 @@ static const char *const parts[] = {
     "</animation><objectgroup><object><point/></object></objectgroup></tile></tileset>",
     "<template><tileset firstgid='1' source='a/../1'/><object gid='2' name='n'/></template>",
     "{'type':'template','object':{'template':'2','visible':false}}",
+    "{'propertyTypes':[{'name':'a','members':[{'name':'m','type':'class','propertyType':'b','value'"
+    ":{}}]},"
+    "{'name':'b','members':[{'name':'n','type':'int','value':1}]}]}",
 };
 
 static void add_file(script *seed, int number, const char *sample) {

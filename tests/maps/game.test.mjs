@@ -91,6 +91,7 @@ test("a game's map is refused by file and cause, and reads nothing outside the g
     [load(), using("C:\\b.tsx"), /the tileset C:\/b.tsx is outside/],
     [load(), using("a\\..\\..\\b.tsx"), /the tileset \.\.\/b.tsx is outside/],
     [load(), using("link/b.tsx"), /a.tmx: no tileset: there is no file link\/b.tsx inside/],
+    [load('project = "../p"'), tmx(""), /the project \.\.\/p is outside/],
     ['tellus.maps.load("../a.tmx")', "", /the map \.\.\/a.tmx is outside/],
     ['tellus.maps.load("b.tmx")', "", /main.lua:1: there is no file b.tmx/],
     [load("show = true"), picture("a.png"), /a.tmx: it shows the image a.png, .* into public\//],

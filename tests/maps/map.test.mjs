@@ -208,6 +208,36 @@ test("classes and lists nest, alike in both syntaxes, and class is spelt either 
   });
 });
 
+test("a project gives classes their defaults, beneath all that the map sets", async () => {
+  const member = (name, value) => ({ name, type: "int", value });
+  const bag = { name: "bag", type: "class", propertyType: "Bag", value: { gold: 5 } };
+  const project = (more) =>
+    JSON.stringify({
+      propertyTypes: [
+        { name: "Bag", type: "class", members: [member("gold", 1), member("keys", 2), ...more] },
+        { name: "orc", type: "class", members: [member("hp", 3), member("speed", 4), bag] },
+        { name: "Mood", type: "enum", values: ["calm"] },
+      ],
+    });
+  const set = (property) => `<properties><property ${property}/></properties>`;
+  const tile = `<tile id="0" type="orc">${set('name="hp" type="int" value="7"')}</tile>`;
+  const spare = set('name="spare" type="class" propertytype="Bag"');
+  const cwd = makeFolder({
+    m: tmx(`<tileset firstgid="1">${tile}</tileset>${objects(`<object gid="1">${spare}</object>`)}`),
+    sound: project([]),
+    endless: project([bag]),
+  });
+  const using = (file) => run(["map", "m", "--json", "--project", file], { cwd });
+  assert.deepEqual(objectsOf(JSON.parse((await using("sound")).stdout))[0].properties, {
+    hp: 7,
+    speed: 4,
+    bag: { gold: 5, keys: 2 },
+    spare: { gold: 1, keys: 2 },
+  });
+  assertComplaint(await using("endless"), 1, /m: .*the class 'Bag' within itself/);
+  assertComplaint(await using("gone"), 1, /m: no project: cannot read gone/);
+});
+
 test("each orientation keeps its data, and an isometric object lies along the grid", async () => {
   const point = '<objectgroup offsetx="32"><object x="16" y="32"><point/></object></objectgroup>';
   const of = (head) =>

@@ -580,6 +580,7 @@ tellus.maps = {}
 ---@field x? number Where the corner of cell 0, 0 lies, in metres.
 ---@field y? number
 ---@field size? number Of a cell, in metres; 1 by default.
+---@field project? string The file of the Tiled project, for the defaults of classes.
 ---@field show? boolean|string[] What pages are sent: the visible tile and image layers, or these.
 ---@field changed? fun(map: tellus.Map) Runs after a reload or restart that found the map edited.
 

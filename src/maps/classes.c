@@ -53,7 +53,7 @@ static void fill_member(tl_reading *self, json_t *values, const json_t *member) 
 
 void tl_fill_class(tl_reading *self, json_t *values, const char *class) {
     const json_t *members = json_object_get(self->classes, class);
-    if (++self->class_depth > MAX_CLASS_DEPTH) {
+    if (++self->class_depth > MAX_CLASS_DEPTH && members != NULL) {
         tl_reading_fail(self, TL_MALFORMED,
                         "its project has the class '%.40s' within itself, or "
                         "over %d deep",

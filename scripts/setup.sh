@@ -48,6 +48,7 @@ has_font() {
 packages=
 lua_folder=${TELLUS_LUA_SOURCE:-fetched/lua}
 wants_lua=false
+wants_promtool=false
 npm_folders=
 npm_scope=--omit=dev
 
@@ -85,6 +86,16 @@ need_lua_source() {
         wants_lua=true
         if is_debian_12; then
             need dpkg-dev has dpkg-source
+        fi
+    fi
+}
+
+need_promtool() {
+    if ! has promtool && [ ! -x fetched/bin/promtool ]; then
+        if is_debian_12; then
+            wants_promtool=true
+        else
+            need prometheus false
         fi
     fi
 }
@@ -128,6 +139,7 @@ needs_of() {
         need xvfb has Xvfb
         need xdotool has xdotool
         need bsdutils has script
+        need_promtool
         need fontconfig has fc-list
         need fonts-dejavu-core has_font
         need_npm_packages . playwright-core
@@ -199,24 +211,29 @@ install_packages() {
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $packages
 }
 
-# Has apt take source packages from where this machine takes binary ones, with lists of its own, so
-# that it needs no root and changes nothing outside the folder $1.
-apt_get_source() (
+# apt_fetch FOLDER source|download PACKAGE. Has apt take a package from where this machine takes
+# binary ones, with lists of its own, so that it needs no root and changes nothing outside the folder.
+apt_fetch() (
+    type=deb
+    if [ "$2" = source ]; then
+        type=deb-src
+    fi
     mkdir -p "$1/sources" "$1/lists/partial"
     eval "$(apt-config shell list Dir::Etc::SourceList/f parts Dir::Etc::SourceParts/d)"
     # shellcheck disable=SC2154 # set just above
     for file in "$list" "$parts"*.list "$parts"*.sources; do
         if [ -e "$file" ]; then
-            sed -e '/^deb-src/d' -e 's/^deb\([[:space:]]\)/deb-src\1/' \
-                -e 's/^Types:.*/Types: deb-src/' "$file" >"$1/sources/${file##*/}"
+            sed -e '/^deb-src/d' -e "s/^deb\\([[:space:]]\\)/$type\\1/" \
+                -e "s/^Types:.*/Types: $type/" "$file" >"$1/sources/${file##*/}"
         fi
     done
     cd "$1" || exit
-    package=$2
+    verb=$2
+    package=$3
     set -- -qq -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts="$PWD/sources" \
         -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)"
     apt-get "$@" update || true # a repository of someone else's may have no sources
-    apt-get "$@" source "$package" >/dev/null
+    apt-get "$@" "$verb" "$package" >/dev/null
 )
 
 ask_for_lua() {
@@ -232,12 +249,19 @@ fetch_lua() {
         ask_for_lua
     fi
     echo "Fetching with apt-get: the source of lua5.4, into $lua_folder"
-    scratch=$(mktemp -d)
-    trap 'rm -rf "$scratch"' EXIT
-    apt_get_source "$scratch" lua5.4 || ask_for_lua
+    apt_fetch "$scratch/lua" source lua5.4 || ask_for_lua
     mkdir -p "$lua_folder"
     : >"$lua_folder/lua5.4-deb-multiarch.h" # Debian's own build makes it, for paths of modules
-    cp "$scratch"/lua5.4-*/src/*.[ch] "$lua_folder"
+    cp "$scratch"/lua/lua5.4-*/src/*.[ch] "$lua_folder"
+}
+
+# It comes in the package prometheus, which would start a service if it were installed.
+fetch_promtool() {
+    echo "Fetching with apt-get: promtool, into fetched/bin"
+    apt_fetch "$scratch/prometheus" download prometheus
+    dpkg-deb --extract "$scratch"/prometheus/prometheus_*.deb "$scratch/prometheus/files"
+    mkdir -p fetched/bin
+    mv "$scratch/prometheus/files/usr/bin/promtool" fetched/bin/
 }
 
 list_only=false
@@ -261,6 +285,9 @@ if $list_only; then
     if $wants_lua; then
         packages="$packages $lua_folder"
     fi
+    if $wants_promtool; then
+        packages="$packages fetched/bin/promtool"
+    fi
     echo "${packages# }"
     exit 0
 fi
@@ -271,6 +298,11 @@ for folder in $npm_folders; do
     echo "Installing with npm: the packages of $folder/package-lock.json"
     (cd "$folder" && npm ci $npm_scope --no-audit --no-fund)
 done
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
 if $wants_lua; then
     fetch_lua
+fi
+if $wants_promtool; then
+    fetch_promtool
 fi

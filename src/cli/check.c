@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "cli/check_prediction.h"
 #include "cli/commands.h"
-#include "cli/replay_json.h"
+#include "host/json.h"
 
 #include <inttypes.h>
 

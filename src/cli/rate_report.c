@@ -1,7 +1,7 @@
 #include "cli/rate_report.h"
 
 #include "base/text.h"
-#include "cli/replay_json.h"
+#include "host/json.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "cli/replay_cause.h"
 
-#include "cli/replay_json.h"
+#include "host/json.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,6 +19,7 @@ static const struct {
     [TL_CAUSE_RELOAD] = {"migration", "by a migration"},
     [TL_CAUSE_REPLY] = {"reply", "by reply"},
     [TL_CAUSE_BACKEND] = {"backend", "by backend command"},
+    [TL_CAUSE_OPERATOR] = {"operator", "by an operator"},
 };
 
 static void copy_name(char *room, const char *name) {

@@ -16,6 +16,7 @@ typedef enum tl_cause_type {
     TL_CAUSE_STEP,
     TL_CAUSE_RELOAD,
     TL_CAUSE_REPLY,
+    TL_CAUSE_OPERATOR,
     TL_CAUSE_BACKEND,
 } tl_cause_type;
 

@@ -2,11 +2,11 @@
 // causes come from a second pass, which traces nothing but the tick in question.
 #include "cli/replay_compare.h"
 
-#include "cli/replay_json.h"
 #include "cli/replay_page.h"
 #include "cli/replay_pair.h"
 #include "cli/replay_tracer.h"
 #include "host/folder.h"
+#include "host/json.h"
 #include "script/bundle.h"
 
 #include <inttypes.h>

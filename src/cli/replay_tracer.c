@@ -305,6 +305,8 @@ void tl_tracer_enter(tl_tracer *tracer, const tl_journal_entry *entry) {
         begin(tracer, (tl_cause){.type = TL_CAUSE_STEP}); // which moves things before any rule runs
     } else if (entry->type == TL_ENTRY_JOIN) {
         begin(tracer, (tl_cause){.type = TL_CAUSE_JOIN});
+    } else if (entry->type == TL_ENTRY_KICK) {
+        begin(tracer, (tl_cause){.type = TL_CAUSE_OPERATOR});
     } else if (entry->type == TL_ENTRY_SCRIPT) {
         begin(tracer, (tl_cause){.type = TL_CAUSE_RELOAD});
     }

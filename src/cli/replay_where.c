@@ -1,6 +1,6 @@
 #include "cli/replay_where.h"
 
-#include "cli/replay_json.h"
+#include "host/json.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 #ifndef TL_CLI_REPLAY_WHERE_H
 #define TL_CLI_REPLAY_WHERE_H
 
-#include "cli/replay_facts.h"
+#include "host/facts.h"
 
 // A plain value: the text of each key lies at `integer` in `text`.
 typedef struct tl_where {

@@ -79,9 +79,11 @@ static tl_status find_controls(screening *self, tl_error *error) {
 
 // ---- Serving
 
-static void on_hang_up(void *context) {
+static tl_status on_hang_up(void *context, tl_error *error) {
     screening *self = context;
-    tl_log_line(&self->log, "a replay has nothing to reload");
+    tl_error_set(error, TL_REFUSED, "a replay has nothing to reload");
+    tl_log_line(&self->log, "%s", error->message);
+    return TL_REFUSED;
 }
 
 static void before_tick(void *context) {

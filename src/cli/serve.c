@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ typedef struct serving {
     tl_game *running;
     tl_keeper *keeper;       // or NULL
     char key_path[PATH_MAX]; // in the data folder, while that key is still to be made
+    char made_up_token[2 * 16 + 1];
     tl_watcher watcher;
     tl_game_folder folder;
     char web_folder[PATH_MAX];
@@ -69,12 +71,35 @@ static void tell_of_keeping(serving *self, const tl_world *world) {
     }
 }
 
+static const char *scheme_of(const serving *self) {
+    return self->asked.host.certificate != NULL ? "https" : "http";
+}
+
+// Someone who is looking on gets a token for this run. It goes into no log that is kept.
+static tl_status make_up_token(serving *self, tl_doors *doors, tl_error *error) {
+    if (doors->operator_token != NULL || !isatty(STDERR_FILENO) || self->asked.json_log) {
+        return TL_OK;
+    }
+    tl_key key;
+    TL_TRY(tl_key_generate(&key, error));
+    doors->operator_token = sodium_bin2hex(self->made_up_token, sizeof self->made_up_token,
+                                           key.bytes, sizeof self->made_up_token / 2);
+    return TL_OK;
+}
+
+static void tell_of_dashboard(serving *self, const tl_doors *doors) {
+    if (doors->operator_token != NULL) {
+        tl_log_line(&self->log, "the dashboard is at %s://%s/tellus/dashboard/%s%s",
+                    scheme_of(self), tl_address_format(&self->asked.address).text,
+                    self->made_up_token[0] != '\0' ? "#token=" : "", self->made_up_token);
+    }
+}
+
 static tl_status announce(const serving *self, const tl_world *world, tl_error *error) {
     char name[TL_MAX_NAME + 1];
     snprintf(name, sizeof name, "%s", tl_schema_settings(tl_world_schema(world))->name);
     tl_text_make_printable(name);
-    printf("Serving %s at %s://%s/\n", name,
-           self->asked.host.certificate != NULL ? "https" : "http",
+    printf("Serving %s at %s://%s/\n", name, scheme_of(self),
            tl_address_format(&self->asked.address).text);
     if (fflush(stdout) != 0) {
         return TL_FAIL(error, TL_SYSTEM, "cannot write to standard output: %s", strerror(errno));
@@ -100,19 +125,20 @@ static tl_status reload_game(serving *self, tl_error *error) {
     return status;
 }
 
-static void on_reload(void *context) {
+static tl_status on_reload(void *context, tl_error *error) {
     serving *self = context;
     tl_log log = tl_log_branch(&self->log, NULL); // so that nothing crowds out the answer
-    tl_error error;
-    if (reload_game(self, &error) == TL_OK) {
-        if (self->keeper != NULL) {
-            tl_keeper_note_reload(self->keeper, self->running);
-        }
-        tl_log_line(&log, "reloaded %s after tick %" PRIu64, self->folder.script_path,
-                    tl_world_tick(tl_game_world(self->running)));
-    } else {
-        tl_log_error(&log, "not reloaded, the old rules go on: %s", error.message);
+    tl_status status = reload_game(self, error);
+    if (status != TL_OK) {
+        tl_log_error(&log, "not reloaded, the old rules go on: %s", error->message);
+        return status;
     }
+    if (self->keeper != NULL) {
+        tl_keeper_note_reload(self->keeper, self->running);
+    }
+    tl_log_line(&log, "reloaded %s after tick %" PRIu64, self->folder.script_path,
+                tl_world_tick(tl_game_world(self->running)));
+    return TL_OK;
 }
 
 static bool serve_world(serving *self, tl_world *world, tl_error *error) {
@@ -129,6 +155,9 @@ static bool serve_world(serving *self, tl_world *world, tl_error *error) {
     options.reload = on_reload;
     options.context = self;
     options.watcher = self->asked.watch ? &self->watcher : NULL;
+    if (make_up_token(self, &options.site.doors, error) != TL_OK) {
+        return false;
+    }
     tl_host *host = tl_host_create(&options, error);
     if (host == NULL) {
         return false;
@@ -136,6 +165,7 @@ static bool serve_world(serving *self, tl_world *world, tl_error *error) {
     warn_of_variables(self);
     warn_of_missing_files(self);
     tell_of_keeping(self, world);
+    tell_of_dashboard(self, &options.site.doors);
     bool served = announce(self, world, error) == TL_OK && tl_host_run(host, error) == TL_OK;
     tl_host_destroy(host);
     return served;

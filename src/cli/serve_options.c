@@ -65,6 +65,23 @@ static void take_limits(tl_host_options *host, const choices *chosen) {
     };
 }
 
+static tl_status check_tokens(const tl_doors *doors, tl_error *error) {
+    static const char *const flags[] = {"--operator-token", "--metrics-token", "--backend-token"};
+    const char *tokens[] = {doors->operator_token, doors->metrics_token, doors->backend_token};
+    for (size_t i = 0; i < TL_COUNT_OF(tokens); i++) {
+        if (tokens[i] != NULL && tl_doors_check_token(tokens[i], error) != TL_OK) {
+            tl_error_prefix(error, "%s", flags[i]);
+            return error->status;
+        }
+        for (size_t other = 0; tokens[i] != NULL && other < i; other++) {
+            if (tokens[other] != NULL && strcmp(tokens[i], tokens[other]) == 0) {
+                return TL_FAIL(error, TL_INVALID, "%s and %s must differ", flags[other], flags[i]);
+            }
+        }
+    }
+    return TL_OK;
+}
+
 static int take_choices(tl_serve_options *asked, const choices *chosen, const tl_usage *usage) {
     tl_host_options *host = &asked->host;
     tl_error error;
@@ -82,6 +99,9 @@ static int take_choices(tl_serve_options *asked, const choices *chosen, const tl
     }
     if (host->site.origins != NULL && tl_origins_check(host->site.origins, &error) != TL_OK) {
         return tl_usage_error(usage, "--origins: %s", error.message);
+    }
+    if (check_tokens(&host->site.doors, &error) != TL_OK) {
+        return tl_usage_error(usage, "%s", error.message);
     }
     if ((host->certificate == NULL) != (host->private_key == NULL)) {
         return tl_usage_error(usage, "--cert and --key go together; tokens have --token-key");
@@ -151,6 +171,12 @@ static bool parse(tl_serve_options *asked, tl_option_sources *sources, int argc,
         {"--key", "FILE", "The certificate's private key", .text = &host->private_key},
         {"--proxy", "LIST", "Believe X-Forwarded-For from these addresses",
          .text = &chosen.proxies},
+        {"--operator-token", "T", "Open the dashboard to whoever has this token",
+         .text = &host->site.doors.operator_token, .secret = true},
+        {"--metrics-token", "T", "Give /metrics to other machines that bear this token",
+         .text = &host->site.doors.metrics_token, .secret = true},
+        {"--backend-token", "T", "Take commands from a backend that bears this token",
+         .text = &host->site.doors.backend_token, .secret = true},
         TL_OUTSIDE_OPTIONS(asked->outside),
 
         {"--max-connections", "N", "Players at once (16384)", .whole = &chosen.connections,

@@ -1,7 +1,6 @@
 #include "cli/serve_outside.h"
 
 #include "cli/commands.h"
-#include "host/doors.h"
 
 #include <errno.h>
 #include <string.h>
@@ -9,17 +8,12 @@
 
 int tl_outside_choices_take(const tl_outside_choices *choices, const tl_usage *usage,
                             tl_host_options *host) {
-    host->site.doors.backend_token = choices->backend_token;
     host->directions = (tl_directions){
         .urls = {choices->urls.items, choices->urls.count},
         .headers = {choices->headers.items, choices->headers.count},
         .authorities = choices->authorities,
     };
     tl_error error;
-    if (choices->backend_token != NULL &&
-        tl_doors_check_token(choices->backend_token, &error) != TL_OK) {
-        return tl_usage_error(usage, "--backend-token: %s", error.message);
-    }
     if (tl_directions_check_urls(host->directions.urls, &error) != TL_OK) {
         return tl_usage_error(usage, "--request-url: %s", error.message);
     }

@@ -1,4 +1,4 @@
-// The options of tellus serve that concern the outside: a backend's token, and the game's hosts.
+// The options of tellus serve that concern the hosts to which a game makes requests.
 #ifndef TL_CLI_SERVE_OUTSIDE_H
 #define TL_CLI_SERVE_OUTSIDE_H
 
@@ -6,7 +6,6 @@
 #include "host/host.h"
 
 typedef struct tl_outside_choices {
-    const char *backend_token;
     tl_texts urls;
     tl_texts headers;
     const char *authorities;
@@ -14,8 +13,6 @@ typedef struct tl_outside_choices {
 
 // clang-format off
 #define TL_OUTSIDE_OPTIONS(choices)                                                          \
-    {"--backend-token", "T", "Take commands from a backend that bears this token",           \
-     .text = &(choices).backend_token, .secret = true},                                      \
     {"--request-url", "HOST=URL", "Send the game's requests for that host here instead",     \
      .texts = &(choices).urls, .secret = true},                                              \
     {"--request-header", "HOST=H", "Add a header to them: 'shop=X-Key: KEY'",             \

@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/table.h"
-#include "cli/replay_json.h"
+#include "host/json.h"
 
 #include <string.h>
 

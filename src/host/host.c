@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "host/clock.h"
+#include "host/console.h"
 #include "host/crew.h"
 #include "host/embargo.h"
 #include "host/embassy.h"
@@ -17,6 +18,7 @@
 
 enum {
     STATS_SECONDS = 5,
+    LATE_DISK_SECONDS = 3,         // beyond which the server is not ready
     MAX_UNSENT = 64 * 1024 * 1024, // bytes in the outbox, beyond which the next tick waits
 };
 
@@ -26,6 +28,7 @@ struct tl_host {
     tl_crew *crew;
     tl_server *server;
     tl_reception reception;
+    tl_console *console;
     tl_loop loop;
     tl_schedule schedule;
     uint64_t sending_time; // that the porter took over the last tick that it sent
@@ -39,6 +42,8 @@ struct tl_host {
     bool shares_scripts;   // as the porter was last told
 
     tl_embargo embargo;
+    uint64_t position; // in the journal, of the last tick
+    uint64_t kept;
     tl_embassy embassy;
     tl_error failure; // that ended the run, if its status is not TL_OK
 };
@@ -65,7 +70,6 @@ static void work_remote(tl_host *host, const tl_order *order) {
 
 static void obey(tl_host *host, const tl_note *note) {
     tl_order order = tl_order_read(note);
-    tl_error error;
     switch (order.door) {
     case TL_DOOR_REMOTE:
         work_remote(host, &order);
@@ -74,8 +78,7 @@ static void obey(tl_host *host, const tl_note *note) {
         tl_embassy_obey(&host->embassy, &order);
         break;
     default:
-        tl_error_set(&error, TL_NOT_FOUND, "there is no such route");
-        tl_order_refuse(&host->mail.outbox, order.line, &error);
+        tl_console_obey(host->console, &order);
     }
 }
 
@@ -86,6 +89,7 @@ static void note_sent(tl_host *host, const tl_note *note) {
         host->unsent_since = 0;
     }
     host->sending_time = times.sent - times.built;
+    tl_profile_sent(&host->console->profile, times.tick, host->sending_time);
     if (host->options.tick_sent != NULL) {
         host->options.tick_sent(host->options.context, &times);
     }
@@ -94,15 +98,18 @@ static void note_sent(tl_host *host, const tl_note *note) {
 // Answers leave at once, so that they wait for no tick.
 static void read_mail(tl_host *host) {
     (void)tl_mailbox_take(&host->mail.inbox);
+    uint64_t now = uv_hrtime();
+    tl_profile_phase(&host->console->profile, TL_PHASE_INPUT, now);
     for (tl_note note; tl_mailbox_read(&host->mail.inbox, &note);) {
         if (note.type == TL_NOTE_ORDER) {
             obey(host, &note);
         } else if (note.type == TL_NOTE_SENT) {
             note_sent(host, &note);
         } else {
-            tl_reception_take(&host->reception, &note);
+            tl_reception_take(&host->reception, &note, now);
         }
     }
+    tl_profile_pause(&host->console->profile, uv_hrtime());
     tl_porter_ring(host->porter);
 }
 
@@ -120,27 +127,26 @@ static void tell_of_sharing(tl_host *host) {
 // ---- Output that waits for the disk
 
 static void send_what_is_kept(tl_host *host) {
-    uint64_t kept = 0;
     if (host->options.keeper == NULL || host->loop.finishing) {
         return;
     }
-    if (tl_keeper_check(host->options.keeper, &kept, &host->failure) != TL_OK) {
+    if (tl_keeper_check(host->options.keeper, &host->kept, &host->failure) != TL_OK) {
         stop(host);
         return;
     }
-    for (tl_output output; tl_embargo_release(&host->embargo, kept, &output);) {
+    for (tl_output output; tl_embargo_release(&host->embargo, host->kept, &output);) {
         tl_reception_send(&host->reception, &output);
     }
-    tl_embassy_release(&host->embassy, kept);
+    tl_embassy_release(&host->embassy, host->kept);
 }
 
 static tl_status hold_output(tl_host *host, tl_error *error) {
     tl_embargo *embargo = &host->embargo;
     bool taken = tl_embargo_take(embargo, host->server);
     bool shown = tl_embargo_is_unsealed(embargo) || tl_embassy_has_news(&host->embassy);
-    uint64_t position = tl_keeper_end_tick(host->options.keeper, shown);
-    tl_embargo_seal(embargo, position);
-    tl_embassy_hold(&host->embassy, position);
+    host->position = tl_keeper_end_tick(host->options.keeper, shown);
+    tl_embargo_seal(embargo, host->position);
+    tl_embassy_hold(&host->embassy, host->position);
     if (tl_embargo_size(embargo) >> 20 >= TL_MAX_UNSAVED_MEGABYTES) {
         return TL_FAIL(error, TL_FULL, "cannot keep the world: %d MB of output waits for the disk",
                        TL_MAX_UNSAVED_MEGABYTES);
@@ -185,6 +191,8 @@ static void tick(tl_host *host, uint64_t began) {
     if (host->loop.finishing) {
         return;
     }
+    tl_profile *profile = &host->console->profile;
+    tl_profile_phase(profile, TL_PHASE_INPUT, uv_hrtime());
     tl_embassy_collect(&host->embassy);
     tl_error error;
     double before = tl_cpu_seconds();
@@ -193,12 +201,16 @@ static void tick(tl_host *host, uint64_t began) {
     }
     times.server_seconds = tl_cpu_seconds() - before;
     times.tick = tl_world_tick(host->options.world);
+    tl_profile_phase(profile, TL_PHASE_OUTPUT, uv_hrtime());
     tell_of_sharing(host);
     send_output(host);
+    tl_console_end_tick(host->console, host->position);
     uint64_t expected = uv_hrtime() - times.due + host->sending_time;
     tl_reception_end_tick(&host->reception, (double)expected / (double)period_of(host));
     times.built = uv_hrtime();
-    tl_note ticked = {TL_NOTE_TICKED, .body = {(const uint8_t *)&times, sizeof times}};
+    tl_profile_end_tick(profile, times.tick, times.built);
+    bool late = host->position - host->kept > LATE_DISK_SECONDS * host->schedule.rate;
+    tl_note ticked = {TL_NOTE_TICKED, late, .body = {(const uint8_t *)&times, sizeof times}};
     (void)tl_mailbox_write(&host->mail.outbox, ticked); // or else the next will do
     host->unsent_since = times.built;
     tl_porter_ring(host->porter);
@@ -208,7 +220,8 @@ static void tick(tl_host *host, uint64_t began) {
 static void reload(void *context) {
     tl_host *host = context;
     read_mail(host);
-    host->options.reload(host->options.context);
+    tl_error error;
+    (void)tl_console_reload(host->console, &error);
     tell_of_sharing(host);
     tl_porter_ring(host->porter);
 }
@@ -243,6 +256,7 @@ static void on_rung(void *context) {
 
 static void on_second(void *context) {
     tl_host *host = context;
+    tl_reception_end_second(&host->reception);
     tl_log_replenish(host->log);
     tl_log_replenish(host->options.world_log);
     if (host->schedule.skipped > host->skips_logged) {
@@ -303,11 +317,27 @@ static tl_status set_up(tl_host *host, tl_error *error) {
     if (host->server == NULL) {
         return TL_INVALID;
     }
+    tl_console_options console = {
+        .world = options->world,
+        .server = host->server,
+        .keeper = options->keeper,
+        .reception = &host->reception,
+        .schedule = &host->schedule,
+        .outbox = &host->mail.outbox,
+        .log = host->log,
+        .reload = options->reload,
+        .context = options->context,
+    };
+    host->console = tl_console_create(&console, error);
+    if (host->console == NULL) {
+        return TL_NO_MEMORY;
+    }
     host->reception = (tl_reception){
         .server = host->server,
         .outbox = &host->mail.outbox,
         .lingers = options->server.linger > 0,
         .turnstile = tl_turnstile_start(tick_rate_of(host)),
+        .profile = &host->console->profile,
     };
     host->embassy = (tl_embassy){options->world, &host->mail.outbox, host->log,
                                  .directions = options->directions};
@@ -363,6 +393,7 @@ void tl_host_destroy(tl_host *host) {
     tl_reception_free(&host->reception);
     tl_embargo_free(&host->embargo);
     tl_embassy_free(&host->embassy);
+    tl_console_destroy(host->console);
     tl_server_destroy(host->server);
     tl_crew_destroy(host->crew);
     tl_free(NULL, host);

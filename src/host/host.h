@@ -47,9 +47,9 @@ typedef struct tl_host_options {
     tl_host_limits limits;
     tl_conditions conditions; // to simulate, each way
 
-    // Called between two ticks, on SIGHUP and when the watcher, which may be NULL, sees a change.
-    // Without it, SIGHUP is left alone.
-    void (*reload)(void *context);
+    // Called between two ticks, on SIGHUP, for an operator, and when the watcher, which may be
+    // NULL, sees a change. It logs its own outcome. Without it, SIGHUP is left alone.
+    tl_status (*reload)(void *context, tl_error *error);
     void *context;
     tl_watcher *watcher;
 

@@ -1,6 +1,7 @@
 #include "host/reception.h"
 
 #include "base/error.h"
+#include "host/schedule.h"
 #include "link/netcode_claim.h"
 #include "link/netcode_packet.h"
 
@@ -14,6 +15,7 @@ typedef struct tl_caller {
     bool greeted;
     bool queueing;  // at the turnstile
     bool abandoned; // for want of memory, and the porter is yet to be told
+    tl_gauge gauge;
 } caller;
 
 void tl_reception_free(tl_reception *reception) {
@@ -58,6 +60,8 @@ static tl_status admit(tl_reception *self, const tl_note *arrival, tl_error *err
 static void take_arrival(tl_reception *self, const tl_note *arrival) {
     tl_error error;
     tl_status status = admit(self, arrival, &error);
+    self->traffic.accepted += status == TL_OK;
+    self->traffic.refused += status != TL_OK;
     if (status != TL_OK) {
         tl_note refusal = {TL_NOTE_REFUSED, (uint16_t)status, arrival->subject,
                            .body = tl_note_body_of(error.message)};
@@ -102,7 +106,26 @@ static bool let_through(void *context, tl_line_id line, tl_bytes greeting) {
     return from != NULL;
 }
 
-void tl_reception_take(tl_reception *reception, const tl_note *note) {
+// A round trip runs from the end of the tick that built a packet to when the porter had its ack.
+static void gauge_packet(tl_reception *self, caller *from, const tl_note *note, uint64_t now) {
+    tl_gauge *gauge = &from->gauge;
+    self->traffic.packets_received++;
+    self->traffic.bytes_received += note->body.size;
+    gauge->received += (uint32_t)note->body.size;
+    tl_fates fates;
+    if (!tl_gauge_wants_sample(gauge, now / TL_MILLISECOND) ||
+        !tl_survey_acknowledged(self->server, from->connection, &fates)) {
+        return;
+    }
+    const tl_tick_cost *built = tl_profile_tick(self->profile, fates.tick);
+    if (built != NULL) {
+        int16_t trip = (int16_t)(note->detail - (uint16_t)(built->ended / TL_MILLISECOND));
+        self->traffic.packets_lost +=
+            tl_gauge_sample(gauge, now / TL_MILLISECOND, (uint32_t)TL_MAX(trip, 0), fates);
+    }
+}
+
+void tl_reception_take(tl_reception *reception, const tl_note *note, uint64_t now) {
     caller *from = find(reception, note->subject);
     if (note->type == TL_NOTE_ARRIVED) {
         take_arrival(reception, note);
@@ -110,6 +133,7 @@ void tl_reception_take(tl_reception *reception, const tl_note *note) {
         take_end(reception, from, note->detail != 0);
     } else if (from != NULL) {
         take_packet(reception, from, note->body);
+        gauge_packet(reception, from, note, now);
     }
 }
 
@@ -118,12 +142,18 @@ void tl_reception_send(tl_reception *reception, const tl_output *output) {
     if (slot == TL_ABSENT) {
         return;
     }
+    caller *to = &reception->callers.items[slot];
     tl_note note = {TL_NOTE_PACKET, .body = output->packet};
     if (output->dropped != NULL) {
         note = (tl_note){TL_NOTE_DROPPED, output->superseded,
                          .body = tl_note_body_of(output->dropped)};
+        reception->traffic.dropped += !output->superseded;
+    } else {
+        reception->traffic.packets_sent++;
+        reception->traffic.bytes_sent += output->packet.size;
+        to->gauge.sent += (uint32_t)output->packet.size;
     }
-    tell(reception, &reception->callers.items[slot], note);
+    tell(reception, to, note);
 }
 
 // Of the drops that there was no memory to tell of.
@@ -144,6 +174,17 @@ static void tell_of_abandoned(tl_reception *reception) {
 void tl_reception_end_tick(tl_reception *reception, double load) {
     tell_of_abandoned(reception);
     tl_turnstile_turn(&reception->turnstile, load, let_through, reception);
+}
+
+void tl_reception_end_second(tl_reception *reception) {
+    for (size_t i = 0; i < reception->callers.count; i++) {
+        tl_gauge_end_second(&reception->callers.items[i].gauge);
+    }
+}
+
+const tl_gauge *tl_reception_gauge(const tl_reception *reception, tl_connection connection) {
+    uint32_t slot = tl_table_get(&reception->by_connection, connection);
+    return slot != TL_ABSENT ? &reception->callers.items[slot].gauge : NULL;
 }
 
 size_t tl_reception_count_players(const tl_reception *reception) {

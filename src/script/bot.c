@@ -138,10 +138,10 @@ void tl_bot_script_play(tl_bot_script *script, const tl_bot_turn *turn) {
     game->world->random.state = turn->seed;
     script->turn = turn;
     script->sends = 0;
-    tl_script_run(game, call_function, NULL);
+    tl_script_run(game, (tl_label){"bot", "turn"}, call_function, NULL);
     script->turn = NULL;
     game->schema = own;
-    tl_script_run(game, check_variables, NULL);
+    tl_script_run(game, (tl_label){"bot", "check"}, check_variables, NULL);
 }
 
 uint64_t tl_bot_script_failures(const tl_bot_script *script) {

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/numbers.h"
+#include "world/world.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -77,8 +78,7 @@ static uint64_t likeness(const char *failure) {
     return hash;
 }
 
-static uint64_t count_repeat(tl_game *game) {
-    uint64_t key = likeness(game->failure);
+static uint64_t count_repeat(tl_game *game, uint64_t key) {
     tl_repeat *oldest = game->repeats;
     for (tl_repeat *known = oldest; known < game->repeats + TL_COUNT_OF(game->repeats); known++) {
         if (known->key == key) {
@@ -95,7 +95,11 @@ void tl_script_log_failure(tl_game *game) {
     if (game->failures++ == 0) {
         memcpy(game->first_failure, game->failure, TL_MAX_FAILURE);
     }
-    uint64_t count = count_repeat(game);
+    uint64_t key = likeness(game->failure);
+    if (game->world != NULL && game->world->observer.failure != NULL) {
+        game->world->observer.failure(game->world->observer.context, key, game->failure);
+    }
+    uint64_t count = count_repeat(game, key);
     uint64_t leading = count;
     while (leading % 10 == 0) {
         leading /= 10;

@@ -9,6 +9,7 @@
 #include "world/schema.h"
 #include "world/timer.h"
 #include "world/undo.h"
+#include "world/world.h"
 
 #include <tellus/rewind.h>
 
@@ -27,22 +28,35 @@ typedef struct request {
     const tl_value *args;
 } request;
 
+static const char *run_observed(tl_game *game, tl_label label, lua_CFunction function,
+                                const void *argument) {
+    const tl_observer *observer = game->world != NULL ? &game->world->observer : NULL;
+    if (observer == NULL || observer->begin_handler == NULL) {
+        return tl_script_protect(game, 1, function, argument);
+    }
+    observer->begin_handler(observer->context, label);
+    const char *failure = tl_script_protect(game, 1, function, argument);
+    observer->end_handler(observer->context);
+    return failure;
+}
+
 // For a handler that is a rule of the world. Where it meets a limit may differ between builds and
 // machines, so that goes in the journal, and a replay does not run it at all.
-static const char *run_rule(tl_game *game, lua_CFunction function, const void *argument) {
+static const char *run_rule(tl_game *game, tl_label label, lua_CFunction function,
+                            const void *argument) {
     if (game->world != NULL && tl_world_was_stopped(game->world)) {
         (void)snprintf(game->failure, sizeof game->failure, "a handler ran into a limit here");
         return game->failure;
     }
-    const char *failure = tl_script_protect(game, 1, function, argument);
+    const char *failure = run_observed(game, label, function, argument);
     if (game->world != NULL && game->budget.stopped) {
         tl_world_note_stopped(game->world);
     }
     return failure;
 }
 
-bool tl_script_run(tl_game *game, lua_CFunction function, const void *argument) {
-    if (run_rule(game, function, argument) == NULL) {
+bool tl_script_run(tl_game *game, tl_label label, lua_CFunction function, const void *argument) {
+    if (run_rule(game, label, function, argument) == NULL) {
         return true;
     }
     tl_script_log_failure(game);
@@ -73,7 +87,10 @@ static int call_command(lua_State *lua) {
 }
 
 static void run_hook(tl_game *game, tl_hook hook, tl_player player) {
-    tl_script_run(game, call_hook, &(request){.hook = hook, .player = player});
+    static const char *const names[TL_HOOK_COUNT] = {
+        [TL_HOOK_JOIN] = "join", [TL_HOOK_LEAVE] = "leave", [TL_HOOK_TICK] = "tick"};
+    tl_script_run(game, (tl_label){"on", names[hook]}, call_hook,
+                  &(request){.hook = hook, .player = player});
 }
 
 static int check_variables(lua_State *lua) {
@@ -105,7 +122,7 @@ static void on_tick(void *context, tl_world *world) {
 
 static void on_timer(void *context, tl_world *world, const tl_timer_call *call) {
     (void)world;
-    tl_script_run(context, tl_script_call_timer, call);
+    tl_script_run(context, (tl_label){"timer", call->name}, tl_script_call_timer, call);
 }
 
 static const char *on_command(void *context, tl_world *world, tl_player player, int command,
@@ -113,7 +130,8 @@ static const char *on_command(void *context, tl_world *world, tl_player player, 
     (void)world;
     tl_game *game = context;
     game->in_command = true;
-    const char *failure = run_rule(game, call_command,
+    tl_label label = {"command", tl_schema_shape(game->schema, TL_COMMAND, command)->name};
+    const char *failure = run_rule(game, label, call_command,
                                    &(request){.player = player, .command = command, .args = args});
     game->in_command = false;
     if (failure == NULL || failure == game->refusal.message) {
@@ -126,7 +144,7 @@ static const char *on_command(void *context, tl_world *world, tl_player player, 
 
 static void on_reply(void *context, tl_world *world, const tl_reply *reply) {
     (void)world;
-    tl_script_run(context, tl_script_call_reply, reply);
+    tl_script_run(context, (tl_label){"reply", reply->name}, tl_script_call_reply, reply);
 }
 
 static tl_status on_call(void *context, tl_world *world, const tl_call *call, tl_error *error) {
@@ -134,7 +152,8 @@ static tl_status on_call(void *context, tl_world *world, const tl_call *call, tl
     tl_game *game = context;
     tl_backend_call backend = {call, TL_REFUSED};
     game->in_command = true;
-    const char *failure = run_rule(game, tl_script_call_backend, &backend);
+    const char *failure =
+        run_rule(game, (tl_label){"backend", call->name}, tl_script_call_backend, &backend);
     game->in_command = false;
     if (failure == NULL) {
         return TL_OK;

@@ -194,7 +194,8 @@ static bool perform(errand *task) {
     items->meeting = task->function != ACT;
     bool worked = !moves || hand_over(task);
     if (worked && (!moves || script_of(task->self)->has[task->function])) {
-        worked = nested ? run_nested(items, task) : tl_script_run(game, run_errand, task);
+        tl_label label = {"handler", task->self->type->handler->name};
+        worked = nested ? run_nested(items, task) : tl_script_run(game, label, run_errand, task);
     }
     items->meeting = false;
 

@@ -9,6 +9,7 @@
 #include "base/table.h"
 #include "script/game.h"
 #include "wire/bits.h"
+#include "world/observer.h"
 
 #include <tellus/items.h>
 #include <tellus/timer.h>
@@ -152,7 +153,7 @@ static inline void tl_script_push_store(lua_State *lua, tl_script_store store) {
 
 // Runs a handler within its budget, with `argument` as light userdata at index 1. If it fails, this
 // logs why, has the world undo the rule, and returns false.
-bool tl_script_run(tl_game *game, lua_CFunction function, const void *argument);
+bool tl_script_run(tl_game *game, tl_label label, lua_CFunction function, const void *argument);
 
 // Pays for work that grows with its input, a step being about one Lua instruction. Raises if the
 // budget is spent.

@@ -77,7 +77,7 @@ static int run_case(lua_State *lua) {
 
 // Returns NULL, or what went wrong.
 static const char *try_case(tl_game *game, trial *self) {
-    if (!tl_script_run(game, prepare, self)) {
+    if (!tl_script_run(game, (tl_label){"test", "prepare"}, prepare, self)) {
         return game->failure;
     }
     game->watching.count = 0; // what a test changes would be taken for the work of a handler

@@ -52,6 +52,8 @@ static tl_status apply(tl_world *world, const tl_schema *recorded, const tl_jour
         return join(world, entry, error);
     case TL_ENTRY_LEAVE:
         return tl_player_leave(world, entry->player, error);
+    case TL_ENTRY_KICK:
+        return tl_world_kick_from_outside(world, entry->player, entry->bytes, error);
     case TL_ENTRY_SESSION:
         return tl_world_begin_session(world, entry->player, entry->word, error);
     case TL_ENTRY_REPLY:

@@ -187,6 +187,7 @@ static tl_status give_up(tl_turn *turn, tl_error *error) {
 
 static bool replicate(tl_server *server) {
     const tl_workers *workers = &server->options.workers;
+    tl_observe_phase(&server->world->observer, TL_PHASE_HISTORY);
     tl_grid_settle(&server->world->grid);
     tl_atlas_update(server);
     bool room =
@@ -197,6 +198,7 @@ static bool replicate(tl_server *server) {
     if (!room) {
         return false;
     }
+    tl_observe_phase(&server->world->observer, TL_PHASE_FRAMES);
     tl_slots_sort_notices(server);
 
     // Mail may name entities, and so comes after every viewer's interest and status. With none, one
@@ -251,6 +253,7 @@ tl_status tl_server_tick(tl_server *server, tl_error *error) {
     if (server->world->in_rule) {
         return TL_FAIL(error, TL_REFUSED, "a rule cannot step its own world");
     }
+    tl_observe_phase(&server->world->observer, TL_PHASE_SESSIONS);
     empty_outboxes(server);
     server->short_of_memory = false;
     tl_sessions_turn_over(server);

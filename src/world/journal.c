@@ -29,6 +29,7 @@ static const uint8_t contents[TL_ENTRY_TYPES] = {
     [TL_ENTRY_NOTE] = BYTES,
     [TL_ENTRY_REPLY] = WORD | FATE | BYTES,
     [TL_ENTRY_CALL] = NAME | BYTES,
+    [TL_ENTRY_KICK] = PLAYER | BYTES,
 };
 
 void tl_world_enter(tl_world *world, tl_journal_entry entry) {

@@ -22,6 +22,7 @@ typedef enum tl_entry_type {
     TL_ENTRY_NOTE,    // what an operator did, for people to read
     TL_ENTRY_REPLY,   // a request is settled
     TL_ENTRY_CALL,    // from outside, as it was queued
+    TL_ENTRY_KICK,    // by an operator
     TL_ENTRY_TYPES,
 } tl_entry_type;
 
@@ -32,7 +33,7 @@ typedef struct tl_journal_entry {
     uint64_t word; // an account, a session, a hash, a script's id, a request, or which rule, from 0
     uint32_t sequence;
     uint16_t command;
-    tl_bytes bytes; // a command's arguments, a player's name, a note or a message
+    tl_bytes bytes; // a command's arguments, a player's name, a note, a message or a reason
     tl_fate fate;
     char name[TL_MAX_NAME + 1]; // of a call
 } tl_journal_entry;
@@ -44,6 +45,10 @@ void tl_world_keep_journal(tl_world *world, tl_writer *journal);
 // For the entries that a world does not add by itself: hashes, scripts and notes. It may have no
 // journal.
 void tl_world_enter(tl_world *world, tl_journal_entry entry);
+
+// As tl_player_kick, but between ticks, and so into the journal.
+tl_status tl_world_kick_from_outside(tl_world *world, tl_player player, tl_bytes reason,
+                                     tl_error *error);
 
 // False at the end, or if the reader fails. The entry's bytes lie in the reader's.
 bool tl_journal_read(tl_reader *reader, tl_journal_entry *entry);

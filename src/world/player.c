@@ -238,6 +238,20 @@ tl_status tl_player_kick(tl_world *world, tl_player player, const char *reason, 
     return send_away(world, member, reason, error);
 }
 
+tl_status tl_world_kick_from_outside(tl_world *world, tl_player player, tl_bytes reason,
+                                     tl_error *error) {
+    char text[TL_MAX_REASON + 1] = "";
+    if (reason.size > TL_MAX_REASON || !tl_text_is_valid((const char *)reason.data, reason.size)) {
+        return TL_FAIL(error, TL_INVALID, "a reason is UTF-8 of at most %d bytes", TL_MAX_REASON);
+    }
+    if (reason.size > 0) {
+        memcpy(text, reason.data, reason.size);
+    }
+    TL_TRY(tl_player_kick(world, player, text, error));
+    tl_world_enter(world, (tl_journal_entry){TL_ENTRY_KICK, player, .bytes = reason});
+    return TL_OK;
+}
+
 tl_status tl_player_ban(tl_world *world, tl_player player, double seconds, const char *reason,
                         tl_error *error) {
     tl_member *member = find_anywhere(world, player);

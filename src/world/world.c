@@ -171,17 +171,24 @@ tl_status tl_world_advance(tl_world *world, tl_error *error) {
     }
     tl_world_enter(world, (tl_journal_entry){.type = TL_ENTRY_STEP});
     world->tick++;
+    tl_observe_phase(&world->observer, TL_PHASE_STEPS);
     tl_status moved = tl_cast_advance(world, error);
+    tl_observe_phase(&world->observer, TL_PHASE_COMMANDS);
     tl_status status = tl_world_run_commands(world, error);
     tl_outside_deliver(world);
+    tl_observe_phase(&world->observer, TL_PHASE_TIMERS);
     tl_timers_fire(world);
+    tl_observe_phase(&world->observer, TL_PHASE_TICK);
     if (world->rules.tick != NULL) {
         tl_savepoint savepoint = tl_world_begin_rule(world);
         world->rules.tick(world->rules.context, world);
         tl_world_end_rule(world, savepoint);
     }
+    tl_observe_phase(&world->observer, TL_PHASE_SYSTEMS);
     tl_status worked = tl_systems_tick(&world->systems, error);
+    tl_observe_phase(&world->observer, TL_PHASE_SESSIONS);
     tl_world_dismiss(world);
+    tl_observe_phase(&world->observer, TL_PHASE_SYSTEMS);
     status = worked != TL_OK ? worked : status != TL_OK ? status : moved;
     return tl_systems_review(&world->systems, status, error);
 }

@@ -8,6 +8,7 @@
 #include "world/circle.h"
 #include "world/data.h"
 #include "world/journal.h"
+#include "world/observer.h"
 #include "world/outside.h"
 #include "world/row.h"
 #include "world/scenery.h"
@@ -204,7 +205,8 @@ struct tl_world {
     TL_ARRAY(tl_member) dismissed; // players who were kicked, as they left
     tl_writer mail;
 
-    tl_witness witness; // optional
+    tl_witness witness;   // optional
+    tl_observer observer; // likewise
 
     // Scratch.
     tl_circle_test *circle_test;

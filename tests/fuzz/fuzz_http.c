@@ -6,6 +6,7 @@
 #include "script.h"
 
 #include "base/text.h"
+#include "host/order.h"
 #include "host/sockets.h"
 
 #include <fcntl.h>
@@ -17,6 +18,8 @@
 #include <unistd.h>
 
 #define SECRET "what no request may see"
+
+#define OPERATOR "the-token-of-the-operator"
 
 enum {
     MAX_MESSAGE = 3000,
@@ -40,6 +43,7 @@ static struct {
     tl_log log;
     tl_site site;
     int peer;
+    TL_ARRAY(uint8_t) said;
     int open;      // WebSockets
     bool upgraded; // and so it echoes, whatever it is told
     bool trusted;
@@ -72,6 +76,20 @@ static void on_closed(void *context, tl_socket *socket, tl_closing closing) {
     (void)context;
     assert_int_equal(--rig.open, 0);
     tl_log_line(&rig.log, "%s left: %s", tl_socket_peer(socket), closing.reason);
+}
+
+static void on_ordered(void *context, tl_socket *socket, const tl_order *order) {
+    (void)context;
+    require(memmem(rig.said.items, rig.said.count, OPERATOR, strlen(OPERATOR)) != NULL,
+            "an order came with no token");
+    assert_int_not_equal(order->door, TL_DOOR_BACKEND);
+    assert_in_range(order->body.size, 0, TL_MAX_ORDER_BODY);
+    uint64_t id = 0;
+    tl_error error;
+    tl_response response = tl_order_whole(order, "id", true, &id, &error) == TL_OK
+                               ? tl_response_say(&(tl_request){0}, 200, "", "done")
+                               : tl_order_refusal(&error);
+    tl_socket_answer(socket, (tl_bytes){(const uint8_t *)response.text, response.text_size});
 }
 
 static ssize_t check_log(void *cookie, const char *line, size_t size) {
@@ -124,9 +142,12 @@ static void start_server(void) {
     rig.guests = (tl_guests){.gate = &rig.gate, .max_joins = 1, .max_joins_per_address = 1};
     rig.log = (tl_log){fopencookie(NULL, "w", (cookie_io_functions_t){.write = check_log}),
                        .unrationed = true};
-    rig.site =
-        (tl_site){rig.public_folder, rig.public_folder, .log = &rig.log, .guests = &rig.guests,
-                  .origins = "https://example.com,http://localhost:5173"};
+    rig.site = (tl_site){rig.public_folder,
+                         rig.public_folder,
+                         .log = &rig.log,
+                         .guests = &rig.guests,
+                         .origins = "https://example.com,http://localhost:5173",
+                         .doors.operator_token = OPERATOR};
     tl_sockets_options options = {
         &rig.site,
         MAX_MESSAGE,
@@ -134,6 +155,7 @@ static void start_server(void) {
         on_opened,
         on_received,
         on_closed,
+        on_ordered,
         .max_half_open = 1,
         .proxies = {{tl_endpoint_from_ipv4((uint8_t[]){192, 0, 2, 1}, 0)}, 1}};
     assert_int_equal(uv_loop_init(&rig.loop), 0);
@@ -159,6 +181,9 @@ static void run_and_listen(void) {
 
 // The server may have hung up, or stopped reading.
 static void say(tl_bytes bytes) {
+    for (size_t i = 0; i < bytes.size; i++) {
+        assert_true(TL_PUSH(NULL, &rig.said, bytes.data[i]));
+    }
     (void)send(rig.peer, bytes.data, bytes.size, MSG_NOSIGNAL);
 }
 
@@ -196,6 +221,7 @@ void fuzz_run(tl_bytes input) {
     rig.peer = ends[1];
     rig.upgraded = false;
     rig.trusted = false;
+    rig.said.count = 0;
     for (script_record next = {0}; script_next(&input, OPS, &next);) {
         if (next.op == BYTES) {
             say(next.bytes);
@@ -219,6 +245,7 @@ void fuzz_run(tl_bytes input) {
 }
 
 #define HEADERS " HTTP/1.1\r\nHost: test\r\n"
+#define BEARING "Authorization: Bearer " OPERATOR "\r\n"
 #define CREDENTIAL "0123456789abcdef0123456789abcdef"
 
 static void add_upgrade(script *seed) {
@@ -237,6 +264,11 @@ void fuzz_make_seeds(void) {
         {"GET /a/env" HEADERS "\r\n", ""},
         {"GET /healthz" HEADERS, "X-Forwarded-For: 198.51.100.7, 2001:db8::1\r\n\r\n"},
         {"GET /ws" HEADERS "Origin: https://example.org\r\n\r\n", ""},
+        {"GET /tellus/operator/entity?a=%26&&id=12" HEADERS, BEARING "\r\n"},
+        {"POST /tellus/operator/kick" HEADERS BEARING "Content-Length: 5\r\n\r\nab", "cdef"},
+        {"POST /tellus/backend/pay" HEADERS BEARING "Content-Length: 2\r\n\r\n", "{}"},
+        {"GET /metrics" HEADERS "Authorization: Bearer the-token\r\n\r\n", ""},
+        {"GET /tellus/dashboard/" HEADERS "\r\n", ""},
         {"OPTIONS /join" HEADERS "Origin: https://example.com\r\n\r\n", ""},
         {"POST /join" HEADERS "Content-Length: 36\r\n\r\n", CREDENTIAL "\nAda"},
         {"POST /join HTTP/1.0\r\nContent-Length: 32\r\nOrigin: http://localhost:5173\r\n\r\n0123",

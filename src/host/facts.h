@@ -1,7 +1,8 @@
-// All that a world holds, as subjects that have named facts. The dump, a history and a comparison
-// each read a world through this, so they agree on what there is and what it is called.
-#ifndef TL_CLI_REPLAY_FACTS_H
-#define TL_CLI_REPLAY_FACTS_H
+// All that a world holds, as subjects that have named facts. The dump, a history, a comparison
+// and the dashboard each read a world through this, so they agree on what there is and what it is
+// called.
+#ifndef TL_HOST_FACTS_H
+#define TL_HOST_FACTS_H
 
 #include "world/tiles.h"
 
@@ -52,6 +53,7 @@ tl_status tl_subjects_visit(const tl_world *world, tl_subject_tag tag,
 // False if the subject does not exist.
 bool tl_facts_read(const tl_world *world, tl_subject subject, tl_facts *facts);
 
-void tl_fact_write(FILE *out, const tl_world *world, const tl_fact *fact); // as JSON
+void tl_fact_write(FILE *out, const tl_world *world, const tl_fact *fact);   // as JSON
+void tl_subject_write(FILE *out, const tl_world *world, tl_subject subject); // with all its facts
 
 #endif

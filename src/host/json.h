@@ -1,7 +1,7 @@
 // What a world holds, as JSON on one line. What JSON cannot say is an object with one key that
 // starts with a dollar; docs/replay.md lists them. The caller checks the stream at the end.
-#ifndef TL_CLI_REPLAY_JSON_H
-#define TL_CLI_REPLAY_JSON_H
+#ifndef TL_HOST_JSON_H
+#define TL_HOST_JSON_H
 
 #include <stdio.h>
 #include <tellus/data.h>

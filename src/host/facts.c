@@ -1,7 +1,7 @@
-#include "cli/replay_facts.h"
+#include "host/facts.h"
 
 #include "base/sort.h"
-#include "cli/replay_json.h"
+#include "host/json.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -287,7 +287,7 @@ static void write_tiles(FILE *out, const tl_world *world, const tl_tile_grid *gr
     write_legend(out, grid);
     fputs("], \"rows\": [", out);
     size_t columns = (size_t)grid->across.at[0];
-    for (size_t row = 0; row < (size_t)grid->across.at[1]; row++) {
+    for (size_t row = 0; row < (size_t)grid->across.at[1] && !ferror(out); row++) {
         tl_json_item(out, row);
         tl_json_bytes(out, (const char *)grid->tiles + row * columns, columns);
     }
@@ -312,4 +312,29 @@ void tl_fact_write(FILE *out, const tl_world *world, const tl_fact *fact) {
     } else {
         fputs("null", out);
     }
+}
+
+static void write_facts(FILE *out, const tl_world *world, const tl_fact *facts, int count) {
+    for (int i = 0; i < count; i++) {
+        tl_json_member(out, (size_t)i, facts[i].name);
+        tl_fact_write(out, world, &facts[i]);
+    }
+}
+
+void tl_subject_write(FILE *out, const tl_world *world, tl_subject subject) {
+    tl_facts facts;
+    (void)tl_facts_read(world, subject, &facts);
+    fputs("{", out);
+    if (subject.tag != TL_SUBJECT_PLANE && subject.tag != TL_SUBJECT_WORLD) {
+        fputs("\"id\": ", out);
+        tl_json_id(out, subject.id);
+        fputs(", ", out);
+    }
+    write_facts(out, world, facts.items, facts.first_field);
+    if (subject.tag == TL_SUBJECT_ENTITY) {
+        fputs(", \"fields\": {", out);
+        write_facts(out, world, facts.items + facts.first_field, facts.count - facts.first_field);
+        fputs("}", out);
+    }
+    fputs("}", out);
 }

@@ -1,4 +1,4 @@
-#include "cli/replay_json.h"
+#include "host/json.h"
 
 #include "base/text.h"
 
@@ -173,7 +173,7 @@ static void write_table(FILE *out, const tl_world *world, tl_data table) {
     fputs(marks[form].open, out);
     tl_datum key = tl_datum_none();
     tl_datum value;
-    for (size_t i = 0; tl_data_next(world, table, &key, &value); i++) {
+    for (size_t i = 0; !ferror(out) && tl_data_next(world, table, &key, &value); i++) {
         tl_json_item(out, i);
         if (form != AS_LIST) {
             fputs(marks[form].before, out);

@@ -29,7 +29,14 @@ await bundle("web/src/index.ts", "tellus.js");
 await bundle("web/src/map.ts", "map.js");
 await bundle("node_modules/pixi.js/dist/pixi.min.mjs", "pixi.js");
 await bundle("web/replay/bar.ts", "replay/bar.js");
-for (const file of ["replay/index.html", "replay/bar.css"]) {
+await bundle("web/dashboard/main.ts", "dashboard/dashboard.js");
+await bundle("web/dashboard/dashboard.css", "dashboard/dashboard.css");
+for (const file of [
+  "replay/index.html",
+  "replay/bar.css",
+  "dashboard/index.html",
+  "dashboard/icon.svg",
+]) {
   copyFileSync(join(root, "web", file), join(out, file));
 }
 for (const file of ["tellus.js", "map.js", "tellus.wasm", "tellus-lua.wasm", "pixi.js"]) {

@@ -223,7 +223,9 @@ test("a project gives classes their defaults, beneath all that the map sets", as
   const tile = `<tile id="0" type="orc">${set('name="hp" type="int" value="7"')}</tile>`;
   const spare = set('name="spare" type="class" propertytype="Bag"');
   const cwd = makeFolder({
-    m: tmx(`<tileset firstgid="1">${tile}</tileset>${objects(`<object gid="1">${spare}</object>`)}`),
+    m: tmx(
+      `<tileset firstgid="1">${tile}</tileset>${objects(`<object gid="1">${spare}</object>`)}`,
+    ),
     sound: project([]),
     endless: project([bag]),
   });

@@ -200,6 +200,9 @@ static void tick(tl_host *host, uint64_t began) {
         tl_log_error(host->log, "a tick failed: %s", error.message);
     }
     times.server_seconds = tl_cpu_seconds() - before;
+    if (host->options.keeper != NULL) {
+        tl_keeper_count_work(host->options.keeper, times.server_seconds);
+    }
     times.tick = tl_world_tick(host->options.world);
     tl_profile_phase(profile, TL_PHASE_OUTPUT, uv_hrtime());
     tell_of_sharing(host);

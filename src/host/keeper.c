@@ -1,7 +1,6 @@
 #include "host/keeper.h"
 
 #include "base/memory.h"
-#include "host/clock.h"
 #include "host/darkroom.h"
 #include "host/recovery.h"
 #include "host/schedule.h"
@@ -47,7 +46,7 @@ struct tl_keeper {
     } busy_since;
 
     double snapshot_time; // when the last was begun, on the clock
-    double snapshot_work; // and in the processor time of this thread
+    double snapshot_work; // seconds of ticks since
     bool owes_snapshot;
     bool replays;        // the darkroom is playing the journal back
     bool replay_differs; // so the next snapshot must be of the world itself
@@ -180,12 +179,12 @@ static bool is_snapshot_due(const tl_keeper *self) {
         return self->owes_snapshot;
     }
     return self->busy_since.snapshot || waited >= IDLE_SNAPSHOT_SECONDS ||
-           tl_cpu_seconds() - self->snapshot_work >= IDLE_PROCESSOR_SECONDS;
+           self->snapshot_work >= IDLE_PROCESSOR_SECONDS;
 }
 
 static void restart_snapshot_clock(tl_keeper *self) {
     self->snapshot_time = clock_seconds();
-    self->snapshot_work = tl_cpu_seconds();
+    self->snapshot_work = 0;
     self->busy_since.snapshot = false;
     self->owes_snapshot = false;
 }
@@ -268,6 +267,14 @@ bool tl_keeper_is_taking_snapshot(tl_keeper *keeper) {
 }
 
 // ---- The tick
+
+void tl_keeper_sync_next(tl_keeper *keeper) {
+    tl_scribe_sync_next(keeper->scribe);
+}
+
+void tl_keeper_count_work(tl_keeper *keeper, double seconds) {
+    keeper->snapshot_work += seconds;
+}
 
 uint64_t tl_keeper_end_tick(tl_keeper *keeper, bool shown) {
     bool entered = has_news(keeper);

@@ -1,5 +1,5 @@
 // Keeps a running game in a folder: what is journalled when, and when a snapshot is due. All of it
-// is for the thread that ticks, which never waits for the disk unless it asks to.
+// is for whoever ticks, who never waits for the disk unless it asks to.
 #ifndef TL_HOST_KEEPER_H
 #define TL_HOST_KEEPER_H
 
@@ -44,6 +44,13 @@ void tl_keeper_note_reload(tl_keeper *keeper, const tl_game *game);
 // Call right after each step. If anything is to be `shown` of the tick, it must wait until the
 // position that this returns has been kept.
 uint64_t tl_keeper_end_tick(tl_keeper *keeper, bool shown);
+
+// Call before that, for a tick that sends something to another scene. Each scene has its own files,
+// and a power cut must not leave one of them knowing what the other has forgotten.
+void tl_keeper_sync_next(tl_keeper *keeper);
+
+// Adds to the processor time that ticks have taken, and that a restart would take again.
+void tl_keeper_count_work(tl_keeper *keeper, double seconds);
 
 // Gives the last position that has been kept. After a failure, no later one ever will be.
 tl_status tl_keeper_check(tl_keeper *keeper, uint64_t *kept, tl_error *error);

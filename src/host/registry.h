@@ -5,7 +5,6 @@
 #define TL_HOST_REGISTRY_H
 
 #include <limits.h>
-#include <tellus/scene.h>
 
 enum {
     TL_MAX_SERVER_NAME = 64,

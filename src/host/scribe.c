@@ -20,6 +20,7 @@ typedef struct batch {
         size_t count;
         size_t capacity;
     } entries, scripts;
+    bool must_sync;
 } batch;
 
 struct tl_scribe {
@@ -36,6 +37,7 @@ struct tl_scribe {
     uv_cond_t work;     // for the thread
     uv_cond_t progress; // for those who await it
     batch waiting;
+    bool sync_next;
     tl_packed_snapshot *offered;
     tl_scribe_progress state;
     tl_error failure;
@@ -62,6 +64,7 @@ static void clear_batch(batch *lot) {
     lot->script_sizes.count = 0;
     lot->entries.count = 0;
     lot->scripts.count = 0;
+    lot->must_sync = false;
 }
 
 static void free_batch(batch *lot) {
@@ -112,7 +115,7 @@ static tl_status commit(tl_scribe *self, tl_error *error) {
     }
     note_write(self);
     TL_TRY(write_batch(self->options.archive, lot, error));
-    if (self->options.always_sync) {
+    if (self->options.always_sync || lot->must_sync) {
         TL_TRY(sync_now(self, error));
     }
     uv_mutex_lock(&self->lock);
@@ -301,11 +304,19 @@ tl_status tl_scribe_append(tl_scribe *scribe, tl_stretch stretch, tl_error *erro
                  add_bytes(&lot->entries, stretch.entries);
     if (added) {
         lot->stretches.items[lot->stretches.count++] = stretch;
+        lot->must_sync |= scribe->sync_next;
+        scribe->sync_next = false;
         scribe->state.backlog += stretch.entries.size;
     }
     uv_mutex_unlock(&scribe->lock);
     uv_cond_signal(&scribe->work);
     return added ? TL_OK : TL_OUT_OF_MEMORY(error);
+}
+
+void tl_scribe_sync_next(tl_scribe *scribe) {
+    uv_mutex_lock(&scribe->lock);
+    scribe->sync_next = true;
+    uv_mutex_unlock(&scribe->lock);
 }
 
 void tl_scribe_add_snapshot(tl_scribe *scribe, tl_packed_snapshot *snapshot) {

@@ -36,6 +36,9 @@ void tl_scribe_listen(tl_scribe *scribe, void (*news)(void *context), void *cont
 tl_status tl_scribe_add_script(tl_scribe *scribe, tl_bytes script, tl_error *error);
 tl_status tl_scribe_append(tl_scribe *scribe, tl_stretch stretch, tl_error *error);
 
+// The next stretch is not committed until it would survive a power cut.
+void tl_scribe_sync_next(tl_scribe *scribe);
+
 // Takes a snapshot over. It must have been handed its stretch, and have no other snapshot.
 void tl_scribe_add_snapshot(tl_scribe *scribe, tl_packed_snapshot *snapshot);
 

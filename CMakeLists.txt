@@ -66,7 +66,7 @@ include(cmake/layers.cmake)
 tellus_layer(base HEADERS base meter)
 tellus_layer(wire USES base HEADERS delta motion)
 tellus_layer(world USES wire
-             HEADERS animation data outside queue schema step system tiles timer value world)
+             HEADERS animation data outside queue scene schema step system tiles timer value world)
 tellus_layer(link USES wire HEADERS netsim token FOREIGN sodium.h)
 tellus_layer(sync USES world link HEADERS server told)
 tellus_layer(client USES world link HEADERS client)

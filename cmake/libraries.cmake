@@ -128,7 +128,8 @@ set(client_headers animation base client data native outside predict schema step
                    world)
 list(TRANSFORM client_headers REPLACE "(.+)" "${public}/\\1.h")
 tellus_part(client LAYERS base wire world link client predict native
-            WITHOUT world/mirror link/budget "link/netcode_(claim|gate|issue|server)")
+            WITHOUT world/mirror "world/scene(_[a-z]+)?" link/budget
+                    "link/netcode_(claim|gate|issue|server)")
 tellus_library(tellus-client NAME client ABOUT "The native client of Tellus"
                OBJECTS ${client_objects} NEEDS ${client_needs} HEADERS ${client_headers})
 
@@ -139,7 +140,7 @@ endif()
 
 tellus_part(lua LAYERS script shared
             WITHOUT "script/(acting|declare|expecting|game|result|rewind)"
-                    "script/(http|json|outside)[a-z_]*"
+                    "script/(http|json|outside|scene)[a-z_]*"
                     "script/(sharing|testing|types|unsaved|(bot|items|maps)[a-z_]*)")
 tellus_library(tellus-client-lua NAME client_lua
                ABOUT "The native client of Tellus, which can predict a game written in Lua"

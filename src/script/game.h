@@ -3,6 +3,7 @@
 #define TL_SCRIPT_GAME_H
 
 #include <tellus/items.h>
+#include <tellus/scene.h>
 
 enum {
     TL_DEFAULT_BUDGET = 20000000, // steps, of which a Lua instruction is one
@@ -39,6 +40,8 @@ typedef struct tl_game_options {
 
     // The journal says which handlers ran into a limit, so the others get far more room.
     bool replaying;
+
+    tl_scene_birth scene; // that tl_game_create makes; a snapshot brings its own
 } tl_game_options;
 
 // Runs the script's declarations, makes its world, and runs its start handler.
@@ -67,6 +70,9 @@ tl_bytes tl_game_shared(const tl_game *game);
 
 // Fails unless tellus.host has declared this name.
 tl_status tl_game_check_host(tl_game *game, const char *name, tl_error *error);
+
+// Whether it declares any type of scene.
+bool tl_game_has_scenes(const tl_game *game);
 
 // How many times a handler has failed. Refusing a command is no failure.
 uint64_t tl_game_failures(const tl_game *game);

@@ -100,7 +100,8 @@ void tl_world_destroy(tl_world *world) {
     void *arrays[] = {world->records.items,    world->planes.items,   world->members.items,
                       world->changed.items,    world->events.items,   world->answers.items,
                       world->chunks.items,     world->matches.items,  world->found.items,
-                      world->undo.words.items, world->accounts.items, world->dismissed.items};
+                      world->undo.words.items, world->accounts.items, world->dismissed.items,
+                      world->passages.items};
     for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
         tl_free(world->allocator, arrays[i]);
     }
@@ -138,6 +139,7 @@ void tl_world_clear_changes(tl_world *world) {
     world->events.count = 0;
     world->answers.count = 0;
     world->dismissed.count = 0;
+    world->passages.count = 0;
     if (world->tiling != NULL) {
         world->tiling->changes.count = 0;
     }

@@ -11,6 +11,7 @@
 #include "world/observer.h"
 #include "world/outside.h"
 #include "world/row.h"
+#include "world/scene.h"
 #include "world/scenery.h"
 #include "world/system.h"
 #include "world/timer.h"
@@ -203,6 +204,7 @@ struct tl_world {
     TL_ARRAY(tl_emitted) events;
     TL_ARRAY(tl_answer) answers;
     TL_ARRAY(tl_member) dismissed; // players who were kicked, as they left
+    TL_ARRAY(tl_passage) passages;
     tl_writer mail;
 
     tl_witness witness;   // optional

@@ -84,6 +84,8 @@ typedef enum tl_ending {
     TL_ENDING_KICKED,
     TL_ENDING_BANNED,
     TL_ENDING_REPLACED, // its player has logged in elsewhere
+    TL_ENDING_DENIED,   // the scene that it first asked for is full or missing, say
+    TL_ENDING_MOVED,    // only in a farewell: its player is in another scene, and it follows
 } tl_ending;
 
 TL_END_API

@@ -14,6 +14,8 @@ enum {
     TL_MAX_COMMAND = 160 * 1024,       // bytes; room for any that a schema allows
     TL_MAX_VIEW = 1 << 20,             // entities that one client can hold
     TL_MAX_WORKERS = 64,
+    TL_MAX_URL = 200, // bytes
+    TL_MAX_FALLBACKS = 4,
 };
 
 typedef struct tl_server tl_server;
@@ -50,6 +52,19 @@ typedef struct tl_server_options {
     bool portable;   // use no vector instructions; the bytes sent are the same
 
     tl_workers workers; // none
+
+    // For scenes that are spread over several servers. Both are called on the thread that ticks,
+    // and what they give must last until the next call. A URL is "http://host:port/" or https, of
+    // at most TL_MAX_URL bytes.
+    void *context;
+
+    // The URL of the server that has a scene, or NULL if that is this one or is not known.
+    const char *(*locate)(void *context, const char *scene);
+
+    // The URLs of some other servers, with a space between each two; those past TL_MAX_FALLBACKS
+    // are left out. It is called about once a second while there are clients, who turn to these if
+    // this server fails. So it should give the same text for as long as that is true.
+    const char *(*fallbacks)(void *context);
 } tl_server_options;
 
 // A world has at most one server, and must outlive it. Memory comes from the world's allocator.
@@ -71,7 +86,8 @@ typedef struct tl_connection_options {
     bool reliable;
 
     // Frames are cut into packets of this many bytes, 64 to 65,536; 1,200. No packet is larger,
-    // except that a reliable transport is trusted with a large entity in one piece.
+    // but for a farewell that names a scene and its server, and a large entity that a reliable
+    // transport is trusted with in one piece.
     uint32_t packet_size;
 
     bool whole_view; // send all that is seen on every tick; for debugging and comparison

@@ -9,6 +9,34 @@ enum {
     FAREWELL_HEAD = 3,
 };
 
+_Static_assert(FAREWELL_HEAD + TL_MAX_GREETING_SCENE + 1 + TL_MAX_REDIRECT_URL <= TL_MAX_FAREWELL,
+               "a redirect is never cut short");
+
+// How much of the start of a text may be a scene's name.
+static size_t scene_span(const char *text) {
+    size_t size = 0;
+    while ((text[size] >= 'a' && text[size] <= 'z') || (text[size] >= '0' && text[size] <= '9') ||
+           text[size] == '-' || text[size] == '_') {
+        size++;
+    }
+    return size;
+}
+
+void tl_read_scene(tl_reader *reader, char scene[TL_MAX_GREETING_SCENE + 1]) {
+    tl_read_text(reader, scene, TL_MAX_GREETING_SCENE);
+    tl_expect(reader, scene[scene_span(scene)] == '\0');
+}
+
+void tl_write_wish(tl_writer *writer, const tl_wish *wish) {
+    tl_write_text(writer, wish->scene);
+    tl_write_text(writer, wish->type);
+}
+
+void tl_read_wish(tl_reader *reader, tl_wish *wish) {
+    tl_read_scene(reader, wish->scene);
+    tl_read_text(reader, wish->type, TL_MAX_GREETING_TYPE);
+}
+
 static void write_type(tl_writer *writer, tl_packet_type type) {
     tl_write(writer, (uint64_t)type << 8, 16);
 }
@@ -30,6 +58,8 @@ void tl_write_greeting(tl_writer *writer, const tl_greeting *greeting) {
     tl_write_count(writer, greeting->received);
     tl_write_count(writer, greeting->tick);
     tl_write_text(writer, greeting->name);
+    tl_write_text(writer, greeting->scene);
+    tl_write_wish(writer, &greeting->wish);
 }
 
 tl_status tl_read_greeting(tl_reader *reader, tl_greeting *greeting, tl_error *error) {
@@ -42,10 +72,24 @@ tl_status tl_read_greeting(tl_reader *reader, tl_greeting *greeting, tl_error *e
     greeting->received = tl_read_count(reader, UINT64_MAX);
     greeting->tick = tl_read_count(reader, UINT64_MAX);
     tl_read_text(reader, greeting->name, TL_MAX_GREETING_NAME);
+    tl_read_scene(reader, greeting->scene);
+    tl_read_wish(reader, &greeting->wish);
     if (!tl_expect_end(reader)) {
         return TL_FAIL(error, TL_MALFORMED, "malformed greeting");
     }
     return TL_OK;
+}
+
+bool tl_greeting_scene(tl_bytes packet, char scene[TL_MAX_GREETING_SCENE + 1]) {
+    tl_reader reader = {.bytes = packet};
+    if (tl_read_packet_type(&reader) != TL_PACKET_GREETING) {
+        return false;
+    }
+    tl_greeting greeting;
+    bool named = tl_read_greeting(&reader, &greeting, NULL) == TL_OK && greeting.scene[0] != '\0';
+    const char *name = named ? greeting.scene : "main";
+    memcpy(scene, name, strlen(name) + 1);
+    return true;
 }
 
 void tl_write_admission(tl_writer *writer, const tl_admission *admission) {
@@ -97,5 +141,45 @@ tl_ending tl_read_farewell(tl_reader *reader, tl_error *reason) {
     } else {
         tl_error_set(reason, TL_REFUSED, "%.*s", (int)size, (const char *)text);
     }
-    return ending <= TL_ENDING_REPLACED ? (tl_ending)ending : TL_ENDING_FAILED;
+    return ending <= TL_ENDING_MOVED ? (tl_ending)ending : TL_ENDING_FAILED;
+}
+
+static bool goes_on_from(const char *text, size_t size, const char *prefix) {
+    return size > strlen(prefix) && memcmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool tl_is_server_url(const char *text, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] <= ' ' || text[i] > '~') {
+            return false;
+        }
+    }
+    return size <= TL_MAX_REDIRECT_URL &&
+           (goes_on_from(text, size, "http://") || goes_on_from(text, size, "https://"));
+}
+
+size_t tl_write_redirect(uint8_t packet[TL_MAX_FAREWELL], const char *scene, const char *url) {
+    size_t size =
+        tl_write_farewell(packet, FAREWELL_HEAD + TL_MAX_GREETING_SCENE, scene, TL_ENDING_MOVED);
+    size_t url_size = url != NULL ? strlen(url) : 0;
+    if (url_size == 0 || !tl_is_server_url(url, url_size)) {
+        return size;
+    }
+    packet[size] = ' ';
+    memcpy(packet + size + 1, url, url_size);
+    return size + 1 + url_size;
+}
+
+bool tl_parse_redirect(const char *text, tl_redirect *redirect) {
+    size_t size = scene_span(text);
+    const char *url = text + size + (text[size] == ' ');
+    size_t url_size = strlen(url);
+    if (size == 0 || size > TL_MAX_GREETING_SCENE ||
+        (text[size] != '\0' && (text[size] != ' ' || !tl_is_server_url(url, url_size)))) {
+        return false;
+    }
+    memcpy(redirect->scene, text, size);
+    redirect->scene[size] = '\0';
+    memcpy(redirect->url, url, url_size + 1);
+    return true;
 }

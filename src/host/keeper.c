@@ -127,8 +127,9 @@ static tl_status check_backlog(tl_keeper *self, tl_error *error) {
     tl_scribe_progress progress = tl_scribe_get_progress(self->scribe, NULL);
     if (self->position - progress.committed > ticks_in(self, TL_MAX_UNSAVED_SECONDS) ||
         progress.backlog >> 20 >= TL_MAX_UNSAVED_MEGABYTES) {
-        return TL_FAIL(error, TL_FULL, "the disk of %s has fallen %d s or %d MB behind",
-                       self->options.folder, TL_MAX_UNSAVED_SECONDS, TL_MAX_UNSAVED_MEGABYTES);
+        return TL_FAIL(error, TL_FULL, "the %s of %s has fallen %d s or %d MB behind",
+                       self->options.vault != NULL ? "vault" : "disk", self->options.folder,
+                       TL_MAX_UNSAVED_SECONDS, TL_MAX_UNSAVED_MEGABYTES);
     }
     return TL_OK;
 }
@@ -369,7 +370,8 @@ tl_keeper *tl_keeper_open(const tl_keeper_options *options, const tl_game_option
     self->is_new = found.is_new;
     self->position = tl_archive_end(found.archive).position;
     self->hash_tick = tl_world_tick(self->world);
-    tl_scribe_options writing = {found.archive, options->always_sync, options->retention};
+    tl_scribe_options writing = {found.archive, options->always_sync, options->retention,
+                                 options->vault};
     self->scribe = tl_scribe_start(&writing, error);
     if (self->scribe == NULL) {
         (void)tl_archive_close(found.archive, NULL);
@@ -387,6 +389,9 @@ bool tl_keeper_is_new(const tl_keeper *keeper) {
 }
 
 static void end(tl_keeper *self) {
+    if (self->options.vault != NULL) {
+        self->options.vault->hurry(self->options.vault);
+    }
     tl_darkroom_cancel(&self->darkroom);
     (void)tl_darkroom_finish(&self->darkroom, NULL); // a newer snapshot follows
     enter_note(self, "stopped");

@@ -4,6 +4,7 @@
 #define TL_HOST_KEEPER_H
 
 #include "host/log.h"
+#include "host/vault.h"
 #include "script/game.h"
 #include "store/archive.h"
 
@@ -24,6 +25,7 @@ typedef struct tl_keeper_options {
     tl_retention retention;
     bool always_sync; // a tick is not kept until it would survive a power cut
     bool offline;     // nobody is watching: it writes in larger lots, and waits for a slow disk
+    tl_vault *vault;  // or NULL; the folder is its working copy, and a tick is kept once it has it
 } tl_keeper_options;
 
 // Gives a new game, or else the folder's, now under these scripts. The game is the caller's, and
@@ -32,7 +34,7 @@ tl_keeper *tl_keeper_open(const tl_keeper_options *options, const tl_game_option
                           tl_game **game, tl_error *error);
 
 // Takes a last snapshot, and waits until all is on the disk. If the keeper has ever failed, this
-// says why. It may be NULL.
+// says why. It does not wait long for a vault that is out of reach. It may be NULL.
 tl_status tl_keeper_close(tl_keeper *keeper, tl_error *error);
 
 // Whether the folder held no world before.

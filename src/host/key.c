@@ -66,8 +66,7 @@ static bool sync_folder_of(char *path) {
     return synced;
 }
 
-// The file appears whole or not at all, and of two servers that start at once, one's key stands.
-static tl_status create(const tl_key *key, const char *path, tl_error *error) {
+tl_status tl_key_write(const tl_key *key, const char *path, tl_error *error) {
     char draft[PATH_MAX + 8];
     snprintf(draft, sizeof draft, "%.*s.XXXXXX", PATH_MAX, path);
     int file = mkstemp(draft);
@@ -98,6 +97,6 @@ tl_status tl_key_read_or_create(tl_key *key, const char *path, tl_error *error) 
         return status;
     }
     TL_TRY(tl_key_generate(key, error));
-    TL_TRY(create(key, path, error));
+    TL_TRY(tl_key_write(key, path, error));
     return tl_key_read(key, path, error);
 }

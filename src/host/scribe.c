@@ -30,6 +30,7 @@ struct tl_scribe {
     // The thread's own.
     batch writing;
     tl_packed_snapshot *adding;
+    bool is_in_archive; // so only the vault has yet to get it
     bool pruning;
     uint64_t sync_at; // zero while all is synced
 
@@ -74,11 +75,12 @@ static void free_batch(batch *lot) {
     tl_free(NULL, lot->scripts.items);
 }
 
-static tl_status write_batch(tl_archive *archive, batch *lot, tl_error *error) {
+static tl_status write_batch(tl_archive *archive, tl_vault *vault, batch *lot, tl_error *error) {
     const uint8_t *next = lot->scripts.items;
     for (size_t i = 0; i < lot->script_sizes.count; i++) {
         tl_bytes script = {next, lot->script_sizes.items[i]};
         TL_TRY(tl_archive_add_script(archive, script, error));
+        TL_TRY(vault != NULL ? vault->add_script(vault, script, error) : TL_OK);
         next += script.size;
     }
     next = lot->entries.items;
@@ -86,7 +88,9 @@ static tl_status write_batch(tl_archive *archive, batch *lot, tl_error *error) {
         lot->stretches.items[i].entries.data = next;
         next += lot->stretches.items[i].entries.size;
     }
-    return tl_archive_append(archive, lot->stretches.items, lot->stretches.count, error);
+    TL_TRY(tl_archive_append(archive, lot->stretches.items, lot->stretches.count, error));
+    return vault != NULL ? vault->append(vault, lot->stretches.items, lot->stretches.count, error)
+                         : TL_OK;
 }
 
 // ---- The thread
@@ -114,8 +118,8 @@ static tl_status commit(tl_scribe *self, tl_error *error) {
         return TL_OK;
     }
     note_write(self);
-    TL_TRY(write_batch(self->options.archive, lot, error));
-    if (self->options.always_sync || lot->must_sync) {
+    TL_TRY(write_batch(self->options.archive, self->options.vault, lot, error));
+    if (self->options.vault == NULL && (self->options.always_sync || lot->must_sync)) {
         TL_TRY(sync_now(self, error));
     }
     uv_mutex_lock(&self->lock);
@@ -129,8 +133,16 @@ static tl_status commit(tl_scribe *self, tl_error *error) {
 
 static tl_status add_some(tl_scribe *self, tl_error *error) {
     bool done = false;
-    TL_TRY(tl_archive_add_snapshot(self->options.archive, self->adding, &done, error));
+    tl_vault *vault = self->options.vault;
+    if (self->is_in_archive) {
+        TL_TRY(vault->add_snapshot(vault, self->adding, self->options.retention, &done, error));
+    } else {
+        TL_TRY(tl_archive_add_snapshot(self->options.archive, self->adding, &self->is_in_archive,
+                                       error));
+        done = self->is_in_archive && vault == NULL;
+    }
     if (done) {
+        self->is_in_archive = false;
         tl_packed_snapshot_destroy(self->adding);
         self->adding = NULL;
         self->pruning = true;
@@ -144,8 +156,10 @@ static tl_status add_some(tl_scribe *self, tl_error *error) {
 
 static tl_status prune_some(tl_scribe *self, tl_error *error) {
     bool done = false;
-    TL_TRY(tl_archive_prune(self->options.archive, self->options.retention, (int64_t)time(NULL),
-                            &done, error));
+    // A working copy needs no past.
+    tl_retention retention =
+        self->options.vault == NULL ? self->options.retention : (tl_retention){0};
+    TL_TRY(tl_archive_prune(self->options.archive, retention, (int64_t)time(NULL), &done, error));
     self->pruning = !done;
     return TL_OK;
 }
@@ -195,6 +209,8 @@ static bool await_work(tl_scribe *self) {
 }
 
 static tl_status work(tl_scribe *self, tl_error *error) {
+    tl_vault *vault = self->options.vault;
+    TL_TRY(vault != NULL ? vault->begin(vault, self->options.archive, error) : TL_OK);
     while (await_work(self)) {
         TL_TRY(take_turn(self, error));
     }

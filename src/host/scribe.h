@@ -4,7 +4,7 @@
 #ifndef TL_HOST_SCRIBE_H
 #define TL_HOST_SCRIBE_H
 
-#include "store/archive.h"
+#include "host/vault.h"
 
 typedef struct tl_scribe tl_scribe;
 
@@ -12,6 +12,7 @@ typedef struct tl_scribe_options {
     tl_archive *archive; // ready for writing; nothing else may use it until the scribe has stopped
     bool always_sync;    // a stretch is not committed until it would survive a power cut
     tl_retention retention;
+    tl_vault *vault; // or NULL; nothing is committed until this has it too
 } tl_scribe_options;
 
 typedef struct tl_scribe_progress {

@@ -28,6 +28,16 @@ static void shift(tl_shelf *shelf, size_t from, size_t to) {
     shelf->infos.count = to + count;
 }
 
+tl_snapshot_info tl_describe_snapshot(const tl_row *row) {
+    return (tl_snapshot_info){
+        .position = (uint64_t)row->snapshot.position,
+        .tick = (uint64_t)row->snapshot.tick,
+        .script = (uint64_t)row->snapshot.script,
+        .time = row->snapshot.time,
+        .stored_size = (uint64_t)row->snapshot.stored_size,
+    };
+}
+
 void tl_shelf_place(tl_shelf *shelf, const tl_row *row) {
     size_t at = shelf->rows.count;
     while (at > 0 && shelf->rows.items[at - 1].key >= row->key) {
@@ -38,13 +48,7 @@ void tl_shelf_place(tl_shelf *shelf, const tl_row *row) {
     }
     shelf->rows.items[at] = *row;
     shelf->rows.items[at].bytes = (tl_bytes){0};
-    shelf->infos.items[at] = (tl_snapshot_info){
-        .position = (uint64_t)row->snapshot.position,
-        .tick = (uint64_t)row->snapshot.tick,
-        .script = (uint64_t)row->snapshot.script,
-        .time = row->snapshot.time,
-        .stored_size = (uint64_t)row->snapshot.stored_size,
-    };
+    shelf->infos.items[at] = tl_describe_snapshot(row);
 }
 
 void tl_shelf_remove(tl_shelf *shelf, size_t index) {

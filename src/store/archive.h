@@ -109,6 +109,9 @@ void tl_packed_snapshot_destroy(tl_packed_snapshot *packed);
 tl_status tl_archive_add_snapshot(tl_archive *archive, tl_packed_snapshot *packed, bool *done,
                                   tl_error *error);
 
+// One zstd frame, which states its size. It lasts as long as the snapshot.
+tl_bytes tl_packed_snapshot_frame(const tl_packed_snapshot *packed, tl_snapshot_info *info);
+
 // How far back a world can be taken. The newest two snapshots, and all since, are always kept.
 // Zero keeps no more than that, and UINT64_MAX is no limit.
 typedef struct tl_retention {

@@ -53,6 +53,8 @@ tl_status tl_archive_missing(const tl_archive *archive, const char *what, uint64
 // Fails unless the archive may be written to, and notes that it will need a sync.
 tl_status tl_archive_touch(tl_archive *archive, tl_error *error);
 
+tl_snapshot_info tl_describe_snapshot(const tl_row *row);
+
 // Keeps the shelf in step with the table. Room must be reserved before a row is placed.
 bool tl_shelf_reserve(tl_archive *archive);
 void tl_shelf_place(tl_shelf *shelf, const tl_row *row);

@@ -58,6 +58,11 @@ void tl_packed_snapshot_destroy(tl_packed_snapshot *packed) {
     free(packed);
 }
 
+tl_bytes tl_packed_snapshot_frame(const tl_packed_snapshot *packed, tl_snapshot_info *info) {
+    *info = tl_describe_snapshot(&packed->row);
+    return (tl_bytes){packed->frame, info->stored_size};
+}
+
 static void number_chunks(tl_packed_snapshot *packed, int64_t first) {
     packed->row.snapshot.first_chunk = first;
     packed->row.snapshot.last_chunk = first + (packed->row.snapshot.stored_size - 1) / CHUNK_SIZE;

@@ -8,6 +8,8 @@
 
 enum {
     LOOKUP_WORK = 32,
+    REMEMBERED_TILES = 4096, // enough for a large tileset
+    CROSSING = 0x80,         // in a cell, above its mark
 };
 
 typedef struct canvas {
@@ -18,11 +20,16 @@ typedef struct canvas {
     double tile_width, tile_height;
 } canvas;
 
+// It must be on the map.
+static uint8_t *cell_at(const canvas *self, double column, double row) {
+    return &self->cells[(size_t)((row - self->first_row) * (self->columns + 1) + column -
+                                 self->first_column)];
+}
+
 static void mark_cell(const canvas *self, double column, double row, uint8_t mark) {
-    column -= self->first_column;
-    row -= self->first_row;
-    if (column >= 0 && column < self->columns && row >= 0 && row < self->rows) {
-        self->cells[(size_t)(row * (self->columns + 1) + column)] = mark;
+    if (column >= self->first_column && column < self->first_column + self->columns &&
+        row >= self->first_row && row < self->first_row + self->rows) {
+        *cell_at(self, column, row) = mark;
     }
 }
 
@@ -49,7 +56,7 @@ static void mark_tiles(const canvas *self, const tl_map_layer *layer, uint8_t in
     struct {
         uint32_t gid;
         uint8_t mark;
-    } known[256] = {0};
+    } known[REMEMBERED_TILES] = {0};
     double across = round(tl_map_number(layer->tree, "offset_x") / self->tile_width);
     double down = round(tl_map_number(layer->tree, "offset_y") / self->tile_height);
     self->marks->spend(self->marks->context, layer->pages.count * TL_PAGE_SIDE * TL_PAGE_SIDE);
@@ -73,22 +80,8 @@ static tl_map_point point_at(const json_t *points, size_t index) {
     return (tl_map_point){tl_map_number(point, "x"), tl_map_number(point, "y")};
 }
 
-static bool is_in_polygon(const json_t *points, tl_map_point point) {
-    size_t count = json_array_size(points);
-    bool inside = false;
-    for (size_t i = 0; i < count; i++) {
-        tl_map_point a = point_at(points, i);
-        tl_map_point b = point_at(points, (i + 1) % count);
-        if ((a.y > point.y) != (b.y > point.y)) {
-            inside ^= point.x < a.x + (point.y - a.y) / (b.y - a.y) * (b.x - a.x);
-        }
-    }
-    return inside;
-}
-
 // The point is in the object's own frame.
-static bool covers(const char *shape, const json_t *points, const tl_map_outline *outline,
-                   tl_map_point point) {
+static bool covers(const char *shape, const tl_map_outline *outline, tl_map_point point) {
     tl_map_point least = outline->least;
     tl_map_point most = outline->most;
     if (point.x < least.x || point.x >= most.x || point.y < least.y || point.y >= most.y) {
@@ -105,7 +98,7 @@ static bool covers(const char *shape, const json_t *points, const tl_map_outline
             (tl_map_point){TL_MAX(off.x - half.x + radius, 0), TL_MAX(off.y - half.y + radius, 0)};
         return off.x * off.x + off.y * off.y <= radius * radius;
     }
-    return points == NULL || is_in_polygon(points, point);
+    return true;
 }
 
 static void mark_point(const canvas *self, tl_map_point point, uint8_t mark) {
@@ -144,6 +137,54 @@ static void find_cells(const canvas *self, const tl_map_outline *outline, tl_map
     most->y = TL_MIN(ceil(most->y / self->tile_height), self->first_row + self->rows);
 }
 
+// Part of a row of the map. The two functions that mark one say whether they covered any centre.
+typedef struct stretch {
+    double y;       // of the centres of its cells
+    double column;  // the first
+    uint8_t *cells; // from there
+    size_t count;
+} stretch;
+
+static bool mark_in_shape(const canvas *self, stretch row, const char *shape,
+                          const tl_map_outline *outline, uint8_t mark) {
+    bool any = false;
+    for (size_t i = 0; i < row.count; i++) {
+        tl_map_point centre = {(row.column + (double)i + 0.5) * self->tile_width, row.y};
+        if (covers(shape, outline, tl_outline_from_map(outline, centre))) {
+            row.cells[i] = mark;
+            any = true;
+        }
+    }
+    return any;
+}
+
+// Each edge that crosses the row is noted in the first cell beyond it, so that the work is the sum
+// of the points and the cells, and not their product.
+static bool mark_in_polygon(const canvas *self, stretch row, const json_t *points,
+                            const tl_map_outline *outline, uint8_t mark) {
+    size_t count = json_array_size(points);
+    tl_map_point a = tl_outline_to_map(outline, point_at(points, count - 1));
+    for (size_t i = 0; i < count; i++) {
+        tl_map_point b = tl_outline_to_map(outline, point_at(points, i));
+        if ((a.y > row.y) != (b.y > row.y)) {
+            double x = a.x + (row.y - a.y) / (b.y - a.y) * (b.x - a.x);
+            double beyond = TL_MAX(ceil(x / self->tile_width - 0.5) - row.column, 0);
+            if (beyond < (double)row.count) {
+                row.cells[(size_t)beyond] ^= CROSSING;
+            }
+        }
+        a = b;
+    }
+    bool inside = false;
+    bool any = false;
+    for (size_t i = 0; i < row.count; i++) {
+        inside ^= row.cells[i] >= CROSSING;
+        row.cells[i] = inside ? mark : row.cells[i] % CROSSING;
+        any |= inside;
+    }
+    return any;
+}
+
 // Marks the cells whose centres it covers, and returns whether there were any.
 static bool mark_inside(const canvas *self, const json_t *object, const tl_map_outline *outline,
                         uint8_t mark) {
@@ -153,17 +194,13 @@ static bool mark_inside(const canvas *self, const json_t *object, const tl_map_o
     tl_map_point most;
     find_cells(self, outline, &least, &most);
     bool any = false;
-    for (int64_t row = (int64_t)least.y; row < (int64_t)most.y && least.x < most.x; row++) {
-        self->marks->spend(self->marks->context, (uint64_t)(most.x - least.x) *
-                                                     (4 + LOOKUP_WORK * json_array_size(points)));
-        for (int64_t column = (int64_t)least.x; column < (int64_t)most.x; column++) {
-            tl_map_point centre = {((double)column + 0.5) * self->tile_width,
-                                   ((double)row + 0.5) * self->tile_height};
-            if (covers(shape, points, outline, tl_outline_from_map(outline, centre))) {
-                mark_cell(self, (double)column, (double)row, mark);
-                any = true;
-            }
-        }
+    for (int64_t down = (int64_t)least.y; down < (int64_t)most.y && least.x < most.x; down++) {
+        stretch row = {((double)down + 0.5) * self->tile_height, least.x,
+                       cell_at(self, least.x, (double)down), (size_t)(most.x - least.x)};
+        self->marks->spend(self->marks->context,
+                           4 * row.count + LOOKUP_WORK * json_array_size(points));
+        any |= points != NULL ? mark_in_polygon(self, row, points, outline, mark)
+                              : mark_in_shape(self, row, shape, outline, mark);
     }
     return any;
 }
@@ -202,7 +239,9 @@ void tl_map_write_rows(const tl_tiled_map *map, const tl_map_marks *marks, uint8
     for (size_t i = 0; i < map->layers.count; i++) {
         const tl_map_layer *layer = &map->layers.items[i];
         uint8_t inherited = mark_of_layer(&self, i);
-        mark_tiles(&self, layer, inherited);
+        if (layer->pages.count > 0) {
+            mark_tiles(&self, layer, inherited);
+        }
         const json_t *objects = json_object_get(layer->tree, "objects");
         for (size_t j = 0; j < json_array_size(objects); j++) {
             uint8_t mark = mark_of(&self, json_array_get(objects, j), inherited);

@@ -4,7 +4,7 @@
 
 #include "maps/map.h"
 
-// What marks a cell, and with which character. Zero is no mark.
+// What marks a cell, and with which ASCII character. Zero is no mark.
 typedef struct tl_map_marks {
     uint8_t (*of_class)(void *context, const char *name);
     const uint8_t *of_layers; // by number

@@ -31,7 +31,7 @@ typedef struct tl_reading {
     json_t *sources;   // by path, each file that has been read
     json_t *templates; // by path, what each makes; or null while it is being read
     json_t *tilesets;  // by path, the first gid of each
-    json_t *classes;   // by name, the source of the members of each
+    json_t *classes;   // by name, the source of each one's members; or once used, their values
     int template_depth, class_depth;
     uint32_t free_gid; // above those of all tilesets so far
     size_t bytes, nodes, cells;

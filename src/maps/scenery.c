@@ -30,9 +30,17 @@ static void append(packing *self, json_t *list, json_t *value) {
     self->starved |= json_array_append_new(list, value) != 0;
 }
 
-// A copy that shares its members, but for the path of its image, which is from the public folder.
+// A copy that shares its members. But the path of its image is from the public folder, and it has
+// no hidden objects.
 static json_t *new_public(packing *self, json_t *part) {
     json_t *copy = json_copy(part);
+    const json_t *objects = json_object_get(part, "objects");
+    json_t *visible = objects != NULL ? put(self, copy, "objects", json_array()) : NULL;
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        if (tl_map_flag(json_array_get(objects, i), "visible")) {
+            append(self, visible, json_incref(json_array_get(objects, i)));
+        }
+    }
     const char *image = tl_map_text(part, "image");
     if (strncmp(image, TL_PUBLIC_FOLDER, strlen(TL_PUBLIC_FOLDER)) == 0) {
         put(self, copy, "image", json_string(image + strlen(TL_PUBLIC_FOLDER)));
@@ -73,14 +81,9 @@ static void use(packing *self, uint32_t gid) {
 
 static json_t *new_layer(packing *self, const tl_map_layer *layer) {
     json_t *copy = new_public(self, layer->tree);
-    const json_t *objects = json_object_get(layer->tree, "objects");
-    json_t *visible = objects != NULL ? put(self, copy, "objects", json_array()) : NULL;
+    const json_t *objects = json_object_get(copy, "objects");
     for (size_t i = 0; i < json_array_size(objects); i++) {
-        json_t *object = json_array_get(objects, i);
-        if (tl_map_flag(object, "visible")) {
-            use(self, (uint32_t)tl_map_number(object, "gid"));
-            append(self, visible, json_incref(object));
-        }
+        use(self, (uint32_t)tl_map_number(json_array_get(objects, i), "gid"));
     }
     uint32_t last = 0;
     for (tl_map_walk walk = {0}; tl_map_next_cell(layer, &walk); last = walk.gid) {

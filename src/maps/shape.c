@@ -10,15 +10,19 @@
 
 // The share of a tile object's width and height that lies before its x and y.
 static tl_map_point anchor_of(const tl_tiled_map *map, const json_t *object) {
+    static const char *const names[3][3] = {{"topleft", "top", "topright"},
+                                            {"left", "center", "right"},
+                                            {"bottomleft", "bottom", "bottomright"}};
     tl_map_tile tile = tl_map_find_tile(map, (uint32_t)tl_map_number(object, "gid"));
     const char *name = tile.tileset != NULL ? tl_map_text(tile.tileset->tree, "alignment") : "";
-    if (*name == '\0' || strcmp(name, "unspecified") == 0) {
-        name = "bottomleft";
+    for (int down = 0; down < 3; down++) {
+        for (int across = 0; across < 3; across++) {
+            if (strcmp(name, names[down][across]) == 0) {
+                return (tl_map_point){across / 2.0, down / 2.0};
+            }
+        }
     }
-    tl_map_point anchor;
-    anchor.x = strstr(name, "left") != NULL ? 0 : strstr(name, "right") != NULL ? 1 : 0.5;
-    anchor.y = strstr(name, "top") != NULL ? 0 : strstr(name, "bottom") != NULL ? 1 : 0.5;
-    return anchor;
+    return (tl_map_point){0, 1};
 }
 
 static void enclose_points(tl_map_outline *outline, const json_t *points) {

@@ -135,6 +135,10 @@ static void add_tileset(tl_reading *self, uint32_t first_gid, const json_t *entr
     tl_map_tileset *tileset = &map->tilesets.items[map->tilesets.count - 1];
     tl_whereabouts before = self->at;
     if (path != NULL) {
+        if (json_object_get(self->tilesets, path) != NULL) {
+            // A file counts once among the map's bytes, but this reads it all over again.
+            tl_reading_weigh_tree(self, json_object_get(self->sources, path));
+        }
         self->at = (tl_whereabouts){.file = path};
         tl_put(self, self->tilesets, path, json_integer(first_gid));
     }

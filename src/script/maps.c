@@ -2,6 +2,7 @@
 #include "script/maps_parts.h"
 
 #include "base/hash.h"
+#include "base/numbers.h"
 #include "maps/scenery.h"
 #include "script/bundle.h"
 #include "world/scenery.h"
@@ -27,7 +28,8 @@ typedef struct shelved {
     bool whole; // or else loading it failed half way
 } shelved;
 
-// Its user value is a table: of maps to their numbers here, and of parts of trees to their tables.
+// Its user value is a table: of maps to their numbers here, of parts of trees to their tables, and
+// of each tl_tiled_map to its objects by id and by name.
 typedef struct shelf {
     TL_ARRAY(shelved) maps;
     size_t weight;
@@ -78,6 +80,15 @@ void tl_script_push_map_part(lua_State *lua, const json_t *part) {
     lua_remove(lua, -2);
 }
 
+void tl_script_push_map_object(lua_State *lua, const tl_tiled_map *map, int key) {
+    push_index(lua);
+    lua_rawgetp(lua, -1, map);
+    lua_pushvalue(lua, key);
+    lua_rawget(lua, -2);
+    lua_replace(lua, -3);
+    lua_pop(lua, 1);
+}
+
 // ---- Trees as tables
 
 static void push_tree(lua_State *lua, int index, json_t *tree);
@@ -111,6 +122,24 @@ static void push_tree(lua_State *lua, int index, json_t *tree) {
     } else {
         lua_pushboolean(lua, json_is_true(tree));
     }
+}
+
+// From the last, so that of two with one name the first stands.
+static void index_objects(lua_State *lua, int index, const tl_tiled_map *map) {
+    static const char *const keys[] = {"id", "name"};
+    lua_newtable(lua);
+    for (size_t i = map->layers.count; i-- > 0;) {
+        const json_t *objects = json_object_get(map->layers.items[i].tree, "objects");
+        for (size_t j = json_array_size(objects); j-- > 0;) {
+            const json_t *object = json_array_get(objects, j);
+            for (size_t k = 0; k < TL_COUNT_OF(keys); k++) {
+                push_tree(lua, index, json_object_get(object, keys[k]));
+                lua_rawgetp(lua, index, object);
+                lua_rawset(lua, -3);
+            }
+        }
+    }
+    lua_rawsetp(lua, index, map);
 }
 
 // ---- Files
@@ -322,6 +351,7 @@ static int load(lua_State *lua) {
     push_index(lua);
     int index = lua_gettop(lua);
     push_tree(lua, index, entry->map->tree);
+    index_objects(lua, index, entry->map);
     luaL_setmetatable(lua, CLASS);
     lua_pushvalue(lua, -1);
     lua_pushinteger(lua, entry - shelf_of(lua)->maps.items);

@@ -205,23 +205,21 @@ static int get_cell(lua_State *lua) {
 // ---- Objects
 
 typedef struct wish {
-    const tl_map_layer *layer; // or a group that holds it
+    size_t layer; // its number or its group's, plus one; or zero for any
     const char *class, *name;
-    double id;
 } wish;
 
-static bool is_within(const tl_tiled_map *map, const tl_map_layer *layer,
-                      const tl_map_layer *group) {
-    while (layer != group && layer->parent > 0) {
-        layer = &map->layers.items[layer->parent - 1];
+// Both are numbers plus one.
+static bool is_within(const tl_tiled_map *map, size_t layer, size_t group) {
+    while (layer > group) {
+        layer = map->layers.items[layer - 1].parent;
     }
     return layer == group;
 }
 
 static bool suits(const json_t *object, const wish *wanted) {
     return (wanted->class == NULL || strcmp(tl_map_text(object, "class"), wanted->class) == 0) &&
-           (wanted->name == NULL || strcmp(tl_map_text(object, "name"), wanted->name) == 0) &&
-           (isnan(wanted->id) || tl_map_number(object, "id") == wanted->id);
+           (wanted->name == NULL || strcmp(tl_map_text(object, "name"), wanted->name) == 0);
 }
 
 static void push_objects(lua_State *lua, const tl_tiled_map *map, const wish *wanted) {
@@ -229,7 +227,7 @@ static void push_objects(lua_State *lua, const tl_tiled_map *map, const wish *wa
     lua_Integer count = 0;
     for (size_t i = 0; i < map->layers.count; i++) {
         const tl_map_layer *layer = &map->layers.items[i];
-        bool counts = wanted->layer == NULL || is_within(map, layer, wanted->layer);
+        bool counts = is_within(map, i + 1, wanted->layer);
         const json_t *objects = counts ? json_object_get(layer->tree, "objects") : NULL;
         tl_script_charge(lua, (1 + json_array_size(objects)) * STEPS_PER_PART);
         for (size_t j = 0; j < json_array_size(objects); j++) {
@@ -251,7 +249,10 @@ static int list_objects(lua_State *lua) {
     const tl_tiled_map *map = tl_script_to_map(lua, "objects");
     tl_script_options(lua, 2, "map:objects", allowed);
     int layer = tl_script_option(lua, 2, "layer");
-    wish wanted = {.layer = layer != 0 ? to_layer(lua, map, layer) : NULL, .id = NAN};
+    wish wanted = {0};
+    if (layer != 0) {
+        wanted.layer = (size_t)(to_layer(lua, map, layer) - map->layers.items) + 1;
+    }
     wanted.class = name_option(lua, "class");
     wanted.name = name_option(lua, "name");
     push_objects(lua, map, &wanted);
@@ -260,14 +261,10 @@ static int list_objects(lua_State *lua) {
 
 static int get_object(lua_State *lua) {
     const tl_tiled_map *map = tl_script_to_map(lua, "object");
-    wish wanted = {.id = NAN};
-    if (lua_type(lua, 2) == LUA_TNUMBER) {
-        wanted.id = tl_script_number(lua, 2, "the object's id");
-    } else {
-        wanted.name = tl_script_name(lua, 2, "the object's name or id");
+    if (lua_type(lua, 2) != LUA_TNUMBER) {
+        tl_script_name(lua, 2, "the object's name or id");
     }
-    push_objects(lua, map, &wanted);
-    lua_rawgeti(lua, -1, 1);
+    tl_script_push_map_object(lua, map, 2);
     return 1;
 }
 

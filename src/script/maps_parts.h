@@ -12,6 +12,9 @@ const tl_tiled_map *tl_script_to_map(lua_State *lua, const char *method);
 // Pushes the table that was made from a map, or from one of its tilesets, tiles, layers or objects.
 void tl_script_push_map_part(lua_State *lua, const json_t *part);
 
+// Pushes the first object whose id or name is at `key`, an index from the bottom; or nil.
+void tl_script_push_map_object(lua_State *lua, const tl_tiled_map *map, int key);
+
 // Raises if no layer has this name or path.
 void tl_script_check_layer(lua_State *lua, const tl_tiled_map *map, const char *name);
 

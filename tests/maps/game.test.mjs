@@ -74,6 +74,68 @@ test("an infinite map's grid lies where its chunks do", async () => {
   assert.deepEqual([x, y, rows], [-17, 9, ["#__", "__#"]]);
 });
 
+test("a large polygon, and many objects that name one another, fit a handler's budget", async () => {
+  const [side, corners, count] = [512, 200, 3000];
+  const turn = (n) => (2 * Math.PI * n) / corners;
+  // A half of a ring, turned, that runs off the map at both ends.
+  const arc = (radius) =>
+    Array.from({ length: corners / 2 + 1 }, (_, n) =>
+      [Math.cos(turn(n)), Math.sin(turn(n))].map((it) => it * radius * 8),
+    );
+  const points = [...arc(300), ...arc(100).reverse()].join(" ");
+  const moat = `<object id="${count + 1}" type="moat" x="2048" y="2048" rotation="90">
+    <polygon points="${points}"/></object>`;
+  const posts = Array.from(
+    { length: count },
+    (_, n) => `<object id="${n + 1}" name="post ${n >> 1}"/>`,
+  );
+  const game = makeGame(
+    `local map = tellus.maps.load("a.tmx")
+     tellus.on("tick", function()
+       map:grid { classes = { moat = "~" } }
+       for column = 0, ${side - 1} do
+         for row = column % 7, ${side - 1}, 7 do
+           local far = math.sqrt((column - 255.5) ^ 2 + (row - 255.5) ^ 2)
+           if math.abs(far - 100) > 0.1 and math.abs(far - 300) > 0.1 then
+             local wet = column < 256 and far > 100 and far < 300
+             assert(tellus.tiles.get(map:place(column, row)) == (wet and "~" or "."))
+           end
+         end
+       end
+       for id = 1, ${count} do
+         assert(map:object(map:object(id).name).id == id - (id + 1) % 2)
+       end
+       print("all found")
+     end)`,
+    {
+      "a.tmx": `<map width="${side}" height="${side}" tilewidth="8" tileheight="8">
+        <objectgroup>${moat}${posts.join("")}</objectgroup></map>`,
+    },
+  );
+  const { stdout, stderr } = await run(["run", game, "--ticks=1"]);
+  assert.match(stdout + stderr, /all found/);
+});
+
+test("the grid of a large map with a large tileset fits a handler's budget", async () => {
+  const gids = Uint32Array.from({ length: 1 << 20 }, (_, n) => 1 + (n % 2000));
+  const layer = `<layer width="1024" height="1024"><data encoding="base64" compression="zlib">
+    ${deflateSync(gids).toString("base64")}</data></layer>`;
+  const game = makeGame(
+    `local map = tellus.maps.load("a.tmx")
+     tellus.on("tick", function()
+       map:grid { classes = { rock = "#" } }
+       print(tellus.tiles.get(map:place(999, 0)) .. tellus.tiles.get(map:place(1000, 0)))
+     end)`,
+    {
+      "a.tmx": `<map width="1024" height="1024" tilewidth="8" tileheight="8">
+        <tileset firstgid="1" tilecount="2000"><image source="a.png"/>
+          <tile id="999" type="rock"/></tileset>${layer.repeat(3)}</map>`,
+    },
+  );
+  const { stdout, stderr } = await run(["run", game, "--ticks=1"]);
+  assert.match(stdout + stderr, /#\.$/m);
+});
+
 test("a game's map is refused by file and cause, and reads nothing outside the game", async () => {
   const outside = makeFolder({ "b.tsx": "<tileset/>" });
   const using = (source) => tmx(`<tileset firstgid="1" source="${source}"/>`);

@@ -240,6 +240,44 @@ test("a project gives classes their defaults, beneath all that the map sets", as
   assertComplaint(await using("gone"), 1, /m: no project: cannot read gone/);
 });
 
+test("a class within a class keeps the defaults that each of them gives it", async () => {
+  const nest = (name, propertyType, value) => ({ name, type: "class", propertyType, value });
+  const number = (name) => ({ name, type: "int", value: 0 });
+  const propertyTypes = [
+    { name: "Key", members: ["teeth", "rust", "size"].map(number) },
+    { name: "Bag", members: [nest("key", "Key", {})] },
+    { name: "orc", members: [nest("bag", "Bag", { key: { teeth: 3 } })] },
+  ];
+  const properties = [{ name: "bag", type: "class", value: { key: { rust: 1 } } }];
+  const layers = [{ type: "objectgroup", objects: [{ type: "orc", properties }, { type: "orc" }] }];
+  const cwd = makeFolder({ m: tmj({ layers }), p: JSON.stringify({ propertyTypes }) });
+  const { stdout } = await run(["map", "m", "--json", "--project", "p"], { cwd });
+  assert.deepEqual(
+    objectsOf(JSON.parse(stdout)).map((it) => it.properties.bag.key),
+    [
+      { teeth: 3, rust: 1, size: 0 },
+      { teeth: 3, rust: 0, size: 0 },
+    ],
+  );
+});
+
+test("a tile object is placed by its tileset's alignment", async () => {
+  const names = "topleft top topright left center right bottomleft bottom bottomright unspecified"
+    .split(" ")
+    .map((name, n) => [name, n + 1]);
+  const tilesets = names.map(
+    ([name, gid]) => `<tileset firstgid="${gid}" objectalignment="${name}"><tile/></tileset>`,
+  );
+  const placed = names.map(([, gid]) => `<object gid="${gid}" width="32" height="32"/>`);
+  const map = await read({ m: tmx(tilesets.join("") + objects(placed.join(""))) });
+  assert.equal(
+    objectsOf(map)
+      .map(({ place }) => `${place.x},${place.y}`)
+      .join(" "),
+    "1,1 0,1 -1,1 1,0 0,0 -1,0 1,-1 0,-1 -1,-1 1,-1",
+  );
+});
+
 test("each orientation keeps its data, and an isometric object lies along the grid", async () => {
   const point = '<objectgroup offsetx="32"><object x="16" y="32"><point/></object></objectgroup>';
   const of = (head) =>
@@ -337,6 +375,11 @@ test("bad input is refused by file and cause", async () => {
       tmx(objects('<object template="a"/>'.repeat(300))),
       /takes over 256 MiB once it is read/,
       { a: `<template><object>${long}</object></template>` },
+    ],
+    [
+      tmx('<tileset firstgid="1" source="a"/>'.repeat(300)),
+      /m: the map takes over 256 MiB once it is read/,
+      { a: `<tileset tilewidth="${" ".repeat(1 << 20)}1"/>` },
     ],
     [entities + tmx("&b;"), /m: its DOCTYPE has declarations, and XML entities are not expanded/],
     [tmx("<group>".repeat(50000)), /m: it is nested over 100 deep/],

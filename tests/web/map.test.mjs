@@ -15,6 +15,8 @@ const noise = (n) => Math.imul(n * n + 1, 0x9e3779b1) >>> 8;
 /** The garden, with a plane whose map takes many messages. */
 function makeEstate() {
   const game = copyGarden();
+  const heel = '<object id="2" name="heel" visible="0"/>';
+  edit(game, "maps/parts/plants.tsx", "</objectgroup>", `${heel}</objectgroup>`);
   const data = Array.from({ length: SIDE * SIDE }, (_, n) => noise(n));
   const chunks = [{ x: -7, y: -100, width: SIDE, height: SIDE, data }];
   const layers = [{ type: "tilelayer", chunks }];
@@ -45,7 +47,7 @@ test("maps", async (t) => {
 
   await t.test("a page has the layers that are shown, and no secret", async () => {
     const text = await page.evaluate(() => JSON.stringify(client.map));
-    assert.doesNotMatch(text, /Walls|Secrets|Boss|gate|buried|trapdoor|mellon|garden.tmx/);
+    assert.doesNotMatch(text, /Walls|Secrets|Boss|gate|buried|trapdoor|heel|mellon|garden.tmx/);
     const { layers, tilesets, x, size, tileWidth } = JSON.parse(text);
     assert.deepEqual([x, size, tileWidth], [-4, 2, 16]);
     assert.deepEqual(
@@ -53,6 +55,7 @@ test("maps", async (t) => {
       ["Ground", "Decor/Mist", "Decor/Pots"],
     );
     assert.deepEqual(layers[2].objects[0].place, { x: 9, y: 8, plane: "main" });
+    assert.equal(tilesets[0].tiles.find((tile) => tile.class === "gnome").objects.length, 1);
     assert.equal(tilesets[0].image, `${server.url}plants.png`);
 
     const tiles = await page.evaluate(() => {

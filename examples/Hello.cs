@@ -11,7 +11,7 @@ static class Tellus {
     const UnmanagedType Utf8 = UnmanagedType.LPUTF8Str;
 
     public enum State { Waiting, NeedsToken, Connecting, Connected, Ended }
-    public enum Notice { State, Ready, Enter, Change, Leave, Event, Answer, Refusal }
+    public enum Notice { State, Ready, Enter, Change, Leave, Event, Answer, Refusal, Match, Scene, Verdict }
 
     public struct Value {
         public int Tag;
@@ -31,6 +31,7 @@ static class Tellus {
         public Listener Listener;
         public IntPtr Context;
         public double Delay;
+        [MarshalAs(Utf8)] public string Scene, SceneType;
     }
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]

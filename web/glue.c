@@ -16,6 +16,7 @@ IMPORT(match) void tl_js_match(double guess, double entity, int slot);
 IMPORT(leave) void tl_js_leave(double entity, int slot);
 IMPORT(event) void tl_js_event(int event);
 IMPORT(answer) void tl_js_answer(double sequence);
+IMPORT(verdict) void tl_js_verdict(void);
 IMPORT(scenery) void tl_js_scenery(uint32_t size, uint32_t offset);
 IMPORT(packet) void tl_js_packet(const uint8_t *data, size_t size);
 
@@ -132,7 +133,8 @@ static void note_move(tl_web_session *self, int slot) {
 }
 
 static void on_ready(void *context) {
-    const tl_schema *schema = tl_client_schema(tell_moves(context));
+    const tl_client *client = tell_moves(context);
+    const tl_schema *schema = tl_client_schema(client);
     const tl_settings *settings = tl_schema_settings(schema);
     tl_web_push_string(settings->name);
     tl_js_push_number(settings->tick_rate);
@@ -145,7 +147,9 @@ static void on_ready(void *context) {
         tl_js_push_list((uint32_t)count);
     }
     push_manners(schema);
-    tl_js_push_list(8);
+    tl_web_push_string(client->scene);
+    tl_web_push_string(client->scene_type);
+    tl_js_push_list(10);
     tl_js_ready();
 }
 
@@ -216,6 +220,12 @@ static void on_answer(void *context, uint32_t sequence, const char *refusal, tl_
     tl_js_answer(sequence);
 }
 
+static void on_verdict(void *context, const char *refusal) {
+    (void)context;
+    tl_web_push_string(refusal);
+    tl_js_verdict();
+}
+
 static void on_scenery(void *context, uint32_t size, uint32_t offset, tl_bytes piece) {
     (void)context;
     tl_js_push_bytes(piece.data, piece.size);
@@ -241,7 +251,8 @@ bool tl_web_open(tl_web_session *self, const char *name, double delay, bool loss
                                                .leave = on_leave,
                                                .event = on_event,
                                                .answer = on_answer,
-                                               .match = on_match}};
+                                               .match = on_match,
+                                               .verdict = on_verdict}};
     self->client = tl_client_create(&options, error);
     if (self->client != NULL) {
         self->client->take_scenery = on_scenery;
@@ -261,6 +272,19 @@ bool tl_web_receive(tl_web_session *self, const uint8_t *data, size_t size, doub
 
 EXPORT(reconnect) bool tl_web_reconnect(tl_web_session *self, tl_error *error) {
     return tl_client_reconnect(self->client, error) == TL_OK;
+}
+
+EXPORT(pushRoute) void tl_web_push_route(const tl_web_session *self) {
+    tl_route route = tl_client_route(self->client);
+    tl_web_push_string(route.url);
+    tl_js_push_bool(route.is_move);
+    tl_js_push_number(route.patience);
+    tl_js_push_list(3);
+}
+
+EXPORT(wish)
+bool tl_web_wish(tl_web_session *self, const char *scene, const char *type, tl_error *error) {
+    return tl_client_wish(self->client, scene, type, error) == TL_OK;
 }
 
 EXPORT(ending) tl_ending tl_web_ending(const tl_web_session *self) {

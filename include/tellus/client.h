@@ -27,9 +27,9 @@ typedef struct tl_change {
 typedef struct tl_client_callbacks {
     void *context;
 
-    // The schema has arrived. When the world migrates, or a session cannot be resumed, every entity
-    // leaves and this is called again: the old schema is then gone, and the numbers of shapes and
-    // fields must be looked up afresh.
+    // The schema has arrived. When the world migrates, a session cannot be resumed, or the player
+    // is in another scene, every entity leaves and this is called again: the old schema is then
+    // gone, and the numbers of shapes and fields must be looked up afresh.
     void (*ready)(void *context);
 
     void (*enter)(void *context, tl_entity entity);
@@ -44,6 +44,10 @@ typedef struct tl_client_callbacks {
     // The server's entity has arrived for one whose spawn was predicted, and takes its place; a
     // change may follow. Without this callback, the one enters as the other leaves.
     void (*match)(void *context, tl_entity guess, tl_entity entity);
+
+    // Once for each tl_client_wish, unless the client ends first. `refusal` is NULL if the player
+    // is now in that scene, and the client is ready there.
+    void (*verdict)(void *context, const char *refusal);
 } tl_client_callbacks;
 
 typedef struct tl_client_options {
@@ -62,7 +66,7 @@ void tl_client_destroy(tl_client *client);
 
 // Takes one packet from the server. Repeats and late arrivals are ignored. After a failure the
 // connection is of no more use, and every later packet gives the same error. TL_REFUSED: the
-// server has ended it, for the reason given.
+// server has ended it, for the reason given, which may be only that the player has changed scene.
 tl_status tl_client_receive(tl_client *client, tl_bytes packet, double now, tl_error *error);
 
 // Starts over on a new transport, after the last was lost or ended. If the server still has the
@@ -70,6 +74,22 @@ tl_status tl_client_receive(tl_client *client, tl_bytes packet, double now, tl_e
 // what became of it, and none is sent again. It fails, with the reason, if trying again is of no
 // use: the player was kicked, say, or has logged in elsewhere.
 tl_status tl_client_reconnect(tl_client *client, tl_error *error);
+
+typedef struct tl_route {
+    // Of the server to connect to, "http://host:port/" or https, until the client next receives or
+    // reconnects; or "" for the one at which it first came in. Never go from https to http.
+    const char *url;
+
+    // It was sent there. That is no failure: close the last transport, and connect at once.
+    bool is_move;
+
+    // Unless it is zero, there are other servers to turn to. Give up after so many seconds without
+    // a packet, and wait no more than half a second between attempts.
+    double patience;
+} tl_route;
+
+// Where the transport should lead, as tl_client_reconnect last chose, and how long to bear with it.
+tl_route tl_client_route(const tl_client *client);
 
 // Why reconnecting would fail, or TL_ENDING_NONE.
 tl_ending tl_client_ending(const tl_client *client);
@@ -85,6 +105,15 @@ bool tl_client_next_packet(tl_client *client, double now, tl_bytes *packet);
 // Queues a command, with a value for each of its fields, even between transports. Returns its
 // sequence number, or zero. An input that is sent this way is for the next tick alone.
 uint32_t tl_client_send(tl_client *client, int command, const tl_value *args, tl_error *error);
+
+// Asks for the player to be put in a scene. With a `type`, which may be NULL, the scene is created
+// if there is none. There is one wish at a time. If one that comes before the first greeting is
+// refused, the player joins nowhere and the client ends, with TL_ENDING_DENIED.
+tl_status tl_client_wish(tl_client *client, const char *scene, const char *type, tl_error *error);
+
+// The scene in which it was last ready, and that scene's type; at first "".
+const char *tl_client_scene(const tl_client *client);
+const char *tl_client_scene_type(const tl_client *client);
 
 // Holds an input: a command of that manner, which is sent now and for each tick to come, until
 // another is held. A `command` of -1 lets go, and so does a new schema.

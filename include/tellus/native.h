@@ -14,7 +14,7 @@ typedef enum tl_native_state {
     TL_NATIVE_WAITING = 0, // for the moment of the next attempt
     TL_NATIVE_NEEDS_TOKEN, // from tl_native_give_token
     TL_NATIVE_CONNECTING,
-    TL_NATIVE_CONNECTED, // and it has the schema
+    TL_NATIVE_CONNECTED, // and it has the schema; a guest stays so as it changes scene
     TL_NATIVE_ENDED,     // for good: the player was kicked, say, or has logged in elsewhere
 } tl_native_state;
 
@@ -30,6 +30,8 @@ typedef enum tl_notice {
     TL_NOTICE_ANSWER,    // a command               the result
     TL_NOTICE_REFUSAL,   // a command  the reason
     TL_NOTICE_MATCH,     // an entity  its kind     the predicted one whose place it takes
+    TL_NOTICE_SCENE,     //            its name     its type; just before a ready in another scene
+    TL_NOTICE_VERDICT,   // 1 if met   the reason if not; of a wish for a scene
 } tl_notice;
 
 // Called from tl_native_update, and in a client that predicts also as it sends or holds. `text` and
@@ -47,6 +49,10 @@ typedef struct tl_native_options {
     tl_native_listener *listener;
     void *context;
     double delay; // as in tl_client_options
+
+    // A scene to join, as tl_client_wish would; by default, wherever the player was last.
+    const char *scene;
+    const char *scene_type;
 } tl_native_options;
 
 // It fails only on bad options or for want of memory. The first update starts to connect.
@@ -58,7 +64,8 @@ void tl_native_destroy(tl_native *native);
 // Receives, sends and reconnects. Call it once a frame, and at least ten times a second.
 tl_native_state tl_native_update(tl_native *native);
 
-// Why the last connection or attempt ended, for a person; "" before that, and while connected.
+// Why the last connection or attempt ended, for a person; "" before that, while connected, and in
+// a change of scene.
 const char *tl_native_reason(const tl_native *native);
 
 // The sort of reason for TL_NATIVE_ENDED, and TL_ENDING_NONE in any other state.
@@ -109,6 +116,29 @@ uint32_t tl_native_send(tl_native *native, const char *command, tl_error *error)
 
 // Holds an input with what was put, as tl_client_hold_input does. NULL lets go.
 tl_status tl_native_hold_input(tl_native *native, const char *command, tl_error *error);
+
+// ---- The public scenes of a game. To join one, see tl_client_wish.
+
+typedef struct tl_listing tl_listing;
+
+typedef struct tl_listed_scene {
+    uint32_t players;
+    uint32_t capacity; // or zero for no limit
+    char name[64];
+    char type[64];
+} tl_listed_scene;
+
+// Asks any of a game's servers for its scenes, of one type unless that is NULL. It needs no client.
+tl_listing *tl_listing_start(const char *url, const char *type, tl_error *error);
+void tl_listing_destroy(tl_listing *listing);
+
+// Call it once a frame until it is true, which is within 10 seconds.
+bool tl_listing_update(tl_listing *listing);
+
+const char *tl_listing_failure(const tl_listing *listing); // "" unless it has failed
+
+// NULL past the last.
+const tl_listed_scene *tl_listing_scene(const tl_listing *listing, uint32_t index);
 
 TL_END_API
 

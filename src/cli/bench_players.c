@@ -129,7 +129,7 @@ static tl_status converse(players *self, player *one, double now, tl_error *erro
     return TL_OK;
 }
 
-static tl_status join(player *one, double now, tl_error *error) {
+static tl_status join(const tl_url *url, player *one, double now, tl_error *error) {
     tl_join_answer answer;
     if (!tl_joining_update(one->joining, now, &answer)) {
         return TL_OK;
@@ -139,7 +139,8 @@ static tl_status join(player *one, double now, tl_error *error) {
     if (answer.failure.status != TL_OK) {
         return TL_FAIL(error, answer.failure.status, "%s", answer.failure.message);
     }
-    TL_TRY(one->carrier->open(one->carrier, &answer.token, &answer.from, now, error));
+    TL_TRY(one->carrier->open(one->carrier, &answer.token,
+                              &(tl_destination){url, .endpoint = &answer.from}, now, error));
     one->carrying = true;
     return TL_OK;
 }
@@ -150,7 +151,8 @@ static void update(players *self, player *one) {
     if (failure->status != TL_OK) {
         return;
     }
-    if ((one->carrying ? converse(self, one, now, failure) : join(one, now, failure)) != TL_OK) {
+    if ((one->carrying ? converse(self, one, now, failure) : join(&self->url, one, now, failure)) !=
+        TL_OK) {
         tl_error_prefix(failure, "client %td", one - self->all);
     }
 }
@@ -167,7 +169,7 @@ static tl_status dial(players *self, tl_error *error) {
     snprintf(name, sizeof name, "%" PRIu32, number);
     snprintf(credential, sizeof credential, "%032" PRIu32, number);
     tl_join_request request = {&self->url, plan->server.host, credential, name};
-    tl_websocket_options websocket = {self->loop.sockets, &self->url, &plan->server, .tag = number};
+    tl_websocket_options websocket = {self->loop.sockets, .tag = number};
     tl_client_options client = {.reliable = !plan->udp, .blind = !one->sampled};
     one->carrier =
         plan->udp ? tl_datagrams_create(NULL, 0, error) : tl_websocket_create(&websocket, error);

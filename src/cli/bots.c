@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <tellus/scene.h>
 
 enum {
     MAX_BOTS = 50000,
@@ -38,6 +39,7 @@ static void print_json(const session *self) {
     printf("{\"connected\":%" PRIu32 ",\"dropped\":%" PRIu32 ",\"seconds\":%.2f", report->connected,
            report->dropped, report->seconds);
     printf(",\"resumed\":%" PRIu64 ",\"restarted\":%" PRIu64, report->resumed, report->restarted);
+    printf(",\"moves\":%" PRIu64, report->moves);
     printf(",\"commands_sent\":%" PRIu64 ",\"commands_acked\":%" PRIu64
            ",\"commands_refused\":%" PRIu64,
            report->commands_sent, report->commands_acked, report->commands_refused);
@@ -55,6 +57,9 @@ static void print_table(const session *self) {
     if (report->resumed + report->restarted > 0) {
         printf("returns   %" PRIu64 " resumed a session, %" PRIu64 " began a new one\n",
                report->resumed, report->restarted);
+    }
+    if (report->moves > 0) {
+        printf("moves     %" PRIu64 " from one scene to another\n", report->moves);
     }
     printf("played    %s\n",
            self->troupe.script != NULL ? "by the game's " TL_BOT_SCRIPT : "with invented commands");
@@ -170,6 +175,9 @@ int tl_cli_bots(int argc, char **argv) {
         {"--rate", "R", "Turns a second for each bot (2); 0 only watches",
          .number = &self.swarm.rate, .max = MAX_RATE},
         {"--transport", "T", "ws or udp (ws)", .text = &transport},
+        {"--scene", "NAME", "The scene that they ask to join (main)", .text = &self.swarm.scene},
+        {"--scene-type", "T", "Create that scene, of this type, if there is none",
+         .text = &self.swarm.scene_type},
         TL_LINK_OPTIONS(link),
         {"--patience", "S", "How long one that is cut off tries to return (10)",
          .number = &self.swarm.patience, .max = MAX_SECONDS},
@@ -199,6 +207,12 @@ int tl_cli_bots(int argc, char **argv) {
     }
     if (self.invent && self.game.path != NULL) {
         return tl_usage_error(&usage, "give --game or --invent, not both");
+    }
+    if (self.swarm.scene != NULL && tl_scene_check_name(self.swarm.scene, &error) != TL_OK) {
+        return tl_usage_error(&usage, "cannot use --scene: %s", error.message);
+    }
+    if (self.swarm.scene == NULL && self.swarm.scene_type != NULL) {
+        return tl_usage_error(&usage, "--scene-type needs a --scene to go with it");
     }
     status = choose_link(&usage, &self, transport, &link);
     if (status != TL_EXIT_OK) {

@@ -166,6 +166,11 @@ static tl_status take_frame(tl_client *client, tl_reader *reader, const tl_heade
     }
     tl_client_tell_news(client, 0);
     TL_TRY(tl_client_take_messages(client, false, error));
+    if (client->departed) {
+        // The view stands as it is until the next scene's takes its place.
+        client->heard_farewell = true;
+        return TL_REFUSED;
+    }
     tell_leaves(client, header->tick);
 
     // A trailer supposes that every packet whose fate the server does not know has arrived.
@@ -211,9 +216,7 @@ static tl_status take_packet(tl_client *client, tl_bytes packet, tl_error *error
     tl_reader reader = {.bytes = packet};
     tl_packet_type type = tl_read_packet_type(&reader);
     if (type == TL_PACKET_FAREWELL) {
-        client->heard_farewell = true;
-        client->ending = tl_read_farewell(&reader, error);
-        return TL_REFUSED;
+        return tl_client_take_farewell(client, &reader, error);
     }
     if (type == TL_PACKET_ADMISSION && !client->admitted) {
         TL_TRY(tl_client_take_admission(client, &reader, error));
@@ -236,7 +239,9 @@ tl_status tl_client_receive(tl_client *client, tl_bytes packet, double now, tl_e
     if (client->overlay != NULL) {
         client->overlay->calls->begin_packet(client->overlay);
     }
-    (void)take_packet(client, packet, &client->failure);
+    if (take_packet(client, packet, &client->failure) == TL_REFUSED && client->way.redirected) {
+        tl_error_set(&client->failure, TL_REFUSED, "sent to the scene %s", client->greeting.scene);
+    }
     if (client->overlay != NULL) {
         client->overlay->calls->end_packet(client->overlay);
     }

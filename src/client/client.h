@@ -2,6 +2,7 @@
 //
 //   client.c     its life, and packets in and out
 //   session.c    greeting, admission and farewell
+//   route.c      scenes, and the servers that have them
 //   messages.c   reliable messages from the server
 //   commands.c   commands and inputs to it
 //   sections.c   state, into the replica
@@ -41,6 +42,17 @@ typedef struct tl_held_input {
     uint64_t tick; // of the last input, held or not
 } tl_held_input;
 
+typedef struct tl_way {
+    char url[TL_MAX_REDIRECT_URL + 1]; // of the present transport; "" is where it first came in
+    tl_server_list fallbacks;
+    uint32_t guide;  // which of those to ask for the way
+    uint32_t hops;   // redirects in a row
+    bool redirected; // over the present transport
+    bool astray;     // a server that it was sent to has failed
+    bool lost;       // a transport has failed since it was last admitted
+    double lost_at;
+} tl_way;
+
 struct tl_client {
     tl_client_options options;
     tl_error failure;
@@ -56,6 +68,13 @@ struct tl_client {
     bool admitted;        // over the present transport
     bool greeted;
     double first_greeted_at, greeted_at;
+
+    char scene[TL_MAX_GREETING_SCENE + 1];
+    char scene_type[TL_MAX_GREETING_TYPE + 1];
+    bool departed; // from that, with every answer that it will give
+    tl_way way;
+    tl_wish wish;
+    bool wish_granted;
 
     tl_receipts receipts;
     uint32_t packets_unacknowledged;
@@ -93,7 +112,18 @@ tl_status tl_client_check_health(const tl_client *client, tl_error *error);
 // Sessions. The first starts the link from nothing.
 void tl_client_reset_link(tl_client *client);
 bool tl_client_write_greeting(tl_client *client, double now); // false if none is due
+tl_status tl_client_take_farewell(tl_client *client, tl_reader *reader, tl_error *error);
 tl_status tl_client_take_admission(tl_client *client, tl_reader *reader, tl_error *error);
+
+// Routes. The readers fail if what they read is malformed.
+void tl_client_follow(tl_client *client, const tl_redirect *redirect);
+void tl_client_choose_way(tl_client *client); // when a transport has ended
+void tl_client_read_fallbacks(tl_client *client, tl_reader *reader);
+void tl_client_read_departure(tl_client *client, tl_reader *reader);
+void tl_client_tell_verdict(tl_client *client, const char *refusal);
+
+// At a session's first welcome: asks again, unless the wish is `settled` and is owed its verdict.
+tl_status tl_client_renew_wish(tl_client *client, bool *settled, tl_error *error);
 
 // Messages. Taking stops after the first welcome, if so asked.
 tl_status tl_client_say(tl_client *client, tl_client_message type, tl_error *error);

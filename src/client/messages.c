@@ -45,10 +45,15 @@ static tl_status take_welcome(tl_client *client, tl_reader *reader, tl_error *er
     if (schema == NULL) {
         return error->status;
     }
+    tl_read_scene(reader, client->scene);
+    tl_read_text(reader, client->scene_type, TL_MAX_GREETING_TYPE);
+    memcpy(client->greeting.scene, client->scene, sizeof client->scene);
+    bool wish_settled = false;
     tl_status status = end_message(reader, "welcome", error);
-    if (client->schema == NULL) {
+    if (status == TL_OK && client->schema == NULL) {
         client->packet_pace = packet_pace;
         client->byte_pace = byte_pace;
+        status = tl_client_renew_wish(client, &wish_settled, error);
     } else if (status == TL_OK) {
         tl_client_drop_schema(client, true);
         status = tl_client_say(client, TL_SAY_RENEWED, error);
@@ -64,6 +69,18 @@ static tl_status take_welcome(tl_client *client, tl_reader *reader, tl_error *er
     if (client->options.callbacks.ready != NULL) {
         client->options.callbacks.ready(client->options.callbacks.context);
     }
+    if (wish_settled) {
+        bool met = strcmp(client->wish.scene, client->scene) == 0;
+        tl_client_tell_verdict(client, met ? NULL : "the scene sent the player on");
+    }
+    return TL_OK;
+}
+
+static tl_status take_verdict(tl_client *client, tl_reader *reader, tl_error *error) {
+    char refusal[sizeof error->message];
+    tl_read_text(reader, refusal, sizeof refusal - 1);
+    TL_TRY(end_message(reader, "verdict", error));
+    tl_client_tell_verdict(client, refusal[0] != '\0' ? refusal : NULL);
     return TL_OK;
 }
 
@@ -165,7 +182,7 @@ static tl_status take_scenery(tl_client *client, tl_reader *reader, tl_error *er
 
 static tl_status take_message(tl_client *client, tl_bytes message, tl_error *error) {
     tl_reader reader = {.bytes = message};
-    uint64_t type = tl_read_count(&reader, TL_SAY_SCENERY);
+    uint64_t type = tl_read_count(&reader, TL_SAY_FALLBACKS);
     if (!tl_expect(&reader, type == TL_SAY_WELCOME || client->schema != NULL)) {
         return TL_FAIL(error, TL_MALFORMED, "malformed message: unknown, or before the welcome");
     }
@@ -176,6 +193,14 @@ static tl_status take_message(tl_client *client, tl_bytes message, tl_error *err
         return take_shared(client, &reader, error);
     case TL_SAY_SCENERY:
         return take_scenery(client, &reader, error);
+    case TL_SAY_DEPARTURE:
+        tl_client_read_departure(client, &reader);
+        return end_message(&reader, "departure", error);
+    case TL_SAY_VERDICT:
+        return take_verdict(client, &reader, error);
+    case TL_SAY_FALLBACKS:
+        tl_client_read_fallbacks(client, &reader);
+        return end_message(&reader, "fallbacks", error);
     case TL_SAY_FREIGHT:
         return take_freight(client, &reader, error);
     case TL_SAY_TILES:
@@ -192,7 +217,7 @@ static tl_status take_message(tl_client *client, tl_bytes message, tl_error *err
 tl_status tl_client_take_messages(tl_client *client, bool until_ready, tl_error *error) {
     tl_bytes message = {0};
     tl_status found = TL_OK;
-    while (!(until_ready && client->schema != NULL) &&
+    while (!(until_ready && client->schema != NULL) && !client->departed &&
            (found = tl_channel_peek(&client->channel, &message)) == TL_OK) {
         tl_channel_take(&client->channel, message);
         TL_TRY(take_message(client, message, error));

@@ -28,6 +28,7 @@ tl_status tl_client_reconnect(tl_client *client, tl_error *error) {
     if (tl_client_ending(client) == TL_ENDING_NONE) {
         client->failure = (tl_error){0};
         client->heard_farewell = false;
+        tl_client_choose_way(client);
     }
     client->admitted = false;
     client->greeted = false;
@@ -50,6 +51,22 @@ bool tl_client_write_greeting(tl_client *client, double now) {
     client->greeting.tick = client->receipts.newest.tick;
     tl_write_greeting(&client->packet, &client->greeting);
     return true;
+}
+
+tl_status tl_client_take_farewell(tl_client *client, tl_reader *reader, tl_error *error) {
+    client->heard_farewell = true;
+    client->ending = tl_read_farewell(reader, error);
+    if (client->ending != TL_ENDING_MOVED) {
+        return TL_REFUSED;
+    }
+    tl_redirect redirect;
+    if (!tl_parse_redirect(error->message, &redirect)) {
+        client->ending = TL_ENDING_FAILED;
+        return TL_FAIL(error, TL_MALFORMED, "malformed %s", "redirect");
+    }
+    client->ending = TL_ENDING_NONE;
+    tl_client_follow(client, &redirect);
+    return TL_REFUSED;
 }
 
 static tl_status resume(tl_client *client, const tl_admission *admission, tl_reader *reader,
@@ -99,9 +116,13 @@ static void begin_afresh(tl_client *client, const tl_admission *admission) {
     while (client->stats.commands_answered < client->last_command) {
         uint64_t sequence = client->stats.commands_answered + 1;
         bool sent = tl_client_sending(client, sequence)->start < client->channel.sent;
-        tl_client_tell_answer(client, fate_of(admission, sequence - client->earlier_commands, sent),
-                              tl_none());
+        const char *fate = client->departed
+                               ? "the player changed scene, and the command did not run"
+                               : fate_of(admission, sequence - client->earlier_commands, sent);
+        tl_client_tell_answer(client, fate, tl_none());
     }
+    client->departed = false;
+    client->greeting.wish = (tl_wish){0};
     client->earlier_commands = client->last_command;
     client->greeting.session = admission->session;
     client->stats.sessions++;
@@ -114,10 +135,14 @@ tl_status tl_client_take_admission(tl_client *client, tl_reader *reader, tl_erro
         return TL_OK;
     }
     client->admitted = true;
+    client->way.lost = false;
+    client->way.hops = 0;
     client->last_timed = client->last_command; // for they have waited on no usual link
     if (admission.resumed) {
         return resume(client, &admission, reader, error);
     }
+    // What one scene says of a session that was another's is nonsense.
+    admission.known &= strcmp(client->greeting.scene, client->scene) == 0;
     begin_afresh(client, &admission);
     return TL_OK;
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static const tl_client *client_of(const void *context) {
     return ((const tl_remote_player *)context)->client;
@@ -58,9 +59,13 @@ static tl_status hold_input(void *context, int command, const tl_value *args, tl
     return tl_client_hold_input(((tl_remote_player *)context)->client, command, args, error);
 }
 
+static tl_status wish(void *context, const char *scene, const char *type, tl_error *error) {
+    return tl_client_wish(((tl_remote_player *)context)->client, scene, type, error);
+}
+
 tl_senses tl_senses_of_client(tl_remote_player *player, double now) {
     const tl_client *client = player->client;
-    return (tl_senses){
+    tl_senses senses = {
         .schema = tl_client_schema(client),
         // A still world sends few packets, and time passes all the same.
         .tick = fmax((double)tl_client_tick(client), tl_client_draw_tick(client, now)),
@@ -75,5 +80,9 @@ tl_senses tl_senses_of_client(tl_remote_player *player, double now) {
         .animation = animation_of,
         .send = send_command,
         .hold = hold_input,
+        .wish = wish,
     };
+    snprintf(senses.scene, sizeof senses.scene, "%s", tl_client_scene(client));
+    snprintf(senses.scene_type, sizeof senses.scene_type, "%s", tl_client_scene_type(client));
+    return senses;
 }

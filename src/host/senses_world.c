@@ -132,7 +132,7 @@ tl_senses tl_senses_of_world(tl_local_player *player) {
     tl_pose eye;
     bool sees = find_eye(player, &plane, &eye);
     tl_entity avatar = tl_player_avatar(world, player->id);
-    return (tl_senses){
+    tl_senses senses = {
         .schema = tl_world_schema(world),
         .tick = (double)tl_world_tick(world),
         .plane = sees ? tl_world_plane_name(world, plane) : "",
@@ -147,4 +147,8 @@ tl_senses tl_senses_of_world(tl_local_player *player) {
         .send = send_command,
         .hold = hold_input,
     };
+    tl_scene_info scene = tl_scene_describe(world);
+    memcpy(senses.scene, scene.name, sizeof senses.scene);
+    memcpy(senses.scene_type, scene.type, sizeof senses.scene_type);
+    return senses;
 }

@@ -43,6 +43,7 @@ typedef struct swarm_bot {
     char cut_reason[128];
     double next_turn;
     uint32_t unanswered;
+    uint64_t scenes; // that it has entered
 } swarm_bot;
 
 typedef struct swarm {
@@ -77,7 +78,9 @@ static void retire(swarm *self, swarm_bot *bot) {
     tl_swarm_report *report = self->report;
     tl_client_stats stats = tl_client_get_stats(tl_native_client(bot->native));
     report->resumed += stats.resumptions;
-    report->restarted += stats.sessions > 1 ? stats.sessions - 1 : 0;
+    uint64_t scenes = TL_MAX(bot->scenes, UINT64_C(1));
+    report->moves += scenes - 1;
+    report->restarted += stats.sessions > scenes ? stats.sessions - scenes : 0;
     report->digests_checked += stats.digests_checked;
     report->mismatches += stats.mismatches;
     self->bytes += stats.bytes_received;
@@ -130,6 +133,8 @@ static void on_notice(void *context, tl_notice notice, uint64_t subject, const c
     swarm_bot *bot = context;
     if (notice == TL_NOTICE_STATE) {
         take_state(bot, (tl_native_state)subject, text);
+    } else if (notice == TL_NOTICE_SCENE) {
+        bot->scenes++;
     } else if (notice == TL_NOTICE_ANSWER || notice == TL_NOTICE_REFUSAL) {
         bot->unanswered--;
         bot->swarm->report->commands_acked++;
@@ -138,10 +143,12 @@ static void on_notice(void *context, tl_notice notice, uint64_t subject, const c
     }
 }
 
-// A first attempt that fails is not repeated: the URL is likelier to be wrong than the link.
+// A first attempt that fails is not repeated: the URL is likelier to be wrong than the link. That
+// is not so once a server has sent the bot on to another.
 static void update(swarm *self, swarm_bot *bot, double now) {
     tl_native_state state = tl_native_update(bot->native);
-    if (state == TL_NATIVE_ENDED || (state == TL_NATIVE_WAITING && !bot->joined)) {
+    bool may_retry = bot->joined || tl_client_route(tl_native_client(bot->native)).patience > 0;
+    if (state == TL_NATIVE_ENDED || (state == TL_NATIVE_WAITING && !may_retry)) {
         give_up(self, bot, tl_native_reason(bot->native));
     } else if (!bot->joined && now - bot->since > JOIN_PATIENCE) {
         give_up(self, bot, "the server sent no schema in 30 s");
@@ -157,8 +164,6 @@ static tl_carrier *create_carrier(swarm *self, uint32_t number, uint64_t seed, t
     }
     tl_websocket_options websocket = {
         .sockets = self->loop.sockets,
-        .url = &options->url,
-        .address = &options->address,
         .tag = number,
         .conditions = options->conditions != NULL ? *options->conditions : (tl_conditions){0},
         .seed = seed,
@@ -175,7 +180,11 @@ static void dial(swarm *self, double now) {
 
     char name[16];
     snprintf(name, sizeof name, "bot%" PRIu32, number + 1);
-    tl_native_options options = {.name = name, .listener = on_notice, .context = bot};
+    tl_native_options options = {.name = name,
+                                 .listener = on_notice,
+                                 .context = bot,
+                                 .scene = self->options->scene,
+                                 .scene_type = self->options->scene_type};
     tl_native_route route = {.url = &self->options->url, .address = &self->options->address};
     tl_error error;
     route.carrier = create_carrier(self, number, tl_random_next(&bot->random), &error);
@@ -215,13 +224,14 @@ static void on_closed(void *context, tl_socket *socket, tl_closing closing) {
 
 // ---- Play
 
-// A bot that is not answered slows down, as a person would.
+// A bot that is not answered slows down, as a person would. Between scenes it does nothing.
 static void take_turn(swarm *self, swarm_bot *bot, double now) {
-    if (bot->unanswered >= TL_MAX_WAITING_COMMANDS) {
+    tl_client *client = tl_native_client(bot->native);
+    if (bot->unanswered >= TL_MAX_WAITING_COMMANDS || !tl_client_is_connected(client) ||
+        tl_client_schema(client) == NULL) {
         return;
     }
-    tl_remote_player player = {tl_native_client(bot->native),
-                               .room = TL_MAX_WAITING_COMMANDS - bot->unanswered};
+    tl_remote_player player = {client, .room = TL_MAX_WAITING_COMMANDS - bot->unanswered};
     tl_error error;
     tl_status status = tl_troupe_play_remote(self->options->troupe, (uint32_t)(bot - self->bots),
                                              &player, &bot->random, now, &error);

@@ -13,6 +13,7 @@ typedef struct tl_swarm_options {
     tl_url url;
     tl_address address; // the URL's, as tl_tcp_probe leaves it
     bool udp;
+    const char *scene, *scene_type;  // as in tl_native_options
     const tl_conditions *conditions; // of each direction of a simulated link, or NULL
     tl_troupe *troupe;
     uint32_t count;
@@ -27,6 +28,7 @@ typedef struct tl_swarm_report {
     uint32_t dropped;   // of those, for good
     uint64_t resumed;   // reconnections that went on with the same session
     uint64_t restarted; // and those that began a new one
+    uint64_t moves;     // from one scene to another, which are neither
     uint64_t commands_sent;
     uint64_t commands_acked;
     uint64_t commands_refused; // of those acknowledged

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "host/address.h"
 #include "native/system.h"
 
 #include <float.h>
@@ -48,22 +49,21 @@ static void close_connection(tl_carrier *carrier, bool goodbye) {
     tl_detour_close(&self->detour);
 }
 
-static tl_status dial(websocket *self, tl_error *error) {
+static tl_status dial(websocket *self, const tl_destination *to, tl_error *error) {
     tl_websocket_options *options = &self->options;
     tl_conditions link = {.delay = options->conditions.delay, .jitter = options->conditions.jitter};
     TL_TRY(tl_detour_open(&self->detour, &link, options->seed++, error));
     self->open = false;
-    self->socket =
-        tl_sockets_dial(options->sockets, options->address,
-                        tl_address_format(&options->url->address).text, options->url->path, error);
+    tl_address address = tl_address_of(to->endpoint);
+    self->socket = tl_sockets_dial(options->sockets, &address,
+                                   tl_address_format(&to->url->address).text, to->url->path, error);
     return self->socket != NULL ? TL_OK : TL_SYSTEM;
 }
 
 static tl_status open_connection(tl_carrier *carrier, const tl_token *token,
-                                 const tl_endpoint *issuer, double now, tl_error *error) {
-    (void)issuer;
+                                 const tl_destination *to, double now, tl_error *error) {
     websocket *self = (websocket *)carrier;
-    tl_status status = dial(self, error);
+    tl_status status = dial(self, to, error);
     if (status != TL_OK) {
         tl_detour_close(&self->detour);
         return status;

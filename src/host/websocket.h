@@ -7,10 +7,8 @@
 
 typedef struct tl_websocket_options {
     tl_sockets *sockets;
-    const tl_url *url;         // kept
-    const tl_address *address; // the URL's, numeric; kept
-    uint64_t tag;              // for each of its sockets
-    tl_conditions conditions;  // only delay and jitter count
+    uint64_t tag;             // for each of its sockets
+    tl_conditions conditions; // only delay and jitter count
     uint64_t seed;
 } tl_websocket_options;
 

@@ -51,6 +51,7 @@ typedef enum tl_client_message {
     TL_SAY_COMMAND,
     TL_SAY_MISMATCH,
     TL_SAY_RENEWED, // it has taken a later welcome, and its commands from here on follow that
+    TL_SAY_WISH,    // sized scene,  sized type
 } tl_client_message;
 
 typedef enum tl_server_message {
@@ -60,9 +61,14 @@ typedef enum tl_server_message {
     TL_SAY_STATUS,  // the tick,  the avatar's slot,  sized name of the plane
     TL_SAY_FREIGHT, // the tick,  slot,  op and what that needs: an entity too large for a packet
     TL_SAY_TILES,   // flag "whole" [sized plane,  unless that is empty a grid | else edits]
-    TL_SAY_WELCOME, // packets and bytes a second that are a flood,  bytes in a command,  schema
+    TL_SAY_WELCOME, // packets and bytes a second that are a flood,  bytes in a command,  schema,
+                    // sized scene,  sized type
     TL_SAY_SHARED,  // aligned bytes, for a predictor
     TL_SAY_SCENERY, // its size,  an offset in it,  the aligned bytes from there
+
+    TL_SAY_DEPARTURE, // sized scene,  sized URL or nothing; no command that is unanswered has run
+    TL_SAY_VERDICT,   // sized reason why a wish is refused, or nothing if it is for this very scene
+    TL_SAY_FALLBACKS, // how many,  the sized URL of each
 } tl_server_message;
 
 typedef enum tl_op {

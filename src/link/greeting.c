@@ -22,6 +22,11 @@ static size_t scene_span(const char *text) {
     return size;
 }
 
+bool tl_is_scene_name(const char *text) {
+    size_t size = scene_span(text);
+    return size > 0 && size <= TL_MAX_GREETING_SCENE && text[size] == '\0';
+}
+
 void tl_read_scene(tl_reader *reader, char scene[TL_MAX_GREETING_SCENE + 1]) {
     tl_read_text(reader, scene, TL_MAX_GREETING_SCENE);
     tl_expect(reader, scene[scene_span(scene)] == '\0');
@@ -161,13 +166,13 @@ bool tl_is_server_url(const char *text, size_t size) {
 size_t tl_write_redirect(uint8_t packet[TL_MAX_FAREWELL], const char *scene, const char *url) {
     size_t size =
         tl_write_farewell(packet, FAREWELL_HEAD + TL_MAX_GREETING_SCENE, scene, TL_ENDING_MOVED);
-    size_t url_size = url != NULL ? strlen(url) : 0;
-    if (url_size == 0 || !tl_is_server_url(url, url_size)) {
+    tl_bytes address = {(const uint8_t *)url, url != NULL ? strlen(url) : 0};
+    if (url == NULL || !tl_is_server_url(url, address.size)) {
         return size;
     }
     packet[size] = ' ';
-    memcpy(packet + size + 1, url, url_size);
-    return size + 1 + url_size;
+    memcpy(packet + size + 1, address.data, address.size);
+    return size + 1 + address.size;
 }
 
 bool tl_parse_redirect(const char *text, tl_redirect *redirect) {

@@ -1,7 +1,8 @@
 // The packets that begin and end a session. They start with a zero byte, as no other packet does.
 //
 //   greeting    8: 0,  8: 1,  16: version,  64: session,  count: bytes of the channel received,
-//               count: the newest tick received,  sized name,  sized scene,  sized wish,  sized type
+//               count: the newest tick received,  sized name,  sized scene,  sized wish,  sized
+//               type
 //   admission   8: 0,  8: 2,  64: session,  flag "resumed", and then
 //                 resumed    count: bytes of the channel received,  count: the last tick sent,
 //                            flag [count of pages,  64 each: the slots to keep]
@@ -20,6 +21,7 @@ enum {
     TL_MAX_GREETING_SCENE = 48,
     TL_MAX_GREETING_TYPE = 63,
     TL_MAX_REDIRECT_URL = 200,
+    TL_MAX_NAMED_SERVERS = 4,
     TL_MAX_FAREWELL = 3 + 255,
 };
 
@@ -41,6 +43,8 @@ typedef struct tl_wish {
 
 void tl_write_wish(tl_writer *writer, const tl_wish *wish);
 void tl_read_wish(tl_reader *reader, tl_wish *wish);
+
+bool tl_is_scene_name(const char *text);
 
 // The reader fails unless it is a scene's name, or empty.
 void tl_read_scene(tl_reader *reader, char scene[TL_MAX_GREETING_SCENE + 1]);
@@ -92,6 +96,12 @@ typedef struct tl_redirect {
     char scene[TL_MAX_GREETING_SCENE + 1];
     char url[TL_MAX_REDIRECT_URL + 1]; // "" for the same server
 } tl_redirect;
+
+// Those to which a client can turn if its own fails.
+typedef struct tl_server_list {
+    uint32_t count;
+    char urls[TL_MAX_NAMED_SERVERS][TL_MAX_REDIRECT_URL + 1];
+} tl_server_list;
 
 // Whether that many bytes are a URL to which a client may be sent.
 bool tl_is_server_url(const char *text, size_t size);

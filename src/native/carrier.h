@@ -4,18 +4,26 @@
 #define TL_NATIVE_CARRIER_H
 
 #include "link/netcode_token.h"
+#include "native/url.h"
 
 #include <tellus/netsim.h>
 
 typedef struct tl_carrier tl_carrier;
 
+// Where a connection should lead, beyond what its token says.
+typedef struct tl_destination {
+    const tl_url *url;           // NULL unless the client is a guest, or was sent there
+    const tl_endpoint *endpoint; // of that; for a guest, where its token came from
+    bool only;                   // the token's addresses are not to be tried
+} tl_destination;
+
 // The first member of each sort of carrier.
 struct tl_carrier {
     bool reliable;
 
-    // Begins a connection. `issuer` is where a guest's token came from, and otherwise NULL.
-    tl_status (*open)(tl_carrier *self, const tl_token *token, const tl_endpoint *issuer,
-                      double now, tl_error *error);
+    // Begins a connection.
+    tl_status (*open)(tl_carrier *self, const tl_token *token, const tl_destination *to, double now,
+                      tl_error *error);
 
     // Gives the next packet, valid until the next call. Calling it until it gives false keeps the
     // connection going, and brings `ready` and `ending` up to date.

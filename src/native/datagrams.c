@@ -117,7 +117,9 @@ static void close_connection(tl_carrier *carrier, bool goodbye) {
 
 // A server behind NAT may not know its own address, so the one that issued a guest's token comes
 // last. Those with no route from here are left out, rather than waited for.
-static tl_status choose_servers(tl_endpoints *servers, const tl_endpoint *issuer, tl_error *error) {
+static tl_status choose_servers(tl_endpoints *servers, const tl_destination *to, tl_error *error) {
+    const tl_endpoint *issuer = to->endpoint;
+    servers->count = to->only ? 0 : servers->count;
     if (issuer != NULL && servers->count < TL_MAX_TOKEN_ADDRESSES &&
         !tl_endpoints_have(servers, issuer)) {
         servers->items[servers->count++] = *issuer;
@@ -136,12 +138,12 @@ static tl_status choose_servers(tl_endpoints *servers, const tl_endpoint *issuer
 }
 
 static tl_status open_connection(tl_carrier *carrier, const tl_token *token,
-                                 const tl_endpoint *issuer, double now, tl_error *error) {
+                                 const tl_destination *to, double now, tl_error *error) {
     datagrams *self = (datagrams *)carrier;
     tl_netcode_token parts;
     tl_token chosen;
     TL_TRY(tl_netcode_read_token((tl_bytes){token->bytes, sizeof token->bytes}, &parts, error));
-    TL_TRY(choose_servers(&parts.terms.servers, issuer, error));
+    TL_TRY(choose_servers(&parts.terms.servers, to, error));
     tl_netcode_write_token(&parts, &chosen);
 
     self->now = now;

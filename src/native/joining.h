@@ -2,10 +2,9 @@
 #ifndef TL_NATIVE_JOINING_H
 #define TL_NATIVE_JOINING_H
 
-#include "link/netcode_token.h"
-#include "native/url.h"
+#include "native/exchange.h"
 
-typedef struct tl_joining tl_joining;
+typedef tl_exchange tl_joining;
 
 typedef struct tl_join_request {
     const tl_url *url;

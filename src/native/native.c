@@ -2,12 +2,13 @@
 //
 //   waiting -> needs a token, or joins -> connecting -> connected
 //      ^------------- any failure that is not final --------'
+//
+// One that is sent to another scene makes its next attempt at once, and with no word of it.
 #include "native/native.h"
 
 #include "base/error.h"
 #include "base/numbers.h"
 #include "native/datagrams.h"
-#include "native/system.h"
 
 #include <math.h>
 #include <sodium.h>
@@ -22,6 +23,7 @@
 
 enum {
     MIN_CREDENTIAL = 32,
+    HURRIED_FAILURES = 2, // as many as lengthen the wait, while there are other servers to try
     DRAWS = 1 << 20,
 };
 
@@ -35,6 +37,10 @@ double tl_native_back_off(int failures, double draw) {
 static void hang_up(tl_native *self, bool goodbye) {
     tl_joining_destroy(self->joining);
     self->joining = NULL;
+    if (self->lookup != NULL) {
+        tl_lookup_release(self->lookup);
+        self->lookup = NULL;
+    }
     if (self->carrying) {
         self->carrying = false;
         self->carrier->close(self->carrier, goodbye);
@@ -54,10 +60,18 @@ static void retry(tl_native *self, const tl_error *reason, double least_wait) {
         end(self, &verdict);
         return;
     }
+    tl_route route = tl_client_route(self->client);
+    if (route.is_move) {
+        hang_up(self, true);
+        self->sent_on = true;
+        return;
+    }
     bool steady = self->state == TL_NATIVE_CONNECTED && self->now - self->since >= STEADY;
     self->failures = steady ? 1 : TL_MIN(self->failures + 1, INT16_MAX);
     double draw = (double)randombytes_uniform(DRAWS) / DRAWS;
-    self->next_attempt = self->now + least_wait + tl_native_back_off(self->failures, draw);
+    int failures = route.patience > 0 ? TL_MIN(self->failures, HURRIED_FAILURES) : self->failures;
+    self->next_attempt = self->now + least_wait + tl_native_back_off(failures, draw);
+    self->misses += self->carrying && !self->carrier->ready;
     self->reason = *reason;
     self->state = TL_NATIVE_WAITING;
     hang_up(self, false);
@@ -73,27 +87,71 @@ static void fail(tl_native *self, const tl_error *reason, double least_wait) {
 
 // ---- Attempts
 
-static tl_status open_carrier(tl_native *self, const tl_token *token, const tl_endpoint *issuer,
+static tl_status open_carrier(tl_native *self, const tl_token *token, const tl_endpoint *endpoint,
                               tl_error *error) {
     tl_carrier *carrier = self->carrier;
+    tl_route route = tl_client_route(self->client);
+    tl_destination to = {0};
+    if (endpoint != NULL) {
+        to = (tl_destination){&self->target, endpoint, route.url[0] != '\0' || route.patience > 0};
+    }
     carrier->ready = false;
     carrier->ending = (tl_error){0};
-    TL_TRY(carrier->open(carrier, token, issuer, self->now, error));
+    TL_TRY(carrier->open(carrier, token, &to, self->now, error));
     self->carrying = true;
-    self->since = self->now;
-    self->state = TL_NATIVE_CONNECTING;
+    self->since = self->heard = self->now;
     return TL_OK;
 }
 
+static tl_status aim(tl_native *self, const char *url, tl_error *error) {
+    tl_status status = self->guest ? tl_url_parse(&self->target, url, error)
+                                   : tl_url_parse_for_datagrams(&self->target, url, error);
+    if (status != TL_OK) {
+        tl_error_prefix(error, "cannot follow to '%.100s'", url);
+    }
+    return status;
+}
+
+static tl_status start_joining(tl_native *self, tl_error *error) {
+    const char *url = tl_client_route(self->client).url;
+    self->target = self->url;
+    TL_TRY(url[0] != '\0' ? aim(self, url, error) : TL_OK);
+    const tl_address *address = url[0] != '\0' ? &self->target.address : &self->address;
+    tl_join_request request = {&self->target, address->host, self->credential, self->name};
+    self->heard = self->now;
+    self->joining = tl_joining_start(&request, self->now, error);
+    return self->joining != NULL ? TL_OK : error->status;
+}
+
 static void begin_attempt(tl_native *self) {
-    self->state = self->guest ? TL_NATIVE_CONNECTING : TL_NATIVE_NEEDS_TOKEN;
+    self->sent_on = false;
     if (!self->guest) {
+        self->state = TL_NATIVE_NEEDS_TOKEN;
         return;
     }
-    tl_join_request request = {&self->url, self->address.host, self->credential, self->name};
+    self->state = self->state == TL_NATIVE_CONNECTED ? self->state : TL_NATIVE_CONNECTING;
     tl_error error;
-    self->joining = tl_joining_start(&request, self->now, &error);
-    if (self->joining == NULL) {
+    if (start_joining(self, &error) != TL_OK) {
+        retry(self, &error, 0);
+    }
+}
+
+// A token is good at any server of a cluster, whichever it names. After a handshake that
+// failed, the next of the host's addresses is tried.
+static void look_up(tl_native *self) {
+    const tl_endpoints *places = tl_lookup_result(self->lookup);
+    if (places == NULL && self->now - self->heard <= PATIENCE) {
+        return;
+    }
+    tl_error error;
+    if (places == NULL || places->count == 0) {
+        tl_error_set(&error, TL_NOT_FOUND, "cannot find the host '%s'", self->target.address.host);
+        retry(self, &error, 0);
+        return;
+    }
+    tl_endpoint endpoint = places->items[self->misses % places->count];
+    hang_up(self, false);
+    if (open_carrier(self, &self->token, &endpoint, &error) != TL_OK) {
         retry(self, &error, 0);
     }
 }
@@ -111,15 +169,22 @@ static void join(tl_native *self) {
 }
 
 static tl_status use_token(tl_native *self, const uint8_t *bytes, size_t size, tl_error *error) {
-    tl_token token;
     if (bytes == NULL) {
         return TL_FAIL(error, TL_NOT_FOUND, "the game could get no token");
     }
-    if (size != sizeof token.bytes) {
+    if (size != sizeof self->token.bytes) {
         return TL_FAIL(error, TL_MALFORMED, "a token has %d bytes, not %zu", TL_TOKEN_SIZE, size);
     }
-    memcpy(token.bytes, bytes, size);
-    return open_carrier(self, &token, NULL, error);
+    memcpy(self->token.bytes, bytes, size);
+    self->state = TL_NATIVE_CONNECTING;
+    const char *url = tl_client_route(self->client).url;
+    if (url[0] == '\0') {
+        return open_carrier(self, &self->token, NULL, error);
+    }
+    TL_TRY(aim(self, url, error));
+    self->heard = self->now;
+    self->lookup = tl_lookup_start(self->target.address.host, self->target.address.port, error);
+    return self->lookup != NULL ? TL_OK : error->status;
 }
 
 tl_status tl_native_give_token(tl_native *native, const uint8_t *token, size_t size,
@@ -148,6 +213,7 @@ static void flush(tl_native *self) {
 // The listener hears that it is connected before the packet after the one that made it so.
 static tl_status take_packets(tl_native *self, tl_error *error) {
     for (tl_bytes packet; self->carrier->receive(self->carrier, self->now, &packet);) {
+        self->heard = self->now;
         TL_TRY(tl_client_receive(self->client, packet, self->now, error));
         if (self->state == TL_NATIVE_CONNECTING && tl_client_is_connected(self->client) &&
             tl_client_schema(self->client) != NULL) {
@@ -176,20 +242,42 @@ static void converse(tl_native *self) {
     }
 }
 
+// A process that is paused keeps its sockets open.
+static void mind_patience(tl_native *self) {
+    double patience = tl_client_route(self->client).patience;
+    if ((self->carrying || self->joining != NULL) && patience > 0 &&
+        self->now - self->heard > patience) {
+        tl_error error;
+        tl_error_set(&error, TL_SYSTEM, "the server does not answer");
+        retry(self, &error, 0);
+    }
+}
+
+static void attempt(tl_native *self) {
+    if (self->sent_on || (self->state == TL_NATIVE_WAITING && self->now >= self->next_attempt)) {
+        begin_attempt(self);
+        tl_native_tell_state(self);
+    }
+    if (self->joining != NULL) {
+        join(self);
+    }
+    if (self->lookup != NULL) {
+        look_up(self);
+    }
+}
+
 tl_native_state tl_native_update(tl_native *native) {
     native->now = tl_system_now();
     tl_native_tell_state(native);
     tl_client_advance(native->client, native->now);
-    if (native->state == TL_NATIVE_WAITING && native->now >= native->next_attempt) {
-        begin_attempt(native);
-        tl_native_tell_state(native);
-    }
-    if (native->joining != NULL) {
-        join(native);
-    }
+    attempt(native);
     if (native->carrying) {
         converse(native);
     }
+    if (native->sent_on) {
+        attempt(native);
+    }
+    mind_patience(native);
     tl_native_tell_state(native);
     return native->state;
 }
@@ -235,7 +323,15 @@ static tl_status set_up(tl_native *self, const tl_native_route *route,
     };
     snprintf(self->name, sizeof self->name, "%s", options->name != NULL ? options->name : "");
     self->client = tl_client_create(&client, error);
-    return self->client != NULL ? TL_OK : TL_INVALID;
+    if (self->client == NULL) {
+        return TL_INVALID;
+    }
+    if (options->scene == NULL && options->scene_type != NULL) {
+        return TL_FAIL(error, TL_INVALID, "a scene_type needs a scene to go with it");
+    }
+    return options->scene != NULL
+               ? tl_client_wish(self->client, options->scene, options->scene_type, error)
+               : TL_OK;
 }
 
 tl_native *tl_native_create_over(const tl_native_route *route, const tl_native_options *options,

@@ -4,12 +4,15 @@
 //   notices.c    from the client's callbacks to the listener
 //   reading.c    the replica, by name
 //   command.c    commands, by name
+//   listing.c    the list of scenes, which needs no client
 #ifndef TL_NATIVE_NATIVE_H
 #define TL_NATIVE_NATIVE_H
 
 #include "base/memory.h"
+#include "link/greeting.h"
 #include "native/carrier.h"
 #include "native/joining.h"
+#include "native/system.h"
 
 #include <tellus/native.h>
 
@@ -38,8 +41,8 @@ struct tl_native {
     void *context;
 
     bool guest;
-    tl_url url;
-    tl_address address; // to connect to
+    tl_url url;         // at which it first came in
+    tl_address address; // to connect to for that
     char name[TL_MAX_TOKEN_NAME + 1];
     char credential[TL_MAX_NATIVE_CREDENTIAL + 1];
 
@@ -48,11 +51,19 @@ struct tl_native {
     tl_error reason;
     double now;
     double next_attempt;
-    int failures; // in a row
+    int failures;    // in a row
+    uint32_t misses; // handshakes that came to nothing
+    bool sent_on;    // to another scene, for which it has yet to begin an attempt
+    tl_url target;   // of this attempt, if it is a guest or has been sent there
     tl_joining *joining;
+    tl_lookup *lookup; // of that, for the game's token
+    tl_token token;    // which waits for it
+    double heard;      // from the server, or this stage of the attempt began
     tl_carrier *carrier;
     bool carrying; // it is open
     double since;  // it was last not ready
+
+    char scene[TL_MAX_GREETING_SCENE + 1]; // as told to the listener
 
     tl_draft draft;
     tl_step step; // for tl_native_step

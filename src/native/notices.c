@@ -20,7 +20,12 @@ void tl_native_tell_state(tl_native *native) {
 }
 
 static void on_ready(void *context) {
-    const tl_native *self = context;
+    tl_native *self = context;
+    const char *scene = tl_client_scene(self->client);
+    if (strcmp(scene, self->scene) != 0) {
+        memcpy(self->scene, scene, strlen(scene) + 1);
+        tell(self, TL_NOTICE_SCENE, 0, scene, tl_text(tl_client_scene_type(self->client)));
+    }
     const char *game = tl_schema_settings(tl_client_schema(self->client))->name;
     tell(self, TL_NOTICE_READY, 0, game, tl_none());
 }
@@ -64,6 +69,10 @@ static void on_match(void *context, tl_entity guess, tl_entity entity) {
     tell(context, TL_NOTICE_MATCH, entity, tl_native_kind(context, entity), tl_reference(guess));
 }
 
+static void on_verdict(void *context, const char *refusal) {
+    tell(context, TL_NOTICE_VERDICT, refusal == NULL, refusal != NULL ? refusal : "", tl_none());
+}
+
 tl_client_callbacks tl_native_callbacks(tl_native *native) {
     return (tl_client_callbacks){
         .context = native,
@@ -74,5 +83,6 @@ tl_client_callbacks tl_native_callbacks(tl_native *native) {
         .event = on_event,
         .answer = on_answer,
         .match = on_match,
+        .verdict = on_verdict,
     };
 }

@@ -12,7 +12,8 @@
 #define UNRESERVED "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "-._~"
 
 enum {
-    HTTP_PORT = 80
+    HTTP_PORT = 80,
+    HTTPS_PORT = 443,
 };
 
 tl_address_text tl_address_format(const tl_address *address) {
@@ -90,6 +91,12 @@ static tl_status parse_path(tl_url *url, const char *text, tl_error *error) {
     return TL_OK;
 }
 
+static tl_status parse_rest(tl_url *url, const char *text, tl_error *error) {
+    size_t authority_size = strcspn(text, "/?#");
+    TL_TRY(parse_authority(&url->address, text, authority_size, error));
+    return parse_path(url, text + authority_size, error);
+}
+
 tl_status tl_url_parse(tl_url *url, const char *text, tl_error *error) {
     *url = (tl_url){0};
     const char *slash = text + strcspn(text, "/");
@@ -99,7 +106,13 @@ tl_status tl_url_parse(tl_url *url, const char *text, tl_error *error) {
     } else if (slash > text && tl_starts_with(slash - 1, "://")) {
         return TL_FAIL(error, TL_INVALID, "only http:// and ws:// are spoken, with no TLS");
     }
-    size_t authority_size = strcspn(text, "/?#");
-    TL_TRY(parse_authority(&url->address, text, authority_size, error));
-    return parse_path(url, text + authority_size, error);
+    return parse_rest(url, text, error);
+}
+
+tl_status tl_url_parse_for_datagrams(tl_url *url, const char *text, tl_error *error) {
+    if (!tl_starts_with(text, "https://")) {
+        return tl_url_parse(url, text, error);
+    }
+    *url = (tl_url){.address.port = HTTPS_PORT};
+    return parse_rest(url, text + strlen("https://"), error);
 }

@@ -31,6 +31,9 @@ typedef struct tl_url {
 // Takes "http://", "ws://" or "host:port": the URL of a game's page, or of its WebSocket.
 tl_status tl_url_parse(tl_url *url, const char *text, tl_error *error);
 
+// As that, but it takes "https://" too, for one who will send only datagrams to its host and port.
+tl_status tl_url_parse_for_datagrams(tl_url *url, const char *text, tl_error *error);
+
 // In either case, as schemes and headers are compared. `prefix` is in lower case.
 bool tl_starts_with(const char *text, const char *prefix);
 

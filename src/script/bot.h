@@ -5,6 +5,8 @@
 
 #include "script/game.h"
 
+#include <tellus/scene.h>
+
 enum {
     TL_MAX_SENDS_PER_TURN = 8
 };
@@ -13,6 +15,8 @@ enum {
 typedef struct tl_senses {
     const tl_schema *schema;
     double tick;
+    char scene[TL_MAX_SCENE_NAME + 1];
+    char scene_type[TL_MAX_NAME + 1];
     const char *plane;
     tl_entity avatar;
 
@@ -33,6 +37,9 @@ typedef struct tl_senses {
 
     // As tl_client_hold_input.
     tl_status (*hold)(void *context, int command, const tl_value *args, tl_error *error);
+
+    // As tl_client_wish; or NULL, for a player who has no client to follow it.
+    tl_status (*wish)(void *context, const char *scene, const char *type, tl_error *error);
 } tl_senses;
 
 typedef struct tl_bot_turn {

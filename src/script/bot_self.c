@@ -131,6 +131,22 @@ static int send_command(lua_State *lua) {
     return 0;
 }
 
+// While an earlier wish is unanswered, this one is left out.
+static int join_scene(lua_State *lua) {
+    const tl_senses *senses = tl_bot_senses(lua);
+    lua_settop(lua, 2);
+    tl_script_charge(lua, STEPS_PER_SEND);
+    const char *scene = tl_script_name(lua, 1, "the scene");
+    const char *type = lua_isnil(lua, 2) ? NULL : tl_script_name(lua, 2, "the type");
+    tl_error error;
+    tl_status status = tl_scene_check_name(scene, &error);
+    if (status == TL_OK && senses->wish != NULL) {
+        status = senses->wish(senses->context, scene, type, &error);
+    }
+    tl_script_try(lua, status == TL_FULL ? TL_OK : status, &error);
+    return 0;
+}
+
 static double seconds_played(const tl_senses *senses) {
     return senses->tick / tl_schema_settings(senses->schema)->tick_rate;
 }
@@ -154,9 +170,10 @@ static int whim(lua_State *lua) {
     return 1;
 }
 
-static const luaL_Reg functions[] = {{"nearby", nearby},     {"nearest", nearest},
-                                     {"send", send_command}, {"input", hold_input},
-                                     {"whim", whim},         {NULL, NULL}};
+static const luaL_Reg functions[] = {
+    {"nearby", nearby},    {"nearest", nearest}, {"send", send_command},
+    {"input", hold_input}, {"whim", whim},       {"join", join_scene},
+    {NULL, NULL}};
 
 static bool push_property(lua_State *lua, const char *name) {
     const tl_senses *senses = tl_bot_senses(lua);
@@ -166,6 +183,10 @@ static bool push_property(lua_State *lua, const char *name) {
         lua_pushinteger(lua, tl_bot_script_of(lua)->turn->number);
     } else if (strcmp(name, "plane") == 0) {
         lua_pushstring(lua, senses->plane[0] != '\0' ? senses->plane : NULL);
+    } else if (strcmp(name, "scene") == 0) {
+        lua_pushstring(lua, senses->scene);
+    } else if (strcmp(name, "scene_type") == 0) {
+        lua_pushstring(lua, senses->scene_type);
     } else if (strcmp(name, "time") == 0) {
         lua_pushnumber(lua, seconds_played(senses));
     } else {
@@ -175,8 +196,9 @@ static bool push_property(lua_State *lua, const char *name) {
 }
 
 static int get(lua_State *lua) {
-    static const char *const members[] = {"avatar",  "number", "plane", "time", "nearby",
-                                          "nearest", "send",   "input", "whim", NULL};
+    static const char *const members[] = {"avatar",     "number", "plane", "time", "nearby",
+                                          "nearest",    "send",   "input", "whim", "scene",
+                                          "scene_type", "join",   NULL};
     const char *name = tl_script_push_text(lua, 2);
     for (const luaL_Reg *function = functions; function->name != NULL; function++) {
         if (strcmp(name, function->name) == 0) {

@@ -132,13 +132,21 @@ void tl_capture_keep_freight(tl_capture *capture) {
 }
 
 static void take_message(tl_reading *reading, uint64_t start, tl_run body) {
-    uint64_t type = tl_read_count(&reading->reader, TL_SAY_SHARED);
+    uint64_t type = tl_read_count(&reading->reader, TL_SAY_FALLBACKS);
     if (type == TL_SAY_WELCOME) {
         take_rest(reading, "welcome", "limits, and the game's kinds, commands and events");
     } else if (type == TL_SAY_SHARED) {
         take_rest(reading, "shared scripts", "their bytes");
     } else if (type == TL_SAY_TILES) {
         take_rest(reading, "tiles", "a grid, or edits to it");
+    } else if (type == TL_SAY_SCENERY) {
+        take_rest(reading, "map", "a piece of it");
+    } else if (type == TL_SAY_DEPARTURE) {
+        take_rest(reading, "departure", "the scene to which the player has gone, and its server");
+    } else if (type == TL_SAY_VERDICT) {
+        take_rest(reading, "answer to a wish for a scene", "the reason, if it is refused");
+    } else if (type == TL_SAY_FALLBACKS) {
+        take_rest(reading, "other servers", "their URLs");
     } else if (body.end < reading->capture->desk->viewer->welcome_end) {
         take_rest(reading, "a message from before the reload", "in the old game's terms");
     } else if (type == TL_SAY_FREIGHT) {

@@ -359,7 +359,8 @@ tl_status tl_frame_write(tl_turn *turn, tl_error *error) {
                {clerk, viewer, &clerk->outbox, .stamp = tl_viewer_stamp(viewer, tick)},
                .tick = tick};
     f.floor = -tl_budget_burst(budget, tl_server_tick_rate(server)) - viewer->options.packet_size;
-    f.desk.notes = viewer->player == server->captive ? tl_capture_begin(&f.desk) : NULL;
+    bool captive = server->captive != 0 && viewer->player == server->captive;
+    f.desk.notes = captive ? tl_capture_begin(&f.desk) : NULL;
     bool written = !viewer->owes_admission || send_admission(&f);
     if (written && tl_flight_is_open(&viewer->flight) && budget->credit >= LEAST_CREDIT) {
         TL_TRY(tl_references_update(clerk, viewer, error));

@@ -136,7 +136,10 @@ static tl_status take_command(tl_server *server, tl_viewer *viewer, tl_reader *r
 static tl_status take_message(tl_server *server, tl_viewer *viewer, tl_bytes message,
                               tl_error *error) {
     tl_reader reader = {.bytes = message};
-    uint64_t type = tl_read_count(&reader, TL_SAY_RENEWED);
+    uint64_t type = tl_read_count(&reader, TL_SAY_WISH);
+    if (viewer->departed) {
+        return TL_OK; // its client will hear that whatever is unanswered did not run
+    }
     if (type == TL_SAY_COMMAND && !reader.failed) {
         return take_command(server, viewer, &reader, error);
     }
@@ -155,6 +158,13 @@ static tl_status take_message(tl_server *server, tl_viewer *viewer, tl_bytes mes
     if (type == TL_SAY_RENEWED && viewer->welcomes_unconfirmed > 0 && tl_expect_end(&reader)) {
         viewer->welcomes_unconfirmed--;
         return TL_OK;
+    }
+    if (type == TL_SAY_WISH) {
+        tl_wish wish;
+        tl_read_wish(&reader, &wish);
+        if (tl_expect_end(&reader)) {
+            return tl_passages_take_wish(server, viewer, &wish, error);
+        }
     }
     return TL_FAIL(error, TL_MALFORMED, "malformed message: unknown, or out of turn");
 }

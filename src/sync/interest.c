@@ -143,7 +143,10 @@ static bool find_eye(const tl_world *world, tl_viewer *viewer) {
 tl_status tl_interest_survey(tl_turn *turn, tl_error *error) {
     const tl_world *world = turn->clerk->server->world;
     tl_viewer *viewer = turn->viewer;
-    if (!find_eye(world, viewer)) {
+    if (viewer->departed) {
+        viewer->has_eye = false;
+        viewer->avatar = 0;
+    } else if (!find_eye(world, viewer)) {
         return TL_FAIL(error, TL_NOT_FOUND, "the player was made to leave");
     }
     uint32_t stamp = tl_viewer_stamp(viewer, world->tick);

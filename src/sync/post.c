@@ -11,7 +11,7 @@ enum {
     SILENT_SECONDS = 2,
 };
 
-static tl_writer *begin_message(tl_clerk *clerk, tl_server_message type) {
+tl_writer *tl_post_begin(tl_clerk *clerk, tl_server_message type) {
     tl_writer_clear(&clerk->message);
     tl_write_count(&clerk->message, type);
     return &clerk->message;
@@ -67,7 +67,7 @@ tl_status tl_post_shared(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
         return TL_OK;
     }
     viewer->sharings = server->world->sharings;
-    tl_write_aligned(begin_message(clerk, TL_SAY_SHARED), tl_blob_bytes(server->world->shared));
+    tl_write_aligned(tl_post_begin(clerk, TL_SAY_SHARED), tl_blob_bytes(server->world->shared));
     return post(clerk, viewer, error);
 }
 
@@ -91,7 +91,7 @@ tl_status tl_post_status(tl_clerk *clerk, tl_viewer *viewer, tl_error *error) {
     viewer->avatar_slot = slot;
     viewer->plane = plane;
     const char *name = viewer->has_eye ? tl_world_plane_name(server->world, plane) : "";
-    tl_writer *message = begin_message(clerk, TL_SAY_STATUS);
+    tl_writer *message = tl_post_begin(clerk, TL_SAY_STATUS);
     tl_write_count(message, server->history.tick);
     tl_namer namer = {server, viewer, .with_parting = false};
     tl_slot_naming(&namer).write(&namer, message, viewer->avatar);
@@ -111,13 +111,13 @@ typedef struct dispatch {
 } dispatch;
 
 static void deliver(dispatch *d, tl_viewer *viewer) {
-    if (viewer == NULL || viewer->stage != TL_STAGE_PLAYING) {
+    if (viewer == NULL || viewer->stage != TL_STAGE_PLAYING || viewer->player == 0) {
         return;
     }
     if (!d->written) {
         tl_namer namer = {d->server, viewer, .with_parting = true};
         tl_naming naming = tl_slot_naming(&namer);
-        tl_writer *message = begin_message(d->server->clerks, TL_SAY_EVENT);
+        tl_writer *message = tl_post_begin(d->server->clerks, TL_SAY_EVENT);
         tl_write_count(message,
                        tl_schema_wire_number(d->server->world->schema, TL_EVENT, d->event));
         if (d->part->refers) {
@@ -217,7 +217,7 @@ static tl_status write_result(tl_server *server, tl_viewer *viewer, tl_bytes sai
 static tl_status post_answer(tl_server *server, tl_viewer *viewer, const tl_answer *answer,
                              tl_error *error) {
     tl_bytes said = tl_world_letter(server->world, answer->said);
-    tl_writer *message = begin_message(server->clerks, TL_SAY_ANSWER);
+    tl_writer *message = tl_post_begin(server->clerks, TL_SAY_ANSWER);
     tl_write_count(message, answer->sequence);
     if (tl_write_flag(message, answer->refused)) {
         tl_write_sized(message, said);

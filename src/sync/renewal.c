@@ -9,6 +9,9 @@ tl_status tl_server_write_welcome(const tl_server *server, tl_writer *welcome, t
     tl_write_count(welcome, server->options.bytes_per_second);
     tl_write_count(welcome, server->options.max_command);
     tl_schema_write(welcome, server->world->schema);
+    tl_scene_info scene = tl_scene_describe(server->world);
+    tl_write_text(welcome, scene.name);
+    tl_write_text(welcome, scene.type);
     if (welcome->failed) {
         return TL_OUT_OF_MEMORY(error);
     }

@@ -174,6 +174,10 @@ static tl_status look(tl_turn *turn, tl_error *error) {
 
 static tl_status take_stock(tl_turn *turn, tl_error *error) {
     TL_TRY(tl_slots_settle(turn, error));
+    if (turn->viewer->departed) {
+        return TL_OK;
+    }
+    TL_TRY(tl_post_fallbacks(turn->clerk, turn->viewer, error));
     TL_TRY(tl_atlas_post(turn->clerk, turn->viewer, error));
     TL_TRY(tl_post_shared(turn->clerk, turn->viewer, error));
     TL_TRY(tl_post_status(turn->clerk, turn->viewer, error));
@@ -207,7 +211,8 @@ static bool replicate(tl_server *server) {
                                            tl_fetch_slots,  take_stock, tl_fetch_news,
                                            tl_frame_write};
     _Static_assert(TL_COUNT_OF(steps) <= TL_TURNS, "each step has a turn under way");
-    bool has_mail = server->world->events.count + server->world->answers.count > 0;
+    const tl_world *world = server->world;
+    bool has_mail = world->events.count + world->answers.count + world->passages.count > 0;
     size_t before_mail = has_mail ? TL_COUNT_OF(steps) - 2 : 0;
     if (before_mail > 0) {
         tl_round_make(server, steps, before_mail);
@@ -215,6 +220,7 @@ static bool replicate(tl_server *server) {
     if (tl_post_mail(server, NULL) != TL_OK) {
         return false;
     }
+    tl_passages_post(server);
     tl_round_make(server, steps + before_mail, TL_COUNT_OF(steps) - before_mail);
     return true;
 }
@@ -260,6 +266,8 @@ tl_status tl_server_tick(tl_server *server, tl_error *error) {
     tl_round_plan(server);
     server->short_of_memory |= tl_world_advance(server->world, NULL) != TL_OK;
     tl_sessions_dismiss(server);
+    tl_passages_note(server);
+    tl_fallbacks_update(server);
     if (!replicate(server)) {
         server->short_of_memory = true;
         tl_round_make(server, (tl_round_step *[]){give_up}, 1);
@@ -270,7 +278,10 @@ tl_status tl_server_tick(tl_server *server, tl_error *error) {
 }
 
 // A client may try again if the fault was the server's, or the link's.
-static tl_bytes farewell_of(tl_viewer *viewer) {
+static tl_bytes farewell_of(const tl_server *server, tl_viewer *viewer) {
+    if (viewer->ending == TL_ENDING_MOVED) {
+        return (tl_bytes){viewer->farewell, tl_passages_write_farewell(server, viewer)};
+    }
     tl_status status = viewer->reason.status;
     bool final = status != TL_NO_MEMORY && status != TL_FULL && status != TL_STALE;
     tl_ending ending =
@@ -305,7 +316,8 @@ bool tl_server_next_output(tl_server *server, tl_output *output) {
         tl_viewer *viewer = server->viewers.items[server->next_dropped];
         if (viewer->stage == TL_STAGE_DROPPED) {
             viewer->stage = TL_STAGE_PARTED;
-            *output = (tl_output){viewer->id, viewer->options.user, .packet = farewell_of(viewer)};
+            *output = (tl_output){viewer->id, viewer->options.user,
+                                  .packet = farewell_of(server, viewer)};
             return true;
         }
         if (viewer->stage == TL_STAGE_PARTED) {

@@ -4,6 +4,7 @@
 //   timing.c    commands that are for a certain tick
 //   session.c   leaves, joins and resumptions
 //   server.c    the world's step
+//   passages.c  who has come from another scene, or gone to one
 //   history.c   what changed, once for all viewers
 //   movers.c    and how it moved
 //   showings.c  which entities are not seen by distance alone, likewise
@@ -12,6 +13,7 @@
 //   interest.c  which seats it sees
 //   slots.c     who has therefore entered or left
 //   atlas.c     shared tiles, into each viewer's channel
+//   fallbacks.c other servers, likewise
 //   post.c      events and answers, likewise
 //   freight.c   entities too large for a packet, likewise
 //   priority.c  what goes first, when the budget is short
@@ -37,12 +39,19 @@ typedef struct tl_visit {
     tl_viewer *viewer;
 } tl_visit;
 
+typedef struct tl_fallbacks {
+    tl_server_list list;
+    uint32_t edition;
+    uint64_t next_tick; // on which to ask again
+} tl_fallbacks;
+
 struct tl_server {
     tl_world *world;
     const tl_allocator *allocator;
     tl_server_options options;
     tl_circle_test *circle_test;
     tl_writer welcome;
+    tl_fallbacks fallbacks;
 
     TL_ARRAY(tl_viewer *) viewers;
     TL_ARRAY(tl_visit) round; // there is always room for all the viewers
@@ -54,6 +63,7 @@ struct tl_server {
 
     bool restless;        // some viewer may be doing other than just play
     bool short_of_memory; // on this tick
+    bool has_strays;      // players who arrived when there was no memory for a viewer
 
     tl_history history;
     int depth;               // of the history, as the links last asked for it
@@ -91,6 +101,30 @@ void tl_server_judge(tl_server *server, tl_viewer *viewer, tl_status status);
 void tl_sessions_turn_over(tl_server *server);
 void tl_sessions_dismiss(tl_server *server);
 void tl_sessions_free(tl_server *server);
+
+// Begins a session for a player who has arrived, in which its mail waits for its client.
+void tl_sessions_await(tl_server *server, tl_player player);
+
+// Parts a viewer from a player who has departed.
+void tl_sessions_see_off(tl_server *server, tl_viewer *viewer);
+
+// Each of these two gives the status by which the viewer is to be judged.
+tl_status tl_viewer_replace(tl_viewer *viewer);
+tl_status tl_passages_redirect(tl_viewer *viewer, const char *scene);
+
+size_t tl_passages_write_farewell(const tl_server *server, tl_viewer *viewer); // of a redirect
+
+// For one who has greeted. It fails if the client is to be sent away, and sets `held` if it must
+// wait for its account to come or go.
+tl_status tl_passages_route(tl_server *server, tl_viewer *viewer, bool *held);
+tl_status tl_passages_take_wish(tl_server *server, tl_viewer *viewer, const tl_wish *wish,
+                                tl_error *error);
+
+// The tick's passages: before the viewers look about them, and after their mail.
+void tl_passages_note(tl_server *server);
+void tl_passages_post(tl_server *server);
+
+void tl_fallbacks_update(tl_server *server);
 
 // Takes the messages that wait in a viewer's channel.
 tl_status tl_inbox_take_messages(tl_server *server, tl_viewer *viewer, tl_error *error);
@@ -164,7 +198,9 @@ tl_naming tl_slot_naming(tl_namer *namer);
 tl_status tl_server_write_welcome(const tl_server *server, tl_writer *welcome, tl_error *error);
 tl_status tl_server_renew(tl_server *server, tl_error *error);
 
-// Posting.
+// Posting. The first gives the clerk's message, with only its type in it.
+tl_writer *tl_post_begin(tl_clerk *clerk, tl_server_message type);
+tl_status tl_post_fallbacks(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
 tl_status tl_post_welcome(tl_server *server, tl_viewer *viewer, tl_error *error);
 tl_status tl_post_status(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);
 tl_status tl_post_shared(tl_clerk *clerk, tl_viewer *viewer, tl_error *error);

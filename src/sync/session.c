@@ -9,6 +9,8 @@
 
 enum {
     GREETING_SECONDS = 10,
+    HOLDING_SECONDS = 10,   // for an account to come or go
+    FOLLOWING_SECONDS = 10, // for a client to follow its player, whatever the options say
 };
 
 _Static_assert((int)TL_MAX_GREETING_NAME == (int)TL_MAX_PLAYER_NAME, "a greeting holds any name");
@@ -154,11 +156,27 @@ tl_connection tl_server_accept(tl_server *server, const tl_connection_options *o
     return added ? server->last_connection : 0;
 }
 
+// Adds a viewer that is suspended, for a player who has none.
+static tl_status hold_place(tl_server *server, const tl_member *member, tl_viewer **held,
+                            tl_error *error) {
+    uint32_t index = (uint32_t)server->viewers.count;
+    if (!tl_table_reserve(&server->by_player, server->allocator, (size_t)index + 1)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    TL_TRY(add_viewer(server, (tl_connection_options){.account = member->account}, error));
+    (void)tl_table_set(&server->by_player, server->allocator, member->id, index);
+    tl_viewer *viewer = server->viewers.items[index];
+    viewer->player = member->id;
+    viewer->stage = TL_STAGE_PLAYING;
+    tl_server_suspend(server, viewer->id);
+    *held = viewer;
+    return TL_OK;
+}
+
 tl_status tl_server_adopt(tl_server *server, tl_error *error) {
     tl_world *world = server->world;
     for (size_t i = world->members.count; i > 0; i--) {
         const tl_member *member = &world->members.items[i - 1];
-        uint32_t index = (uint32_t)server->viewers.count;
         if (look_up(server, &server->by_player, member->id) != NULL) {
             continue;
         }
@@ -166,16 +184,9 @@ tl_status tl_server_adopt(tl_server *server, tl_error *error) {
             TL_TRY(tl_player_leave(world, member->id, error));
             continue;
         }
-        if (!tl_table_reserve(&server->by_player, server->allocator, (size_t)index + 1)) {
-            return TL_OUT_OF_MEMORY(error);
-        }
-        TL_TRY(add_viewer(server, (tl_connection_options){.account = member->account}, error));
-        (void)tl_table_set(&server->by_player, server->allocator, member->id, index);
-        tl_viewer *viewer = server->viewers.items[index];
-        viewer->player = member->id;
-        viewer->stage = TL_STAGE_PLAYING;
+        tl_viewer *viewer = NULL;
+        TL_TRY(hold_place(server, member, &viewer, error));
         viewer->adopted = true;
-        tl_server_suspend(server, viewer->id);
     }
     return TL_OK;
 }
@@ -214,14 +225,18 @@ void tl_server_judge(tl_server *server, tl_viewer *viewer, tl_status status) {
 
 // ---- Leaving
 
+static void forget_player(tl_server *server, tl_viewer *viewer) {
+    tl_table_remove(&server->by_player, viewer->player);
+    viewer->player = 0;
+}
+
 static void release_player(tl_server *server, tl_viewer *viewer) {
     tl_player player = viewer->player;
-    viewer->player = 0;
-    tl_table_remove(&server->by_player, player);
+    forget_player(server, viewer);
     (void)tl_player_leave(server->world, player, NULL); // it may have left, or never have joined
 }
 
-static tl_status replaced(tl_viewer *viewer) {
+tl_status tl_viewer_replace(tl_viewer *viewer) {
     viewer->ending = TL_ENDING_REPLACED;
     return TL_FAIL(&viewer->reason, TL_REFUSED, "the player has logged in elsewhere");
 }
@@ -242,11 +257,15 @@ void tl_sessions_dismiss(tl_server *server) {
     }
 }
 
+static bool has_passed(const tl_server *server, uint64_t since, uint32_t seconds) {
+    return server->world->tick - since >= (uint64_t)seconds * (uint64_t)tl_server_tick_rate(server);
+}
+
 static void run_leaves(tl_server *server) {
-    uint64_t linger = (uint64_t)server->options.linger * (uint64_t)tl_server_tick_rate(server);
     for (uint32_t i = 0; i < server->viewers.count;) {
         tl_viewer *viewer = server->viewers.items[i];
-        if (viewer->suspended && server->world->tick - viewer->suspended_at >= linger) {
+        uint32_t linger = viewer->awaited ? FOLLOWING_SECONDS : server->options.linger;
+        if (viewer->suspended && has_passed(server, viewer->suspended_at, linger)) {
             close_viewer(server, viewer, TL_STAGE_ENDED);
         }
         if (viewer->stage > TL_STAGE_PLAYING && viewer->player != 0) {
@@ -258,6 +277,54 @@ static void run_leaves(tl_server *server) {
             i++;
         }
     }
+}
+
+// ---- Between scenes
+
+void tl_sessions_await(tl_server *server, tl_player player) {
+    const tl_member *member = tl_world_member(server->world, player);
+    tl_viewer *viewer = look_up(server, &server->by_player, player);
+    if (viewer != NULL) {
+        close_viewer(server, viewer, TL_STAGE_ENDED);
+        forget_player(server, viewer);
+    }
+    if (member == NULL) {
+        return; // it was sent away as it arrived
+    }
+    if (hold_place(server, member, &viewer, NULL) != TL_OK) {
+        server->short_of_memory = true;
+        server->has_strays = true;
+        return;
+    }
+    viewer->awaited = true;
+    tl_server_judge(server, viewer, tl_post_welcome(server, viewer, &viewer->reason));
+}
+
+void tl_sessions_see_off(tl_server *server, tl_viewer *viewer) {
+    forget_player(server, viewer);
+    viewer->departed_at = server->world->tick;
+    server->restless = true;
+    if (viewer->adopted || viewer->awaited) {
+        close_viewer(server, viewer, TL_STAGE_ENDED);
+    }
+}
+
+// The session that a client hopes to resume, if its player has since gone to another scene.
+static tl_viewer *find_departed(const tl_server *server, const tl_viewer *newcomer) {
+    const char *elsewhere = NULL;
+    if (newcomer->greeting.session == 0 ||
+        tl_scene_locate(server->world, newcomer->options.account, &elsewhere) == TL_LIVES_HERE) {
+        return NULL;
+    }
+    for (size_t i = 0; i < server->viewers.count; i++) {
+        tl_viewer *viewer = server->viewers.items[i];
+        if (viewer->departed && viewer->stage == TL_STAGE_PLAYING &&
+            viewer->options.account == newcomer->options.account &&
+            viewer->admission.session == newcomer->greeting.session) {
+            return viewer;
+        }
+    }
+    return NULL;
 }
 
 // ---- Resuming
@@ -285,7 +352,8 @@ static tl_status superseded(tl_viewer *viewer) {
 
 // The newcomer is left with the connection that is not wanted, and is ended.
 static bool resume(tl_server *server, tl_viewer *viewer, tl_viewer *newcomer) {
-    if (viewer->adopted || newcomer->greeting.session != viewer->admission.session ||
+    if (viewer->adopted || viewer->awaited ||
+        newcomer->greeting.session != viewer->admission.session ||
         newcomer->options.reliable != viewer->options.reliable) {
         return false;
     }
@@ -320,13 +388,14 @@ static bool resume(tl_server *server, tl_viewer *viewer, tl_viewer *newcomer) {
 // ---- Joining
 
 // A session's high half counts its player's logins. The low half tells it from those of a world
-// that has since been lost.
+// that has since been lost, and of another scene.
 static tl_admission admit(const tl_server *server, tl_player player, uint64_t hoped_for) {
     const tl_member *member = tl_world_member(server->world, player);
     const tl_ledger *ledger = &member->ledger;
     bool ran_some = hoped_for != 0 && ledger->session == hoped_for;
     uint64_t logins = member->session >> 32;
-    uint64_t session = (logins + 1) << 32 | (uint32_t)tl_hash_word(hoped_for, server->world->tick);
+    uint64_t seed = hoped_for ^ tl_scene_describe(server->world).uid;
+    uint64_t session = (logins + 1) << 32 | (uint32_t)tl_hash_word(seed, server->world->tick);
     (void)tl_world_begin_session(server->world, player, session, NULL);
     return (tl_admission){
         .session = session,
@@ -347,7 +416,7 @@ static tl_status check_return(const tl_server *server, tl_viewer *viewer,
     }
     if (hoped_for != 0 && incumbent != NULL && !incumbent->suspended &&
         incumbent->admission.session != hoped_for && incumbent->greeting.session != hoped_for) {
-        return replaced(viewer);
+        return tl_viewer_replace(viewer);
     }
     return TL_OK;
 }
@@ -367,13 +436,44 @@ static tl_player take_player(tl_server *server, const tl_viewer *viewer, tl_erro
                         : tl_player_join(server->world, viewer->greeting.name, error);
 }
 
+static void begin_session(const tl_server *server, tl_viewer *viewer) {
+    viewer->admission = admit(server, viewer->player, viewer->greeting.session);
+    viewer->owes_admission = true;
+
+    // Those who join together should not all need their digests on the same tick.
+    viewer->next_digest =
+        server->world->tick + 2 + viewer->id % (uint64_t)tl_server_tick_rate(server);
+}
+
+// The awaited viewer has sent nothing yet, so it can take on any sort of transport.
+static void take_over(tl_server *server, tl_viewer *viewer, tl_viewer *newcomer) {
+    swap_connections(server, viewer, newcomer);
+    viewer->awaited = false;
+    viewer->greeting = newcomer->greeting;
+    viewer->flight.reliable = viewer->channel.sure = viewer->options.reliable;
+    viewer->budget = newcomer->budget;
+    begin_session(server, viewer);
+    close_viewer(server, newcomer, TL_STAGE_ENDED);
+}
+
 static tl_status join(tl_server *server, uint32_t index, tl_error *error) {
-    tl_world *world = server->world;
     tl_viewer *viewer = server->viewers.items[index];
     uint64_t account = viewer->options.account;
     tl_viewer *incumbent = viewer_of_account(server, account);
     TL_TRY(check_return(server, viewer, incumbent));
-    if (incumbent != NULL && resume(server, incumbent, viewer)) {
+    tl_viewer *former = incumbent != NULL ? incumbent : find_departed(server, viewer);
+    if (former != NULL && resume(server, former, viewer)) {
+        return TL_OK;
+    }
+    bool held = false;
+    TL_TRY(tl_passages_route(server, viewer, &held));
+    if (held) {
+        return has_passed(server, viewer->first_tick, HOLDING_SECONDS)
+                   ? TL_FAIL(error, TL_STALE, "the player is still on its way between scenes")
+                   : TL_OK;
+    }
+    if (incumbent != NULL && incumbent->awaited) {
+        take_over(server, incumbent, viewer);
         return TL_OK;
     }
     if (!tl_table_reserve(&server->by_player, server->allocator, server->viewers.count)) {
@@ -381,7 +481,7 @@ static tl_status join(tl_server *server, uint32_t index, tl_error *error) {
     }
     TL_TRY(tl_post_welcome(server, viewer, error));
     if (incumbent != NULL) {
-        tl_server_judge(server, incumbent, replaced(incumbent));
+        tl_server_judge(server, incumbent, tl_viewer_replace(incumbent));
     }
     viewer->stage = TL_STAGE_PLAYING;
     viewer->player = take_player(server, viewer, error);
@@ -389,24 +489,27 @@ static tl_status join(tl_server *server, uint32_t index, tl_error *error) {
         return error->status;
     }
     (void)tl_table_set(&server->by_player, server->allocator, viewer->player, index);
-    viewer->admission = admit(server, viewer->player, viewer->greeting.session);
-    viewer->owes_admission = true;
-
-    // Those who join together should not all need their digests on the same tick.
-    viewer->next_digest = world->tick + 2 + viewer->id % (uint64_t)tl_server_tick_rate(server);
+    begin_session(server, viewer);
     return TL_OK;
 }
 
 static tl_status keep_up(tl_server *server, tl_viewer *viewer, tl_error *error) {
-    uint64_t age = server->world->tick - viewer->first_tick;
-    uint64_t rate = (uint64_t)tl_server_tick_rate(server);
-    if (viewer->stage == TL_STAGE_ACCEPTED && age >= GREETING_SECONDS * rate) {
+    if (viewer->departed && !viewer->suspended &&
+        (tl_channel_backlog(&viewer->channel) == 0 ||
+         has_passed(server, viewer->departed_at, server->options.linger + FOLLOWING_SECONDS))) {
+        return tl_passages_redirect(viewer, viewer->destination);
+    }
+    if (viewer->stage == TL_STAGE_ACCEPTED &&
+        has_passed(server, viewer->first_tick, GREETING_SECONDS)) {
         return TL_FAIL(error, TL_STALE, "no greeting within %d seconds", GREETING_SECONDS);
     }
     return viewer->stalled ? tl_inbox_take_messages(server, viewer, error) : TL_OK;
 }
 
 void tl_sessions_turn_over(tl_server *server) {
+    if (server->has_strays) {
+        server->has_strays = tl_server_adopt(server, NULL) != TL_OK;
+    }
     if (!server->restless) {
         return;
     }
@@ -419,6 +522,7 @@ void tl_sessions_turn_over(tl_server *server) {
         } else if (viewer->stage <= TL_STAGE_PLAYING) {
             tl_server_judge(server, viewer, keep_up(server, viewer, &viewer->reason));
         }
-        server->restless |= viewer->stage != TL_STAGE_PLAYING || viewer->suspended;
+        server->restless |=
+            viewer->stage != TL_STAGE_PLAYING || viewer->suspended || viewer->departed;
     }
 }

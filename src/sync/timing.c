@@ -76,7 +76,7 @@ bool tl_timing_skips_answer(const tl_viewer *viewer, uint32_t sequence) {
 // Marks go on until a while after the client is known to have had the newest.
 bool tl_timing_mark(const tl_server *server, tl_viewer *viewer, tl_trailer *trailer) {
     tl_timing *timing = &viewer->timing;
-    if (timing->marked_until == 0) {
+    if (timing->marked_until == 0 || viewer->departed) {
         return false;
     }
     const tl_member *member = tl_world_member(server->world, viewer->player);

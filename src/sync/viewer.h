@@ -65,6 +65,7 @@ typedef struct tl_viewer {
     bool suspended; // it has no transport
     bool stalled;   // a command waits in the channel, for its tick or for room in the world
     bool faulted;   // in the round in hand
+    bool departed;  // its player has gone to another scene, and its client has yet to follow
     tl_allowance allowance;
     tl_flight flight;
     tl_channel channel;
@@ -94,7 +95,8 @@ typedef struct tl_viewer {
     tl_entity last_avatar;
     uint32_t avatar_slot;
     uint32_t plane;
-    uint32_t sharings; // the world's
+    uint32_t sharings;  // the world's
+    uint32_t fallbacks; // the server's edition
 
     // Frames.
     bool owes_admission;
@@ -122,7 +124,11 @@ typedef struct tl_viewer {
     uint32_t mismatches;
     uint64_t suspended_at;
     bool adopted; // it only holds a player's place, and is told nothing
-    bool named;   // by the caller
+    bool awaited; // its player has come from another scene, and its client has yet to
+    bool wishing; // its client has asked for another scene
+    uint64_t departed_at;
+    char destination[TL_MAX_GREETING_SCENE + 1];
+    bool named; // by the caller
     tl_greeting greeting;
     tl_admission admission;
     tl_error reason;  // for which it was dropped

@@ -180,7 +180,7 @@ static void on_notice(void *context, tl_notice notice, uint64_t subject, const c
 }
 
 static void create(player *self, const char *url, const char *credential) {
-    tl_native_options options = {url, "Ann", credential, on_notice, self, 0};
+    tl_native_options options = {url, "Ann", credential, on_notice, .context = self};
     *self = (player){.native = tl_native_create(&options, NULL), .has_backend = url == NULL};
     assert_non_null(self->native);
 }

@@ -12,7 +12,7 @@ import {
 } from "./core.ts";
 import { HeldEntity } from "./entity.ts";
 import { hasReferences, redirect } from "./ids.ts";
-import { type Identity, identify, Loss } from "./join.ts";
+import { fetchScenes, type Identity, identify, Loss } from "./join.ts";
 import { Metronome } from "./metronome.ts";
 import { Notices } from "./notices.ts";
 import { PoseTable } from "./poses.ts";
@@ -29,6 +29,7 @@ import type {
   Handlers,
   Options,
   Result,
+  Scene,
   State,
 } from "./types.ts";
 
@@ -81,6 +82,7 @@ export class Connection implements Omit<Client, "send" | "input"> {
     leave: [],
     event: [],
     map: [],
+    scene: [],
     disconnect: [],
     reconnect: [],
     close: [],
@@ -94,6 +96,8 @@ export class Connection implements Omit<Client, "send" | "input"> {
   #sessionsAtLoss = 0;
   #lacksLua = false; // though it is wanted
   #opening: Promised<Connection> | null = null;
+  #wish: Promised<Answer<null>> | undefined;
+  #announcedScene: Scene | undefined;
   #closed: string | null = null;
 
   // Commands that came between the end of one session and the next one's schema.
@@ -110,7 +114,7 @@ export class Connection implements Omit<Client, "send" | "input"> {
     this.#blank = blank;
   }
 
-  /** Resolves when the server has sent its schema. This first attempt is not repeated. */
+  /** Resolves when the server has sent its schema. A first server that fails is not tried again. */
   static async open(
     module: WebAssembly.Module,
     blank: Queue,
@@ -126,10 +130,14 @@ export class Connection implements Omit<Client, "send" | "input"> {
     });
     await self.#core.start(module, self.#listener(), options);
     self.#lacksLua = options.predict !== false && !self.#core.predict(true);
+    if (options.scene !== undefined || options.sceneType !== undefined) {
+      self.#wishFor(options.scene, options.sceneType);
+    }
     self.#identity = await identify(url, options);
     self.#transport = new Transport(url, self.#identity.tokens, options.lossy ?? false, {
       writable: () => self.#act(() => {}),
       received: (packet) => self.#receive(packet),
+      route: () => self.#core.route(),
       lost: (loss) => self.#lose(loss),
     });
     return new Promise((resolve, reject) => {
@@ -146,6 +154,10 @@ export class Connection implements Omit<Client, "send" | "input"> {
 
   get settings() {
     return this.#schema.settings;
+  }
+
+  get scene() {
+    return this.#schema.scene;
   }
 
   get avatar() {
@@ -224,6 +236,8 @@ export class Connection implements Omit<Client, "send" | "input"> {
       }
     } else if (name === "map" && this.map !== null) {
       guarded(() => (handler as AnyHandlers["map"])(this.map));
+    } else if (name === "scene" && this.#announcedScene) {
+      guarded(() => (handler as AnyHandlers["scene"])(this.#announcedScene as Scene));
     } else if (name === "close" && closed !== null) {
       guarded(() => (handler as AnyHandlers["close"])(...closed));
     }
@@ -259,12 +273,37 @@ export class Connection implements Omit<Client, "send" | "input"> {
     }
   }
 
+  join(scene: string, type?: string): Promise<Answer<null>> {
+    return new Promise((resolve, reject) => {
+      if (this.#closed !== null) {
+        throw new Error(`disconnected: ${this.#closed}`);
+      }
+      this.#act(() => {
+        this.#wishFor(scene, type);
+        this.#wish = { resolve, reject };
+      });
+    });
+  }
+
+  scenes(type?: string) {
+    return fetchScenes(this.#transport.url, type);
+  }
+
   simulate(conditions: Conditions = {}): void {
     this.#transport.simulate(conditions);
   }
 
   close(): void {
     this.#end("closed by the page", "left");
+  }
+
+  #wishFor(scene: unknown, type: unknown = ""): void {
+    for (const text of [scene, type]) {
+      if (typeof text !== "string" || text.includes("\0")) {
+        throw wrongType("a scene's name or type", "a string", text);
+      }
+    }
+    this.#core.wish(scene as string, type as string);
   }
 
   #prepare(command: string, args: object): [number: number, values: Argument[]] {
@@ -316,22 +355,30 @@ export class Connection implements Omit<Client, "send" | "input"> {
   }
 
   #lose(loss: Loss): void {
-    if (loss.final || this.#opening !== null) {
+    if (loss.final) {
       this.#end(loss.message, "failed");
       return;
     }
     try {
+      this.#core.advance(seconds());
       this.#core.reconnect(); // now, so that it takes commands while the transport waits
     } catch (error) {
       const { message } = error as Error;
       this.#end(message, endings[this.#core.ending()] ?? "failed");
       return;
     }
-    this.#transport.redial(loss.leastWaitMs);
-    if (this.#state === "connected") {
-      this.#state = "reconnecting";
-      this.#sessionsAtLoss = this.stats.sessions;
-      this.#news.push(() => this.#tell("disconnect", loss.message));
+    const [, isMove, patience] = this.#core.route();
+    if (isMove) {
+      this.#transport.follow();
+    } else if (this.#opening !== null && !patience) {
+      this.#end(loss.message, "failed");
+    } else {
+      this.#transport.redial(loss.leastWaitMs);
+      if (this.#state === "connected" && this.#opening === null) {
+        this.#state = "reconnecting";
+        this.#sessionsAtLoss = this.stats.sessions;
+        this.#news.push(() => this.#tell("disconnect", loss.message));
+      }
     }
     this.#deliverNews();
   }
@@ -346,8 +393,12 @@ export class Connection implements Omit<Client, "send" | "input"> {
     this.#transport.close();
     this.#identity.release?.();
     this.#opening?.reject(new Error(reason));
-    for (const promised of [...this.#unanswered.values(), ...this.#stranded.splice(0)]) {
-      promised.reject(new Error(`disconnected: ${reason}`));
+    for (const promised of [
+      ...this.#unanswered.values(),
+      ...this.#stranded.splice(0),
+      this.#wish,
+    ]) {
+      promised?.reject(new Error(`disconnected: ${reason}`));
     }
     this.#unanswered.clear();
     this.#news.push(() => {
@@ -389,6 +440,13 @@ export class Connection implements Omit<Client, "send" | "input"> {
   }
 
   #ready(schema: Schema): void {
+    const { scene } = schema;
+    if (scene.name !== this.#schema?.scene.name) {
+      this.#news.push(() => {
+        this.#announcedScene = scene;
+        this.#tell("scene", scene);
+      });
+    }
     this.#schema = schema;
     this.#scenery.take(0, 0, new Uint8Array());
     this.#metronome.run(false); // C has let go
@@ -478,6 +536,10 @@ export class Connection implements Omit<Client, "send" | "input"> {
     this.#unanswered.delete(sequence);
   }
 
+  #verdict(reason: string | null): void {
+    this.#wish?.resolve(reason === null ? { ok: true, result: null } : { ok: false, reason });
+  }
+
   #listener(): Listener {
     return {
       ready: this.#ready.bind(this),
@@ -488,6 +550,7 @@ export class Connection implements Omit<Client, "send" | "input"> {
       leave: this.#leave.bind(this),
       event: this.#event.bind(this),
       answer: this.#answer.bind(this),
+      verdict: this.#verdict.bind(this),
       log: (line, isStop) => this.#notices.tell(line, isStop),
       scenery: (...piece) => this.#scenery.take(...piece),
       packet: (bytes) => this.#transport.send(bytes),

@@ -3,7 +3,17 @@
 import { allocated, Bridge, encoder, type Pointer } from "./bridge.ts";
 import { Ids } from "./ids.ts";
 import type { Queue } from "./queue.ts";
-import type { Change, Options, Pose, Result, Scalar, Settings, Stats, Value } from "./types.ts";
+import type {
+  Change,
+  Options,
+  Pose,
+  Result,
+  Scalar,
+  Scene,
+  Settings,
+  Stats,
+  Value,
+} from "./types.ts";
 import type { QueueData } from "./workbench.ts";
 
 interface Exports {
@@ -11,6 +21,8 @@ interface Exports {
   open(session: Pointer, name: Pointer, delay: number, lossy: boolean, error: Pointer): number;
   receive(session: Pointer, data: Pointer, size: number, now: number, error: Pointer): number;
   reconnect(session: Pointer, error: Pointer): number;
+  pushRoute(session: Pointer): void;
+  wish(session: Pointer, scene: Pointer, type: Pointer, error: Pointer): number;
   ending(session: Pointer): number;
   isConnected(session: Pointer): number;
   hasSchema(session: Pointer): number;
@@ -69,7 +81,11 @@ export interface Schema {
   events: Shape[];
   hasPredictions: boolean;
   hasInputs: boolean;
+  scene: Scene;
 }
+
+/** As `tl_route`. */
+export type Route = [url: string, isMove: boolean, patience: number];
 
 /** An argument whose type has been checked. The items of a map are key, item, key, item... */
 export type Argument = Scalar | { entity: number } | { list: Argument[] } | { map: Argument[] };
@@ -91,6 +107,7 @@ export interface Listener {
   match(id: number, slot: number, formerly: number): void;
   event(event: number, args: Fields): void;
   answer(sequence: number, refusal: string | null, result: Result): void;
+  verdict(refusal: string | null): void;
   scenery(size: number, offset: number, piece: Uint8Array<ArrayBuffer>): void;
   packet(bytes: Uint8Array<ArrayBuffer>): void;
   log(line: string, isStop: boolean): void;
@@ -130,9 +147,7 @@ export class Core {
     const { name = "guest", delay = 0, lossy = false } = options;
     this.#c = await this.#bridge.start(module, this.#callbacks(listener));
     this.#session = allocated(this.#c.createSession());
-    this.#call((error) =>
-      this.#c.open(this.#session, this.#bridge.lend(encoder.encode(name)), delay, lossy, error),
-    );
+    this.#call((error) => this.#c.open(this.#session, this.#lendText(name), delay, lossy, error));
   }
 
   receive(packet: Uint8Array, seconds: number): void {
@@ -144,6 +159,17 @@ export class Core {
   /** Throws the reason if trying again is of no use. */
   reconnect(): void {
     this.#call((error) => this.#c.reconnect(this.#session, error));
+  }
+
+  route(): Route {
+    this.#c.pushRoute(this.#session);
+    return this.#pop();
+  }
+
+  wish(scene: string, type: string): void {
+    this.#call((error) =>
+      this.#c.wish(this.#session, this.#lendText(scene), this.#lendText(type), error),
+    );
   }
 
   ending(): number {
@@ -276,6 +302,10 @@ export class Core {
     return bridge.scope(() => bridge.made(call(bridge.error)));
   }
 
+  #lendText(text: string): Pointer {
+    return this.#bridge.lend(encoder.encode(text));
+  }
+
   #lendValues(args: Argument[]): Pointer {
     const c = this.#c;
     const values = this.#bridge.own(allocated(c.createValues(args.length)));
@@ -310,10 +340,31 @@ export class Core {
     return {
       pushEntity: (id: number) => this.#bridge.push(ids.inPage(id)),
       ready: () => {
-        const [name, tickRate, viewRadius, kinds, commands, events, hasPredictions, hasInputs] =
-          this.#pop<[string, number, number, Shape[], Shape[], Shape[], boolean, boolean]>();
+        const [
+          name,
+          tickRate,
+          viewRadius,
+          kinds,
+          commands,
+          events,
+          hasPredictions,
+          hasInputs,
+          place,
+          type,
+        ] =
+          this.#pop<
+            [string, number, number, Shape[], Shape[], Shape[], boolean, boolean, string, string]
+          >();
         const settings = { name, tickRate, viewRadius };
-        listener.ready({ settings, kinds, commands, events, hasPredictions, hasInputs });
+        listener.ready({
+          settings,
+          kinds,
+          commands,
+          events,
+          hasPredictions,
+          hasInputs,
+          scene: { name: place, type },
+        });
       },
       enter: (id: number, slot: number, kind: number, owned: number) =>
         listener.enter(id, slot, kind, owned !== 0, this.#pop()),
@@ -334,6 +385,7 @@ export class Core {
       event: (event: number) => listener.event(event, this.#pop()),
       answer: (sequence: number) =>
         listener.answer(sequence, ...this.#pop<[string | null, Result]>()),
+      verdict: () => listener.verdict(this.#pop()),
       scenery: (size: number, offset: number) => listener.scenery(size, offset, this.#pop()),
       packet: (data: Pointer, size: number) => listener.packet(this.#bridge.bytes(data, size)),
     };

@@ -2,8 +2,9 @@
 import type { Animation } from "./animation.ts";
 import { Connection } from "./connection.ts";
 import { CREDENTIAL } from "./guest.ts";
+import { fetchScenes } from "./join.ts";
 import { loadAnimation, loadModule } from "./modules.ts";
-import type { AnyGame, Client, Game, Options } from "./types.ts";
+import type { AnyGame, Client, Game, ListedScene, Options } from "./types.ts";
 
 export type { Area } from "./course.ts";
 export type { FactoryKinds } from "./factory.ts";
@@ -34,6 +35,8 @@ function checkOptions(options: Options): void {
     delay: "number",
     predict: "boolean",
     lossy: "boolean",
+    scene: "string",
+    sceneType: "string",
     guest: "string",
     credential: "string",
     token: "function",
@@ -59,6 +62,11 @@ function checkOptions(options: Options): void {
   if (credential !== undefined && !CREDENTIAL.test(credential)) {
     throw new TypeError("a credential is 32 to 128 printable ASCII characters, with no space");
   }
+}
+
+/** The public scenes of the game at a server's address, or those of one type. */
+export async function listScenes(url: string | URL = "/ws", type?: string): Promise<ListedScene[]> {
+  return fetchScenes(socketUrl(url), type);
 }
 
 /** Joins the game at a server's address, which by default is where the page came from. */

@@ -1,6 +1,6 @@
 // Gets the token with which a WebSocket is opened: a guest's, or one from the page.
 import { chooseGuest } from "./guest.ts";
-import type { Options, TokenSource } from "./types.ts";
+import type { ListedScene, Options, TokenSource } from "./types.ts";
 
 const TOKEN_SIZE = 2048;
 
@@ -19,18 +19,22 @@ export class Loss extends Error {
   }
 }
 
-/** Asks the `join` beside a WebSocket's URL. */
-function guestTokens(socket: URL, credential: string, name: string): TokenSource {
-  const url = new URL("join", socket);
-  url.protocol = url.protocol.replace("ws", "http");
-  return (signal) =>
-    fetch(url, { method: "POST", body: `${credential}\n${name}`, signal }).catch(() => {
-      throw new Loss("the server cannot be reached");
-    });
+/** For the server whose WebSocket has that URL. */
+export type Tokens = (signal: AbortSignal, socket: URL) => ReturnType<TokenSource>;
+
+function fetchBeside(socket: URL, path: string, request?: RequestInit): Promise<Response> {
+  return fetch(new URL(path, socket.href.replace("ws", "http")), request).catch(() => {
+    throw new Loss("the server cannot be reached");
+  });
+}
+
+function guestTokens(credential: string, name: string): Tokens {
+  return (signal, socket) =>
+    fetchBeside(socket, "join", { method: "POST", body: `${credential}\n${name}`, signal });
 }
 
 export interface Identity {
-  tokens: TokenSource;
+  tokens: Tokens;
 
   /** Lets another client be this player. */
   release?(): void;
@@ -39,18 +43,18 @@ export interface Identity {
 export async function identify(server: URL, options: Options): Promise<Identity> {
   const { name = "guest", guest = "free", credential, token } = options;
   if (token !== undefined) {
-    return { tokens: token };
+    return { tokens: (signal) => token(signal) };
   }
   if (credential !== undefined) {
-    return { tokens: guestTokens(server, credential, name) };
+    return { tokens: guestTokens(credential, name) };
   }
   const chosen = await chooseGuest(server, guest);
-  return { tokens: guestTokens(server, chosen.credential, name), release: chosen.release };
+  return { tokens: guestTokens(chosen.credential, name), release: chosen.release };
 }
 
-async function bodyOf(response: Response): Promise<ArrayBuffer> {
+async function granted(response: Response): Promise<Response> {
   if (response.ok) {
-    return response.arrayBuffer();
+    return response;
   }
   const { headers, status } = response;
   const explained = headers.get("Content-Type")?.startsWith("text/plain");
@@ -59,10 +63,20 @@ async function bodyOf(response: Response): Promise<ArrayBuffer> {
   throw new Loss(reason, FINAL_STATUSES.includes(status), 1000 * Math.min(wait, 600));
 }
 
+export async function fetchScenes(socket: URL, type?: string): Promise<ListedScene[]> {
+  const query = type ? `?type=${encodeURIComponent(type)}` : "";
+  const response = await granted(await fetchBeside(socket, `tellus/scenes${query}`));
+  return (await response.json()).scenes;
+}
+
 /** The token is good for one connection. */
-export async function takeToken(source: TokenSource, signal: AbortSignal): Promise<BufferSource> {
-  const given = await source(signal);
-  const token = given instanceof Response ? await bodyOf(given) : given;
+export async function takeToken(
+  tokens: Tokens,
+  signal: AbortSignal,
+  socket: URL,
+): Promise<BufferSource> {
+  const given = await tokens(signal, socket);
+  const token = given instanceof Response ? await (await granted(given)).arrayBuffer() : given;
   if (token?.byteLength !== TOKEN_SIZE) {
     const got = token?.byteLength ?? typeof token;
     throw new Loss(`a token is ${TOKEN_SIZE} bytes (got ${got})`);

@@ -1,12 +1,16 @@
 // One WebSocket after another: dials, notices a loss, and waits its turn to dial again.
-import { Loss, takeToken } from "./join.ts";
+import type { Route } from "./core.ts";
+import { Loss, type Tokens, takeToken } from "./join.ts";
 import { Simulator } from "./simulator.ts";
-import type { Conditions, TokenSource } from "./types.ts";
+import type { Conditions } from "./types.ts";
 
 export interface TransportListener {
   /** Packets may be sent: at once when a socket opens, and then at intervals. */
   writable(): void;
   received(packet: Uint8Array): void;
+
+  /** Where to dial, and how long to bear with it. */
+  route(): Route;
 
   /** Nothing more happens until `redial`. */
   lost(loss: Loss): void;
@@ -15,6 +19,7 @@ export interface TransportListener {
 const WRITABLE_MS = 50;
 const FIRST_WAIT_MS = 250;
 const LONGEST_WAIT_MS = 8000;
+const HURRIED_WAIT_MS = 500; // while there are other servers to try
 
 // Time is counted in beats of a timer, and not read from a clock: a page that has just thawed has
 // heard nothing for ages, though its socket may be full of news.
@@ -30,8 +35,10 @@ const LOSSY_PROTOCOL = "tellus-lossy";
 const CLOSE = { goodbye: 1000, text: 1003, refused: 1008, tooLarge: 1009, willResume: 4000 };
 
 export class Transport {
-  readonly #url: URL;
-  readonly #tokens: TokenSource;
+  /** Of the WebSocket that was last dialled. */
+  url: URL;
+  readonly #entry: URL;
+  readonly #tokens: Tokens;
   readonly #listener: TransportListener;
   readonly #lossy: boolean;
   readonly #up: Simulator;
@@ -45,8 +52,8 @@ export class Transport {
   #failures = 0;
   #refusedTokens = 0;
 
-  constructor(url: URL, tokens: TokenSource, lossy: boolean, listener: TransportListener) {
-    this.#url = url;
+  constructor(url: URL, tokens: Tokens, lossy: boolean, listener: TransportListener) {
+    this.url = this.#entry = url;
     this.#tokens = tokens;
     this.#listener = listener;
     this.#lossy = lossy;
@@ -78,7 +85,8 @@ export class Transport {
     this.#hangUp(CLOSE.willResume);
     const { signal } = this.#attempt;
     this.#every(BEAT_MS, () => this.#beat());
-    takeToken(this.#tokens, signal)
+    this.#aim()
+      .then(() => takeToken(this.#tokens, signal, this.url))
       .then((token) => signal.aborted || this.#open(token))
       .catch((error) => {
         const loss = error instanceof Loss ? error : new Loss(String(error?.message ?? error));
@@ -89,14 +97,33 @@ export class Transport {
   /** The waits are scattered, so that a server which comes back is not met by all at once. */
   redial(leastWaitMs: number): void {
     this.#hangUp(CLOSE.willResume);
-    const wait = Math.min(FIRST_WAIT_MS * 2 ** this.#failures++, LONGEST_WAIT_MS);
+    const [, , patience] = this.#listener.route();
+    const longest = patience ? HURRIED_WAIT_MS : LONGEST_WAIT_MS;
+    const wait = Math.min(FIRST_WAIT_MS * 2 ** this.#failures++, longest);
     this.#every(leastWaitMs + (wait * (1 + Math.random())) / 2, () => this.dial());
+  }
+
+  /** To another scene. The last has no more use for the session. */
+  follow(): void {
+    this.#hangUp(CLOSE.goodbye);
+    this.dial();
   }
 
   close(): void {
     this.#up.deliver(Infinity);
     this.#hangUp(CLOSE.goodbye);
     this.#life.abort();
+  }
+
+  async #aim(): Promise<void> {
+    const [server] = this.#listener.route();
+    const url = server
+      ? new URL(`${server.replace("http", "ws").replace(/\/$/, "")}/ws`)
+      : this.#entry;
+    if (server && this.url.protocol === "wss:" && url.protocol !== "wss:") {
+      throw new Loss(`will not follow from https to ${server}`);
+    }
+    this.url = url;
   }
 
   /** Until the next hang-up. */
@@ -126,13 +153,14 @@ export class Transport {
     if (this.#answered && this.#silentBeats <= 1 && ++this.#goodBeats >= BEATS_TO_SETTLE) {
       this.#failures = 0;
     }
-    if (++this.#silentBeats > (this.#answered ? BEATS_OF_SILENCE : BEATS_TO_ANSWER)) {
+    const [, , patience] = this.#listener.route();
+    if (++this.#silentBeats > (patience || (this.#answered ? BEATS_OF_SILENCE : BEATS_TO_ANSWER))) {
       this.#lose(new Loss("the server does not answer"));
     }
   }
 
   #open(token: BufferSource): void {
-    const socket = new WebSocket(this.#url, this.#lossy ? [LOSSY_PROTOCOL] : []);
+    const socket = new WebSocket(this.url, this.#lossy ? [LOSSY_PROTOCOL] : []);
     const options = { signal: this.#attempt.signal };
     let reason = "the server cannot be reached";
     const opened = () => {

@@ -114,6 +114,12 @@ export interface Handlers<G extends Game> {
   /** There is another map to draw, or none. A new handler is told of any that there is. */
   map: (map: TiledMap | null) => void;
 
+  /**
+   * The player is in another scene. Every entity of the last has left, those of this one have yet
+   * to enter, and no input is held. A new handler is told of the present one.
+   */
+  scene: (scene: Scene) => void;
+
   /** The connection is lost, and the client is trying to get it back. */
   disconnect: (reason: string) => void;
 
@@ -122,6 +128,18 @@ export interface Handlers<G extends Game> {
 
   /** It has ended for good. */
   close: (reason: string, ending: Ending) => void;
+}
+
+export interface Scene {
+  readonly name: string;
+  readonly type: string;
+}
+
+export interface ListedScene extends Scene {
+  readonly players: number;
+
+  /** Zero is no limit. */
+  readonly capacity: number;
 }
 
 export type State = "connected" | "reconnecting" | "closed";
@@ -196,6 +214,12 @@ export interface Options {
   /** Speak as over UDP, so that `simulate` can really drop packets. It costs more bytes; false. */
   lossy?: boolean;
 
+  /** A scene to join, or else `connect` fails. By default, wherever the player was last. */
+  scene?: string;
+
+  /** The type with which to create that scene, if there is none. */
+  sceneType?: string;
+
   // At most one of these three says who the player is.
 
   /** "free". */
@@ -211,6 +235,7 @@ export interface Options {
 export interface Client<G extends Game = AnyGame> {
   readonly settings: Settings;
   readonly state: State;
+  readonly scene: Scene;
 
   /** All that is in view, by id. */
   readonly entities: ReadonlyMap<number, EntityOf<G>>;
@@ -268,6 +293,16 @@ export interface Client<G extends Game = AnyGame> {
     command: Name | null,
     args?: G["commands"][Name],
   ): void;
+
+  /**
+   * Asks for the player to be put in a public scene, or in "main". With a `type`, the scene is
+   * created if there is none. It resolves once the client is there, or with the reason why the
+   * player stays. Rejects if the name is no scene's, another is unanswered, or the client closes.
+   */
+  join(scene: string, type?: string): Promise<Answer<null>>;
+
+  /** The game's public scenes, or those of one type, as the client's server lists them. */
+  scenes(type?: string): Promise<ListedScene[]>;
 
   /** Makes the network seem worse than it is, from now on. With no conditions, it stops. */
   simulate(conditions?: Conditions): void;

@@ -1071,6 +1071,8 @@ function Seen:distance(place) end
 ---@field avatar tellus.Seen?
 ---@field number integer From 1.
 ---@field plane string? The plane that it sees.
+---@field scene string The name of its player's scene.
+---@field scene_type string
 ---@field time number The world's age in seconds.
 local Bot = {}
 
@@ -1094,6 +1096,11 @@ function Bot.send(command, args) end
 ---@param command? string
 ---@param args? table<string, any>
 function Bot.input(command, args) end
+
+---Asks for a public scene, or for "main". The bot is not told of a refusal.
+---@param scene string
+---@param type? string Creates the scene, if there is none.
+function Bot.join(scene, type) end
 
 ---One of the choices, picked at random and kept for that long.
 ---@generic Choice

@@ -24,6 +24,7 @@ lay_out() {
     strip -R .comment "$root/usr/bin/tellus"
     gzip -9n "$root/usr/share/man/man1/tellus.1"
     (cd "$root/usr/share/doc/tellus" && mv LICENSE copyright && ln -s copyright LICENSE)
+    sh "$here/notices.sh" deb >"$root/usr/share/doc/tellus/NOTICES"
     install -D -m 600 "$root/usr/share/tellus/tellus.conf" "$root/etc/tellus/tellus.conf"
 }
 

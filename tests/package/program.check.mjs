@@ -14,6 +14,7 @@ import {
   prefix,
   root,
   sh,
+  tarball,
   version,
 } from "./installed.mjs";
 
@@ -43,6 +44,16 @@ test("the package has the project's version, and depends on all that the program
 test("nothing in the package leads back to the checkout", () => {
   const leaks = filesIn(root).filter((file) => read(root, file).includes(`${checkout}/`));
   assert.deepEqual(leaks, []);
+});
+
+test("both packages have the licences of what is compiled into them", () => {
+  const inDeb = read(prefix, "share/doc/tellus/NOTICES");
+  assert.match(inDeb, /==== PixiJS.*Permission is hereby granted/s);
+  for (const notices of [inDeb, sh("tar", ["-xzOf", tarball, "package/NOTICES"])]) {
+    for (const holder of [/Yann Collet/, /Rich Felker/, /PUC-Rio/]) {
+      assert.match(notices, holder);
+    }
+  }
 });
 
 test("a new game is served with its page, and played by a browser and by bots", async (t) => {

@@ -94,6 +94,8 @@ for (const file of [...binaries, join(root, "LICENSE"), join(here, "README.md")]
   fs.copyFileSync(file, join(stage, basename(file)));
   fs.chmodSync(join(stage, basename(file)), 0o644);
 }
+const notices = execFileSync("sh", [join(root, "packaging/notices.sh"), "npm"]);
+fs.writeFileSync(join(stage, "NOTICES"), notices);
 const made = execFileSync("npm", ["pack", "--silent", "--pack-destination", out], { cwd: stage });
 fs.rmSync(stage, { recursive: true });
 console.log(`Made ${join(process.argv[3], String(made).trim())}`);

@@ -4,6 +4,7 @@
 #include "host/tap.h"
 #include "support/rig.h"
 #include "sync/capture.h"
+#include "world/scenery.h"
 
 #include <math.h>
 #include <sodium.h>
@@ -494,6 +495,16 @@ TEST(an_event_from_before_a_reload_is_not_read_by_the_new_schema) {
     rig_destroy(rig);
 }
 
+TEST(the_pieces_of_a_map_are_named) {
+    static const uint8_t packed[3000] = {0};
+    test_peer *peer = settled_peer(NULL);
+    assert_ok(tl_scenery_add(peer->rig->world, "main", (tl_bytes){packed, sizeof packed}, &error));
+    json_t *frame = tap_next(peer);
+    assert_non_null(find(find(frame, "map"), "a piece of it"));
+    json_decref(frame);
+    rig_destroy(peer->rig);
+}
+
 TEST(the_mark_says_which_command_has_run) {
     test_peer *peer = settled_peer(NULL);
     tl_server_viewer(peer->rig->server, peer->connection)->timing.marked_until = UINT64_MAX;
@@ -609,6 +620,7 @@ int main(void) {
         cmocka_unit_test(messages_are_named_with_what_they_say),
         cmocka_unit_test(a_message_is_named_long_after_its_start_was_acknowledged),
         cmocka_unit_test(an_event_from_before_a_reload_is_not_read_by_the_new_schema),
+        cmocka_unit_test(the_pieces_of_a_map_are_named),
         cmocka_unit_test(the_mark_says_which_command_has_run),
         cmocka_unit_test(a_huge_frame_is_cut_short_between_packets),
         cmocka_unit_test(a_request_waits_for_a_frame_and_can_be_replaced_or_cancelled),

@@ -27,6 +27,7 @@ const LINK = [
   "clang --target=wasm32-wasi -mexec-model=reactor -flto",
   // With the stack first in memory, an overflow traps instead of overwriting data.
   "-Wl,--stack-first,--strip-all,--compress-relocations",
+  "-Wl,-mllvm,-enable-merge-functions",
   ...EXPORTED.map((name) => `-Wl,--export=${name}`),
 ].join(" ");
 

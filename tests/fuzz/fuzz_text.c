@@ -8,6 +8,7 @@
 #include "host/origin.h"
 #include "link/netcode_issue.h"
 #include "native/joining.h"
+#include "native/listing.h"
 
 #include <ctype.h>
 #include <sodium.h>
@@ -162,6 +163,17 @@ static void parse_utf8(script_record input) {
     free(text);
 }
 
+static void parse_listing(script_record input) {
+    tl_listed_scenes scenes = {0};
+    tl_error error;
+    if (succeeded(tl_listing_read(input.text, &scenes, &error), &error)) {
+        for (size_t i = 0; i < scenes.count; i++) {
+            assert_in_range(strlen(scenes.items[i].name), 1, sizeof scenes.items[i].name - 1);
+        }
+    }
+    tl_free(NULL, scenes.items);
+}
+
 static const struct {
     void (*parse)(script_record input);
     const char *examples[3];
@@ -169,6 +181,8 @@ static const struct {
     {parse_token, {NULL}},
     {parse_join_answer,
      {"HTTP/1.1 429 Wait\r\nRetry-After: 7\r\nContent-Type: text/plain\r\n\r\ntoo many\n"}},
+    {parse_listing,
+     {"HTTP/1.1 200 OK\r\n\r\n{\"scenes\":[{\"name\":\"a\",\"type\":\"\\u001f\",\"players\":1}]}"}},
     {parse_url, {"http://example.com/game/index.html?a#b", "ws://[fe80::1%eth0]:80/ws", "a:7777"}},
     {parse_addresses, {"192.0.2.1:7777,[2001:db8::1]:7777", "::ffff:192.0.2.1,[::1],10.0.0.1"}},
     {parse_key, {CREDENTIAL CREDENTIAL "\r\n"}},

@@ -60,6 +60,7 @@ pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.87)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(expat REQUIRED IMPORTED_TARGET expat)
+pkg_check_modules(nats REQUIRED IMPORTED_TARGET libnats>=3.4.1)
 
 include(cmake/layers.cmake)
 
@@ -80,7 +81,8 @@ tellus_layer(shared USES predict script HEADERS shared)
 tellus_layer(store USES world FOREIGN sqlite3.h zstd.h)
 tellus_layer(host USES sync native shared store HEADERS tellus
              FOREIGN uv.h libwebsockets.h jansson.h curl/curl.h)
-tellus_layer(cli USES host FOREIGN zlib.h)
+tellus_layer(cluster USES host FOREIGN nats/nats.h)
+tellus_layer(cli USES cluster FOREIGN zlib.h)
 tellus_end_layers()
 
 target_include_directories(tellus_base PUBLIC include src)
@@ -96,6 +98,7 @@ target_compile_definitions(tellus_store PRIVATE _GNU_SOURCE)
 target_link_libraries(tellus_host PUBLIC PkgConfig::uv PkgConfig::websockets PkgConfig::jansson
                                          PkgConfig::curl)
 target_compile_definitions(tellus_host PUBLIC _GNU_SOURCE)
+target_link_libraries(tellus_cluster PUBLIC PkgConfig::nats)
 target_link_libraries(tellus_cli PUBLIC PkgConfig::zlib)
 
 include(cmake/embedded.cmake)

@@ -28,7 +28,7 @@ foreach(source IN LISTS programs)
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
   target_link_libraries(${name} PRIVATE tellus_test_support)
-  if(layer MATCHES "^(predict|native|items|maps|rewind|script|shared|store|host|cli)$")
+  if(layer MATCHES "^(predict|native|items|maps|rewind|script|shared|store|host|cluster|cli)$")
     target_link_libraries(${name} PRIVATE tellus_${layer})
   endif()
   if(layer MATCHES "^(items|rewind|script)$") # whose tests take snapshots

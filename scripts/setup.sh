@@ -2,7 +2,7 @@
 # Sees that the tools for some jobs are present. On Debian 12 it installs what is missing; elsewhere
 # it names it. Packages from npm go into the checkout, on any system, and so does Lua's source.
 #
-#   sh scripts/setup.sh [--list] build|page|test|package|test-package|fuzz|lint|mingw|csharp|bench...
+#   sh scripts/setup.sh [--list] build|page|test|cluster|package|test-package|fuzz|lint|mingw|csharp|bench...
 #
 # With --list it only prints what is missing.
 set -eu
@@ -48,7 +48,7 @@ has_font() {
 packages=
 lua_folder=${TELLUS_LUA_SOURCE:-fetched/lua}
 wants_lua=false
-wants_promtool=false
+programs=
 npm_folders=
 npm_scope=--omit=dev
 
@@ -90,13 +90,17 @@ need_lua_source() {
     fi
 }
 
-need_promtool() {
-    if ! has promtool && [ ! -x fetched/bin/promtool ]; then
-        if is_debian_12; then
-            wants_promtool=true
-        else
-            need prometheus false
+# need_program DEBIAN-PACKAGE PATH, for one whose package would start a service if it were installed.
+need_program() {
+    if ! has "${2##*/}" && [ ! -x "$2" ] && [ ! -x "fetched/bin/${2##*/}" ]; then
+        if ! is_debian_12; then
+            need "$1" false
+            return
         fi
+        case "$programs " in
+        *" $1:$2 "*) ;;
+        *) programs="$programs $1:$2" ;;
+        esac
     fi
 }
 
@@ -119,6 +123,7 @@ needs_of() {
         need libcurl4-openssl-dev has_library libcurl
         need zlib1g-dev has_library zlib
         need libexpat1-dev has_library expat
+        need libnats-dev has_library libnats
         ;;
     page)
         need clang has clang
@@ -139,10 +144,15 @@ needs_of() {
         need xvfb has Xvfb
         need xdotool has xdotool
         need bsdutils has script
-        need_promtool
+        need_program prometheus /usr/bin/promtool
+        need_program nats-server /usr/sbin/nats-server
         need fontconfig has fc-list
         need fonts-dejavu-core has_font
         need_npm_packages . playwright-core
+        ;;
+    cluster)
+        need nodejs has node
+        need_program nats-server /usr/sbin/nats-server
         ;;
     package)
         need dpkg-dev has dpkg-shlibdeps
@@ -181,7 +191,7 @@ needs_of() {
         fi
         ;;
     *)
-        echo "setup: there is no job '$1'; the jobs are build, page, test, package," \
+        echo "setup: there is no job '$1'; the jobs are build, page, test, cluster, package," \
             "test-package, fuzz, lint, mingw, csharp and bench" >&2
         exit 2
         ;;
@@ -255,13 +265,13 @@ fetch_lua() {
     cp "$scratch"/lua/lua5.4-*/src/*.[ch] "$lua_folder"
 }
 
-# It comes in the package prometheus, which would start a service if it were installed.
-fetch_promtool() {
-    echo "Fetching with apt-get: promtool, into fetched/bin"
-    apt_fetch "$scratch/prometheus" download prometheus
-    dpkg-deb --extract "$scratch"/prometheus/prometheus_*.deb "$scratch/prometheus/files"
+# fetch_program DEBIAN-PACKAGE PATH. Takes one file out of the package, and installs nothing.
+fetch_program() {
+    echo "Fetching with apt-get: ${2##*/}, into fetched/bin"
+    apt_fetch "$scratch/$1" download "$1"
+    dpkg-deb --extract "$scratch/$1/$1"_*.deb "$scratch/$1/files"
     mkdir -p fetched/bin
-    mv "$scratch/prometheus/files/usr/bin/promtool" fetched/bin/
+    mv "$scratch/$1/files$2" fetched/bin/
 }
 
 list_only=false
@@ -271,7 +281,7 @@ if [ "${1-}" = --list ]; then
 fi
 if [ $# = 0 ]; then
     echo "usage: sh scripts/setup.sh [--list]" \
-        "build|page|test|package|test-package|fuzz|lint|mingw|csharp|bench..." >&2
+        "build|page|test|cluster|package|test-package|fuzz|lint|mingw|csharp|bench..." >&2
     exit 2
 fi
 for job in "$@"; do
@@ -285,9 +295,9 @@ if $list_only; then
     if $wants_lua; then
         packages="$packages $lua_folder"
     fi
-    if $wants_promtool; then
-        packages="$packages fetched/bin/promtool"
-    fi
+    for program in $programs; do
+        packages="$packages fetched/bin/${program##*/}"
+    done
     echo "${packages# }"
     exit 0
 fi
@@ -303,6 +313,6 @@ trap 'rm -rf "$scratch"' EXIT
 if $wants_lua; then
     fetch_lua
 fi
-if $wants_promtool; then
-    fetch_promtool
-fi
+for program in $programs; do
+    fetch_program "${program%:*}" "${program#*:}"
+done

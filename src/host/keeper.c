@@ -76,6 +76,12 @@ static void fail(tl_keeper *self, const tl_error *cause) {
     }
 }
 
+static void hurry(tl_keeper *self) {
+    if (self->options.vault != NULL) {
+        self->options.vault->hurry(self->options.vault);
+    }
+}
+
 // ---- The journal
 
 // Whether anything but steps has entered it since the last look.
@@ -321,6 +327,7 @@ tl_status tl_keeper_check(tl_keeper *keeper, uint64_t *kept, tl_error *error) {
 }
 
 void tl_keeper_catch_up(tl_keeper *keeper) {
+    hurry(keeper);
     tl_error error;
     if (!has_failed(keeper) &&
         tl_scribe_await_commit(keeper->scribe, keeper->position, &error) != TL_OK) {
@@ -389,9 +396,7 @@ bool tl_keeper_is_new(const tl_keeper *keeper) {
 }
 
 static void end(tl_keeper *self) {
-    if (self->options.vault != NULL) {
-        self->options.vault->hurry(self->options.vault);
-    }
+    hurry(self);
     tl_darkroom_cancel(&self->darkroom);
     (void)tl_darkroom_finish(&self->darkroom, NULL); // a newer snapshot follows
     enter_note(self, "stopped");

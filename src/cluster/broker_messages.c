@@ -1,0 +1,175 @@
+// Writing and reading the streams' messages.
+#include "cluster/broker_parts.h"
+#include "host/schedule.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct subject {
+    char text[TL_MAX_SUBJECT];
+} subject;
+
+static subject subject_of(const tl_broker *self, tl_stream stream, const char *key) {
+    subject made;
+    snprintf(made.text, sizeof made.text, "%s%s", self->streams[stream].prefix, key);
+    return made;
+}
+
+// ---- Reading
+
+static tl_status take(tl_broker *self, tl_stream stream, natsMsg *found, tl_stored *message) {
+    *message = (tl_stored){
+        .sequence = natsMsg_GetSequence(found),
+        .key = natsMsg_GetSubject(found) + strlen(self->streams[stream].prefix),
+        .body = {(const uint8_t *)natsMsg_GetData(found), (size_t)natsMsg_GetDataLength(found)},
+        .own = found,
+    };
+    return TL_OK;
+}
+
+void tl_stored_free(tl_stored *message) {
+    natsMsg_Destroy(message->own);
+    *message = (tl_stored){0};
+}
+
+tl_status tl_broker_get_last(tl_broker *broker, tl_stream stream, const char *pattern,
+                             tl_stored *message, tl_error *error) {
+    TL_TRY(tl_broker_begin(broker, stream, error));
+    natsMsg *found = NULL;
+    jsErrCode code = 0;
+    natsStatus status = js_GetLastMsg(&found, broker->wire.jet, broker->streams[stream].name,
+                                      subject_of(broker, stream, pattern).text, NULL, &code);
+    TL_TRY(tl_broker_end(broker, stream, status, code, error));
+    return take(broker, stream, found, message);
+}
+
+// Any replica answers this, and in half the time. But a silent one would hold up its share of all
+// reads, so after one timeout they go to the leader for a while.
+static natsStatus ask_a_replica(tl_broker *self, tl_stream stream, uint64_t sequence,
+                                natsMsg **found) {
+    if (uv_hrtime() < atomic_load(&self->shun_replicas_until)) {
+        return NATS_TIMEOUT;
+    }
+    jsDirectGetMsgOptions wanted = {.Sequence = sequence};
+    natsStatus status =
+        js_DirectGetMsg(found, self->wire.jet, self->streams[stream].name, NULL, &wanted);
+    if (status == NATS_TIMEOUT) {
+        atomic_store(&self->shun_replicas_until, uv_hrtime() + 60 * TL_SECOND);
+    }
+    return status;
+}
+
+tl_status tl_broker_get(tl_broker *broker, tl_stream stream, uint64_t sequence, tl_stored *message,
+                        tl_error *error) {
+    TL_TRY(tl_broker_begin(broker, stream, error));
+    natsMsg *found = NULL;
+    jsErrCode code = 0;
+    natsStatus status = ask_a_replica(broker, stream, sequence, &found);
+    if (status != NATS_OK) {
+        status = js_GetMsg(&found, broker->wire.jet, broker->streams[stream].name, sequence, NULL,
+                           &code);
+    }
+    TL_TRY(tl_broker_end(broker, stream, status, code, error));
+    return take(broker, stream, found, message);
+}
+
+// Its success says nothing of whether the stream has a leader, and so ends no trouble.
+tl_status tl_broker_get_next(tl_broker *broker, tl_stream stream, const char *pattern,
+                             uint64_t after, tl_stored *message, tl_error *error) {
+    TL_TRY(tl_broker_begin(broker, stream, error));
+    subject filter = subject_of(broker, stream, pattern);
+    jsDirectGetMsgOptions wanted = {.Sequence = after + 1, .NextBySubject = filter.text};
+    natsMsg *found = NULL;
+    natsStatus status =
+        js_DirectGetMsg(&found, broker->wire.jet, broker->streams[stream].name, NULL, &wanted);
+    if (status != NATS_OK && status != NATS_NOT_FOUND) {
+        return tl_broker_end(broker, stream, status, 0, error);
+    }
+    uv_rwlock_rdunlock(&broker->wire_lock);
+    return status == NATS_OK ? take(broker, stream, found, message)
+                             : TL_FAIL(error, TL_NOT_FOUND, "there is no later message");
+}
+
+// ---- Writing
+
+static tl_status publish(tl_broker *self, tl_stream stream, const char *key, tl_bytes body,
+                         jsPubOptions *options, uint64_t *sequence, tl_error *error) {
+    TL_TRY(tl_broker_begin(self, stream, error));
+    jsPubAck *ack = NULL;
+    jsErrCode code = 0;
+    natsStatus answer = js_Publish(&ack, self->wire.jet, subject_of(self, stream, key).text,
+                                   body.data, (int)body.size, options, &code);
+    tl_status status = tl_broker_end(self, stream, answer, code, error);
+    if (status == TL_OK && ack->Duplicate) {
+        status = TL_STALE;
+    } else if (status == TL_OK) {
+        *sequence = ack->Sequence;
+    }
+    jsPubAck_Destroy(ack);
+    return status;
+}
+
+tl_status tl_broker_put(tl_broker *broker, tl_stream stream, const char *key, tl_bytes body,
+                        uint64_t *sequence, tl_error *error) {
+    return publish(broker, stream, key, body, NULL, sequence, error);
+}
+
+// What came first may be an earlier attempt, whose acknowledgement was lost.
+static tl_status judge_conflict(tl_broker *self, tl_stream stream, const char *key, tl_bytes body,
+                                uint64_t *sequence, tl_error *error) {
+    tl_stored last = {0};
+    tl_status status = tl_broker_get_last(self, stream, key, &last, error);
+    if (status == TL_OK && last.sequence <= *sequence) {
+        status = TL_FAIL(error, TL_SYSTEM, "the stream %s has yet to catch up",
+                         self->streams[stream].name);
+    } else if (status == TL_OK && last.body.size == body.size &&
+               memcmp(last.body.data, body.data, body.size) == 0) {
+        *sequence = last.sequence;
+    } else if (status != TL_SYSTEM) {
+        status = TL_FAIL(error, TL_STALE, "another server has written to %s", key);
+    }
+    tl_stored_free(&last);
+    return status;
+}
+
+// A replicated stream of NATS 2.9 compares an expected sequence, other than zero, only before it
+// proposes the message, so two writers who race can both pass. It looks for repeated ids after it
+// has put them in order. So the id is the sequence that is expected, which leaves one winner.
+tl_status tl_broker_swap(tl_broker *broker, tl_stream stream, const char *key, tl_bytes body,
+                         uint64_t *sequence, tl_error *error) {
+    char id[24];
+    snprintf(id, sizeof id, "%" PRIu64, *sequence);
+    jsPubOptions options = {
+        .MsgId = *sequence != 0 ? id : NULL,
+        .ExpectLastSubjectSeq = *sequence,
+        .ExpectNoMessage = *sequence == 0,
+    };
+    tl_status status = publish(broker, stream, key, body, &options, sequence, error);
+    return status == TL_STALE ? judge_conflict(broker, stream, key, body, sequence, error) : status;
+}
+
+void tl_broker_post(tl_broker *broker, tl_stream stream, const char *key, tl_bytes body) {
+    if (tl_broker_begin(broker, stream, NULL) == TL_OK) {
+        (void)natsConnection_Publish(broker->wire.connection, subject_of(broker, stream, key).text,
+                                     body.data, (int)body.size);
+        uv_rwlock_rdunlock(&broker->wire_lock);
+    }
+}
+
+tl_status tl_broker_purge(tl_broker *broker, tl_stream stream, const char *pattern, uint64_t before,
+                          tl_error *error) {
+    if (before == 1) {
+        return TL_OK; // there are none, and NATS would take it for all
+    }
+    TL_TRY(tl_broker_begin(broker, stream, error));
+    subject filter = subject_of(broker, stream, pattern);
+    jsOptions options;
+    jsOptions_Init(&options);
+    options.Stream.Purge.Subject = filter.text;
+    options.Stream.Purge.Sequence = before;
+    jsErrCode code = 0;
+    natsStatus status =
+        js_PurgeStream(broker->wire.jet, broker->streams[stream].name, &options, &code);
+    return tl_broker_end(broker, stream, status, code, error);
+}

@@ -1,0 +1,311 @@
+#include "cluster/ledger.h"
+
+#include "base/memory.h"
+#include "cluster/bale.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <zstd.h>
+
+enum {
+    MOST_HELD = 64 << 20 // bytes of records that are kept on the way back, and so read only once
+};
+
+tl_ledger_key tl_ledger_key_of(uint64_t uid, const char *part) {
+    tl_ledger_key key;
+    snprintf(key.text, sizeof key.text, "%016" PRIx64 ".%s", uid, part);
+    return key;
+}
+
+// ---- The format
+
+static uint64_t read_number(tl_reader *reader) {
+    return tl_read_count(reader, INT64_MAX);
+}
+
+static tl_status damaged(uint64_t sequence, tl_error *error) {
+    return TL_FAIL(error, TL_MALFORMED,
+                   "message %" PRIu64 " of the stream of worlds is damaged or missing", sequence);
+}
+
+void tl_record_write(tl_writer *writer, const tl_record *record) {
+    tl_write_count(writer, record->type);
+    tl_write_count(writer, record->fence);
+    tl_write_count(writer, record->previous);
+    tl_write_count(writer, record->shelf);
+    tl_write_count(writer, record->position);
+    tl_write_count(writer, record->written);
+    tl_write_aligned(writer, record->body);
+}
+
+static tl_status read_record(const tl_stored *stored, tl_record *record, tl_error *error) {
+    tl_reader reader = {.bytes = stored->body};
+    record->type = (tl_record_type)tl_read_count(&reader, TL_RECORD_SHELF);
+    record->fence = read_number(&reader);
+    record->previous = tl_read_count(&reader, stored->sequence - 1);
+    record->shelf = tl_read_count(&reader, stored->sequence - 1);
+    record->position = read_number(&reader);
+    record->written = read_number(&reader);
+    record->body = tl_read_aligned(&reader);
+    return tl_expect_end(&reader) ? TL_OK : damaged(stored->sequence, error);
+}
+
+void tl_ledger_write_shelf(tl_writer *body, const tl_ledger_shelf *shelf) {
+    tl_write_count(body, shelf->count);
+    for (const tl_shelved *one = shelf->items; one < shelf->items + shelf->count; one++) {
+        tl_write_count(body, one->info.position);
+        tl_write_count(body, one->info.tick);
+        tl_write_64(body, one->info.script);
+        tl_write_64(body, (uint64_t)one->info.time);
+        tl_write_count(body, one->info.stored_size);
+        tl_write_count(body, one->bale);
+        tl_write_count(body, one->script_bale);
+        tl_write_count(body, one->mark.sequence);
+        tl_write_count(body, one->mark.written);
+    }
+}
+
+static bool read_shelf(tl_bytes body, tl_ledger_shelf *shelf) {
+    tl_reader reader = {.bytes = body};
+    shelf->count = tl_read_count(&reader, TL_MAX_SHELVED - 1);
+    for (tl_shelved *one = shelf->items; one < shelf->items + shelf->count; one++) {
+        one->info.position = read_number(&reader);
+        one->info.tick = read_number(&reader);
+        one->info.script = tl_read_64(&reader);
+        one->info.time = (int64_t)tl_read_64(&reader);
+        one->info.stored_size = read_number(&reader);
+        one->bale = read_number(&reader);
+        one->script_bale = read_number(&reader);
+        one->mark.sequence = read_number(&reader);
+        one->mark.written = read_number(&reader);
+    }
+    return tl_expect_end(&reader);
+}
+
+void tl_ledger_write_script(tl_writer *body, uint64_t id, uint64_t bale) {
+    tl_write_flag(body, true);
+    tl_write_flag(body, false);
+    tl_write_64(body, id);
+    tl_write_count(body, bale);
+}
+
+void tl_ledger_write_stretch(tl_writer *body, tl_stretch stretch) {
+    tl_write_flag(body, true);
+    tl_write_flag(body, true);
+    tl_write_count(body, stretch.position);
+    tl_write_count(body, stretch.last_tick);
+    tl_write_64(body, (uint64_t)stretch.time);
+    tl_write_aligned(body, stretch.entries);
+}
+
+// ---- The end
+
+// The message must be freed even if this fails.
+static tl_status get_record(tl_patience *patience, uint64_t sequence, tl_stored *stored,
+                            tl_record *record, tl_error *error) {
+    tl_status status = sequence != 0 ? TL_OK : TL_NOT_FOUND;
+    if (status == TL_OK && stored->own == NULL) {
+        TL_PATIENTLY(patience, status,
+                     tl_broker_get(patience->broker, TL_WORLDS, sequence, stored, error));
+    }
+    TL_TRY(status == TL_NOT_FOUND ? damaged(sequence, error) : status);
+    return read_record(stored, record, error);
+}
+
+static tl_status take_end(tl_patience *patience, tl_stored *stored, tl_ledger_end *end,
+                          tl_error *error) {
+    tl_record record;
+    TL_TRY(read_record(stored, &record, error));
+    end->last = (tl_mark){stored->sequence, record.position, record.written};
+    end->fence = record.fence;
+    end->shelf_sequence = record.type == TL_RECORD_SHELF ? stored->sequence : record.shelf;
+    if (record.type != TL_RECORD_SHELF) {
+        tl_stored_free(stored);
+        TL_TRY(get_record(patience, end->shelf_sequence, stored, &record, error));
+    }
+    return record.type == TL_RECORD_SHELF && read_shelf(record.body, &end->shelf)
+               ? TL_OK
+               : damaged(end->shelf_sequence, error);
+}
+
+tl_status tl_ledger_find_end(tl_patience *patience, uint64_t uid, tl_ledger_end *end,
+                             tl_error *error) {
+    *end = (tl_ledger_end){0};
+    tl_ledger_key key = tl_ledger_key_of(uid, "journal");
+    tl_stored stored = {0};
+    tl_status status = TL_OK;
+    TL_PATIENTLY(patience, status,
+                 tl_broker_get_last(patience->broker, TL_WORLDS, key.text, &stored, error));
+    if (status != TL_OK) {
+        return status == TL_NOT_FOUND ? TL_OK : status;
+    }
+    status = take_end(patience, &stored, end, error);
+    tl_stored_free(&stored);
+    return status;
+}
+
+// ---- Copying out
+
+typedef struct copying {
+    tl_patience *patience;
+    tl_archive *archive;
+    const tl_shelved *next, *beyond; // snapshots that are still to be added
+    TL_ARRAY(tl_stored) records;     // newest first. Some have only their sequence
+} copying;
+
+static void free_bytes(tl_bytes bytes) {
+    tl_free(NULL, (void *)bytes.data);
+}
+
+static tl_status unpack(tl_bytes frame, uint64_t bale, tl_bytes *world, tl_error *error) {
+    unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.size);
+    if (size > TL_MAX_SNAPSHOT) {
+        return damaged(bale, error);
+    }
+    uint8_t *data = tl_allocate(NULL, size + 1, 1);
+    *world = (tl_bytes){data, size};
+    if (data == NULL) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    return ZSTD_decompress(data, size, frame.data, frame.size) == size ? TL_OK
+                                                                       : damaged(bale, error);
+}
+
+// Both must be freed even if this fails.
+static tl_status get_snapshot(copying *self, const tl_shelved *shelved, tl_bytes *script,
+                              tl_bytes *world, tl_error *error) {
+    tl_bytes frame = {0};
+    TL_TRY(tl_bale_get(self->patience, shelved->script_bale, script, error));
+    TL_TRY(tl_bale_get(self->patience, shelved->bale, &frame, error));
+    tl_status status = unpack(frame, shelved->bale, world, error);
+    free_bytes(frame);
+    return status;
+}
+
+static tl_status add_snapshot(tl_archive *archive, tl_snapshot_info info, tl_bytes world,
+                              tl_error *error) {
+    tl_packed_snapshot *packed = tl_snapshot_pack(info, world, error);
+    tl_status status = packed != NULL ? TL_OK : error->status;
+    for (bool done = false; status == TL_OK && !done;) {
+        status = tl_archive_add_snapshot(archive, packed, &done, error);
+    }
+    tl_packed_snapshot_destroy(packed);
+    return status;
+}
+
+// The first makes the folder.
+static tl_status copy_snapshot(copying *self, const char *folder, tl_error *error) {
+    const tl_shelved *shelved = self->next++;
+    tl_bytes script = {0};
+    tl_bytes world = {0};
+    tl_status status = get_snapshot(self, shelved, &script, &world, error);
+    if (status == TL_OK && self->archive == NULL) {
+        self->archive = tl_archive_create(folder, script, shelved->info, world, error);
+        status = self->archive != NULL ? TL_OK : error->status;
+    } else if (status == TL_OK) {
+        status = add_snapshot(self->archive, shelved->info, world, error);
+    }
+    free_bytes(script);
+    free_bytes(world);
+    return status;
+}
+
+static tl_status copy_script(copying *self, tl_reader *reader, tl_error *error) {
+    (void)tl_read_64(reader);
+    tl_bytes script;
+    TL_TRY(tl_bale_get(self->patience, read_number(reader), &script, error));
+    tl_status status = tl_archive_add_script(self->archive, script, error);
+    free_bytes(script);
+    return status;
+}
+
+static tl_status copy_entries(copying *self, tl_bytes body, uint64_t sequence, tl_error *error) {
+    tl_reader reader = {.bytes = body};
+    while (!tl_reader_is_at_end(&reader) && tl_expect(&reader, tl_read_flag(&reader))) {
+        if (!tl_read_flag(&reader)) {
+            TL_TRY(copy_script(self, &reader, error));
+            continue;
+        }
+        tl_stretch stretch;
+        stretch.position = read_number(&reader);
+        stretch.last_tick = read_number(&reader);
+        stretch.time = (int64_t)tl_read_64(&reader);
+        stretch.entries = tl_read_aligned(&reader);
+        if (!reader.failed && stretch.position > tl_archive_end(self->archive).position) {
+            TL_TRY(tl_archive_append(self->archive, &stretch, 1, error));
+        }
+    }
+    return reader.failed ? damaged(sequence, error) : TL_OK;
+}
+
+static tl_status copy_record(copying *self, tl_stored *stored, tl_error *error) {
+    tl_record record;
+    TL_TRY(get_record(self->patience, stored->sequence, stored, &record, error));
+    if (record.type == TL_RECORD_ENTRIES) {
+        return copy_entries(self, record.body, stored->sequence, error);
+    }
+    tl_bytes bulk;
+    TL_TRY(
+        tl_bale_get(self->patience, read_number(&(tl_reader){.bytes = record.body}), &bulk, error));
+    tl_status status = copy_entries(self, bulk, stored->sequence, error);
+    free_bytes(bulk);
+    return status;
+}
+
+// Each record names the one before, so NATS never has to search among other scenes' messages.
+static tl_status walk_back(copying *self, tl_mark from, uint64_t position, tl_error *error) {
+    size_t held = 0;
+    for (uint64_t sequence = from.sequence; from.position > position;) {
+        tl_stored stored = {0};
+        tl_record record = {0};
+        tl_status status = TL_RESERVE(NULL, &self->records, self->records.count + 1)
+                               ? get_record(self->patience, sequence, &stored, &record, error)
+                               : TL_OUT_OF_MEMORY(error);
+        bool is_needed =
+            status == TL_OK && record.position > position && record.type != TL_RECORD_SHELF;
+        held += stored.body.size + 512;
+        if (!is_needed || held > MOST_HELD) {
+            tl_stored_free(&stored);
+        }
+        TL_TRY(status);
+        if (is_needed) {
+            stored.sequence = sequence;
+            self->records.items[self->records.count++] = stored;
+        }
+        from.position = record.position;
+        sequence = record.previous;
+    }
+    return TL_OK;
+}
+
+static tl_status copy_out(copying *self, tl_mark last, const char *folder, tl_error *error) {
+    TL_TRY(walk_back(self, last, self->next->info.position, error));
+    TL_TRY(copy_snapshot(self, folder, error));
+    for (; self->records.count > 0; self->records.count--) {
+        tl_stored *oldest = &self->records.items[self->records.count - 1];
+        TL_TRY(copy_record(self, oldest, error));
+        tl_stored_free(oldest);
+        while (self->next < self->beyond &&
+               self->next->info.position <= tl_archive_end(self->archive).position) {
+            TL_TRY(copy_snapshot(self, folder, error));
+        }
+        if (self->records.count % 4096 == 0) { // so that the database's log stays short
+            TL_TRY(tl_archive_sync(self->archive, error));
+        }
+    }
+    return tl_archive_end(self->archive).position == last.position ? TL_OK
+                                                                   : damaged(last.sequence, error);
+}
+
+tl_status tl_ledger_copy_out(tl_patience *patience, const tl_ledger_end *end, size_t from,
+                             const char *folder, tl_error *error) {
+    const tl_ledger_shelf *shelf = &end->shelf;
+    copying self = {patience, .next = shelf->items + from, .beyond = shelf->items + shelf->count};
+    tl_status status = copy_out(&self, end->last, folder, error);
+    for (size_t i = 0; i < self.records.count; i++) {
+        tl_stored_free(&self.records.items[i]);
+    }
+    tl_free(NULL, self.records.items);
+    tl_status closed = tl_archive_close(self.archive, status == TL_OK ? error : NULL);
+    return status == TL_OK ? closed : status;
+}

@@ -1,0 +1,82 @@
+// A scene's world as it lies in the stream of worlds: a chain of records under one key, each of
+// which was stored as the successor of the last. Snapshots and scripts are bales that they name.
+//
+//     record   count type   count fence   count previous   count shelf   count position
+//              count written   aligned body
+//     entries  {flag 0   u64 script   count bale  |  flag 1   count position   count last_tick
+//              u64 time   aligned stretch}, each after a flag 1
+//     shelf    count {count position   count tick   u64 script   u64 time   count stored_size
+//              count bale   count script_bale   count mark   count written}
+#ifndef TL_CLUSTER_LEDGER_H
+#define TL_CLUSTER_LEDGER_H
+
+#include "cluster/patience.h"
+#include "store/archive.h"
+
+enum {
+    TL_MAX_SHELVED = 128
+};
+
+typedef enum tl_record_type {
+    TL_RECORD_ENTRIES,
+    TL_RECORD_BULK,  // entries that are too large for a message: its body is `count bale`
+    TL_RECORD_SHELF, // all the snapshots that there are. A new holder's fence is one of these
+} tl_record_type;
+
+typedef struct tl_record {
+    tl_record_type type;
+    uint64_t fence;    // of its writer
+    uint64_t previous; // a sequence, or zero
+    uint64_t shelf;    // the sequence of the last shelf before it
+    uint64_t position; // that the journal has reached with it
+    uint64_t written;  // bytes of entries, ever
+    tl_bytes body;
+} tl_record;
+
+// A record, by what it says of the journal.
+typedef struct tl_mark {
+    uint64_t sequence, position, written;
+} tl_mark;
+
+typedef struct tl_shelved {
+    tl_snapshot_info info;
+    uint64_t bale, script_bale;
+    tl_mark mark; // that has no later stretch, and so is all of the past that it needs
+} tl_shelved;
+
+// Oldest first. With none, the scene has no world.
+typedef struct tl_ledger_shelf {
+    tl_shelved items[TL_MAX_SHELVED];
+    size_t count;
+} tl_ledger_shelf;
+
+// Where a ledger ends. All zero is one with no record.
+typedef struct tl_ledger_end {
+    tl_mark last;
+    uint64_t fence;
+    uint64_t shelf_sequence;
+    tl_ledger_shelf shelf;
+} tl_ledger_end;
+
+typedef struct tl_ledger_key {
+    char text[TL_MAX_BROKER_KEY];
+} tl_ledger_key;
+
+// "UID.part". The records' part is "journal", and ">" is a pattern for all.
+tl_ledger_key tl_ledger_key_of(uint64_t uid, const char *part);
+
+void tl_record_write(tl_writer *writer, const tl_record *record);
+void tl_ledger_write_shelf(tl_writer *body, const tl_ledger_shelf *shelf);
+void tl_ledger_write_script(tl_writer *body, uint64_t id, uint64_t bale);
+void tl_ledger_write_stretch(tl_writer *body, tl_stretch stretch);
+
+// Asks the stream's leader.
+tl_status tl_ledger_find_end(tl_patience *patience, uint64_t uid, tl_ledger_end *end,
+                             tl_error *error);
+
+// Makes a world's folder, with the snapshot at an index of the shelf and all that follows it.
+// TL_MALFORMED: something that it needs is damaged. A failure may leave files behind.
+tl_status tl_ledger_copy_out(tl_patience *patience, const tl_ledger_end *end, size_t from,
+                             const char *folder, tl_error *error);
+
+#endif

@@ -15,6 +15,7 @@
 #include <tellus/outside.h>
 #include <tellus/queue.h>
 #include <tellus/rewind.h>
+#include <tellus/scene.h>
 #include <tellus/server.h>
 #include <tellus/step.h>
 #include <tellus/system.h>

@@ -169,11 +169,10 @@ static int declare_command(lua_State *lua) {
 }
 
 static int declare_hook(lua_State *lua) {
-    static const char *const names[] = {[TL_HOOK_START] = "start",
-                                        [TL_HOOK_JOIN] = "join",
-                                        [TL_HOOK_LEAVE] = "leave",
-                                        [TL_HOOK_TICK] = "tick",
-                                        [TL_HOOK_COUNT] = NULL};
+    static const char *const names[] = {
+        [TL_HOOK_START] = "start", [TL_HOOK_JOIN] = "join",     [TL_HOOK_LEAVE] = "leave",
+        [TL_HOOK_TICK] = "tick",   [TL_HOOK_DEPART] = "depart", [TL_HOOK_ARRIVE] = "arrive",
+        [TL_HOOK_STAY] = "stay",   [TL_HOOK_BOUNCE] = "bounce", [TL_HOOK_COUNT] = NULL};
     tl_script_check_loading(lua, "tellus.on");
     int hook = tl_script_choice(lua, 1, "the first argument of tellus.on", names);
     check_handler(lua, 2);

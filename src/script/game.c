@@ -5,6 +5,7 @@
 #include "script/bundle.h"
 #include "script/maps.h"
 #include "script/outside.h"
+#include "script/scene.h"
 #include "world/journal.h"
 #include "world/schema.h"
 #include "world/timer.h"
@@ -174,6 +175,7 @@ static void open_api(lua_State *lua) {
     tl_script_open_rewind(lua);
     tl_script_open_maps(lua);
     tl_script_open_outside(lua);
+    tl_script_open_scenes(lua);
     tl_script_publish_api(lua);
 }
 
@@ -253,6 +255,7 @@ tl_game *tl_game_create_blank(const tl_game_options *options, tl_error *error) {
     if (game->world == NULL || tl_script_attach_factory(game, &cause) != TL_OK ||
         tl_script_attach_rewind(game, NULL, &cause) != TL_OK ||
         tl_script_attach_maps(game, NULL, &cause) != TL_OK ||
+        tl_script_attach_scene(game, &cause) != TL_OK ||
         tl_world_share(game->world, tl_game_shared(game), &cause) != TL_OK) {
         tl_error_set(error, TL_INVALID, "%s: %s", chosen.name, cause.message);
         tl_game_destroy(game);
@@ -262,7 +265,10 @@ tl_game *tl_game_create_blank(const tl_game_options *options, tl_error *error) {
 }
 
 // A transaction like any other handler's, so that tables which it replaces stay readable.
-static tl_status start(tl_game *game, tl_error *error) {
+static tl_status start(tl_game *game, const tl_scene_birth *birth, tl_error *error) {
+    if (birth->name != NULL && strcmp(birth->name, TL_MAIN_SCENE) != 0) {
+        return tl_script_start_scene(game, birth, error);
+    }
     tl_savepoint savepoint = tl_undo_begin(game->world);
     request call = {.hook = TL_HOOK_START};
     tl_status status = tl_script_run_unlogged(game, TL_LOADING_BUDGETS, call_hook, &call, error);
@@ -271,7 +277,8 @@ static tl_status start(tl_game *game, tl_error *error) {
 
 tl_game *tl_game_create(const tl_game_options *options, tl_error *error) {
     tl_game *game = tl_game_create_blank(options, error);
-    if (game != NULL && start(game, error) != TL_OK) {
+    tl_scene_birth birth = with_defaults(options).scene;
+    if (game != NULL && start(game, &birth, error) != TL_OK) {
         tl_game_destroy(game);
         return NULL;
     }
@@ -303,35 +310,14 @@ static int check_timers(lua_State *lua) {
     return 0;
 }
 
-typedef struct migrant {
-    tl_entity entity;
-    const tl_shape *was;
-    const tl_value *values;
-} migrant;
-
-static int call_migration(lua_State *lua) {
-    const migrant *call = lua_touserdata(lua, 1);
-    tl_script_push_store(lua, TL_STORE_HOOKS);
-    if (lua_getfield(lua, -1, "migrate") == LUA_TNIL) {
-        return 0;
-    }
-    tl_script_push_entity(lua, call->entity);
-    lua_createtable(lua, 0, call->was->field_count);
-    for (int i = 0; i < call->was->field_count; i++) {
-        tl_script_push_value(lua, &call->was->fields[i].type, call->values[i]);
-        lua_setfield(lua, -2, call->was->fields[i].name);
-    }
-    lua_call(lua, 2, 0);
-    return 0;
-}
-
 static const char *on_migrate(void *context, tl_world *world, tl_entity entity, const tl_shape *was,
                               const tl_value *values) {
     (void)world;
     if (tl_script_migrate_factory_entity(context, entity)) {
         return NULL;
     }
-    return tl_script_protect(context, 1, call_migration, &(migrant){entity, was, values});
+    return tl_script_protect(context, 1, tl_script_call_migration,
+                             &(tl_script_migrant){entity, was, values});
 }
 
 static void log_dropped(const tl_game *game, const char *kind, const char *field) {
@@ -394,7 +380,9 @@ static tl_status take_over(tl_game *heir, tl_game *game, tl_error *error) {
     tl_game_find_unsaved(game); // the last chance to say what is about to be lost
     heir->failures = game->failures;
     heir->world = game->world;
+    (void)tl_script_attach_scene(heir, NULL);
     tl_status status = move_world(heir, game, error);
+    (void)tl_script_attach_scene(status == TL_OK ? heir : game, NULL);
     if (status == TL_OK) {
         (void)tl_script_attach_factory(heir, NULL); // the schema is its own, and no rule is running
         (void)tl_script_attach_rewind(heir, game, NULL);
@@ -447,6 +435,7 @@ void tl_game_destroy(tl_game *game) {
     tl_factory_destroy(game->items.factory);
     tl_rewind_destroy(game->rewinding.rewind);
     tl_schema_destroy(game->schema);
+    tl_free(NULL, game->scenes.types.items);
     tl_writer_free(&game->bundle);
     tl_writer_free(&game->shared);
     tl_script_destroy_state(game);

@@ -94,10 +94,11 @@ static int declare_command(lua_State *lua) {
 
 static void open_api(lua_State *lua) {
     static const char *const absent[] = {
-        "shared", "game",    "kind",      "event",  "on",        "timer", "migrate",
-        "rewind", "seen",    "seen_tick", "bool",   "int",       "fixed", "angle",
-        "enum",   "string",  "entity",    "list",   "map",       "maps",  "host",
-        "reply",  "backend", "request",   "player", "player_of", "json",  NULL,
+        "shared",     "game",    "kind",       "event",  "on",         "timer",       "migrate",
+        "rewind",     "seen",    "seen_tick",  "bool",   "int",        "fixed",       "angle",
+        "enum",       "string",  "entity",     "list",   "map",        "maps",        "host",
+        "reply",      "backend", "request",    "player", "player_of",  "json",        "scene",
+        "scene_type", "message", "stationary", "send",   "open_scene", "close_scene", NULL,
     };
     tl_script_begin_api(lua);
     tl_guess_add_absent(lua, "tellus", absent);

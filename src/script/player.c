@@ -6,8 +6,8 @@
 
 #define CLASS "player"
 
-static const char *const members[] = {"account", "avatar",    "ban",  "data",        "id",
-                                      "kick",    "look_from", "name", "view_radius", NULL};
+static const char *const members[] = {"account",   "avatar",  "ban",  "data",        "id", "kick",
+                                      "look_from", "move_to", "name", "view_radius", NULL};
 
 typedef struct object {
     tl_player id;
@@ -140,6 +140,8 @@ static int get(lua_State *lua) {
         push_account(lua, self);
     } else if (strcmp(key, "view_radius") == 0) {
         lua_pushnumber(lua, tl_player_view_radius(world, self));
+    } else if (strcmp(key, "move_to") == 0) {
+        lua_pushcfunction(lua, tl_script_game(lua)->scenes.move_to);
     } else if (!tl_script_push_method(lua, methods, key)) {
         tl_script_raise(lua, "a player has no field '%s'%s", key,
                         tl_script_suggest(lua, key, (tl_script_names){.list = members}));

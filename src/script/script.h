@@ -22,6 +22,10 @@ typedef enum tl_hook {
     TL_HOOK_JOIN,
     TL_HOOK_LEAVE,
     TL_HOOK_TICK,
+    TL_HOOK_DEPART,
+    TL_HOOK_ARRIVE,
+    TL_HOOK_STAY,
+    TL_HOOK_BOUNCE,
     TL_HOOK_COUNT,
 } tl_hook;
 
@@ -46,6 +50,9 @@ typedef enum tl_script_store {
     TL_STORE_ORIGINS, // and back
     TL_STORE_REPLIES, // name -> handler
     TL_STORE_BACKEND, // likewise
+
+    TL_STORE_SCENE_TYPES, // name -> start handler, or true
+    TL_STORE_MESSAGES,    // name -> handler
 
     TL_STORE_ITEMS,           // name -> number
     TL_STORE_RECIPES,         // likewise
@@ -114,6 +121,12 @@ typedef struct tl_script_rewinding {
                       tl_found *found, tl_error *error);
 } tl_script_rewinding;
 
+typedef struct tl_script_scenes {
+    TL_ARRAY(tl_scene_type) types;
+    uint64_t stationary[TL_MAX_SHAPES / 64]; // a bit for each kind
+    lua_CFunction move_to;                   // a pointer, so that no client links it
+} tl_script_scenes;
+
 struct tl_game {
     lua_State *lua;
     tl_schema *schema; // NULL until the first declaration
@@ -133,6 +146,7 @@ struct tl_game {
     tl_watching watching;
     tl_script_items items;
     tl_script_rewinding rewinding;
+    tl_script_scenes scenes;
     bool has_loops;
     uint32_t copies;              // that the running handler has noted
     char failure[TL_MAX_FAILURE]; // the last one

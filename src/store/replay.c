@@ -60,6 +60,10 @@ static tl_status apply(tl_world *world, const tl_schema *recorded, const tl_jour
         return tl_request_settle(world, entry->word, entry->fate, entry->bytes, error);
     case TL_ENTRY_CALL:
         return tl_world_call(world, &(tl_call){entry->name, entry->bytes}, 0, error);
+    case TL_ENTRY_PARCEL:
+        return tl_scene_deliver(world, entry->bytes, error);
+    case TL_ENTRY_WISH:
+        return tl_scene_wish_again(world, entry->word, entry->bytes, error);
     case TL_ENTRY_HASH:
         return check(tl_world_hash(world), entry, error);
     case TL_ENTRY_SAMPLE:

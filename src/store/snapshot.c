@@ -8,6 +8,7 @@
 enum {
     SMALL_WORLD = 20000,   // things: entities, timers, accounts and values of data
     BYTES_PER_THING = 256, // of tiles, strings and lists, which cost about as much
+    SCENE_MARK = 2,        // a byte, by which this part is told from that of the outside
 };
 
 bool tl_world_is_small(const tl_world *world) {
@@ -17,8 +18,8 @@ bool tl_world_is_small(const tl_world *world) {
         bytes += grid != NULL ? (size_t)(grid->across.at[0] * grid->across.at[1]) : 0;
     }
     return world->record_of.count + world->timers.heap.count + world->accounts.count +
-               tl_systems_weigh(&world->systems) + world->data.weight / TL_DATA_VALUE_WEIGHT +
-               bytes / BYTES_PER_THING <=
+               tl_scene_weigh(world) + tl_systems_weigh(&world->systems) +
+               world->data.weight / TL_DATA_VALUE_WEIGHT + bytes / BYTES_PER_THING <=
            SMALL_WORLD;
 }
 
@@ -102,16 +103,16 @@ static void save_timers(const tl_world *world, tl_writer *writer) {
 }
 
 static tl_status load_timers(tl_world *world, tl_reader *reader, tl_error *error) {
-    tl_timer last = tl_read_count(reader, INT64_MAX);
+    tl_timer last = tl_read_count(reader, UINT64_MAX - 1);
     for (uint64_t left = tl_read_count(reader, TL_MAX_TIMERS); left > 0; left--) {
         char name[TL_MAX_NAME + 1];
         tl_read_text(reader, name, TL_MAX_NAME);
-        tl_timer id = tl_read_count(reader, last);
+        tl_timer id = tl_read_count(reader, UINT64_MAX - 1);
         tl_timer_options options = {.name = name, .entity = tl_read_count(reader, UINT64_MAX)};
         options.delay = (uint32_t)tl_read_count(reader, UINT32_MAX);
         options.period = (uint32_t)tl_read_count(reader, UINT32_MAX);
         tl_read_padding(reader);
-        if (!tl_expect(reader, id != 0 && tl_timer_due(world, id) == 0)) {
+        if (!tl_expect(reader, tl_id_is_given(id, last) && tl_timer_due(world, id) == 0)) {
             break;
         }
         world->timers.last = id - 1;
@@ -147,6 +148,23 @@ static tl_status load_systems(tl_world *world, tl_reader *reader, tl_error *erro
         TL_TRY(tl_system_read(system, reader, error));
     }
     return TL_OK;
+}
+
+// ---- The scene, which a main that has been alone leaves out
+
+static void save_scene(const tl_world *world, tl_writer *writer) {
+    if (tl_scene_has_state(world)) {
+        tl_write(writer, SCENE_MARK, 8);
+        tl_scene_save(world, writer);
+    }
+}
+
+static tl_status load_scene(tl_world *world, tl_reader *reader, tl_error *error) {
+    if (tl_low_bits(tl_peek(reader), 8) != SCENE_MARK) {
+        return TL_OK;
+    }
+    tl_read(reader, 8);
+    return tl_scene_load(world, reader, error);
 }
 
 // ---- The whole
@@ -197,6 +215,7 @@ tl_status tl_snapshot_write(const tl_world *world, tl_writer *snapshot, tl_error
     save_timers(world, snapshot);
     tl_save_data(world, snapshot);
     save_systems(world, snapshot);
+    save_scene(world, snapshot);
     tl_save_outside(world, snapshot);
     return snapshot->failed ? TL_OUT_OF_MEMORY(error) : TL_OK;
 }
@@ -216,6 +235,7 @@ static tl_status load(tl_world *world, tl_reader *reader, tl_error *error) {
     TL_TRY(load_timers(world, reader, error));
     TL_TRY(tl_load_data(world, reader, error));
     TL_TRY(load_systems(world, reader, error));
+    TL_TRY(load_scene(world, reader, error));
     TL_TRY(tl_load_outside(world, reader, error));
     tl_world_clear_changes(world);
     if (tl_expect_end(reader) && hash_of(world, whole) != hash) {

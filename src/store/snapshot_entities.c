@@ -133,12 +133,12 @@ static bool is_in_world(const tl_world *world, const tl_record *record) {
 static tl_status load_entity(tl_world *world, tl_record made, tl_entity last, tl_reader *reader,
                              tl_error *error) {
     made.id = world->last_entity + 1;
-    made.id += tl_read_count(reader, last - TL_MIN(last, made.id));
+    made.id += tl_read_count(reader, UINT64_MAX - 1);
     made.kind = (uint16_t)tl_read_count(reader, TL_MAX_SHAPES);
     made.owner = tl_read_count(reader, world->last_player);
     made.priority = (int8_t)tl_read_signed(reader, TL_MAX_PRIORITY);
-    if (!tl_expect(reader, world->last_entity < last && made.kind < world->stores.count &&
-                               is_in_world(world, &made))) {
+    if (!tl_expect(reader, made.id > world->last_entity && tl_id_is_given(made.id, last) &&
+                               made.kind < world->stores.count && is_in_world(world, &made))) {
         return TL_OK;
     }
     TL_TRY(tl_world_add_entity(world, made, error));

@@ -376,7 +376,9 @@ static void touch_holder(const tl_world *world, tl_holder holder) {
         [TL_HELD_AS_SEEN] = TL_SUBJECT_ENTITY,     [TL_HELD_AS_SEEING] = TL_SUBJECT_PLAYER,
         [TL_HELD_BY_REQUEST] = TL_SUBJECT_REQUEST,
     };
-    tl_world_touch(world, subjects[holder.tag], holder.id);
+    if (holder.tag != TL_HELD_BY_MESSAGE) {
+        tl_world_touch(world, subjects[holder.tag], holder.id);
+    }
 }
 
 static tl_status begin_write(const copier *copy, tl_data table) {
@@ -536,7 +538,8 @@ uint64_t tl_data_hash(const tl_world *world) {
     uint64_t sum = 0;
     for (uint32_t index = 0; index < world->data.tables.count; index++) {
         const tl_data_table *table = table_at(world, index);
-        bool is_state = table->place == NULL && table->holder.tag != TL_HELD_AS_SEEING; // an index
+        bool is_state = table->place == NULL && table->holder.tag != TL_HELD_BY_MESSAGE &&
+                        table->holder.tag != TL_HELD_AS_SEEING; // an index
         if (is_state && table->entries != NULL && is_held(world, table)) {
             uint64_t holder = tl_hash_word(tl_hash_word(0, table->holder.tag), table->holder.id);
             sum += hash_tree(world, holder, table->entries);

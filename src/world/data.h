@@ -17,6 +17,7 @@ typedef enum tl_holder_tag {
     TL_HELD_AS_SEEN,   // an entity's rules of showing
     TL_HELD_AS_SEEING, // a player's
     TL_HELD_BY_REQUEST,
+    TL_HELD_BY_MESSAGE, // while it is packed or read, which is no state
     TL_HOLDER_TAGS,
 } tl_holder_tag;
 

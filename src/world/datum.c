@@ -81,8 +81,8 @@ static void append_key(tl_data_place *place, tl_datum key) {
 }
 
 static const char *holder_name(const tl_world *world, tl_holder holder) {
-    static const char *const names[TL_HOLDER_TAGS] = {"world",   "entity",  "player", "timer",
-                                                      "showing", "showing", "request"};
+    static const char *const names[TL_HOLDER_TAGS] = {"world",   "entity",  "player",  "timer",
+                                                      "showing", "showing", "request", "message"};
     int kind = holder.tag == TL_HELD_BY_ENTITY ? tl_entity_kind(world, holder.id) : -1;
     return kind >= 0 ? tl_world_plan(world, kind)->shape.name : names[holder.tag];
 }

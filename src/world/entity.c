@@ -13,6 +13,12 @@ static uint32_t index_of(const tl_world *world, const tl_record *record) {
     return (uint32_t)(record - world->records.items);
 }
 
+static void note_owner(tl_world *world, const tl_record *record) {
+    if (world->scene != NULL && record->owner != 0) {
+        world->scene_hooks->own(world, index_of(world, record));
+    }
+}
+
 // A record as it was.
 typedef struct record_note {
     tl_record record;
@@ -137,6 +143,7 @@ static void undo_removal(tl_world *world, const void *note) {
     (void)tl_directory_add(&world->record_of, world->allocator, record->id, was->index);
     tl_grid_restore(&world->grid, record->seat, was->index, record->plane, record->pose,
                     was->arrived);
+    note_owner(world, record);
 }
 
 static void keep_removal(tl_world *world, const void *note) {
@@ -295,6 +302,7 @@ static void undo_owner(tl_world *world, const void *note) {
     const record_note *was = note;
     tl_record *record = &world->records.items[was->index];
     record->owner = was->record.owner;
+    note_owner(world, record);
     tl_world_unmark(world, record, was->record.changes);
 }
 
@@ -312,6 +320,7 @@ tl_status tl_entity_set_owner(tl_world *world, tl_entity entity, tl_player owner
     }
     tl_undo_push(world, &giving, &note, sizeof note);
     record->owner = owner;
+    note_owner(world, record);
     tl_world_mark(world, record, TL_CHANGED_OWNER);
     return TL_OK;
 }

@@ -44,6 +44,10 @@ static uint64_t hash_member(const tl_member *member) {
     return tl_hash_bytes(hash, member->name, strlen(member->name));
 }
 
+static uint64_t hash_scene(const tl_world *world, bool whole) {
+    return world->scene != NULL ? world->scene_hooks->hash(world, whole) : 0;
+}
+
 uint64_t tl_world_hash(const tl_world *world) {
     uint64_t entities = 0;
     for (size_t i = 0; i < world->records.count; i++) {
@@ -62,7 +66,7 @@ uint64_t tl_world_hash(const tl_world *world) {
                         world->last_entity, world->last_player,
                         entities,           players};
     uint64_t hash = tl_data_hash(world) + tl_timers_hash(world) + tl_outside_hash(world);
-    hash = hash_words(hash, words, TL_COUNT_OF(words));
+    hash = hash_words(hash + hash_scene(world, true), words, TL_COUNT_OF(words));
     for (size_t i = 0; i < world->planes.count; i++) {
         const char *name = world->planes.items[i].text;
         hash = tl_hash_bytes(hash, name, strlen(name));
@@ -74,7 +78,8 @@ uint64_t tl_world_sample(const tl_world *world) {
     uint64_t words[] = {world->tick,        world->random.state,      world->last_entity,
                         world->last_player, world->record_of.count,   world->members.count,
                         world->timers.last, world->timers.heap.count, world->data.weight};
-    uint64_t hash = hash_words(tl_outside_hash(world), words, TL_COUNT_OF(words));
+    uint64_t hash =
+        hash_words(tl_outside_hash(world) + hash_scene(world, false), words, TL_COUNT_OF(words));
     uint64_t serials = tl_low_bits(world->last_entity, 48);
     tl_random random = {world->tick};
     for (uint64_t i = 0; i < 2 * (uint64_t)SAMPLE_ENTITIES && i < serials; i++) {

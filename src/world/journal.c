@@ -30,6 +30,8 @@ static const uint8_t contents[TL_ENTRY_TYPES] = {
     [TL_ENTRY_REPLY] = WORD | FATE | BYTES,
     [TL_ENTRY_CALL] = NAME | BYTES,
     [TL_ENTRY_KICK] = PLAYER | BYTES,
+    [TL_ENTRY_PARCEL] = BYTES,
+    [TL_ENTRY_WISH] = WORD | BYTES,
 };
 
 void tl_world_enter(tl_world *world, tl_journal_entry entry) {

@@ -23,6 +23,8 @@ typedef enum tl_entry_type {
     TL_ENTRY_REPLY,   // a request is settled
     TL_ENTRY_CALL,    // from outside, as it was queued
     TL_ENTRY_KICK,    // by an operator
+    TL_ENTRY_PARCEL,  // from another scene
+    TL_ENTRY_WISH,    // of an account, for another scene
     TL_ENTRY_TYPES,
 } tl_entry_type;
 
@@ -33,7 +35,7 @@ typedef struct tl_journal_entry {
     uint64_t word; // an account, a session, a hash, a script's id, a request, or which rule, from 0
     uint32_t sequence;
     uint16_t command;
-    tl_bytes bytes; // a command's arguments, a player's name, a note, a message or a reason
+    tl_bytes bytes; // a command's arguments, a player's name, a note, a parcel, and so on
     tl_fate fate;
     char name[TL_MAX_NAME + 1]; // of a call
 } tl_journal_entry;

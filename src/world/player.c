@@ -24,8 +24,8 @@ tl_status tl_world_require_member(const tl_world *world, tl_player player, tl_me
     return TL_OK;
 }
 
-static void run_rule(tl_world *world, void (*rule)(void *, tl_world *, tl_player),
-                     tl_player player) {
+void tl_world_run_player_rule(tl_world *world, void (*rule)(void *, tl_world *, tl_player),
+                              tl_player player) {
     if (rule != NULL) {
         tl_savepoint savepoint = tl_world_begin_rule(world);
         rule(world->rules.context, world, player);
@@ -65,8 +65,7 @@ static tl_status new_member(tl_world *world, uint64_t account, tl_member *member
     return TL_OK;
 }
 
-// The new member is the last.
-static tl_status add_member(tl_world *world, uint64_t account, const char *name, tl_error *error) {
+static tl_status admit(const tl_world *world, uint64_t account, const char *name, tl_error *error) {
     if (world->in_rule) {
         return TL_FAIL(error, TL_REFUSED, "a rule cannot make a player join");
     }
@@ -78,6 +77,12 @@ static tl_status add_member(tl_world *world, uint64_t account, const char *name,
     if (known != NULL && tl_world_member(world, known->id) != NULL) {
         return TL_FAIL(error, TL_REFUSED, "the account's player is present already");
     }
+    return world->scene != NULL ? world->scene_hooks->admit(world, account, error) : TL_OK;
+}
+
+tl_status tl_world_add_member(tl_world *world, uint64_t account, const char *name,
+                              tl_error *error) {
+    const tl_member *known = tl_world_account(world, account);
     size_t index = world->members.count;
     if (!TL_RESERVE(world->allocator, &world->members, index + 1) ||
         !tl_table_reserve(&world->member_of, world->allocator, index + 1)) {
@@ -97,14 +102,16 @@ static tl_status add_member(tl_world *world, uint64_t account, const char *name,
 }
 
 static tl_player join(tl_world *world, uint64_t account, const char *name, tl_error *error) {
-    if (add_member(world, account, name != NULL ? name : "guest", error) != TL_OK) {
+    name = name != NULL ? name : "guest";
+    if (admit(world, account, name, error) != TL_OK ||
+        tl_world_add_member(world, account, name, error) != TL_OK) {
         return 0;
     }
     const tl_member *member = &world->members.items[world->members.count - 1];
     tl_player player = member->id;
     tl_bytes given = {(const uint8_t *)member->name, strlen(member->name)};
     tl_world_enter(world, (tl_journal_entry){TL_ENTRY_JOIN, .word = account, .bytes = given});
-    run_rule(world, world->rules.join, player);
+    tl_world_run_player_rule(world, world->rules.join, player);
     return player;
 }
 
@@ -120,9 +127,8 @@ tl_player tl_player_log_in(tl_world *world, uint64_t account, const char *name, 
     return join(world, account, name, error);
 }
 
-static void leave(tl_world *world, tl_member *member) {
+void tl_world_remove_member(tl_world *world, tl_member *member) {
     tl_player player = member->id;
-    run_rule(world, world->rules.leave, player);
     tl_queue_forget(world->queue, player);
     if (member->account != 0) {
         world->accounts.items[tl_table_get(&world->account_of, member->account)] = *member;
@@ -134,6 +140,11 @@ static void leave(tl_world *world, tl_member *member) {
     uint32_t index = (uint32_t)(member - world->members.items);
     (void)tl_table_set(&world->member_of, world->allocator, member->id, index);
     tl_table_remove(&world->member_of, player);
+}
+
+static void leave(tl_world *world, tl_member *member) {
+    tl_world_run_player_rule(world, world->rules.leave, member->id);
+    tl_world_remove_member(world, member);
 }
 
 tl_status tl_player_leave(tl_world *world, tl_player player, tl_error *error) {
@@ -262,8 +273,13 @@ tl_status tl_player_ban(tl_world *world, tl_player player, double seconds, const
     if (!(seconds >= 0)) {
         return TL_FAIL(error, TL_RANGE, "a ban lasts zero seconds or more, not %g", seconds);
     }
-    TL_TRY(seconds > 0 ? send_away(world, member, reason, error)
-                       : note_member(world, member, error));
+    tl_savepoint savepoint = tl_undo_begin(world);
+    tl_status status =
+        seconds > 0 ? send_away(world, member, reason, error) : note_member(world, member, error);
+    if (status == TL_OK && world->scene != NULL && member->account != 0) {
+        status = world->scene_hooks->ban(world, member->account, seconds, member->reason, error);
+    }
+    TL_TRY(tl_undo_end(world, savepoint, status));
     double ticks = ceil(seconds * world->schema->settings.tick_rate);
     member->banned_until = ticks < 0x1p62 ? world->tick + (uint64_t)ticks : UINT64_MAX;
     return TL_OK;

@@ -2,6 +2,8 @@
 #ifndef TL_WORLD_SCENE_H
 #define TL_WORLD_SCENE_H
 
+#include "wire/bits.h"
+
 #include <tellus/scene.h>
 
 typedef enum tl_abode {
@@ -34,5 +36,30 @@ typedef struct tl_passage {
     char scene[TL_MAX_SCENE_NAME + 1]; // where it went, came from, or wished to go
     char reason[TL_MAX_REASON + 1];    // for a denial
 } tl_passage;
+
+typedef struct tl_scene tl_scene;
+
+// How the rest of a world reaches its scene. They are pointers, so that no client links them.
+typedef struct tl_scene_hooks {
+    tl_status (*tick)(tl_world *world, tl_error *error);
+    tl_status (*admit)(const tl_world *world, uint64_t account, tl_error *error); // or zero
+    tl_status (*ban)(tl_world *world, uint64_t account, double seconds, const char *reason,
+                     tl_error *error);
+    void (*own)(tl_world *world, uint32_t record);       // it may have a new owner
+    uint64_t (*hash)(const tl_world *world, bool whole); // zero for a main that has been alone
+    void (*destroy)(tl_world *world);
+} tl_scene_hooks;
+
+// All that lasts of a scene, in whole bytes. A main that has been alone has nothing.
+bool tl_scene_has_state(const tl_world *world);
+size_t tl_scene_weigh(const tl_world *world); // as about so many entities
+void tl_scene_save(const tl_world *world, tl_writer *writer);
+tl_status tl_scene_load(tl_world *world, tl_reader *reader, tl_error *error);
+
+// A wish from the journal.
+tl_status tl_scene_wish_again(tl_world *world, uint64_t account, tl_bytes wish, tl_error *error);
+
+// Those in force, which may be all zero.
+tl_scene_rules tl_scene_rules_of(const tl_world *world);
 
 #endif

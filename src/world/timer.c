@@ -229,8 +229,10 @@ void tl_timers_fire(tl_world *world) {
         uint32_t index = timers->heap.items[0];
         tl_alarm firing = *alarm_at(timers, index); // a copy, for the rule may move the array
         tl_savepoint savepoint = tl_world_begin_rule(world);
-        world->rules.timer(world->rules.context, world,
-                           &(tl_timer_call){firing.id, firing.name, firing.entity});
+        if (!world->is_over) {
+            world->rules.timer(world->rules.context, world,
+                               &(tl_timer_call){firing.id, firing.name, firing.entity});
+        }
         tl_world_end_rule(world, savepoint);
 
         // Outside the transaction, or a rule that fails would be called for ever.
@@ -251,6 +253,16 @@ tl_timer_call tl_timers_at(const tl_world *world, size_t index) {
     }
     const tl_alarm *alarm = alarm_at(timers, timers->heap.items[index]);
     return (tl_timer_call){alarm->id, alarm->name, alarm->entity};
+}
+
+tl_timer tl_timers_next_of(const tl_world *world, tl_entity entity, tl_timer after) {
+    const tl_timers *timers = &world->timers;
+    uint32_t index =
+        after != 0 ? find(timers, after)->next : tl_table_get(&timers->first_of, entity);
+    while (index != TL_ABSENT && !is_running(world, alarm_at(timers, index))) {
+        index = alarm_at(timers, index)->next;
+    }
+    return index != TL_ABSENT ? alarm_at(timers, index)->id : 0;
 }
 
 tl_timer_options tl_timers_describe(const tl_world *world, tl_timer timer) {

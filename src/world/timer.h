@@ -26,6 +26,9 @@ void tl_timers_forget(tl_world *world, tl_entity entity);
 // Between rules: each running timer, counting from zero, and then all zero.
 tl_timer_call tl_timers_at(const tl_world *world, size_t index);
 
+// Steps through an entity's running timers, from zero to zero. Their order is no state.
+tl_timer tl_timers_next_of(const tl_world *world, tl_entity entity, tl_timer after);
+
 // The name, period and entity of a timer that is running.
 tl_timer_options tl_timers_describe(const tl_world *world, tl_timer timer);
 

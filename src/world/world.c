@@ -82,6 +82,9 @@ void tl_world_destroy(tl_world *world) {
     if (world == NULL) {
         return;
     }
+    if (world->scene != NULL) {
+        world->scene_hooks->destroy(world);
+    }
     tl_stores_destroy(world, &world->stores);
     tl_data_destroy(world);
     tl_timers_destroy(world);
@@ -178,10 +181,13 @@ tl_status tl_world_advance(tl_world *world, tl_error *error) {
     tl_observe_phase(&world->observer, TL_PHASE_COMMANDS);
     tl_status status = tl_world_run_commands(world, error);
     tl_outside_deliver(world);
+    if (world->scene != NULL && status == TL_OK) {
+        status = world->scene_hooks->tick(world, error);
+    }
     tl_observe_phase(&world->observer, TL_PHASE_TIMERS);
     tl_timers_fire(world);
     tl_observe_phase(&world->observer, TL_PHASE_TICK);
-    if (world->rules.tick != NULL) {
+    if (world->rules.tick != NULL && !world->is_over) {
         tl_savepoint savepoint = tl_world_begin_rule(world);
         world->rules.tick(world->rules.context, world);
         tl_world_end_rule(world, savepoint);

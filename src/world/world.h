@@ -198,6 +198,9 @@ struct tl_world {
     tl_outside outside;
     tl_cast cast;
     tl_systems systems;
+    tl_scene *scene;                   // NULL until it is needed
+    const tl_scene_hooks *scene_hooks; // likewise
+    bool is_over; // the scene is closing and all have gone, so timers and ticks run no rules
 
     // Since changes were last cleared.
     tl_indices changed; // records; there is always room for all of them
@@ -257,7 +260,7 @@ static inline void tl_world_unmark(tl_world *world, tl_record *record, uint8_t b
     record->changes = before;
 }
 
-// Adds an entity that is later than any other, with its initial fields. All else must be valid.
+// Adds an entity with its initial fields, and takes its id for the latest. All else must be valid.
 tl_status tl_world_add_entity(tl_world *world, tl_record made, tl_error *error);
 
 // Gives an entity a plane and a pose, whatever its steps say, and marks it if either is new.
@@ -322,6 +325,14 @@ static inline bool tl_member_is_banned(const tl_world *world, const tl_member *m
 
 // Fails with what a player is told who has been kicked or banned.
 tl_status tl_member_refuse(const tl_world *world, const tl_member *member, tl_error *error);
+
+// Make a player present, as the last member, or no longer so, with no rule and no journal.
+tl_status tl_world_add_member(tl_world *world, uint64_t account, const char *name, tl_error *error);
+void tl_world_remove_member(tl_world *world, tl_member *member);
+
+// The rule may be NULL.
+void tl_world_run_player_rule(tl_world *world, void (*rule)(void *, tl_world *, tl_player),
+                              tl_player player);
 
 // Makes those who have been kicked leave.
 void tl_world_dismiss(tl_world *world);

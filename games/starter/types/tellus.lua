@@ -71,6 +71,9 @@ function tellus.migrate(handler) end
 ---@param handler fun()
 ---@overload fun(moment: "join"|"leave", handler: fun(player: tellus.Player))
 ---@overload fun(moment: "tick", handler: fun(dt: number))
+---@overload fun(moment: "depart"|"arrive", handler: fun(player: tellus.Player, scene: string))
+---@overload fun(moment: "stay", handler: fun(player: tellus.Player, scene: string, why: string))
+---@overload fun(moment: "bounce", handler: fun(scene: string, why: string, name: string?, data: table))
 function tellus.on(moment, handler) end
 
 ---- Field types
@@ -236,6 +239,17 @@ function Player:kick(reason) end
 ---@param reason? string Up to 127 bytes.
 ---@param seconds? number For ever by default.
 function Player:ban(reason, seconds) end
+
+---@class tellus.Move
+---@field type? string Makes the scene with this type, if there is none.
+---@field data? table For that type's start handler.
+---@field entities? tellus.Entity[] What goes besides the avatar. By default, all that the player owns.
+
+---Asks for the player to be moved to another scene. A few ticks later `depart` runs, or `stay`.
+---@param scene string
+---@param options? tellus.Move
+---@return boolean asked False if it is on its way already.
+function Player:move_to(scene, options) end
 
 ---Bans a player, whether present or not.
 ---@param player_id integer
@@ -1108,3 +1122,51 @@ function Bot.join(scene, type) end
 ---@param choices Choice[]
 ---@return Choice
 function Bot.whim(seconds, choices) end
+
+---- Scenes
+
+---@class tellus.SceneType
+---@field capacity? integer The most players who can be present. By default there is no limit.
+---@field public public? boolean Clients may list, join and make such scenes.
+---@field close_after? number|false Seconds with nobody present. 60 if it is public, or else never.
+---@field start? fun(data: table) Runs once, when a scene of this type is made.
+
+---Declares a type of scene.
+---@param name string
+---@param options? tellus.SceneType
+function tellus.scene_type(name, options) end
+
+---Declares kinds whose entities never travel with a player.
+---@param ... string
+function tellus.stationary(...) end
+
+---@class tellus.Scene
+---@field name string
+---@field type string
+---@field players integer Those present, and seats that are kept for others.
+---@field capacity integer?
+
+---The scene in which the handler is running.
+---@return tellus.Scene
+function tellus.scene() end
+
+---Has a scene made, unless there is one of this name.
+---@param name string 1 to 48 of a-z, 0-9, - and _.
+---@param type string
+---@param data? table For the type's start handler.
+function tellus.open_scene(name, type, data) end
+
+---Has a scene send all who live in it to main, and then end for good.
+---@param name? string By default, this one.
+function tellus.close_scene(name) end
+
+---Declares what is done with a message from a scene.
+---@param name string
+---@param handler fun(data: table, from: string)
+function tellus.message(name, handler) end
+
+---Sends a message if the running handler succeeds. It arrives once and in order, or else bounces.
+---@param scene string
+---@param name string
+---@param data? table
+function tellus.send(scene, name, data) end

@@ -30,7 +30,7 @@ static int call_passing(lua_State *lua) {
         tl_script_push_player(lua, call->player);
         lua_pushstring(lua, call->scene);
         lua_pushstring(lua, call->reason);
-        lua_call(lua, call->reason != NULL ? 3 : 2, 0);
+        lua_call(lua, 3, 0);
     } else if (call->reason != NULL) {
         lua_pushfstring(lua, "player %I could not move to %s: %s", (lua_Integer)call->player,
                         call->scene, call->reason);

@@ -12,6 +12,7 @@
 #include "host/key.h"
 #include "host/port.h"
 #include "host/schedule.h"
+#include "host/tcp.h"
 
 #include <inttypes.h>
 #include <math.h>

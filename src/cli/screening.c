@@ -79,11 +79,10 @@ static tl_status find_controls(screening *self, tl_error *error) {
 
 // ---- Serving
 
-static tl_status on_hang_up(void *context, tl_error *error) {
-    screening *self = context;
-    tl_error_set(error, TL_REFUSED, "a replay has nothing to reload");
-    tl_log_line(&self->log, "%s", error->message);
-    return TL_REFUSED;
+static tl_status on_hang_up(void *context, tl_game **game, tl_error *error) {
+    (void)context;
+    (void)game;
+    return TL_FAIL(error, TL_REFUSED, "a replay has nothing to reload");
 }
 
 static void before_tick(void *context) {

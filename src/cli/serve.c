@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/serve_options.h"
 #include "host/key.h"
+#include "host/local_registry.h"
 #include "host/port.h"
 #include "world/world.h"
 
@@ -107,43 +108,44 @@ static tl_status announce(const serving *self, const tl_world *world, tl_error *
     return TL_OK;
 }
 
-static tl_status read_module(void *folder, const char *path, tl_bytes *source, tl_error *error) {
-    return tl_game_folder_read(folder, path, source, error);
+// A host that was renamed would no longer be sent where the options say.
+static tl_status check_hosts(const serving *self, const tl_game_options *scripts, tl_error *error) {
+    const tl_outside_choices *outside = &self->asked.outside;
+    if (outside->urls.count + outside->headers.count == 0) {
+        return TL_OK;
+    }
+    tl_game *trial = tl_game_create_blank(scripts, error);
+    tl_status status = trial != NULL ? tl_outside_choices_check(outside, trial, error) : TL_INVALID;
+    tl_game_destroy(trial);
+    return status;
 }
 
-static tl_status reload_game(serving *self, tl_error *error) {
+static tl_status on_reload(void *context, tl_game **game, tl_error *error) {
+    const serving *self = context;
     tl_game_folder folder;
     TL_TRY(tl_game_folder_open(&folder, self->asked.game.path, error));
-    tl_game_options options = {
-        .name = folder.script_path,
-        .source = {folder.script, folder.script_size},
-        .read = read_module,
-        .files = &folder,
-    };
-    tl_status status = tl_game_reload(&self->running, &options, error);
+    tl_game_options scripts = tl_options_for_game(&folder, &self->asked.game, NULL);
+    tl_status status = check_hosts(self, &scripts, error);
+    status = status == TL_OK ? tl_game_reload(game, &scripts, error) : status;
     tl_game_folder_close(&folder);
     return status;
 }
 
-static tl_status on_reload(void *context, tl_error *error) {
-    serving *self = context;
-    tl_log log = tl_log_branch(&self->log, NULL); // so that nothing crowds out the answer
-    tl_status status = reload_game(self, error);
-    if (status != TL_OK) {
-        tl_log_error(&log, "not reloaded, the old rules go on: %s", error->message);
-        return status;
-    }
-    if (self->keeper != NULL) {
-        tl_keeper_note_reload(self->keeper, self->running);
-    }
-    tl_log_line(&log, "reloaded %s after tick %" PRIu64, self->folder.script_path,
-                tl_world_tick(tl_game_world(self->running)));
-    return TL_OK;
+static tl_status open_registry(serving *self, tl_error *error) {
+    const tl_serve_options *asked = &self->asked;
+    tl_scene_options *scenes = &self->asked.host.scenes;
+    scenes->example = self->running;
+    scenes->scripts = tl_options_for_game(&self->folder, &asked->game, &self->script_log);
+    scenes->keeping = tl_options_for_keeper(&asked->saving, "serve", NULL);
+    scenes->registry =
+        tl_local_registry_open(asked->saving.folder, scenes->keeping.retention.seconds, error);
+    return scenes->registry != NULL ? TL_OK : error->status;
 }
 
 static bool serve_world(serving *self, tl_world *world, tl_error *error) {
     tl_host_options options = self->asked.host;
     options.world = world;
+    options.game = &self->running;
     options.keeper = self->keeper;
     options.site.public_folder = self->folder.public_folder;
     options.site.web_folder = self->web_folder;
@@ -200,7 +202,12 @@ static tl_status open_game(serving *self, tl_error *error) {
 static bool serve_game(serving *self, tl_error *error) {
     bool served = open_game(self, error) == TL_OK &&
                   tl_outside_choices_check(&self->asked.outside, self->running, error) == TL_OK &&
+                  open_registry(self, error) == TL_OK &&
                   serve_world(self, tl_game_world(self->running), error);
+    tl_registry *registry = self->asked.host.scenes.registry;
+    if (registry != NULL) {
+        registry->destroy(registry);
+    }
     served &= tl_keeper_close(self->keeper, served ? error : NULL) == TL_OK;
     if (served) {
         tl_game_find_unsaved(self->running);
@@ -223,6 +230,7 @@ static tl_status check_private(const serving *self, const char *what, const char
 static tl_status find_keys(serving *self, tl_error *error) {
     tl_serve_options *asked = &self->asked;
     TL_TRY(check_private(self, "data folder", asked->saving.folder, error));
+    TL_TRY(check_private(self, "settings", asked->sources.file, error));
     TL_TRY(check_private(self, "key", asked->host.private_key, error));
     TL_TRY(check_private(self, "key", asked->key_path, error));
     if (asked->key_path != NULL) {

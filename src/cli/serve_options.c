@@ -20,6 +20,7 @@ typedef struct choices {
     tl_link_choices link;
 
     uint64_t connections;
+    uint64_t scenes;
     uint64_t joins;
     uint64_t joins_per_address;
     uint64_t half_open;
@@ -39,6 +40,7 @@ static const choices defaults = {
     .threads = 1,
     .log_format = "text",
     .connections = 16384,
+    .scenes = 4096,
     .joins = 100000,
     .joins_per_address = 20000,
     .half_open = 16384,
@@ -57,6 +59,7 @@ static void take_limits(tl_host_options *host, const choices *chosen) {
         .max_budget = (uint32_t)chosen->max_budget,
         .linger = (uint32_t)chosen->linger,
     };
+    host->scenes.most_loaded = (uint32_t)chosen->scenes;
     host->limits = (tl_host_limits){
         .joins = (uint32_t)chosen->joins,
         .joins_per_address = (uint32_t)chosen->joins_per_address,
@@ -135,7 +138,8 @@ static int take_choices(tl_serve_options *asked, const choices *chosen, const tl
 
 static bool parse(tl_serve_options *asked, tl_option_sources *sources, int argc, char **argv,
                   int *status) {
-    *asked = (tl_serve_options){.game.seed = 1, .saving = TL_SAVING_DEFAULTS};
+    *asked = (tl_serve_options){
+        .game.seed = 1, .saving = TL_SAVING_DEFAULTS, .host.scenes.unload_seconds = 30};
     tl_host_options *host = &asked->host;
     choices chosen = defaults;
     const tl_option options[] = {
@@ -148,7 +152,7 @@ static bool parse(tl_serve_options *asked, tl_option_sources *sources, int argc,
         TL_GAME_OPTIONS(asked->game),
         {"--threads", "N", "Threads that build frames (1); one more serves the sockets",
          .whole = &chosen.threads, .min = 1, .max = TL_MAX_WORKERS},
-        {"--watch", NULL, "Reload the rules when a .lua file changes, as SIGHUP does",
+        {"--watch", NULL, "Reload the rules when a script or map changes, as SIGHUP does",
          .flag = &asked->watch},
         {"--stats", NULL, "Log the players, the traffic and the costliest fields every 5 s",
          .flag = &host->stats},
@@ -181,6 +185,8 @@ static bool parse(tl_serve_options *asked, tl_option_sources *sources, int argc,
 
         {"--max-connections", "N", "Players at once (16384)", .whole = &chosen.connections,
          .min = 1, .max = 1000000},
+        {"--max-scenes", "N", "Scenes that are loaded at once (4096)", .whole = &chosen.scenes,
+         .min = 1, .max = 65536},
         {"--max-joins", "N", "Guests' tokens a minute (100000)", LIMIT(joins)},
         {"--max-joins-each", "N", "Likewise, for one address (20000)", LIMIT(joins_per_address)},
         {"--max-half-open", "N", "Requests and handshakes at once (16384)", LIMIT(half_open)},
@@ -197,6 +203,8 @@ static bool parse(tl_serve_options *asked, tl_option_sources *sources, int argc,
          .whole = &chosen.max_budget, .min = 1024, .max = 1e9},
         {"--linger", "S", "Seconds in which a player who is cut off can resume (30)",
          .whole = &chosen.linger, .max = 86400},
+        {"--unload-after", "S", "Seconds after which an empty scene is saved and unloaded (30)",
+         .number = &host->scenes.unload_seconds, .max = 1e7},
         TL_LINK_OPTIONS(chosen.link),
     };
     const tl_usage usage = {

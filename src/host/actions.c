@@ -8,16 +8,16 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-static tl_status check_room(const tl_console *self, tl_error *error) {
+static tl_status check_room(tl_console *self, tl_error *error) {
     if (self->waiting_count == TL_MAX_WAITING_ACTIONS) {
         return TL_FAIL(error, TL_FULL, "%d actions wait for the disk", TL_MAX_WAITING_ACTIONS);
     }
-    return TL_OK;
+    return TL_EXTEND(NULL, &self->actions, TL_LISTED_ACTIONS) ? TL_OK : TL_OUT_OF_MEMORY(error);
 }
 
 TL_PRINTF(3) static void note(tl_console *self, const tl_order *order, const char *format, ...) {
     tl_world *world = self->options.world;
-    tl_listed_action *listed = &self->actions[self->action_count++ % TL_LISTED_ACTIONS];
+    tl_listed_action *listed = &self->actions.items[self->action_count++ % TL_LISTED_ACTIONS];
     char *words = listed->words;
     snprintf(words, sizeof listed->words, "an operator at %.64s ",
              tl_address_of(&order->from).host);
@@ -29,7 +29,8 @@ TL_PRINTF(3) static void note(tl_console *self, const tl_order *order, const cha
     listed->tick = world->tick;
     tl_bytes bytes = {(const uint8_t *)words, strlen(words)};
     tl_world_enter(world, (tl_journal_entry){.type = TL_ENTRY_NOTE, .bytes = bytes});
-    tl_log_line(self->options.log, "%s", words);
+    tl_log log = tl_log_branch(self->options.log, NULL); // so that nothing crowds it out
+    tl_log_line(&log, "%s", words);
 }
 
 static tl_waiting_action *await_disk(tl_console *self, const tl_order *order) {

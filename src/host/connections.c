@@ -4,10 +4,12 @@
 
 #include "host/key.h"
 #include "host/schedule.h"
+#include "link/greeting.h"
 
 #include <float.h>
 
 enum {
+    GREETING_SECONDS = 10,
     NETCODE_MILLISECONDS = 100,
     SIMULATOR_MILLISECONDS = 2,
     LAST_PACKET_REPEATS = 8, // it holds the reason for a drop, and nobody will acknowledge it
@@ -55,6 +57,11 @@ static tl_status simulate(const tl_connections *self, line *added, tl_error *err
 // Returns the line, or zero.
 static tl_line_id add(tl_connections *self, line wanted, const tl_identity *identity,
                       tl_error *error) {
+    if (self->lines.home == NULL && self->lines.players >= self->max_connections) {
+        tl_error_set(error, TL_FULL, "the server is full, at %u connections",
+                     self->max_connections);
+        return 0;
+    }
     const line *added = NULL;
     if (!is_simulated(self) || simulate(self, &wanted, error) == TL_OK) {
         added = tl_lines_arrive(&self->lines, wanted, identity, error);
@@ -67,9 +74,9 @@ static tl_line_id add(tl_connections *self, line wanted, const tl_identity *iden
     return added->id;
 }
 
-static bool write_to_scene(tl_connections *self, tl_line_id id, tl_bytes packet) {
-    tl_note note = {TL_NOTE_PACKET, (uint16_t)uv_now(self->loop), id, .body = packet};
-    return tl_mailbox_write(self->lines.inbox, note);
+static bool write_to_scene(tl_connections *self, const line *from, tl_bytes packet) {
+    tl_note note = {TL_NOTE_PACKET, (uint16_t)uv_now(self->loop), from->id, .body = packet};
+    return tl_lines_write(&self->lines, from->mail, note);
 }
 
 // The transport has ended. A player who was `lost` may well be back.
@@ -79,8 +86,8 @@ static void end(tl_connections *self, tl_line_id id, bool lost) {
         return;
     }
     tl_bytes packet;
-    while (ended->up != NULL && tl_netsim_receive(ended->up, DBL_MAX, &packet) &&
-           write_to_scene(self, id, packet)) {
+    while (ended->up != NULL && ended->mail != NULL &&
+           tl_netsim_receive(ended->up, DBL_MAX, &packet) && write_to_scene(self, ended, packet)) {
     }
     tl_lines_end(&self->lines, ended, lost);
 }
@@ -123,9 +130,61 @@ static void transmit(tl_connections *self, tl_line_id id, tl_bytes packet) {
     }
 }
 
+// Nobody will acknowledge it.
+static void transmit_last(tl_connections *self, tl_line_id id, tl_bytes packet) {
+    const line *to = find(self, id);
+    for (int times = to != NULL && !to->reliable ? 1 + LAST_PACKET_REPEATS : 1; times > 0;
+         times--) {
+        transmit(self, id, packet);
+    }
+}
+
+static void turn_away(tl_socket *socket, tl_status status, const char *reason) {
+    bool passing = status == TL_FULL || status == TL_NO_MEMORY;
+    tl_socket_close(socket, passing ? TL_CLOSE_TRY_AGAIN : TL_CLOSE_DROPPED, reason);
+}
+
+static void refuse_order(tl_connections *self, const line *order, const tl_error *error) {
+    tl_line_id id = order->id;
+    tl_response refusal = tl_order_refusal(error);
+    tl_socket_answer(order->socket, (tl_bytes){(const uint8_t *)refusal.text, refusal.text_size});
+    end(self, id, false);
+}
+
+static void refuse(tl_connections *self, line *refused, tl_status status, const char *reason) {
+    tl_line_id id = refused->id;
+    if (refused->state == TL_LINE_ORDERING) {
+        tl_error error;
+        tl_error_set(&error, status, "%s", reason);
+        refuse_order(self, refused, &error);
+        return;
+    }
+    refused->state = TL_LINE_REFUSED;
+    if (refused->socket != NULL) {
+        turn_away(refused->socket, status, reason);
+        return;
+    }
+    log_peer(self, "refused", &refused->remote, reason);
+    if (!refused->welcomed) {
+        tl_netcode_server_deny(self->netcode, refused->peer);
+        end(self, id, false);
+        return;
+    }
+    uint8_t farewell[TL_MAX_FAREWELL];
+    size_t size = tl_write_farewell(farewell, TL_NETCODE_MAX_PAYLOAD, reason, TL_ENDING_NONE);
+    transmit_last(self, id, (tl_bytes){farewell, size});
+    hang_up(self, id, TL_CLOSE_TRY_AGAIN, reason);
+}
+
+// Until its scene has answered, a client only repeats its greeting.
 static void deliver(tl_connections *self, tl_line_id id, tl_bytes packet) {
-    if (!write_to_scene(self, id, packet)) {
+    line *from = find(self, id);
+    tl_error error;
+    if (from->mail != NULL && !write_to_scene(self, from, packet)) {
         drop(self, id, "out of memory");
+    } else if (from->state == TL_LINE_SILENT &&
+               tl_lines_ask(&self->lines, from, packet, &error) != TL_OK) {
+        refuse(self, from, error.status, error.message);
     }
 }
 
@@ -138,7 +197,7 @@ static void hold(tl_connections *self, tl_line_id id, tl_netsim *link, tl_bytes 
 
 static void take(tl_connections *self, tl_line_id id, tl_bytes packet) {
     line *from = find(self, id);
-    if (from == NULL || !tl_lines_charge(&self->lines, from, packet.size)) {
+    if (from == NULL || !tl_lines_charge(from, packet.size)) {
         return;
     }
     if (from->up != NULL) {
@@ -168,22 +227,22 @@ static void on_simulator_timer(uv_timer_t *timer) {
     }
 }
 
-// ---- The scene's notes
+// ---- Notes
 
-static void turn_away(tl_socket *socket, tl_status status, const char *reason) {
-    bool passing = status == TL_FULL || status == TL_NO_MEMORY;
-    tl_socket_close(socket, passing ? TL_CLOSE_TRY_AGAIN : TL_CLOSE_DROPPED, reason);
+static void welcome(tl_connections *self, line *admitted) {
+    if (admitted != NULL && admitted->peer != NULL && !admitted->welcomed) {
+        admitted->welcomed = true;
+        tl_netcode_server_welcome(self->netcode, admitted->peer, now(self));
+    }
 }
 
-static void refuse(tl_connections *self, line *refused, tl_status status, const char *reason) {
-    refused->state = TL_LINE_REFUSED;
-    if (refused->socket != NULL) {
-        turn_away(refused->socket, status, reason);
-        return;
+static void bind_line(tl_connections *self, line *subject, tl_note note) {
+    tl_mail *mail = tl_note_take_mail(&note);
+    tl_error error;
+    if (subject->state != TL_LINE_REFUSED &&
+        tl_lines_bind(&self->lines, subject, mail, note.body, &error) != TL_OK) {
+        refuse(self, subject, error.status, error.message);
     }
-    log_peer(self, "refused", &refused->remote, reason);
-    tl_netcode_server_deny(self->netcode, refused->peer);
-    end(self, refused->id, false);
 }
 
 static void see_off(tl_connections *self, const tl_note *note, const tl_note *before) {
@@ -217,9 +276,7 @@ void tl_connections_obey(tl_connections *connections, const tl_note *note, const
         }
         break;
     case TL_NOTE_ADMITTED:
-        if (subject->peer != NULL) {
-            tl_netcode_server_welcome(connections->netcode, subject->peer, now(connections));
-        }
+        welcome(connections, subject);
         break;
     case TL_NOTE_REFUSED:
         refuse(connections, subject, (tl_status)note->detail, tl_note_text(note));
@@ -227,12 +284,47 @@ void tl_connections_obey(tl_connections *connections, const tl_note *note, const
     case TL_NOTE_DROPPED:
         see_off(connections, note, before);
         break;
+    case TL_NOTE_BIND:
+        bind_line(connections, subject, *note);
+        break;
+    case TL_NOTE_REDIRECT:
+        transmit_last(connections, note->subject, note->body);
+        hang_up(connections, note->subject, TL_CLOSE_NORMAL, "the scene is elsewhere");
+        break;
     case TL_NOTE_ANSWER:
         tl_socket_answer(subject->socket, note->body);
         end(connections, note->subject, false);
         break;
     default:
         break;
+    }
+}
+
+void tl_connections_evict(tl_connections *connections, const tl_mail *mail, bool stopping) {
+    const char *reason = stopping ? "the server is stopping" : "the scene has stopped for now";
+    for (size_t i = 0; mail->lines > 0 && i < connections->lines.slots.count; i++) {
+        line *one = &connections->lines.slots.items[i];
+        if (one->mail != mail) {
+            continue;
+        }
+        tl_lines_unbind(&connections->lines, one);
+        if (one->state == TL_LINE_ORDERING) {
+            tl_line_id id = one->id;
+            tl_socket_answer(one->socket, (tl_bytes){0}); // none is true: it may have been obeyed
+            end(connections, id, false);
+        } else {
+            hang_up(connections, one->id, stopping ? TL_CLOSE_GOING_AWAY : TL_CLOSE_TRY_AGAIN,
+                    reason);
+        }
+    }
+}
+
+void tl_connections_sweep(tl_connections *connections) {
+    for (size_t i = 0; connections->lines.home == NULL && i < connections->lines.slots.count; i++) {
+        line *one = &connections->lines.slots.items[i];
+        if (one->state == TL_LINE_SILENT && ++one->age > GREETING_SECONDS) {
+            refuse(connections, one, TL_STALE, "no greeting within 10 seconds");
+        }
     }
 }
 
@@ -295,27 +387,33 @@ void tl_connections_listen(tl_connections *connections, tl_sockets_options *opti
 
 // ---- UDP
 
-static void on_datagram(void *context, const tl_route *route, tl_bytes datagram) {
+static void on_datagram(void *context, const tl_netcode_route *route, tl_bytes datagram) {
     tl_connections *self = context;
     tl_netcode_server_receive(self->netcode, route, datagram, now(self));
+    if (self->to_welcome != 0) {
+        welcome(self, find(self, self->to_welcome));
+        self->to_welcome = 0;
+    }
 }
 
-static void on_transmit(void *context, const tl_route *route, tl_bytes datagram) {
+static void on_transmit(void *context, const tl_netcode_route *route, tl_bytes datagram) {
     tl_connections *self = context;
     tl_udp_send(&self->udp, route, datagram);
 }
 
-static void on_refused(void *context, const tl_route *route, const char *reason) {
+static void on_refused(void *context, const tl_netcode_route *route, const char *reason) {
     log_peer(context, "refused", &route->remote, reason);
 }
 
-static uint64_t on_admit(void *context, tl_netcode_peer *peer, const tl_route *route,
+static uint64_t on_admit(void *context, tl_netcode_peer *peer, const tl_netcode_route *route,
                          const tl_identity *identity) {
     tl_error error;
     tl_line_id id = add(context, (line){.peer = peer, .remote = route->remote}, identity, &error);
     if (id == 0) {
         on_refused(context, route, error.message);
     }
+    tl_connections *self = context;
+    self->to_welcome = self->lines.home == NULL ? id : 0; // or it could not say where it is bound
     return id;
 }
 

@@ -1,12 +1,12 @@
-// Players on either transport, on the porter's thread: from their sockets to the scene's inbox, and
-// from its notes to their sockets, through a simulated bad link if that is asked.
+// Players on either transport, on the porter's thread: from their sockets to scenes' inboxes, and
+// from their notes to their sockets, through a simulated bad link if that is asked.
 #ifndef TL_HOST_CONNECTIONS_H
 #define TL_HOST_CONNECTIONS_H
 
 #include "host/lines.h"
 #include "host/udp.h"
 
-// The caller fills in the first five members and the inbox of `lines`, zeroes the rest, and keeps
+// The caller fills in the first five members and those of `lines`, zeroes the rest, and keeps
 // it in place until the loop has run after tl_connections_stop.
 typedef struct tl_connections {
     tl_gate *gate;
@@ -17,6 +17,7 @@ typedef struct tl_connections {
 
     tl_lines lines;
     tl_netcode_server *netcode; // NULL unless it has started, and not stopped
+    tl_line_id to_welcome;      // once the datagram in hand has been taken; or zero
     uv_loop_t *loop;
     uv_timer_t netcode_timer;
     uv_timer_t simulator_timer;
@@ -36,7 +37,13 @@ void tl_connections_stop(tl_connections *connections);
 // Call once the WebSockets have ended too.
 void tl_connections_free(tl_connections *connections);
 
-// Acts on the scene's note about a line. `before` is the one that came before it in its batch.
+// Call once a second.
+void tl_connections_sweep(tl_connections *connections);
+
+// Ends every line of a scene that has stopped, in a way that has its client come again.
+void tl_connections_evict(tl_connections *connections, const tl_mail *mail, bool stopping);
+
+// Acts on a note about a line. `before` is the one that came before it in its batch.
 void tl_connections_obey(tl_connections *connections, const tl_note *note, const tl_note *before);
 
 #endif

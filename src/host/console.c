@@ -1,12 +1,11 @@
 #include "host/console.h"
 
+#include "host/clock.h"
+#include "host/exposition.h"
 #include "host/tap.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
-
-#define PROMETHEUS_TEXT "text/plain; version=0.0.4; charset=utf-8"
 
 enum {
     TAP_SECONDS = 5 // a player who is sent anything at all gets a digest every second
@@ -42,12 +41,12 @@ static void on_failure(void *context, uint64_t likeness, const char *message) {
 
 tl_console *tl_console_create(const tl_console_options *options, tl_error *error) {
     tl_console *self = tl_allocate(NULL, 1, sizeof *self);
-    if (self == NULL) {
+    if (self == NULL || !tl_profile_remember(&self->profile, options->remembered_ticks)) {
+        tl_free(NULL, self);
         (void)TL_OUT_OF_MEMORY(error);
         return NULL;
     }
     self->options = *options;
-    self->start_time = (double)time(NULL);
     options->world->observer =
         (tl_observer){self, on_phase, on_begin_handler, on_end_handler, on_failure};
     return self;
@@ -60,15 +59,20 @@ void tl_console_destroy(tl_console *console) {
     console->options.world->observer = (tl_observer){0};
     tl_profile_free(&console->profile);
     tl_jitter_free(&console->jitter);
+    tl_free(NULL, console->actions.items);
     tl_free(NULL, console->report);
     tl_free(NULL, console);
 }
 
 // A schema may be given the address of the one that it outlasted, so jitter cannot tell by itself.
+void tl_console_count_reload(tl_console *console, tl_status outcome) {
+    console->reloads[outcome == TL_OK]++;
+    tl_jitter_free(&console->jitter);
+}
+
 tl_status tl_console_reload(tl_console *console, tl_error *error) {
     tl_status status = console->options.reload(console->options.context, error);
-    console->reloads[status == TL_OK]++;
-    tl_jitter_free(&console->jitter);
+    tl_console_count_reload(console, status);
     return status;
 }
 
@@ -120,6 +124,7 @@ void tl_console_end_tick(tl_console *console, uint64_t position) {
 static tl_status send_report(tl_console *self, const tl_order *order, tl_report *report,
                              const char *type, tl_error *error) {
     self->report = self->report != NULL ? self->report : tl_reallocate(NULL, NULL, TL_MAX_REPORT);
+    double began = tl_cpu_seconds();
     FILE *out = self->report != NULL ? fmemopen(self->report, TL_MAX_REPORT, "w") : NULL;
     if (out == NULL) {
         return TL_OUT_OF_MEMORY(error);
@@ -133,7 +138,10 @@ static tl_status send_report(tl_console *self, const tl_order *order, tl_report 
                        TL_MAX_REPORT >> 20);
     }
     tl_bytes body = {(const uint8_t *)self->report, (size_t)size};
-    tl_order_answer(self->options.outbox, order->line, 200, type, body);
+    char headers[96]; // by which the page paces itself
+    snprintf(headers, sizeof headers, TL_PRIVATE "Server-Timing: scene;dur=%.2f\r\n",
+             (tl_cpu_seconds() - began) * 1000);
+    tl_order_answer_with(self->options.outbox, order->line, 200, headers, type, body);
     return TL_OK;
 }
 
@@ -158,7 +166,7 @@ static const struct {
 
 static tl_status route(tl_console *self, const tl_order *order, tl_error *error) {
     if (order->door == TL_DOOR_METRICS) {
-        return send_report(self, order, tl_report_metrics, PROMETHEUS_TEXT, error);
+        return send_report(self, order, tl_report_metrics, TL_PROMETHEUS_TEXT, error);
     }
     for (size_t i = 0; i < TL_COUNT_OF(routes); i++) {
         if (strcmp(order->path, routes[i].path) != 0) {

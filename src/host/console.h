@@ -1,5 +1,5 @@
 // The operator's side of a scene: it watches the ticks, answers the dashboard and /metrics, and
-// carries out what an operator asks. All of it is for the scene's thread. docs/dashboard.md lists
+// carries out what an operator asks. All of it is for the scene's turns. docs/dashboard.md lists
 // the routes.
 //
 //   console.c      the routes, and what watching takes
@@ -10,6 +10,7 @@
 #ifndef TL_HOST_CONSOLE_H
 #define TL_HOST_CONSOLE_H
 
+#include "host/embassy.h"
 #include "host/jitter.h"
 #include "host/keeper.h"
 #include "host/order.h"
@@ -31,6 +32,8 @@ typedef struct tl_console_options {
     tl_server *server;
     tl_keeper *keeper; // or NULL
     tl_reception *reception;
+    const tl_embassy *embassy;
+    size_t remembered_ticks; // until the dashboard looks
     const tl_schedule *schedule;
     tl_mailbox *outbox; // for the caller to post
     tl_log *log;
@@ -58,7 +61,7 @@ typedef struct tl_console {
     tl_profile profile;
     tl_jitter jitter;
     uint64_t watched_until; // on the clock; jitter is looked for only while someone asks
-    double start_time;      // since 1970
+    double unsaved_seconds; // for the caller to keep up
     uint64_t reloads[2];    // that failed, and that succeeded
 
     tl_line_id tapper; // who waits for a frame, or zero
@@ -66,7 +69,7 @@ typedef struct tl_console {
 
     tl_waiting_action waiting[TL_MAX_WAITING_ACTIONS];
     size_t waiting_count;
-    tl_listed_action actions[TL_LISTED_ACTIONS]; // a ring
+    TL_ARRAY(tl_listed_action) actions; // a ring
     uint64_t action_count;
 
     char *report; // TL_MAX_REPORT bytes, from the first time that one is asked for
@@ -84,6 +87,7 @@ void tl_console_end_tick(tl_console *console, uint64_t position);
 
 // Reloads the rules, and counts how that went.
 tl_status tl_console_reload(tl_console *console, tl_error *error);
+void tl_console_count_reload(tl_console *console, tl_status outcome); // of one from elsewhere
 
 // ---- Between its files
 

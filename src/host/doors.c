@@ -13,10 +13,9 @@
 #define CHALLENGE "WWW-Authenticate: Bearer\r\n"
 
 static const char *const paths[] = {
-    [TL_DOOR_REMOTE] = "/tellus/remote/",
-    [TL_DOOR_OPERATOR] = "/tellus/operator/",
-    [TL_DOOR_BACKEND] = "/tellus/backend/",
-    [TL_DOOR_METRICS] = "/metrics",
+    [TL_DOOR_REMOTE] = "/tellus/remote/",   [TL_DOOR_OPERATOR] = "/tellus/operator/",
+    [TL_DOOR_BACKEND] = "/tellus/backend/", [TL_DOOR_METRICS] = "/metrics",
+    [TL_DOOR_SCENES] = "/tellus/scenes",
 };
 
 tl_status tl_doors_check_token(const char *token, tl_error *error) {
@@ -66,6 +65,20 @@ static tl_denial check_bearer(const tl_request *request, const char *token, cons
                                  : (tl_denial){401, CHALLENGE, "the token is missing or wrong\n"};
 }
 
+// A proxy on this machine is known by the options, by its headers, or by the name that it passes
+// on.
+static bool is_local(const tl_doors *doors, const tl_request *request) {
+    static const char *const names[] = {"localhost", "127.0.0.1", "[::1]"};
+    bool named_so = false;
+    for (size_t i = 0; i < TL_COUNT_OF(names); i++) {
+        size_t size = strlen(names[i]);
+        named_so |= strncasecmp(request->host, names[i], size) == 0 &&
+                    (request->host[size] == '\0' || request->host[size] == ':');
+    }
+    return named_so && tl_endpoint_is_loopback(&request->from) && !request->forwarded &&
+           !doors->is_behind_proxy;
+}
+
 static tl_denial check_caller(const tl_doors *doors, tl_door door, const tl_request *request) {
     if (door == TL_DOOR_OPERATOR) {
         return check_bearer(request, doors->operator_token,
@@ -75,16 +88,16 @@ static tl_denial check_caller(const tl_doors *doors, tl_door door, const tl_requ
         return check_bearer(request, doors->backend_token,
                             "this server takes no commands from a backend; see --backend-token\n");
     }
-    bool local = tl_endpoint_is_loopback(&request->from) && !request->forwarded;
-    if (door == TL_DOOR_METRICS && !local && !bears(request, doors->operator_token)) {
+    if (door == TL_DOOR_METRICS && !is_local(doors, request) &&
+        !bears(request, doors->operator_token)) {
         return check_bearer(request, doors->metrics_token,
-                            "metrics are for this machine alone, unless --metrics-token is set\n");
+                            "beyond loopback or behind a proxy, metrics need --metrics-token\n");
     }
     return (tl_denial){0};
 }
 
 static tl_denial check_form(tl_door door, const char *path, const tl_request *request) {
-    bool reads = door == TL_DOOR_METRICS ||
+    bool reads = door == TL_DOOR_METRICS || door == TL_DOOR_SCENES ||
                  (door == TL_DOOR_REMOTE && strcmp(path, TL_REMOTE_STATE) == 0) ||
                  (door == TL_DOOR_OPERATOR && request->method != TL_METHOD_POST);
     if (request->method != (reads ? TL_METHOD_GET : TL_METHOD_POST)) {

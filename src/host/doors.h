@@ -1,5 +1,5 @@
-// The routes that only the scene can answer, and who may use each. A request that is let through
-// one becomes an order.
+// The routes that only a scene or the realm can answer, and who may use each. A request that is let
+// through one becomes an order.
 #ifndef TL_HOST_DOORS_H
 #define TL_HOST_DOORS_H
 
@@ -17,11 +17,13 @@ typedef enum tl_door {
     TL_DOOR_OPERATOR, // /tellus/operator/...
     TL_DOOR_BACKEND,  // /tellus/backend/...
     TL_DOOR_METRICS,  // /metrics
+    TL_DOOR_SCENES,   // /tellus/scenes, which is open to all
 } tl_door;
 
 // Where a token is NULL, none opens that door. The operator's opens the metrics too.
 typedef struct tl_doors {
-    bool has_remote; // a replay is being served
+    bool has_remote;      // a replay is being served
+    bool is_behind_proxy; // so that loopback may be anyone
     const char *operator_token;
     const char *backend_token;
     const char *metrics_token; // not needed on loopback

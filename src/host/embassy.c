@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 // The requests to one host.
-struct tl_route {
+struct tl_host_route {
     char host[TL_MAX_NAME + 1];
     tl_request_id last_sent;
     uint32_t in_flight;
@@ -81,7 +81,7 @@ void tl_embassy_obey(tl_embassy *embassy, const tl_order *order) {
 
 // ---- Requests
 
-static struct tl_route *route_to(tl_embassy *self, const char *host) {
+static struct tl_host_route *route_to(tl_embassy *self, const char *host) {
     for (size_t i = 0; i < self->routes.count; i++) {
         if (strcmp(self->routes.items[i].host, host) == 0) {
             return &self->routes.items[i];
@@ -91,7 +91,7 @@ static struct tl_route *route_to(tl_embassy *self, const char *host) {
         !TL_EXTEND(NULL, &self->routes, self->routes.count + 1)) {
         return NULL;
     }
-    struct tl_route *route = &self->routes.items[self->routes.count - 1];
+    struct tl_host_route *route = &self->routes.items[self->routes.count - 1];
     memcpy(route->host, host, strlen(host) + 1);
     return route;
 }
@@ -100,6 +100,7 @@ static struct tl_route *route_to(tl_embassy *self, const char *host) {
 static void settle(tl_embassy *self, const char *host, const tl_delivery *delivery) {
     tl_bytes message = delivery->message;
     const tl_errand *errand = tl_errand_find(self->world, delivery->request);
+    self->fates[delivery->fate]++;
     if (delivery->fate != TL_FATE_REPLIED) {
         tl_log_warning(self->log, "request %" PRIu64 " to %s failed, %s: %.*s", delivery->request,
                        host, tl_fate_name(delivery->fate), (int)message.size,
@@ -115,8 +116,8 @@ static void settle(tl_embassy *self, const char *host, const tl_delivery *delive
     (void)tl_request_settle(self->world, delivery->request, delivery->fate, message, NULL);
 }
 
-static tl_status hand_over(tl_embassy *self, const tl_open_request *open, struct tl_route *route,
-                           tl_error *error) {
+static tl_status hand_over(tl_embassy *self, const tl_open_request *open,
+                           struct tl_host_route *route, tl_error *error) {
     if (self->courier == NULL) {
         self->courier = tl_courier_start(&self->directions, error);
     }
@@ -133,11 +134,18 @@ static tl_status hand_over(tl_embassy *self, const tl_open_request *open, struct
 
 // False if it has to wait.
 static bool send_request(tl_embassy *self, const tl_open_request *open) {
-    struct tl_route *route = route_to(self, open->to);
+    struct tl_host_route *route = route_to(self, open->to);
     if (open->settled || (route != NULL && open->request <= route->last_sent)) {
         return true;
     }
-    if (route == NULL || route->in_flight == TL_MAX_IN_FLIGHT) {
+    bool waits = route == NULL || route->in_flight == TL_MAX_IN_FLIGHT;
+    if (waits && open->due == self->world->tick + 1) {
+        static const char words[] = "it was never sent, as earlier requests took too long";
+        tl_bytes why = {(const uint8_t *)words, sizeof words - 1};
+        settle(self, open->to, &(tl_delivery){open->request, 0, TL_FATE_TIMEOUT, why});
+        return true;
+    }
+    if (waits) {
         return false;
     }
     route->last_sent = open->request;
@@ -167,7 +175,7 @@ void tl_embassy_collect(tl_embassy *embassy) {
     }
     tl_courier_collect(embassy->courier);
     for (tl_delivery delivery; tl_courier_next(embassy->courier, &delivery);) {
-        struct tl_route *route = &embassy->routes.items[delivery.route];
+        struct tl_host_route *route = &embassy->routes.items[delivery.route];
         route->in_flight--;
         settle(embassy, route->host, &delivery);
     }

@@ -23,11 +23,12 @@ typedef struct tl_embassy {
     tl_directions directions;
 
     tl_courier *courier; // NULL until the first request
-    TL_ARRAY(struct tl_route) routes;
+    TL_ARRAY(struct tl_host_route) routes;
     TL_ARRAY(struct tl_dispatch) held;
     tl_request_id last_held;
     tl_request_id last_kept;
     tl_request_id last_sent; // and so are all before it
+    uint64_t fates[TL_FATE_OFFLINE + 1];
 } tl_embassy;
 
 // Replies that have come are first given to the world.

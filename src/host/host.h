@@ -1,11 +1,12 @@
-// A world served in real time: ticks on the clock, and players over WebSocket and UDP. The
-// thread that runs it ticks, and makes every callback. A porter serves the sockets on another.
+// A game served in real time: its scenes ticking on the clock, and players over WebSocket and UDP.
+// notes.h draws its threads.
 #ifndef TL_HOST_HOST_H
 #define TL_HOST_HOST_H
 
 #include "host/directions.h"
 #include "host/keeper.h"
 #include "host/notes.h"
+#include "host/registry.h"
 #include "host/remote.h"
 #include "host/site.h"
 #include "host/watcher.h"
@@ -23,10 +24,24 @@ typedef struct tl_host_limits {
     uint32_t half_open_per_address;
 } tl_host_limits;
 
+// What it takes to run scenes other than the one that is handed in.
+typedef struct tl_scene_options {
+    tl_registry *registry;     // or NULL, if there are to be none
+    tl_game *example;          // of the rules: it is read only while the host is being made
+    tl_game_options scripts;   // but for those in the example, and the context, which is a tl_log
+    tl_keeper_options keeping; // but for the folder, the vault and the log
+    uint32_t most_loaded;
+    double unload_seconds; // for which one has been at rest
+} tl_scene_options;
+
 // All that is named here stays the caller's, and must outlive the host.
 typedef struct tl_host_options {
+    // The main scene. Without a world, it is had from the registry like any other.
     tl_world *world;
-    tl_keeper *keeper; // of that world, or NULL; nothing is sent of a tick until it is kept
+    tl_game **game;    // of that world, or NULL; a reload replaces it
+    tl_keeper *keeper; // likewise; nothing is sent of a tick until it is kept
+    tl_scene_options scenes;
+
     int listener;      // from tl_tcp_listen
     int udp;           // from tl_udp_bind
     tl_site site;      // but for its guests, and what follows from the world and the remote
@@ -43,17 +58,19 @@ typedef struct tl_host_options {
     const char *private_key;
 
     tl_server_options server; // max_connections must be given, and a linger of zero is none
-    int threads;              // that build frames, in place of the server's workers; zero is one
+    int threads; // that build main's frames, in place of the server's workers; zero is one
     tl_host_limits limits;
     tl_conditions conditions; // to simulate, each way
 
-    // Called between two ticks, on SIGHUP, for an operator, and when the watcher, which may be
-    // NULL, sees a change. It logs its own outcome. Without it, SIGHUP is left alone.
-    tl_status (*reload)(void *context, tl_error *error);
+    // Has the newest scripts take over a game, on SIGHUP, for an operator, and when the watcher,
+    // which may be NULL, sees a change. Any thread may call it, and several at once. Without it,
+    // SIGHUP is left alone.
+    tl_status (*reload)(void *context, tl_game **game, tl_error *error);
     void *context;
     tl_watcher *watcher;
 
-    // Either may be NULL. The second is told of each tick some time after its packets have left.
+    // Of the main scene, on the thread of its turn. Either may be NULL. The second is told of each
+    // tick some time after its packets have left.
     void (*before_tick)(void *context);
     void (*tick_sent)(void *context, const tl_tick_times *times);
 } tl_host_options;
@@ -62,10 +79,10 @@ typedef struct tl_host_options {
 tl_host *tl_host_create(const tl_host_options *options, tl_error *error);
 void tl_host_destroy(tl_host *host);
 
-// Serves until SIGINT or SIGTERM comes. It fails if the world cannot be kept.
+// Serves until SIGINT or SIGTERM comes. It fails if the world that was handed in cannot be kept.
 tl_status tl_host_run(tl_host *host, tl_error *error);
 
-// For a callback: does as those signals do.
+// From any thread: does as those signals do.
 void tl_host_stop(tl_host *host);
 
 #endif

@@ -68,6 +68,7 @@ static const char *phrase_of(int status) {
     } phrases[] = {
         {200, "OK"},
         {304, "Not Modified"},
+        {307, "Temporary Redirect"},
         {308, "Permanent Redirect"},
         {400, "Bad Request"},
         {401, "Unauthorized"},

@@ -13,7 +13,8 @@ enum {
 };
 
 tl_log tl_log_branch(const tl_log *log, const char *source) {
-    return (tl_log){.stream = log->stream, .json = log->json, .source = source};
+    return (tl_log){
+        .stream = log->stream, .json = log->json, .source = source, .scene = log->scene};
 }
 
 // The line is printable already. Some readers end a line at U+2028 and U+2029.
@@ -45,10 +46,17 @@ static void write_line(const tl_log *log, const char *level, const char *line) {
     if (log->json) {
         char message[2 * MAX_LINE];
         escape(line, message);
-        fprintf(log->stream,
-                "{\"time\":\"%s.%03ldZ\",\"level\":\"%s\",\"source\":\"%s\",\"message\":\"%s\"}\n",
-                stamp, now.tv_nsec / 1000000, level, log->source != NULL ? log->source : "server",
-                message);
+        char scene[80] = "";
+        if (log->scene != NULL) {
+            snprintf(scene, sizeof scene, "\"scene\":\"%s\",", log->scene);
+        }
+        fprintf(
+            log->stream,
+            "{\"time\":\"%s.%03ldZ\",\"level\":\"%s\",\"source\":\"%s\",%s\"message\":\"%s\"}\n",
+            stamp, now.tv_nsec / 1000000, level, log->source != NULL ? log->source : "server",
+            scene, message);
+    } else if (log->scene != NULL) {
+        fprintf(log->stream, "%sZ [%s] %s\n", stamp, log->scene, line);
     } else {
         fprintf(log->stream, "%sZ %s\n", stamp, line);
     }

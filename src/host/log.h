@@ -16,13 +16,15 @@ typedef struct tl_log {
     FILE *stream;
     bool json;             // each line is an object, with "time", "level", "source" and "message"
     const char *source;    // one lower-case word; NULL is "server"
+    const char *scene;     // that the lines are of, unless that is main; it must last
     tl_progress *progress; // optional: one on the same stream and thread, to be wiped for each line
     bool unrationed;       // for a run with an end, whose every line matters
     uint32_t spent;        // of the burst
     uint64_t left_out;
 } tl_log;
 
-// A log with the same stream and format, and a full ration of its own. Each thread needs one.
+// A log with the same stream, format and scene, and a full ration of its own. Each thread needs
+// one.
 tl_log tl_log_branch(const tl_log *log, const char *source);
 
 // Each writes the time and one line of printable text, whatever went into it. Only JSON shows the

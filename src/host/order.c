@@ -2,12 +2,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "world/schema.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#define PRIVATE "Cache-Control: no-store\r\n"
 
 tl_note tl_order_note(const tl_order *order) {
     return (tl_note){TL_NOTE_ORDER, .body = order->body,
@@ -56,7 +55,7 @@ tl_response tl_order_refusal(const tl_error *error) {
     int code = status == TL_NOT_FOUND                        ? 404
                : status == TL_NO_MEMORY || status == TL_FULL ? 503
                                                              : 400;
-    return tl_response_say(&(tl_request){0}, code, PRIVATE, line);
+    return tl_response_say(&(tl_request){0}, code, TL_PRIVATE, line);
 }
 
 static void write_answer(tl_mailbox *outbox, tl_line_id line, const tl_response *start,
@@ -65,10 +64,30 @@ static void write_answer(tl_mailbox *outbox, tl_line_id line, const tl_response 
     (void)tl_mailbox_write(outbox, (tl_note){TL_NOTE_ANSWER, 0, line, rest, head});
 }
 
+void tl_order_answer_with(tl_mailbox *outbox, tl_line_id line, int status, const char *headers,
+                          const char *type, tl_bytes body) {
+    tl_response head = tl_response_head(status, headers, type, body.size);
+    write_answer(outbox, line, &head, body);
+}
+
 void tl_order_answer(tl_mailbox *outbox, tl_line_id line, int status, const char *type,
                      tl_bytes body) {
-    tl_response head = tl_response_head(status, PRIVATE, type, body.size);
-    write_answer(outbox, line, &head, body);
+    tl_order_answer_with(outbox, line, status, TL_PRIVATE, type, body);
+}
+
+void tl_order_redirect(tl_mailbox *outbox, const tl_order *order, const char *url,
+                       const char *scene) {
+    tl_error error;
+    if (tl_check_name(order->path, &error) != TL_OK) { // so nothing else gets into a header
+        error.status = TL_NOT_FOUND;
+        tl_order_refuse(outbox, order->line, &error);
+        return;
+    }
+    char headers[640];
+    snprintf(headers, sizeof headers,
+             TL_PRIVATE "Location: %.256stellus/backend/%s?scene=%.64s\r\n", url, order->path,
+             scene);
+    tl_order_answer_with(outbox, order->line, 307, headers, TL_PLAIN_TEXT, (tl_bytes){0});
 }
 
 void tl_order_refuse(tl_mailbox *outbox, tl_line_id line, const tl_error *error) {

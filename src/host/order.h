@@ -6,6 +6,8 @@
 #include "host/doors.h"
 #include "host/notes.h"
 
+#define TL_PRIVATE "Cache-Control: no-store\r\n"
+
 // ---- For the porter
 
 tl_note tl_order_note(const tl_order *order); // which borrows it
@@ -27,6 +29,12 @@ tl_status tl_order_whole(const tl_order *order, const char *name, bool required,
 // An answer for which there is no memory is not sent, so that the request times out.
 void tl_order_answer(tl_mailbox *outbox, tl_line_id line, int status, const char *type,
                      tl_bytes body);
+void tl_order_answer_with(tl_mailbox *outbox, tl_line_id line, int status, const char *headers,
+                          const char *type, tl_bytes body);
+
+// Sends a backend's command on to the server at a URL, which runs its scene.
+void tl_order_redirect(tl_mailbox *outbox, const tl_order *order, const char *url,
+                       const char *scene);
 void tl_order_refuse(tl_mailbox *outbox, tl_line_id line, const tl_error *error);
 
 #endif

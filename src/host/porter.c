@@ -2,18 +2,22 @@
 
 #include "host/connections.h"
 #include "host/listener.h"
+#include "host/loop.h"
 
 #include <sodium.h>
 #include <time.h>
 
 enum {
-    STALL_SECONDS = 3, // without a tick, after which the server is not ready
-    HANDFUL = 32,      // of notes, whose lines are prefetched together
+    HANDFUL = 32 // of notes, whose lines are prefetched together
 };
 
 struct tl_porter {
-    tl_mail *mail;
+    tl_mail *realm;
     uv_thread_t thread;
+
+    uv_mutex_t lock; // over the queue of mails whose outboxes have been posted
+    tl_mail *first_posted, *last_posted;
+    size_t posted_count;
 
     tl_log log;
     tl_site site;
@@ -22,28 +26,27 @@ struct tl_porter {
     tl_connections connections;
     tl_loop loop;
     tl_listener listener;
-    int tickless_seconds;
+    char unready[sizeof(tl_error)];
 };
 
 // ---- On its own thread
 
 // A scene that is behind ticks as soon as it has this answer, so the acknowledgements go first.
-static void end_tick(tl_porter *self, const tl_note *note) {
+static void end_tick(tl_porter *self, tl_mail *mail, const tl_note *note) {
     tl_tick_times times;
     memcpy(&times, note->body.data, sizeof times);
-    self->tickless_seconds = 0;
-    self->site.unready = note->detail != 0 ? "the disk has fallen behind\n" : NULL;
+    self->site.shares_scripts = note->detail != 0;
     tl_udp_flush(&self->connections.udp);
     times.sent = uv_hrtime();
-    tl_lines_begin_round(&self->connections.lines);
+    tl_lines_begin_round(&self->connections.lines, mail);
     tl_udp_read(&self->connections.udp);
-    tl_note answer = {TL_NOTE_SENT, .body = {(const uint8_t *)&times, sizeof times}};
-    (void)tl_mailbox_write(&self->mail->inbox, answer);
+    (void)tl_lines_write(&self->connections.lines, mail,
+                         (tl_note){TL_NOTE_SENT, .body = TL_BYTES_OF(times)});
 }
 
-static void obey(tl_porter *self, const tl_note *note, const tl_note *before) {
+static void obey(tl_porter *self, tl_mail *mail, const tl_note *note, const tl_note *before) {
     if (note->type == TL_NOTE_TICKED) {
-        end_tick(self, note);
+        end_tick(self, mail, note);
     } else if (note->type == TL_NOTE_SHARING) {
         self->site.shares_scripts = note->detail != 0;
     } else {
@@ -51,29 +54,77 @@ static void obey(tl_porter *self, const tl_note *note, const tl_note *before) {
     }
 }
 
-static void read_mail(tl_porter *self) {
+static void read_venue_mail(tl_porter *self, tl_mail *mail) {
+    (void)tl_mailbox_take(&mail->outbox);
     tl_note before = {0};
     for (size_t count = HANDFUL; count == HANDFUL;) {
         tl_note notes[HANDFUL];
         count = 0;
-        while (count < HANDFUL && tl_mailbox_read(&self->mail->outbox, &notes[count])) {
+        while (count < HANDFUL && tl_mailbox_read(&mail->outbox, &notes[count])) {
             count++;
         }
         tl_lines_prefetch(&self->connections.lines, notes, count);
         for (size_t i = 0; i < count; i++) {
-            obey(self, &notes[i], &before);
+            obey(self, mail, &notes[i], &before);
             before = notes[i];
         }
     }
 }
 
+// Only as many as were waiting at first, so that busy scenes cannot keep it from the sockets.
+static void read_posted_mail(tl_porter *self) {
+    uv_mutex_lock(&self->lock);
+    for (size_t count = self->posted_count; count > 0; count--) {
+        tl_mail *mail = self->first_posted;
+        self->first_posted = mail->next_posted;
+        self->posted_count--;
+        mail->is_posted = false;
+        uv_mutex_unlock(&self->lock);
+        read_venue_mail(self, mail);
+        uv_mutex_lock(&self->lock);
+    }
+    uv_mutex_unlock(&self->lock);
+}
+
+// Its venue has rung for the last time.
+static void forget(tl_porter *self, tl_note note) {
+    tl_lines *lines = &self->connections.lines;
+    tl_mail *mail = tl_note_take_mail(&note);
+    read_posted_mail(self);
+    lines->home = lines->home == mail ? NULL : lines->home;
+    tl_connections_evict(&self->connections, mail, note.detail != 0);
+    tl_lines_post(lines);
+    atomic_store(&mail->forgotten, true);
+    self->realm->ring(self->realm->context);
+}
+
+static void obey_realm(tl_porter *self, tl_note note) {
+    if (note.type == TL_NOTE_HOME) {
+        self->connections.lines.home = tl_note_take_mail(&note);
+    } else if (note.type == TL_NOTE_FORGET) {
+        forget(self, note);
+    } else if (note.type == TL_NOTE_UNREADY) {
+        snprintf(self->unready, sizeof self->unready, "%s\n", tl_note_text(&note));
+        self->site.unready = tl_note_text(&note)[0] != '\0' ? self->unready : NULL;
+    } else {
+        obey(self, self->realm, &note, &note);
+    }
+}
+
+// Returns whether more may come.
+static bool read_realm_mail(tl_porter *self) {
+    bool open = tl_mailbox_take(&self->realm->outbox);
+    for (tl_note note; tl_mailbox_read(&self->realm->outbox, &note);) {
+        obey_realm(self, note);
+    }
+    return open;
+}
+
 static void on_rung(void *context) {
     tl_porter *self = context;
-    bool open = tl_mailbox_take(&self->mail->outbox);
     uv_update_time(&self->loop.uv);
-    read_mail(self);
-    if (!open) {
-        self->site.unready = "the server is stopping\n";
+    read_posted_mail(self);
+    if (!read_realm_mail(self)) {
         tl_listener_rest(&self->listener);
         tl_connections_stop(&self->connections);
         tl_loop_finish(&self->loop, TL_CLOSE_GOING_AWAY, "the server is stopping");
@@ -82,19 +133,13 @@ static void on_rung(void *context) {
 
 static void on_before_waiting(void *context) {
     tl_porter *self = context;
-    tl_lines *lines = &self->connections.lines;
     tl_udp_flush(&self->connections.udp);
-    if (tl_mailbox_post(&self->mail->inbox) && lines->urgent) {
-        lines->urgent = false;
-        tl_loop_ring(self->mail->scene);
-    }
+    tl_lines_post(&self->connections.lines);
 }
 
 static void on_second(void *context) {
     tl_porter *self = context;
-    if (self->site.unready == NULL && ++self->tickless_seconds > STALL_SECONDS) {
-        self->site.unready = "the world has stopped ticking\n";
-    }
+    tl_connections_sweep(&self->connections);
     tl_listener_wake(&self->listener);
     tl_gate_set_time(&self->gate, (uint64_t)time(NULL));
     tl_guests_sweep(&self->guests);
@@ -103,10 +148,11 @@ static void on_second(void *context) {
 
 static void run(void *context) {
     tl_porter *self = context;
+    (void)read_realm_mail(self); // before any client, for it says whether there is a home
     tl_loop_run(&self->loop);
 }
 
-// ---- On the scene's
+// ---- On others
 
 static tl_status open_gate(tl_porter *self, const tl_host_options *options, tl_error *error) {
     TL_TRY(tl_netcode_start(error));
@@ -142,7 +188,7 @@ static tl_status open_loop(tl_porter *self, const tl_host_options *options, tl_e
         .max_connections = options->server.max_connections,
         .max_half_open = options->limits.half_open,
         .conditions = options->conditions,
-        .lines.inbox = &self->mail->inbox,
+        .lines.realm = self->realm,
     };
     tl_sockets_options sockets = {
         .site = &self->site,
@@ -166,19 +212,24 @@ static tl_status watch(tl_porter *self, const tl_host_options *options, tl_error
     return tl_listener_start(&self->listener, loop, options->listener, error);
 }
 
-tl_porter *tl_porter_create(const tl_host_options *options, tl_mail *mail, tl_error *error) {
+tl_porter *tl_porter_create(const tl_host_options *options, tl_mail *realm, tl_error *error) {
     tl_porter *self = tl_allocate(NULL, 1, sizeof *self);
-    if (self == NULL) {
+    if (self == NULL || uv_mutex_init(&self->lock) != 0) {
+        tl_free(NULL, self);
         (void)TL_OUT_OF_MEMORY(error);
         return NULL;
     }
-    self->mail = mail;
+    self->realm = realm;
     self->log = tl_log_branch(options->site.log, "connection");
     self->site = options->site;
     self->site.log = &self->log;
     self->site.unready = "the world has yet to tick\n";
+    for (uint32_t i = 0; i < options->proxies.count; i++) {
+        self->site.doors.is_behind_proxy |= tl_endpoint_is_loopback(&options->proxies.items[i]);
+    }
     self->site.doors.has_remote = options->remote != NULL;
     if (open_gate(self, options, error) != TL_OK || open_loop(self, options, error) != TL_OK) {
+        uv_mutex_destroy(&self->lock);
         tl_free(NULL, self);
         return NULL;
     }
@@ -200,6 +251,7 @@ void tl_porter_destroy(tl_porter *porter) {
     tl_guests_free(&porter->guests);
     tl_gate_free(&porter->gate);
     tl_log_replenish(&porter->log);
+    uv_mutex_destroy(&porter->lock);
     tl_free(NULL, porter);
 }
 
@@ -213,13 +265,22 @@ tl_status tl_porter_start(tl_porter *porter, tl_error *error) {
 }
 
 void tl_porter_stop(tl_porter *porter) {
-    tl_mailbox_close(&porter->mail->outbox);
+    tl_mailbox_close(&porter->realm->outbox);
     tl_loop_ring(&porter->loop);
     (void)uv_thread_join(&porter->thread);
 }
 
-void tl_porter_ring(tl_porter *porter) {
-    if (tl_mailbox_post(&porter->mail->outbox)) {
-        tl_loop_ring(&porter->loop);
+void tl_porter_ring(tl_porter *porter, tl_mail *mail) {
+    if (!tl_mailbox_post(&mail->outbox)) {
+        return;
     }
+    uv_mutex_lock(&porter->lock);
+    if (!mail->is_posted && mail != porter->realm) {
+        mail->is_posted = true;
+        *(porter->posted_count++ == 0 ? &porter->first_posted : &porter->last_posted->next_posted) =
+            mail;
+        porter->last_posted = mail;
+    }
+    uv_mutex_unlock(&porter->lock);
+    tl_loop_ring(&porter->loop);
 }

@@ -8,6 +8,30 @@
 
 void tl_profile_free(tl_profile *profile) {
     tl_table_free(&profile->handler_of, NULL);
+    void *arrays[] = {profile->ticks.items, profile->handlers.items, profile->called.items,
+                      profile->failures.items};
+    for (size_t i = 0; i < TL_COUNT_OF(arrays); i++) {
+        tl_free(NULL, arrays[i]);
+    }
+}
+
+bool tl_profile_remember(tl_profile *profile, size_t ticks) {
+    if (ticks <= profile->ticks.count) {
+        return true;
+    }
+    tl_tick_cost *longer = tl_allocate(NULL, ticks, sizeof *longer);
+    if (longer == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < profile->ticks.count; i++) {
+        if (profile->ticks.items[i].ended != 0) {
+            longer[profile->ticks.items[i].tick % ticks] = profile->ticks.items[i];
+        }
+    }
+    tl_free(NULL, profile->ticks.items);
+    profile->ticks.items = longer;
+    profile->ticks.count = profile->ticks.capacity = ticks;
+    return true;
 }
 
 const char *tl_phase_name(tl_phase phase) {
@@ -62,13 +86,14 @@ static void rank(tl_handler_share dearest[TL_PROFILE_DEAREST], tl_handler_share 
 }
 
 static void sum_up_handlers(tl_profile *profile) {
-    for (uint32_t i = 0; i < profile->called_count; i++) {
-        tl_handler_cost *handler = &profile->handlers[profile->called[i]];
-        rank(profile->open.dearest, (tl_handler_share){profile->called[i], handler->time_in_tick});
+    for (uint32_t i = 0; i < profile->called.count; i++) {
+        tl_handler_cost *handler = &profile->handlers.items[profile->called.items[i]];
+        rank(profile->open.dearest,
+             (tl_handler_share){profile->called.items[i], handler->time_in_tick});
         profile->open.handlers += handler->time_in_tick;
         handler->time_in_tick = 0;
     }
-    profile->called_count = 0;
+    profile->called.count = 0;
 }
 
 void tl_profile_end_tick(tl_profile *profile, uint64_t tick, uint64_t now) {
@@ -88,12 +113,12 @@ void tl_profile_end_tick(tl_profile *profile, uint64_t tick, uint64_t now) {
     profile->tick_count++;
     profile->open.tick = tick;
     profile->open.ended = now;
-    profile->ticks[tick % TL_PROFILE_TICKS] = profile->open;
+    profile->ticks.items[tick % profile->ticks.count] = profile->open;
     profile->open = (tl_tick_cost){0};
 }
 
 const tl_tick_cost *tl_profile_tick(const tl_profile *profile, uint64_t tick) {
-    const tl_tick_cost *cost = &profile->ticks[tick % TL_PROFILE_TICKS];
+    const tl_tick_cost *cost = &profile->ticks.items[tick % profile->ticks.count];
     return cost->tick == tick && cost->ended != 0 ? cost : NULL;
 }
 
@@ -101,7 +126,7 @@ void tl_profile_sent(tl_profile *profile, uint64_t tick, uint64_t sending) {
     profile->last_sent = tick;
     profile->sending_time += sending;
     if (tl_profile_tick(profile, tick) != NULL) {
-        profile->ticks[tick % TL_PROFILE_TICKS].sending = sending;
+        profile->ticks.items[tick % profile->ticks.count].sending = sending;
     }
 }
 
@@ -115,15 +140,17 @@ static uint32_t find_handler(tl_profile *profile, tl_label label) {
     if (index != TL_ABSENT) {
         return index;
     }
-    index = TL_MIN(profile->handler_count, (uint32_t)TL_PROFILE_HANDLERS - 1);
-    if (index == TL_PROFILE_HANDLERS - 1 || !tl_table_set(&profile->handler_of, NULL, key, index)) {
-        index = TL_PROFILE_HANDLERS - 1;
-        label = (tl_label){"other", "other"};
-    } else {
-        profile->handler_count++;
+    index = (uint32_t)TL_MIN(profile->handlers.count, (size_t)TL_PROFILE_HANDLERS - 1);
+    bool is_last = index == TL_PROFILE_HANDLERS - 1;
+    if (!TL_RESERVE(NULL, &profile->called, (size_t)index + 1) ||
+        !TL_EXTEND(NULL, &profile->handlers, (size_t)index + 1) ||
+        (!is_last && !tl_table_set(&profile->handler_of, NULL, key, index))) {
+        return TL_ABSENT;
     }
-    profile->handlers[index].type = label.type;
-    copy_text(profile->handlers[index].name, sizeof profile->handlers[index].name, label.name);
+    label = is_last ? (tl_label){"other", "other"} : label;
+    profile->handlers.items[index].type = label.type;
+    copy_text(profile->handlers.items[index].name, sizeof profile->handlers.items[index].name,
+              label.name);
     return index;
 }
 
@@ -133,10 +160,13 @@ void tl_profile_begin_handler(tl_profile *profile, tl_label label, uint64_t now)
 }
 
 void tl_profile_end_handler(tl_profile *profile, uint64_t now) {
-    tl_handler_cost *handler = &profile->handlers[profile->handler];
+    if (profile->handler == TL_ABSENT) {
+        return;
+    }
+    tl_handler_cost *handler = &profile->handlers.items[profile->handler];
     uint64_t time = TL_MAX(now - profile->handler_began, 1U);
     if (handler->time_in_tick == 0) {
-        profile->called[profile->called_count++] = profile->handler;
+        profile->called.items[profile->called.count++] = profile->handler;
     }
     handler->calls++;
     handler->time += time;
@@ -144,27 +174,36 @@ void tl_profile_end_handler(tl_profile *profile, uint64_t now) {
     handler->longest = TL_MAX(handler->longest, time);
 }
 
+// NULL when memory runs out.
 static tl_failure *find_failure(tl_profile *profile, uint64_t likeness) {
-    tl_failure *stalest = profile->failures;
-    for (uint32_t i = 0; i < profile->failure_count; i++) {
-        tl_failure *known = &profile->failures[i];
+    size_t count = profile->failures.count;
+    size_t stalest = 0;
+    for (size_t i = 0; i < count; i++) {
+        tl_failure *known = &profile->failures.items[i];
         if (known->likeness == likeness && known->handler == profile->handler) {
             return known;
         }
-        stalest = known->last_tick < stalest->last_tick ? known : stalest;
+        stalest = known->last_tick < profile->failures.items[stalest].last_tick ? i : stalest;
     }
-    tl_failure *fresh = profile->failure_count < TL_PROFILE_FAILURES
-                            ? &profile->failures[profile->failure_count++]
-                            : stalest;
-    *fresh = (tl_failure){.likeness = likeness, .handler = profile->handler};
-    return fresh;
+    size_t index = count < TL_PROFILE_FAILURES ? count : stalest;
+    if (!TL_EXTEND(NULL, &profile->failures, index + 1)) {
+        return NULL;
+    }
+    profile->failures.items[index] =
+        (tl_failure){.likeness = likeness, .handler = profile->handler};
+    return &profile->failures.items[index];
 }
 
 void tl_profile_failure(tl_profile *profile, uint64_t tick, uint64_t likeness,
                         const char *message) {
-    tl_failure *failure = find_failure(profile, likeness);
+    profile->failure_total++;
+    tl_failure *failure =
+        profile->handler < profile->handlers.count ? find_failure(profile, likeness) : NULL;
+    if (failure == NULL) {
+        return;
+    }
     failure->first_tick = failure->count++ == 0 ? tick : failure->first_tick;
     failure->last_tick = tick;
     copy_text(failure->message, sizeof failure->message, message);
-    profile->handlers[profile->handler].failures++;
+    profile->handlers.items[profile->handler].failures++;
 }

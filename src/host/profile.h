@@ -9,7 +9,7 @@
 #include <tellus/schema.h>
 
 enum {
-    TL_PROFILE_TICKS = 1200,    // that are remembered one by one
+    TL_PROFILE_TICKS = 1200,    // the most that are remembered one by one
     TL_PROFILE_DEAREST = 8,     // handlers of each of those
     TL_PROFILE_HANDLERS = 1024, // any more count as the last
     TL_PROFILE_FAILURES = 50,   // the least recent makes way
@@ -48,33 +48,34 @@ typedef struct tl_failure {
     char message[1536]; // the latest
 } tl_failure;
 
-// All zero is its start.
+// Zero it, and have it remember some ticks.
 typedef struct tl_profile {
-    tl_tick_cost ticks[TL_PROFILE_TICKS]; // by tick, modulo that
-    uint64_t last_sent;                   // the tick that the porter has finished
+    TL_ARRAY(tl_tick_cost) ticks; // by tick, modulo their count
+    uint64_t last_sent;           // the tick that the porter has finished
     tl_tick_cost open;
     tl_phase phase;
     uint64_t phase_began; // or zero, between phases
 
-    tl_handler_cost handlers[TL_PROFILE_HANDLERS];
-    uint32_t handler_count;
+    TL_ARRAY(tl_handler_cost) handlers;
     tl_table handler_of;
-    uint32_t called[TL_PROFILE_HANDLERS]; // on the open tick
-    uint32_t called_count;
-    uint32_t handler; // the last to begin
+    tl_indices called; // on the open tick; there is room for all
+    uint32_t handler;  // the last to begin, or TL_ABSENT if there was no memory for it
     uint64_t handler_began;
 
-    tl_failure failures[TL_PROFILE_FAILURES];
-    uint32_t failure_count;
+    TL_ARRAY(tl_failure) failures;
 
     // Since the start.
     uint64_t tick_count;
+    uint64_t failure_total;
     uint64_t phase_times[TL_PHASES];
     uint64_t sending_time;
     uint64_t ticks_within[TL_PROFILE_BUCKETS]; // tl_profile_bound, and not the one before
 } tl_profile;
 
 void tl_profile_free(tl_profile *profile);
+
+// From now on, at least so many. False when memory runs out.
+bool tl_profile_remember(tl_profile *profile, size_t ticks);
 
 const char *tl_phase_name(tl_phase phase);
 uint64_t tl_profile_bound(int bucket);

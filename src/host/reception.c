@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct tl_caller {
-    tl_line_id line; // zero if the slot is vacant
+    tl_line_id line;
     tl_connection connection;
     bool greeted;
     bool queueing;  // at the turnstile
@@ -21,6 +21,7 @@ typedef struct tl_caller {
 void tl_reception_free(tl_reception *reception) {
     tl_turnstile_free(&reception->turnstile);
     tl_free(NULL, reception->callers.items);
+    tl_table_free(&reception->by_line, NULL);
     tl_table_free(&reception->by_connection, NULL);
 }
 
@@ -32,10 +33,18 @@ static void tell(tl_reception *self, caller *to, tl_note note) {
     }
 }
 
+// There is room.
+static void seat(tl_reception *self, uint32_t index, caller seated) {
+    self->callers.items[index] = seated;
+    (void)tl_table_set(&self->by_line, NULL, seated.line, index);
+    (void)tl_table_set(&self->by_connection, NULL, seated.connection, index);
+}
+
 static tl_status admit(tl_reception *self, const tl_note *arrival, tl_error *error) {
-    uint32_t slot = tl_line_slot(arrival->subject);
-    if (!TL_EXTEND(NULL, &self->callers, (size_t)slot + 1) ||
-        !tl_table_reserve(&self->by_connection, NULL, (size_t)self->by_connection.count + 1)) {
+    size_t index = self->callers.count;
+    if (!TL_RESERVE(NULL, &self->callers, index + 1) ||
+        !tl_table_reserve(&self->by_line, NULL, index + 1) ||
+        !tl_table_reserve(&self->by_connection, NULL, index + 1)) {
         return TL_OUT_OF_MEMORY(error);
     }
     tl_identity identity;
@@ -50,9 +59,9 @@ static tl_status admit(tl_reception *self, const tl_note *arrival, tl_error *err
     if (connection == 0) {
         return error->status;
     }
-    (void)tl_table_set(&self->by_connection, NULL, connection, slot);
-    self->callers.items[slot] = (caller){arrival->subject, .connection = connection};
-    tell(self, &self->callers.items[slot], (tl_note){.type = TL_NOTE_ADMITTED});
+    self->callers.count++;
+    seat(self, (uint32_t)index, (caller){arrival->subject, .connection = connection});
+    tell(self, &self->callers.items[index], (tl_note){.type = TL_NOTE_ADMITTED});
     return TL_OK;
 }
 
@@ -75,14 +84,15 @@ static void take_end(tl_reception *self, caller *gone, bool lost) {
     } else {
         tl_server_disconnect(self->server, gone->connection);
     }
-    tl_table_remove(&self->by_connection, gone->connection);
-    *gone = (caller){0};
+    caller ended = *gone;
+    seat(self, (uint32_t)(gone - self->callers.items), self->callers.items[--self->callers.count]);
+    tl_table_remove(&self->by_line, ended.line);
+    tl_table_remove(&self->by_connection, ended.connection);
 }
 
 static caller *find(const tl_reception *self, tl_line_id line) {
-    uint32_t slot = tl_line_slot(line);
-    caller *found = slot < self->callers.count ? &self->callers.items[slot] : NULL;
-    return found != NULL && found->line == line ? found : NULL;
+    uint32_t index = tl_table_get(&self->by_line, line);
+    return index != TL_ABSENT ? &self->callers.items[index] : NULL;
 }
 
 // Until it has been answered, a client only repeats its greeting. The server drops the sender of a
@@ -138,11 +148,11 @@ void tl_reception_take(tl_reception *reception, const tl_note *note, uint64_t no
 }
 
 void tl_reception_send(tl_reception *reception, const tl_output *output) {
-    uint32_t slot = tl_table_get(&reception->by_connection, output->connection);
-    if (slot == TL_ABSENT) {
+    uint32_t index = tl_table_get(&reception->by_connection, output->connection);
+    if (index == TL_ABSENT) {
         return;
     }
-    caller *to = &reception->callers.items[slot];
+    caller *to = &reception->callers.items[index];
     tl_note note = {TL_NOTE_PACKET, .body = output->packet};
     if (output->dropped != NULL) {
         note = (tl_note){TL_NOTE_DROPPED, output->superseded,
@@ -183,8 +193,8 @@ void tl_reception_end_second(tl_reception *reception) {
 }
 
 const tl_gauge *tl_reception_gauge(const tl_reception *reception, tl_connection connection) {
-    uint32_t slot = tl_table_get(&reception->by_connection, connection);
-    return slot != TL_ABSENT ? &reception->callers.items[slot].gauge : NULL;
+    uint32_t index = tl_table_get(&reception->by_connection, connection);
+    return index != TL_ABSENT ? &reception->callers.items[index].gauge : NULL;
 }
 
 size_t tl_reception_count_players(const tl_reception *reception) {

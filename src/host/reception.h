@@ -25,7 +25,8 @@ typedef struct tl_reception {
     tl_turnstile turnstile;
     const tl_profile *profile; // which knows when each tick ended
 
-    TL_ARRAY(struct tl_caller) callers; // by the slot of the line
+    TL_ARRAY(struct tl_caller) callers;
+    tl_table by_line;
     tl_table by_connection;
     bool owing; // some line's drop is untold
     tl_traffic traffic;

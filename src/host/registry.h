@@ -5,6 +5,7 @@
 #define TL_HOST_REGISTRY_H
 
 #include <limits.h>
+#include <tellus/scene.h>
 
 enum {
     TL_MAX_SERVER_NAME = 64,
@@ -56,10 +57,12 @@ typedef struct tl_registry_news {
 
 typedef struct tl_registry tl_registry;
 
-// An implementation begins with this.
+// An implementation begins with this. One that has no other servers leaves list_servers, forward,
+// listen, check and retire NULL.
 struct tl_registry {
-    // TL_OK: the scene is this server's until it is released. TL_STALE: it is for the card's holder.
-    // TL_NOT_FOUND: there is none. TL_FULL: there is no room for another. Any other failure passes.
+    // TL_OK: the scene is this server's until it is released. TL_STALE: it is for the card's
+    // holder. TL_NOT_FOUND: there is none. TL_FULL: there is no room for another. Any other failure
+    // passes.
     tl_status (*claim)(tl_registry *self, tl_scene_claim claim, tl_scene_card *card,
                        tl_error *error);
 
@@ -92,7 +95,8 @@ struct tl_registry {
     // TL_OK, or why nothing can be stored just now.
     tl_status (*check)(tl_registry *self, tl_error *error);
 
-    // This server is stopping: it should be given no more scenes, and others take those it releases.
+    // This server is stopping: it should be given no more scenes, and others take those it
+    // releases.
     void (*retire)(tl_registry *self);
     void (*destroy)(tl_registry *self);
 };

@@ -111,7 +111,7 @@ static void plot_seen(void *context, const tl_record *record) {
 }
 
 static void plot_view(plotter *self, const tl_server *server, tl_player player,
-                      const tl_survey *survey) {
+                      const tl_session_survey *survey) {
     fputs(", \"view\": {\"eye\": ", self->out);
     if (survey->has_eye) {
         write_length(self, "[", survey->eye.x);
@@ -132,7 +132,7 @@ tl_status tl_report_map(tl_console *console, const tl_order *order, FILE *out, t
     TL_TRY(tl_order_whole(order, "plane", false, &plane, error));
     TL_TRY(tl_order_whole(order, "player", false, &player, error));
     TL_TRY(read_box(world, order, &box, error));
-    tl_survey survey;
+    tl_session_survey survey;
     bool has_view = tl_survey_player(console->options.server, player, &survey);
     plane = has_view && survey.has_eye ? survey.eye.plane : plane;
     if (plane >= world->planes.count) {

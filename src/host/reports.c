@@ -60,8 +60,8 @@ static void write_ticks(FILE *out, const tl_console *console, uint64_t since) {
 static void write_handlers(FILE *out, const tl_profile *profile) {
     fputs(", \"handlers\": [", out);
     size_t written = 0;
-    for (uint32_t i = 0; i < TL_PROFILE_HANDLERS; i++) {
-        const tl_handler_cost *handler = &profile->handlers[i];
+    for (uint32_t i = 0; i < profile->handlers.count; i++) {
+        const tl_handler_cost *handler = &profile->handlers.items[i];
         if (handler->calls == 0) {
             continue;
         }
@@ -79,8 +79,8 @@ static void write_handlers(FILE *out, const tl_profile *profile) {
 
 static void write_failures(FILE *out, const tl_profile *profile) {
     fputs(", \"errors\": [", out);
-    for (uint32_t i = 0; i < profile->failure_count; i++) {
-        const tl_failure *failure = &profile->failures[i];
+    for (uint32_t i = 0; i < profile->failures.count; i++) {
+        const tl_failure *failure = &profile->failures.items[i];
         tl_json_item(out, i);
         fprintf(out,
                 "{\"handler\": %" PRIu32 ", \"count\": %" PRIu64 ", \"first_tick\": %" PRIu64
@@ -96,7 +96,7 @@ static void write_actions(FILE *out, const tl_console *console) {
     fputs(", \"actions\": [", out);
     for (uint64_t back = 0; back < TL_MIN(console->action_count, TL_LISTED_ACTIONS); back++) {
         const tl_listed_action *action =
-            &console->actions[(console->action_count - 1 - back) % TL_LISTED_ACTIONS];
+            &console->actions.items[(console->action_count - 1 - back) % TL_LISTED_ACTIONS];
         tl_json_item(out, back);
         fprintf(out, "{\"tick\": %" PRIu64 ", \"words\": ", action->tick);
         tl_json_text(out, action->words);
@@ -110,6 +110,7 @@ tl_status tl_report_state(tl_console *console, const tl_order *order, FILE *out,
     const tl_world *world = scene->world;
     uint64_t since = 0;
     TL_TRY(tl_order_whole(order, "since", false, &since, error));
+    (void)tl_profile_remember(&console->profile, TL_PROFILE_TICKS); // or else fewer
     fputs("{\"game\": ", out);
     tl_json_text(out, world->schema->settings.name);
     fprintf(out,
@@ -161,14 +162,15 @@ static tl_status read_sorting(const tl_order *order, sorting *by, tl_error *erro
 }
 
 // NULL while the player has no connection.
-static const tl_gauge *survey(const tl_console *console, tl_player player, tl_survey *found) {
-    *found = (tl_survey){0};
+static const tl_gauge *survey(const tl_console *console, tl_player player,
+                              tl_session_survey *found) {
+    *found = (tl_session_survey){0};
     (void)tl_survey_player(console->options.server, player, found);
     return tl_reception_gauge(console->options.reception, found->connection);
 }
 
 static double rank_of(const tl_console *console, tl_player player, sorting by) {
-    tl_survey found;
+    tl_session_survey found;
     const tl_gauge *gauge = by != BY_ID ? survey(console, player, &found) : NULL;
     return gauge == NULL         ? -2
            : by == BY_ROUND_TRIP ? tl_gauge_round_trip(gauge)
@@ -191,7 +193,7 @@ static void write_if_known(FILE *out, const char *key, double number) {
 }
 
 static void write_player(FILE *out, const tl_console *console, const tl_member *member) {
-    tl_survey found;
+    tl_session_survey found;
     const tl_gauge *gauge = survey(console, member->id, &found);
     fputs("{\"id\": ", out);
     tl_json_id(out, member->id);

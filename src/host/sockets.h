@@ -98,7 +98,8 @@ void tl_socket_close(tl_socket *socket, tl_close_code code, const char *reason);
 // While a WebSocket is not read, TCP holds its sender back.
 void tl_socket_set_reading(tl_socket *socket, bool reading);
 
-// Answers an order, with a head and a body, which are copied. The socket must then be forgotten.
+// Answers an order, with a head and a body, which are copied, or with nothing by hanging up. The
+// socket must then be forgotten.
 void tl_socket_answer(tl_socket *socket, tl_bytes response);
 
 #endif

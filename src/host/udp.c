@@ -79,11 +79,11 @@ static tl_endpoint endpoint_of(const socket_address *address) {
     return endpoint;
 }
 
-static tl_route read_route(const tl_udp *udp, struct msghdr *message) {
+static tl_netcode_route read_route(const tl_udp *udp, struct msghdr *message) {
     const socket_address *remote = message->msg_name;
     const struct cmsghdr *control = CMSG_FIRSTHDR(message);
-    tl_route route = {endpoint_of(remote), udp->bound,
-                      udp->family == AF_INET ? 0 : remote->ipv6.sin6_scope_id};
+    tl_netcode_route route = {endpoint_of(remote), udp->bound,
+                              udp->family == AF_INET ? 0 : remote->ipv6.sin6_scope_id};
     if (control != NULL && udp->family == AF_INET) {
         struct in_pktinfo local;
         memcpy(&local, CMSG_DATA(control), sizeof local);
@@ -104,7 +104,7 @@ static bool read_batch(tl_udp *udp) {
     int count = recvmmsg(udp->descriptor, messages, TL_UDP_BATCH, 0, NULL);
     for (int i = 0; i < count; i++) {
         if ((messages[i].msg_hdr.msg_flags & MSG_TRUNC) == 0) {
-            tl_route route = read_route(udp, &messages[i].msg_hdr);
+            tl_netcode_route route = read_route(udp, &messages[i].msg_hdr);
             udp->received(udp->context, &route, (tl_bytes){udp->arrived[i], messages[i].msg_len});
         }
     }
@@ -126,7 +126,7 @@ static void set_control(struct msghdr *message, int level, int type, const void 
     message->msg_controllen = CMSG_SPACE(size);
 }
 
-static void write_route(const tl_udp *udp, const tl_route *route, struct msghdr *message) {
+static void write_route(const tl_udp *udp, const tl_netcode_route *route, struct msghdr *message) {
     socket_address *remote = message->msg_name;
     uint16_t port = htons(route->remote.port);
     if (udp->family == AF_INET) {
@@ -188,7 +188,7 @@ static void flush(tl_udp *udp) {
     }
 }
 
-void tl_udp_send(tl_udp *udp, const tl_route *route, tl_bytes datagram) {
+void tl_udp_send(tl_udp *udp, const tl_netcode_route *route, tl_bytes datagram) {
     size_t count = udp->waiting.count;
     if (count >= MAX_WAITING || !TL_RESERVE(NULL, &udp->waiting, count + 1)) {
         return;

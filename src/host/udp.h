@@ -8,7 +8,7 @@
 #include <uv.h>
 
 typedef struct tl_datagram {
-    tl_route route;
+    tl_netcode_route route;
     size_t size;
     uint8_t bytes[TL_NETCODE_MAX_DATAGRAM];
 } tl_datagram;
@@ -21,7 +21,7 @@ enum {
 // has run after tl_udp_stop.
 typedef struct tl_udp {
     void *context;
-    void (*received)(void *context, const tl_route *route, tl_bytes datagram);
+    void (*received)(void *context, const tl_netcode_route *route, tl_bytes datagram);
 
     int descriptor;
     int family;
@@ -43,7 +43,7 @@ tl_status tl_udp_start(tl_udp *udp, uv_loop_t *loop, int descriptor, tl_error *e
 void tl_udp_stop(tl_udp *udp);
 
 // The datagram leaves before the loop next waits, or is lost as any datagram may be.
-void tl_udp_send(tl_udp *udp, const tl_route *route, tl_bytes datagram);
+void tl_udp_send(tl_udp *udp, const tl_netcode_route *route, tl_bytes datagram);
 
 // Reads what has come, or a bounded part of it, without waiting for the loop to notice.
 void tl_udp_read(tl_udp *udp);

@@ -13,7 +13,7 @@
 #define HANDSHAKE_SEQUENCES (UINT64_C(1) << 63)
 
 struct tl_netcode_peer {
-    tl_route route;
+    tl_netcode_route route;
     uint32_t seat;
     uint64_t tag;
     bool confirmed; // it knows that it is connected
@@ -153,8 +153,8 @@ static void end(tl_netcode_server *server, tl_netcode_peer *peer, const char *re
     server->options.ended(server->options.context, tag, reason);
 }
 
-static void take_traffic(tl_netcode_server *server, const tl_route *route, tl_bytes datagram,
-                         double now) {
+static void take_traffic(tl_netcode_server *server, const tl_netcode_route *route,
+                         tl_bytes datagram, double now) {
     tl_netcode_peer *peer = find(server, &server->connected, &route->remote);
     uint8_t room[TL_NETCODE_MAX_PAYLOAD];
     tl_bytes body;
@@ -173,7 +173,7 @@ static void take_traffic(tl_netcode_server *server, const tl_route *route, tl_by
 
 // ---- The handshake. Each answer is smaller than what it answers.
 
-static void answer(tl_netcode_server *server, const tl_route *route, const tl_key *key,
+static void answer(tl_netcode_server *server, const tl_netcode_route *route, const tl_key *key,
                    tl_netcode_type type, tl_bytes body) {
     tl_netcode_sender sender = {*key, TL_NETCODE_PROTOCOL, server->handshake_sequence++};
     uint8_t room[TL_NETCODE_MAX_DATAGRAM];
@@ -197,7 +197,7 @@ static void write_challenge(tl_netcode_server *server, const tl_netcode_claim *c
                                               server->secrets.challenge.bytes);
 }
 
-static tl_status check_room(const tl_netcode_server *server, const tl_route *route,
+static tl_status check_room(const tl_netcode_server *server, const tl_netcode_route *route,
                             tl_error *error) {
     uint32_t count = server->connected.by_address.count;
     if (count >= server->options.max_peers &&
@@ -208,8 +208,9 @@ static tl_status check_room(const tl_netcode_server *server, const tl_route *rou
 }
 
 // Finds or makes the half-open peer for a token that the gate holds for this address.
-static tl_status open_half(tl_netcode_server *server, const tl_route *route, const tl_pass *pass,
-                           double now, tl_netcode_peer **opened, tl_error *error) {
+static tl_status open_half(tl_netcode_server *server, const tl_netcode_route *route,
+                           const tl_pass *pass, double now, tl_netcode_peer **opened,
+                           tl_error *error) {
     roster *peers = &server->half_open;
     tl_netcode_peer *peer = find(server, peers, &route->remote);
     if (peer != NULL && peer->token == pass->id) {
@@ -242,7 +243,7 @@ static tl_status open_half(tl_netcode_server *server, const tl_route *route, con
     return TL_OK;
 }
 
-static tl_status challenge(tl_netcode_server *server, const tl_route *route,
+static tl_status challenge(tl_netcode_server *server, const tl_netcode_route *route,
                            const tl_netcode_request *request, tl_pass *pass, double now,
                            tl_error *error) {
     tl_netcode_peer *peer = NULL;
@@ -255,8 +256,8 @@ static tl_status challenge(tl_netcode_server *server, const tl_route *route,
     return TL_OK;
 }
 
-static void take_request(tl_netcode_server *server, const tl_route *route, tl_bytes datagram,
-                         double now) {
+static void take_request(tl_netcode_server *server, const tl_netcode_route *route,
+                         tl_bytes datagram, double now) {
     tl_netcode_request request;
     if (!tl_netcode_read_request(datagram, &request)) {
         return;
@@ -315,8 +316,8 @@ void tl_netcode_server_deny(tl_netcode_server *server, tl_netcode_peer *peer) {
 
 // Only the very challenge that went to this address will do. With one kept from another handshake,
 // a player could aim a stream at an address that never asked for it.
-static void take_response(tl_netcode_server *server, const tl_route *route, tl_bytes datagram,
-                          double now) {
+static void take_response(tl_netcode_server *server, const tl_netcode_route *route,
+                          tl_bytes datagram, double now) {
     tl_netcode_peer *peer = find(server, &server->half_open, &route->remote);
     uint8_t room[TL_NETCODE_MAX_PAYLOAD];
     tl_bytes body;
@@ -337,8 +338,8 @@ static void take_response(tl_netcode_server *server, const tl_route *route, tl_b
 
 // ---- The server
 
-void tl_netcode_server_receive(tl_netcode_server *server, const tl_route *route, tl_bytes datagram,
-                               double now) {
+void tl_netcode_server_receive(tl_netcode_server *server, const tl_netcode_route *route,
+                               tl_bytes datagram, double now) {
     switch (tl_netcode_type_of(datagram)) {
     case TL_NETCODE_REQUEST:
         take_request(server, route, datagram, now);

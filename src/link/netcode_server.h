@@ -15,11 +15,11 @@ typedef struct tl_netcode_peer tl_netcode_peer;
 
 // The two ends of a datagram's way. A machine with several addresses must answer from the one that
 // was asked.
-typedef struct tl_route {
+typedef struct tl_netcode_route {
     tl_endpoint remote;
     tl_endpoint local;
     uint32_t zone; // of a link-local address
-} tl_route;
+} tl_netcode_route;
 
 // Every member but the allocator and `defers` is required.
 typedef struct tl_netcode_server_options {
@@ -33,11 +33,11 @@ typedef struct tl_netcode_server_options {
     void *context;
 
     // The datagram lasts only for the call, which must not call the server.
-    void (*transmit)(void *context, const tl_route *route, tl_bytes datagram);
+    void (*transmit)(void *context, const tl_netcode_route *route, tl_bytes datagram);
 
     // A challenge was answered. Returns the caller's tag for the peer, or zero to deny it. The
     // player may have another peer still, which this call may disconnect.
-    uint64_t (*admit)(void *context, tl_netcode_peer *peer, const tl_route *route,
+    uint64_t (*admit)(void *context, tl_netcode_peer *peer, const tl_netcode_route *route,
                       const tl_identity *identity);
 
     // It may send, and disconnect any peer.
@@ -47,7 +47,7 @@ typedef struct tl_netcode_server_options {
     void (*ended)(void *context, uint64_t tag, const char *reason);
 
     // A request with a genuine token got nowhere: the operator may want to know.
-    void (*refused)(void *context, const tl_route *route, const char *reason);
+    void (*refused)(void *context, const tl_netcode_route *route, const char *reason);
 } tl_netcode_server_options;
 
 tl_netcode_server *tl_netcode_server_create(const tl_netcode_server_options *options,
@@ -55,8 +55,8 @@ tl_netcode_server *tl_netcode_server_create(const tl_netcode_server_options *opt
 void tl_netcode_server_destroy(tl_netcode_server *server); // tells nobody
 
 // Takes any datagram, at a cost that does not depend on the number of peers.
-void tl_netcode_server_receive(tl_netcode_server *server, const tl_route *route, tl_bytes datagram,
-                               double now);
+void tl_netcode_server_receive(tl_netcode_server *server, const tl_netcode_route *route,
+                               tl_bytes datagram, double now);
 
 // Keeps connections alive, and times them out. Call about ten times a second.
 void tl_netcode_server_update(tl_netcode_server *server, double now);

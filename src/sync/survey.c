@@ -2,12 +2,12 @@
 
 #include "sync/server.h"
 
-bool tl_survey_player(const tl_server *server, tl_player player, tl_survey *survey) {
+bool tl_survey_player(const tl_server *server, tl_player player, tl_session_survey *survey) {
     const tl_viewer *viewer = tl_server_viewer_of(server, player);
     if (viewer == NULL) {
         return false;
     }
-    *survey = (tl_survey){
+    *survey = (tl_session_survey){
         .connection = viewer->suspended ? 0 : viewer->id,
         .reliable = viewer->options.reliable,
         .short_of_budget = viewer->ticks_short > 0,

@@ -6,7 +6,7 @@
 
 #include <tellus/server.h>
 
-typedef struct tl_survey {
+typedef struct tl_session_survey {
     tl_connection connection; // zero while the player lingers
     bool reliable;
     bool short_of_budget; // so that news is being held back
@@ -16,10 +16,10 @@ typedef struct tl_survey {
     bool has_eye;
     tl_spot eye;
     int64_t radius;
-} tl_survey;
+} tl_session_survey;
 
 // False if the player has no session.
-bool tl_survey_player(const tl_server *server, tl_player player, tl_survey *survey);
+bool tl_survey_player(const tl_server *server, tl_player player, tl_session_survey *survey);
 
 // Visits each entity that a player has been told of, or is about to be.
 void tl_survey_view(const tl_server *server, tl_player player,

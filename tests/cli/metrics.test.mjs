@@ -43,6 +43,7 @@ test("metrics pass promtool, and agree with what clients counted", async (t) => 
     report.commands_acked,
   );
   assert.equal(of("failures", "timer", "trip"), of("calls", "command", "fall"));
+  assert.ok(metrics['tellus_scenes_ticks_total{type="main"}'] > 0);
   assert.equal(of("calls", "on", "join"), 5);
   assert.equal(of("calls", "on", "tick"), metrics.tellus_world_tick);
   assert.equal(metrics.tellus_tick_duration_seconds_count, metrics.tellus_world_tick);
@@ -63,6 +64,9 @@ test("through a proxy, metrics need a token", async (t) => {
     const headers = `X-Forwarded-For: 127.0.0.1\r\n${authorization}`;
     return (await request(server.port, "/metrics", { headers })).status;
   };
+  const proxied = await serve(t, makeGame(), ["--proxy", "127.0.0.1"]);
+  assert.equal((await fetch(new URL("/metrics", proxied.url))).status, 403);
+  assert.equal((await request(closed.port, "/metrics")).status, 403); // it names another host
   assert.deepEqual([await status(closed), await status(closed, token)], [403, 403]);
   assert.deepEqual([await status(guarded), await status(guarded, `${token}!`)], [401, 401]);
   assert.deepEqual([await status(guarded, token), await status(guarded, TOKEN)], [200, 200]);

@@ -36,7 +36,7 @@ enum {
 };
 
 typedef struct place {
-    tl_route route;
+    tl_netcode_route route;
     size_t credit; // bytes from it, less those to it
     tl_netcode_peer *peer;
     bool undecided; // that peer
@@ -64,7 +64,7 @@ static struct {
     bool last_counted;
 } rig;
 
-static void on_transmit(void *context, const tl_route *route, tl_bytes datagram) {
+static void on_transmit(void *context, const tl_netcode_route *route, tl_bytes datagram) {
     (void)context;
     place *to = &rig.places[route->remote.port];
     rig.transmitted++;
@@ -84,7 +84,7 @@ static void on_transmit(void *context, const tl_route *route, tl_bytes datagram)
     }
 }
 
-static uint64_t on_admit(void *context, tl_netcode_peer *peer, const tl_route *route,
+static uint64_t on_admit(void *context, tl_netcode_peer *peer, const tl_netcode_route *route,
                          const tl_identity *identity) {
     (void)context;
     size_t size = strlen(identity->name);
@@ -118,7 +118,7 @@ static void on_ended(void *context, uint64_t tag, const char *reason) {
     rig.places[tag - 1].peer = NULL;
 }
 
-static void on_refused(void *context, const tl_route *route, const char *reason) {
+static void on_refused(void *context, const tl_netcode_route *route, const char *reason) {
     (void)context;
     (void)route;
     assert_true(reason[0] != '\0');
@@ -189,7 +189,7 @@ static void open_rig(void) {
     rig.server = tl_netcode_server_create(&options, NULL);
     assert_non_null(rig.server);
     for (size_t i = 0; i < TL_COUNT_OF(rig.places); i++) {
-        rig.places[i].route = (tl_route){.remote.port = (uint16_t)i, .local = home};
+        rig.places[i].route = (tl_netcode_route){.remote.port = (uint16_t)i, .local = home};
     }
     tl_netcode_claim claim = claim_of(200);
     tl_token token;

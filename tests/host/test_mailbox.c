@@ -49,21 +49,24 @@ TEST(every_note_reaches_the_other_thread_whole_and_in_order) {
 }
 
 static struct {
-    tl_mailbox inbox;
+    tl_mail home;
+    tl_mail realm;
     tl_lines lines;
 } rig;
 
 static int set_up(void **state) {
     (void)state;
-    rig.lines = (tl_lines){.inbox = &rig.inbox};
-    assert_ok(tl_mailbox_start(&rig.inbox, &error));
+    rig.lines = (tl_lines){.realm = &rig.realm, .home = &rig.home};
+    assert_ok(tl_mail_start(&rig.home, NULL, NULL, &error));
+    assert_ok(tl_mail_start(&rig.realm, NULL, NULL, &error));
     return 0;
 }
 
 static int tear_down(void **state) {
     (void)state;
     tl_lines_free(&rig.lines);
-    tl_mailbox_free(&rig.inbox);
+    tl_mail_free(&rig.home);
+    tl_mail_free(&rig.realm);
     return 0;
 }
 
@@ -74,7 +77,7 @@ static tl_host_line *arrive(tl_error *error) {
 // Returns the bytes that got in.
 static size_t flood(tl_line_id from) {
     size_t taken = 0;
-    while (tl_lines_charge(&rig.lines, tl_lines_find(&rig.lines, from), PACKET)) {
+    while (tl_lines_charge(tl_lines_find(&rig.lines, from), PACKET)) {
         taken += PACKET + TL_NOTE_COST;
         require(taken < 2 * (size_t)TL_INBOX_ROOM, "there is no end to it");
     }
@@ -88,13 +91,14 @@ TEST(a_flood_is_bounded_and_leaves_each_other_line_its_share) {
     }
     const size_t share = TL_INBOX_ROOM / TL_COUNT_OF(lines);
     for (int round = 0; round < 2; round++) {
-        tl_lines_begin_round(&rig.lines);
+        tl_lines_begin_round(&rig.lines, &rig.home);
         assert_in_range(flood(lines[0]), TL_INBOX_ROOM, TL_INBOX_ROOM + 2 * PACKET);
         for (size_t i = 1; i < TL_COUNT_OF(lines); i++) {
             assert_in_range(flood(lines[i]), share, share + 2 * PACKET);
         }
-        assert_gives_nothing(TL_FULL, "next tick",
-                             tl_lines_order(&rig.lines, NULL, &(tl_order){0}, &error));
+        tl_host_line *order = tl_lines_order(&rig.lines, NULL, &(tl_order){0}, NULL);
+        assert_fails(TL_FULL, "next tick",
+                     tl_lines_bind(&rig.lines, order, &rig.home, (tl_bytes){0}, &error));
     }
 }
 
@@ -103,7 +107,7 @@ TEST(arrivals_are_bounded_even_if_each_leaves_at_once) {
         tl_lines_end(&rig.lines, arrive(NULL), false);
     }
     assert_gives_nothing(TL_FULL, "since the last tick", arrive(&error));
-    tl_lines_begin_round(&rig.lines);
+    tl_lines_begin_round(&rig.lines, &rig.home);
     assert_non_null(arrive(NULL));
 }
 
@@ -119,11 +123,11 @@ TEST(a_slot_is_used_again_under_another_number_and_after_its_end_is_told) {
         {TL_NOTE_ENDED, true, .subject = first},
         {TL_NOTE_ARRIVED, .subject = second},
     };
-    assert_true(tl_mailbox_post(&rig.inbox));
-    assert_true(tl_mailbox_take(&rig.inbox));
+    assert_true(tl_mailbox_post(&rig.home.inbox));
+    assert_true(tl_mailbox_take(&rig.home.inbox));
     for (size_t i = 0; i < TL_COUNT_OF(expected); i++) {
         tl_note note;
-        assert_true(tl_mailbox_read(&rig.inbox, &note));
+        assert_true(tl_mailbox_read(&rig.home.inbox, &note));
         assert_int_equal(note.type, expected[i].type);
         assert_int_equal(note.detail, expected[i].detail);
         assert_int_equal(note.subject, expected[i].subject);

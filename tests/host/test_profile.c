@@ -12,6 +12,7 @@ static int set_up(void **state) {
     (void)state;
     memset(&profile, 0, sizeof profile);
     now = 1;
+    assert_true(tl_profile_remember(&profile, 4));
     return 0;
 }
 
@@ -42,6 +43,9 @@ TEST(a_phase_that_comes_again_adds_up_and_a_pause_counts_for_none) {
     assert_int_equal(cost->sending, 55);
     assert_true(profile.ticks_within[0] == 0 && profile.ticks_within[1] == 1);
     assert_null(tl_profile_tick(&profile, 0));
+    assert_true(tl_profile_remember(&profile, TL_PROFILE_TICKS));
+    tl_profile_end_tick(&profile, 11, 400000);
+    assert_int_equal(tl_profile_tick(&profile, 7)->sending, 55);
     tl_profile_end_tick(&profile, 7 + TL_PROFILE_TICKS, 400000);
     assert_null(tl_profile_tick(&profile, 7));
 }
@@ -56,10 +60,10 @@ TEST(a_tick_names_its_dearest_handlers_and_sums_them_all) {
     tl_profile_end_tick(&profile, 2, now);
 
     const tl_tick_cost *cost = tl_profile_tick(&profile, 1);
-    const tl_handler_cost *dearest = &profile.handlers[cost->dearest[0].handler];
+    const tl_handler_cost *dearest = &profile.handlers.items[cost->dearest[0].handler];
     assert_int_equal(cost->handlers, 210 + 150);
     assert_true(dearest->calls == 2 && dearest->time == 101 && dearest->longest == 100);
-    assert_string_equal(profile.handlers[cost->dearest[1].handler].type, "command");
+    assert_string_equal(profile.handlers.items[cost->dearest[1].handler].type, "command");
     assert_int_equal(cost->dearest[TL_PROFILE_DEAREST - 1].time, 15);
     assert_int_equal(tl_profile_tick(&profile, 2)->dearest[0].time, 0);
 }
@@ -71,13 +75,13 @@ TEST(handlers_and_failures_beyond_the_limits_take_no_more_room) {
         call("timer", i + 1, 1);
         tl_profile_failure(&profile, (uint64_t)i, (uint64_t)i + 1, "a line\nand \xff");
     }
-    const tl_handler_cost *last = &profile.handlers[TL_PROFILE_HANDLERS - 1];
+    const tl_handler_cost *last = &profile.handlers.items[TL_PROFILE_HANDLERS - 1];
     assert_string_equal(last->name, "other");
     assert_int_equal(last->calls, TL_PROFILE_HANDLERS + 2);
-    assert_int_equal(profile.failure_count, TL_PROFILE_FAILURES);
-    assert_int_equal(profile.failures[0].count, 2 * TL_PROFILE_HANDLERS);
-    assert_int_equal(profile.failures[0].first_tick, 1);
-    assert_string_equal(profile.failures[1].message, "a line?and ?");
+    assert_int_equal(profile.failures.count, TL_PROFILE_FAILURES);
+    assert_int_equal(profile.failures.items[0].count, 2 * TL_PROFILE_HANDLERS);
+    assert_int_equal(profile.failures.items[0].first_tick, 1);
+    assert_string_equal(profile.failures.items[1].message, "a line?and ?");
 }
 
 // A second of a link that loses a fifth, and whose client is slow with every other ack.

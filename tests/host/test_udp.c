@@ -58,7 +58,7 @@ static int tear_down(void **state) {
 static void send_numbers(int first, int last) {
     tl_endpoint here = tl_address_endpoint(&(tl_address){"127.0.0.1", rig.udp.bound.port});
     for (int number = first; number <= last; number++) {
-        tl_udp_send(&rig.udp, &(tl_route){here, here, 0},
+        tl_udp_send(&rig.udp, &(tl_netcode_route){here, here, 0},
                     (tl_bytes){(const uint8_t *)&number, sizeof number});
     }
     uv_run(&rig.loop, UV_RUN_NOWAIT);

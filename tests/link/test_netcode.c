@@ -75,13 +75,13 @@ static void client_transmits(void *context, const tl_endpoint *to, tl_bytes byte
     keep(&self->said, tl_endpoint_equal(to, &home) ? self->up : NULL, bytes);
 }
 
-static void on_transmit(void *context, const tl_route *route, tl_bytes bytes) {
+static void on_transmit(void *context, const tl_netcode_route *route, tl_bytes bytes) {
     (void)context;
     rig.transmitted += bytes.size;
     keep(&rig.players[route->remote.port].told, rig.players[route->remote.port].down, bytes);
 }
 
-static uint64_t on_admit(void *context, tl_netcode_peer *peer, const tl_route *route,
+static uint64_t on_admit(void *context, tl_netcode_peer *peer, const tl_netcode_route *route,
                          const tl_identity *identity) {
     (void)context;
     player *self = &rig.players[route->remote.port];
@@ -103,7 +103,7 @@ static void on_ended(void *context, uint64_t tag, const char *reason) {
     rig.players[tag].reason = reason;
 }
 
-static void on_refused(void *context, const tl_route *route, const char *reason) {
+static void on_refused(void *context, const tl_netcode_route *route, const char *reason) {
     (void)context;
     (void)route;
     snprintf(rig.refusal, sizeof rig.refusal, "%s", reason);
@@ -182,7 +182,7 @@ static player *start(int number, tl_token token) {
 // Gives the server a datagram from a player's address, and returns how many bytes it sent back.
 static size_t to_server(const player *self, tl_bytes bytes) {
     const uint8_t host[4] = {192, 0, 2, 7};
-    tl_route route = {tl_endpoint_from_ipv4(host, (uint16_t)(self - rig.players)), home, 0};
+    tl_netcode_route route = {tl_endpoint_from_ipv4(host, (uint16_t)(self - rig.players)), home, 0};
     size_t before = rig.transmitted;
     uint8_t *copy = exact_copy(bytes.data, bytes.size);
     tl_netcode_server_receive(rig.server, &route, (tl_bytes){copy, bytes.size}, rig.now);

@@ -9,6 +9,9 @@ const ROUTES = "../operator/";
 const KEY = "tellus-operator-token";
 const READ_TIMEOUT_MS = 10_000;
 
+/** That the page is about, unless it is main. */
+export const scene = new URLSearchParams(location.search).get("scene") ?? undefined;
+
 /** The server's answer, when that is no. */
 export class Refusal extends Error {
   constructor(
@@ -27,15 +30,25 @@ export const hasToken = (): boolean => sessionStorage.getItem(KEY) !== null;
 export const keepToken = (token: string): void => sessionStorage.setItem(KEY, token.trim());
 export const forgetToken = (): void => sessionStorage.removeItem(KEY);
 
+const costs = new Map<string, number>();
+
+/** The milliseconds that a scene spent on its last answer at a route, if that is not yet taken. */
+export function takeCost(route: string): number {
+  const cost = costs.get(route) ?? 0;
+  costs.delete(route);
+  return cost;
+}
+
 async function call<T>(route: string, query: Query, request: RequestInit): Promise<T> {
   const token = sessionStorage.getItem(KEY) ?? "";
   if (!/^[!-~]+$/.test(token)) throw new Refusal(401, "the token is missing or wrong");
-  const pairs = Object.entries(query).filter(([, value]) => value !== undefined);
+  const pairs = Object.entries({ ...query, scene }).filter(([, value]) => value !== undefined);
   const search = pairs.map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`);
   const response = await fetch(`${ROUTES}${route}?${search.join("&")}`, {
     ...request,
     headers: { Authorization: `Bearer ${token}` },
   });
+  costs.set(route, Number(response.headers.get("Server-Timing")?.split("=")[1] ?? 0));
   if (!response.ok) throw new Refusal(response.status, await response.text());
   return response.json();
 }

@@ -2,6 +2,8 @@
 import { act, explain, type Id } from "./api.ts";
 import { element } from "./dom.ts";
 
+const LONGEST_REASON = 127; // bytes
+
 const outcome = element("outcome");
 const kicking = element<HTMLDialogElement>("kicking");
 const reason = element<HTMLInputElement>("reason");
@@ -27,12 +29,17 @@ export function askToKick(player: Id, name: string): void {
     report("Kicking", `Kicked player ${player}`, act("kick", { player }, reason.value));
   };
   reason.value = "";
+  reason.setCustomValidity("");
   kicking.showModal();
 }
 
 export function offerDeeds(): void {
   element("reload").onclick = () => report("Reloading", "Reloaded the rules", act("reload"));
   element("save").onclick = () => report("Saving", "Saved a snapshot", act("save"));
+  reason.oninput = () => {
+    const fits = new TextEncoder().encode(reason.value).length <= LONGEST_REASON;
+    reason.setCustomValidity(fits ? "" : `A reason has at most ${LONGEST_REASON} bytes.`);
+  };
   element("spare").onclick = () => kicking.close();
   outcome.onclick = () => {
     outcome.hidden = getSelection()?.isCollapsed !== false;

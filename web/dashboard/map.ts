@@ -28,12 +28,15 @@ const camera = new Camera(canvas);
 
 let chart: Chart | undefined;
 let player: { readonly id: Id; readonly name: string } | undefined;
-let walls: { plane: number; fetched: number; found: Walls | undefined } | undefined;
+let walls: { plane: number; fetched: number; found: Walls | "none" | "too large" } | undefined;
 let fitted = false;
 let choices = 0; // counts them, so that the answer to an earlier one is ignored
 
 const placeOf = (dot: Dot): Point => [dot[2], dot[3]];
 const allDots = (): Dot[] => [...(chart?.entities ?? []), ...(chart?.view?.entities ?? [])];
+
+const wallsOf = (plane: number): Walls | undefined =>
+  walls?.plane === plane && typeof walls.found === "object" ? walls.found : undefined;
 
 export const followed = (): Id | undefined => player?.id;
 
@@ -77,8 +80,9 @@ function drawRing(
 function draw(): void {
   const pen = beginDrawing(canvas);
   if (!chart) return;
-  if (walls?.found && walls.plane === chart.plane) {
-    const { x, y, size, picture } = walls.found;
+  const solid = wallsOf(chart.plane);
+  if (solid) {
+    const { x, y, size, picture } = solid;
     const side = size * camera.scale;
     pen.imageSmoothingEnabled = side < 1;
     pen.drawImage(picture, ...camera.toScreen([x, y]), picture.width * side, picture.height * side);
@@ -99,15 +103,24 @@ function describe({ count, entities, view, kinds }: Chart): void {
   const sampled = entities.length < count ? `, of which ${whole(entities.length)} are drawn` : "";
   element("map-note").textContent = view
     ? `${player?.name} has been told of the ${whole(view.count)} bright ones`
-    : `${whole(count)} entities${sampled}`;
+    : `${whole(count)} entities${sampled}${walls?.found === "too large" ? "; the tiles are too many to draw" : ""}`;
   const present = [...new Set(allDots().map((dot) => dot[1]))].sort((a, b) => a - b);
   element("kinds").replaceChildren(
     ...present.map((kind) => swatch(colour(kind), kinds[kind] ?? "")),
   );
 }
 
+function cornersOf(solid: Walls | undefined): Point[] {
+  if (!solid) return [];
+  const { x, y, size, picture } = solid;
+  return [
+    [x, y],
+    [x + size * picture.width, y + size * picture.height],
+  ];
+}
+
 // A player's view is shown whole, unless all that there is lies well within it.
-function aim({ view, entities }: Chart): void {
+function aim({ view, entities, plane }: Chart): void {
   if (view?.eye && !fitted) {
     const [x, y] = view.eye;
     const furthest = Math.max(0, ...entities.map((dot) => Math.hypot(dot[2] - x, dot[3] - y)));
@@ -119,9 +132,9 @@ function aim({ view, entities }: Chart): void {
   } else if (view?.eye && !camera.steered) {
     camera.centre = view.eye;
   } else if (!fitted) {
-    camera.fit(entities.map(placeOf));
+    camera.fit([...entities.map(placeOf), ...cornersOf(wallsOf(plane))]);
   }
-  fitted ||= entities.length > 0;
+  fitted ||= entities.length > 0 || wallsOf(plane) !== undefined;
 }
 
 // ---- Fetching
@@ -139,6 +152,11 @@ async function readChart(): Promise<Chart> {
 export async function refreshMap(): Promise<void> {
   const asked = choices;
   const fresh = await readChart();
+  const stale =
+    walls?.found !== "too large" && performance.now() - (walls?.fetched ?? 0) > WALLS_MS;
+  if (walls?.plane !== fresh.plane || stale) {
+    walls = { plane: fresh.plane, fetched: performance.now(), found: await readWalls(fresh.plane) };
+  }
   if (asked !== choices) return;
   if (fresh.planes.join("\n") !== chart?.planes.join("\n")) {
     planes.replaceChildren(...fresh.planes.map((name, index) => new Option(name, String(index))));
@@ -150,9 +168,6 @@ export async function refreshMap(): Promise<void> {
   else aim(fresh);
   describe(fresh);
   draw();
-  if (walls?.plane !== fresh.plane || performance.now() - walls.fetched > WALLS_MS) {
-    walls = { plane: fresh.plane, fetched: performance.now(), found: await readWalls(fresh.plane) };
-  }
 }
 
 camera.listen(draw, ([x, y]) => {

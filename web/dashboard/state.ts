@@ -1,4 +1,5 @@
 // The route `state`, and the parts of the page that only list it. Times are in milliseconds.
+import { scene } from "./api.ts";
 import { byteRate, element, make, Table, whole } from "./dom.ts";
 
 export interface Tick {
@@ -74,7 +75,7 @@ function showSummary(state: State): void {
     World: state.kept ? "kept" : "not kept",
   };
   document.title = `${state.game} · Tellus`;
-  element("game").textContent = state.game;
+  element("game").textContent = scene ? `${state.game} / ${scene}` : state.game;
   element("game").title = `Tellus ${state.version}`;
   element("summary").replaceChildren(
     ...Object.entries(figures).map(([name, figure]) =>

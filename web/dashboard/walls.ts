@@ -41,13 +41,12 @@ function paint({ legend, rows }: Tiles): HTMLCanvasElement {
   return picture;
 }
 
-/** None if the plane has no grid, or one that is too large to be sent. */
-export async function readWalls(plane: number): Promise<Walls | undefined> {
+export async function readWalls(plane: number): Promise<Walls | "none" | "too large"> {
   try {
     const { tiles } = await read<{ tiles: Tiles | null }>("plane", { id: plane });
-    return tiles ? { x: tiles.x, y: tiles.y, size: tiles.size, picture: paint(tiles) } : undefined;
+    return tiles ? { x: tiles.x, y: tiles.y, size: tiles.size, picture: paint(tiles) } : "none";
   } catch (error) {
-    if (error instanceof Refusal && !error.isOfToken) return undefined;
+    if (error instanceof Refusal && error.status === 400) return "too large";
     throw error;
   }
 }

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/options.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,6 +45,7 @@ static void print_help(void) {
 }
 
 static int refuse(char *word) {
+    tl_option_cut_value(word);
     tl_text_make_printable(word);
     tl_word_guess guess = tl_guess_begin(word);
     for (size_t i = 0; i < TL_COUNT_OF(commands); i++) {

@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MAX_MESSAGE = 1024
@@ -20,6 +21,7 @@ typedef struct parser {
     char **next;
     char **end;
     bool given[TL_MAX_OPTIONS];
+    const tl_option *after_secret; // if that was the last thing taken; or NULL
 } parser;
 
 static int complain(const tl_usage *usage, char *message) {
@@ -39,15 +41,17 @@ static bool mentions(const char *text, const char *name) {
     return false;
 }
 
-static void add_provenance(const tl_usage *usage, const char *format, char message[MAX_MESSAGE]) {
+static void add_provenance(const tl_usage *usage, char message[MAX_MESSAGE]) {
+    char said[MAX_MESSAGE];
+    snprintf(said, sizeof said, "%s", message);
     for (size_t i = 0; i < usage->option_count; i++) {
         const char *name = usage->options[i].name;
         tl_provenance from = usage->sources->of[i];
         size_t size = strlen(message);
-        if (from.source == TL_FROM_FILE && mentions(format, name)) {
+        if (from.source == TL_FROM_FILE && mentions(said, name)) {
             snprintf(message + size, MAX_MESSAGE - size, "; %s is from %s:%u", name,
                      usage->sources->file, from.line);
-        } else if (from.source == TL_FROM_ENVIRONMENT && mentions(format, name)) {
+        } else if (from.source == TL_FROM_ENVIRONMENT && mentions(said, name)) {
             snprintf(message + size, MAX_MESSAGE - size, "; %s is from %s", name,
                      tl_option_spell(name, from.source).text);
         }
@@ -61,7 +65,7 @@ int tl_usage_error(const tl_usage *usage, const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     if (usage->sources != NULL) {
-        add_provenance(usage, format, message);
+        add_provenance(usage, message);
     }
     return complain(usage, message);
 }
@@ -90,15 +94,55 @@ int tl_command_failure(const tl_usage *usage, const char *format, ...) {
     return TL_EXIT_FAILURE;
 }
 
-static int take_operand(parser *self, const char *word) {
+// ---- Words that have no place. Any may be a secret that the shell has cut or joined wrongly.
+
+void tl_option_cut_value(char *word) {
+    word[strcspn(word, "=: \t")] = '\0';
+}
+
+static int refuse_rest_of_secret(const parser *self) {
+    return tl_option_error(
+        self->usage, typed,
+        "what follows the value of %s is no option or file; quote a value that has spaces",
+        self->after_secret->name);
+}
+
+static int refuse_option(const parser *self, char *word) {
     const tl_usage *usage = self->usage;
-    for (size_t i = 0; i < usage->option_count; i++) {
+    tl_option_cut_value(word);
+    for (const tl_option *option = usage->options; option < usage->options + usage->option_count;
+         option++) {
+        if (strcmp(word, option->name) == 0 ||
+            (option->secret && strncmp(word, option->name, strlen(option->name)) == 0)) {
+            return tl_option_error(usage, typed, "%s and what follows must be separate arguments",
+                                   option->name);
+        }
+    }
+    return self->after_secret != NULL && tl_option_guess(usage, word, typed.source) == NULL
+               ? refuse_rest_of_secret(self)
+               : tl_option_unknown(usage, word, typed);
+}
+
+// ---- The command line
+
+// An operand is a path, so one that follows a secret must exist, or it would be quoted as missing.
+static int take_operand(parser *self, char *word) {
+    const tl_usage *usage = self->usage;
+    bool plausible = self->after_secret == NULL || access(word, F_OK) == 0;
+    for (size_t i = 0; plausible && i < usage->option_count; i++) {
         if (tl_is_operand(&usage->options[i]) && !self->given[i]) {
             self->given[i] = true;
+            self->after_secret = NULL;
             return tl_option_store(usage, &usage->options[i], word, typed);
         }
     }
-    return tl_usage_error(usage, "unexpected argument '%s'", word);
+    if (self->after_secret != NULL) {
+        return refuse_rest_of_secret(self);
+    }
+    size_t size = strlen(word);
+    tl_option_cut_value(word);
+    return tl_option_error(usage, typed, "unexpected argument '%s%s'", word,
+                           strlen(word) < size ? "..." : "");
 }
 
 static int take_option(parser *self, char *word) {
@@ -108,8 +152,9 @@ static int take_option(parser *self, char *word) {
     snprintf(name, sizeof name, "%.*s", (int)name_size, word);
     const tl_option *option = tl_option_find(usage, name, typed.source);
     if (option == NULL) {
-        return tl_option_unknown(usage, name, typed);
+        return refuse_option(self, name);
     }
+    self->after_secret = option->secret ? option : NULL;
     self->given[option - usage->options] = true;
 
     char *value = word[name_size] == '=' ? word + name_size + 1 : NULL;

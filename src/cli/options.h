@@ -77,8 +77,11 @@ typedef struct tl_usage {
 // mistake was reported.
 bool tl_options_parse(const tl_usage *usage, int argc, char **argv, int *status);
 
+// Ends a word before anything that could be a value, and so a secret, for quoting in a message.
+void tl_option_cut_value(char *word);
+
 // Each prints "tellus COMMAND: ..." as one line on standard error, and returns the exit status.
-// The first also says where each option that `format` names was set, if not on the command line.
+// The first also says where each option that it names was set, if not on the command line.
 int tl_usage_error(const tl_usage *usage, const char *format, ...) TL_PRINTF(2);
 int tl_command_failure(const tl_usage *usage, const char *format, ...) TL_PRINTF(2);
 

@@ -201,6 +201,19 @@ static int store_text(const offer *self) {
     return TL_EXIT_OK;
 }
 
+// As when several arguments have been quoted as one. Other messages would show such a value.
+static const tl_option *find_secret_within(const tl_usage *usage, const char *text) {
+    for (size_t i = 0; i < usage->option_count; i++) {
+        const tl_option *option = &usage->options[i];
+        if (option->secret &&
+            (strstr(text, option->name) != NULL ||
+             strstr(text, tl_option_spell(option->name, TL_FROM_ENVIRONMENT).text) != NULL)) {
+            return option;
+        }
+    }
+    return NULL;
+}
+
 int tl_option_store(const tl_usage *usage, const tl_option *option, const char *text,
                     tl_provenance from) {
     if (text == NULL && option->flag != NULL) {
@@ -209,6 +222,11 @@ int tl_option_store(const tl_usage *usage, const tl_option *option, const char *
     offer self = {usage, option, text, from, tl_option_spell(option->name, from.source)};
     if (text == NULL || text[0] == '\0') {
         return tl_option_error(usage, from, "%s needs a value", self.name.text);
+    }
+    const tl_option *swallowed = find_secret_within(usage, text);
+    if (swallowed != NULL) {
+        return tl_option_error(usage, from, "%s has %s within its value; give each separately",
+                               self.name.text, swallowed->name);
     }
     if (usage->sources != NULL) {
         usage->sources->of[option - usage->options] = from;

@@ -35,3 +35,43 @@ test("no other command reads the environment", async () => {
   assert.equal((await run(["run", makeGame(), "--ticks=1"], variables)).status, 0);
   assert.ok(!fs.existsSync(data));
 });
+
+test("a secret that is quoted wrongly is not shown", async () => {
+  const game = makeGame();
+  const rest = /what follows the value of --request-header is no option or file; quote/;
+  const joined = /--operator-token and what follows must be separate arguments/;
+  for (const [words, pattern] of [
+    [["serve", game, "--request-header", "shop=X-Key:", "SECRET"], rest],
+    [["serve", game, "--request-header=shop=X-Key:", "-SECRET"], rest],
+    [["serve", "--request-header", "shop=Authorization:Bearer", "SECRET"], rest],
+    [["serve", game, "--operator-token", "=", "SECRET"], /the value of --operator-token/],
+    [["serve", game, "--operator-token SECRET"], joined],
+    [["serve", game, "--operator-tokenSECRET"], joined],
+    [["serve", game, "--operator-tokn SECRET"], /did you mean '--operator-token'/],
+    [["serve", game, "operator-token=SECRET"], /unexpected argument 'operator-token\.\.\.'/],
+    [["serve", game, "--port", "80 --operator-token SECRET"], /--port has --operator-token within/],
+    [["serve", "TELLUS_OPERATOR_TOKEN=SECRET"], /GAME has --operator-token within/],
+    [["run", game, "--operator-token SECRET"], /unknown option '--operator-token'/],
+    [["--operator-token=SECRET", "serve"], /unknown option '--operator-token'/],
+  ]) {
+    const result = await run(words);
+    assertComplaint(result, 2, pattern);
+    assert.doesNotMatch(result.stderr, /SECRET/);
+  }
+});
+
+test("a token that will not do is traced to its source", async () => {
+  const file = makeFile("game = a\noperator-token = SECRET\n");
+  assertComplaint(
+    await run(["serve", "--config", file]),
+    2,
+    /--operator-token: a token has 16 .*; --operator-token is from .*x.conf:2 /,
+  );
+  const token = "long-enough-for-a-token";
+  const variables = withVariables({ TELLUS_METRICS_TOKEN: token });
+  assertComplaint(
+    await run(["serve", "a", "--backend-token", token], variables),
+    2,
+    /must differ; --metrics-token is from TELLUS_METRICS_TOKEN /,
+  );
+});

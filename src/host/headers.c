@@ -69,6 +69,14 @@ void tl_headers_read(struct lws *wsi, tl_request *request) {
     copy(wsi, WSI_TOKEN_HOST, request->host, sizeof request->host);
 }
 
+bool tl_headers_expect_continue(struct lws *wsi) {
+    char expected[16];
+    char version[16];
+    copy(wsi, WSI_TOKEN_HTTP_EXPECT, expected, sizeof expected);
+    copy(wsi, WSI_TOKEN_HTTP, version, sizeof version);
+    return strcasecmp(expected, "100-continue") == 0 && strcmp(version, "HTTP/1.0") != 0;
+}
+
 // Only the last of the list is the proxy's own. The rest is whatever the client sent.
 bool tl_headers_read_forwarded(struct lws *wsi, tl_endpoint *client) {
     char list[TL_MAX_HEADERS];

@@ -52,12 +52,22 @@ static tl_request read_request(tl_socket *socket, const char *path) {
     return request;
 }
 
+static bool invite_body(tl_socket *socket) {
+    static const char interim[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    uint8_t *text = memcpy(socket->sockets->frame.items + LWS_PRE, interim, sizeof interim);
+    if (lws_write(socket->wsi, text, sizeof interim - 1, LWS_WRITE_HTTP) < 0) {
+        tl_socket_lose(socket);
+        return false;
+    }
+    return true;
+}
+
 static bool take_request(tl_socket *socket, const char *path) {
     const tl_sockets_options *options = &socket->sockets->options;
     tl_request request = read_request(socket, path);
     if (socket->state == REQUESTING && tl_site_needs_body(options->site, &request)) {
         socket->state = POSTING;
-        return true;
+        return !tl_headers_expect_continue(socket->wsi) || invite_body(socket);
     }
     lws_set_timeout(socket->wsi, NO_PENDING_TIMEOUT, 0);
     tl_order order;

@@ -1,7 +1,9 @@
 // Requests to real hosts and commands from a real backend, all on loopback.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import path from "node:path";
 import { test } from "node:test";
 import { ask, begin, command, makeEnvoy, mock, outcomeOf, TOKEN } from "./outside.mjs";
@@ -232,6 +234,29 @@ test("a backend needs its token, and is told why a command did not run", async (
     assert.deepEqual([answer.status, answer.error], [status, error]);
     assert.match(answer.reason, reason);
   }
+});
+
+test("a backend that waits to be asked for its body is asked, unless it is refused", async (t) => {
+  const echo = `tellus.backend("echo", function(args) return args.word end)`;
+  const server = await serve(t, makeEnvoy({}, echo), [BACKEND]);
+  const body = '{"word": "hello"}';
+  const post = (token) =>
+    http.request(new URL("/tellus/backend/echo", server.url), {
+      method: "POST",
+      headers: {
+        Authorization: `Bearer ${token}`,
+        Expect: "100-Continue",
+        "Content-Length": body.length,
+      },
+    });
+  const asked = post(TOKEN);
+  await once(asked, "continue");
+  const [response] = await once(asked.end(body), "response");
+  assert.deepEqual(JSON.parse((await response.toArray()).join("")).result, "hello");
+
+  const refused = post("not-the-token-at-all").on("continue", () => assert.fail("it was asked"));
+  assert.equal((await once(refused, "response"))[0].statusCode, 401);
+  refused.destroy();
 });
 
 test("a world that is killed asks nothing twice, and replays with its host gone", async (t) => {

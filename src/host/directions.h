@@ -21,6 +21,9 @@ typedef struct tl_directions {
 tl_status tl_directions_check_urls(tl_host_settings urls, tl_error *error);
 tl_status tl_directions_check_headers(tl_host_settings headers, tl_error *error);
 
+// Whether a file has certificates in PEM, and none that is damaged.
+tl_status tl_directions_check_authorities(const char *path, tl_error *error);
+
 // The next value for a host, from `*position` on, which is at first zero; or NULL.
 const char *tl_directions_next(tl_host_settings settings, const char *host, size_t *position);
 

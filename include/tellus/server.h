@@ -67,6 +67,9 @@ typedef struct tl_server_options {
     const char *(*fallbacks)(void *context);
 } tl_server_options;
 
+// TL_FULL: it is too large to send, so that no server would take its world.
+tl_status tl_server_check_schema(const tl_schema *schema, tl_error *error);
+
 // A world has at most one server, and must outlive it. Memory comes from the world's allocator.
 tl_server *tl_server_create(tl_world *world, const tl_server_options *options, tl_error *error);
 
@@ -144,6 +147,9 @@ enum {
     TL_FIELD_POSE = -1
 };
 tl_rate tl_server_field_rate(const tl_server *server, int kind, int field);
+
+// Bytes and messages a second that one event would cost a viewer who heard all that anyone did.
+tl_rate tl_server_event_rate(const tl_server *server, int event);
 
 TL_END_API
 

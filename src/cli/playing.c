@@ -6,6 +6,8 @@
 #include "host/troupe.h"
 #include "world/world.h"
 
+#include <tellus/server.h>
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -63,10 +65,19 @@ tl_game_options tl_options_for_game(tl_game_folder *folder, const tl_game_choice
     };
 }
 
+static tl_status check_servable(tl_game *game, tl_error *error) {
+    return tl_server_check_schema(tl_world_schema(tl_game_world(game)), error);
+}
+
 tl_game *tl_load_game(tl_game_folder *folder, const tl_game_choices *choices, tl_log *log,
                       tl_error *error) {
     tl_game_options options = tl_options_for_game(folder, choices, log);
-    return tl_game_create(&options, error);
+    tl_game *game = tl_game_create(&options, error);
+    if (game != NULL && check_servable(game, error) != TL_OK) {
+        tl_game_destroy(game);
+        return NULL;
+    }
+    return game;
 }
 
 tl_status tl_load_bot_script(const tl_game_choices *choices, tl_log *log, tl_bot_script **script,
@@ -184,6 +195,7 @@ static tl_outcome sum_up(const playing *self, tl_game *game) {
 
 static tl_status play_loaded(playing *self, tl_game *game, const tl_game_choices *choices,
                              tl_outcome *outcome, tl_error *error) {
+    TL_TRY(check_servable(game, error));
     if (self->play.bots > self->play.inventors) {
         TL_TRY(tl_load_bot_script(choices, &self->log, &self->troupe.script, error));
     }

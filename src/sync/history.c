@@ -27,6 +27,10 @@ bool tl_history_start(tl_history *history, tl_world *world) {
             room = TL_PUSH(world->allocator, &history->meters, meter);
         }
     }
+    history->first_event_meter = history->meters.count;
+    for (int i = 0; room && i < tl_schema_count(world->schema, TL_EVENT); i++) {
+        room = TL_PUSH(world->allocator, &history->meters, meter);
+    }
     return room;
 }
 

@@ -158,8 +158,9 @@ typedef struct tl_history {
     TL_ARRAY(tl_ended) ended;
     tl_table vacaters; // their records, by seat
 
-    TL_ARRAY(tl_meter) meters; // for each kind: its pose, then its fields
+    TL_ARRAY(tl_meter) meters; // for each kind: its pose, then its fields; then each event
     tl_indices first_meter;
+    size_t first_event_meter;
     TL_ARRAY(tl_pose_cost) pose_costs; // for each worker, by kind
     tl_writer scratch;
 } tl_history;

@@ -108,6 +108,7 @@ typedef struct dispatch {
     const tl_part *part;
     tl_cell row[TL_MAX_FIELDS];
     bool written;
+    size_t size; // as last written; or zero
 } dispatch;
 
 static void deliver(dispatch *d, tl_viewer *viewer) {
@@ -125,6 +126,7 @@ static void deliver(dispatch *d, tl_viewer *viewer) {
         }
         tl_row_write(message, d->part, d->row, &naming);
         d->written = !d->part->refers;
+        d->size = tl_writer_bytes(message).size;
     }
     tl_server_judge(d->server, viewer, post(d->server->clerks, viewer, &viewer->reason));
 }
@@ -195,6 +197,11 @@ static tl_status post_event(tl_server *server, const tl_emitted *emitted, int64_
         }
     }
     tl_row_release(&world->pool, d.part, d.row);
+    if (d.size > 0) {
+        tl_history *history = &server->history;
+        tl_meter_add(&history->meters.items[history->first_event_meter + (size_t)d.event],
+                     tl_history_time(history), (double)d.size, 1);
+    }
     return room ? TL_OK : TL_OUT_OF_MEMORY(error);
 }
 

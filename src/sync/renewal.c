@@ -3,7 +3,27 @@
 
 #include "base/error.h"
 
+enum {
+    MAX_SCHEMA = TL_MAX_SERVER_MESSAGE - 256 // bytes, which leaves room for the rest of a welcome
+};
+
+tl_status tl_server_check_schema(const tl_schema *schema, tl_error *error) {
+    tl_writer written = {.allocator = &(tl_allocator){0}};
+    tl_schema_write(&written, schema);
+    size_t size = tl_writer_bytes(&written).size;
+    bool failed = written.failed;
+    tl_writer_free(&written);
+    if (failed) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    return size <= MAX_SCHEMA
+               ? TL_OK
+               : TL_FAIL(error, TL_FULL, "the schema takes %zu bytes to send, and may take %d",
+                         size, MAX_SCHEMA);
+}
+
 tl_status tl_server_write_welcome(const tl_server *server, tl_writer *welcome, tl_error *error) {
+    TL_TRY(tl_server_check_schema(server->world->schema, error));
     tl_write_count(welcome, TL_SAY_WELCOME);
     tl_write_count(welcome, server->options.packets_per_second);
     tl_write_count(welcome, server->options.bytes_per_second);
@@ -12,14 +32,7 @@ tl_status tl_server_write_welcome(const tl_server *server, tl_writer *welcome, t
     tl_scene_info scene = tl_scene_describe(server->world);
     tl_write_text(welcome, scene.name);
     tl_write_text(welcome, scene.type);
-    if (welcome->failed) {
-        return TL_OUT_OF_MEMORY(error);
-    }
-    if (welcome->bits / 8 >= TL_MAX_SERVER_MESSAGE) {
-        return TL_FAIL(error, TL_FULL, "the schema takes over %d bytes to send",
-                       TL_MAX_SERVER_MESSAGE);
-    }
-    return TL_OK;
+    return welcome->failed ? TL_OUT_OF_MEMORY(error) : TL_OK;
 }
 
 // The client empties its replica when it takes the welcome, so the viewer starts from nothing too.

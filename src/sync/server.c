@@ -346,3 +346,12 @@ tl_rate tl_server_field_rate(const tl_server *server, int kind, int field) {
     const tl_meter *meters = &history->meters.items[history->first_meter.items[kind]];
     return tl_meter_read(&meters[field + 1], tl_history_time(history));
 }
+
+tl_rate tl_server_event_rate(const tl_server *server, int event) {
+    const tl_history *history = &server->history;
+    if ((size_t)event >= history->meters.count - history->first_event_meter) {
+        return (tl_rate){0};
+    }
+    const tl_meter *meters = &history->meters.items[history->first_event_meter];
+    return tl_meter_read(&meters[event], tl_history_time(history));
+}

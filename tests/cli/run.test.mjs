@@ -73,3 +73,20 @@ test("the limits can be set", async () => {
   assert.match((await play(game, "--ticks=1", "--memory=1")).stderr, /may hold 1 MB/);
   assertComplaint(await run(["run", game]), 2, /--ticks is missing/);
 });
+
+test("a schema that is too large to send is found before it is served", async () => {
+  const game = makeGame(
+    `${YARD}
+    for kind = 1, 5 do
+      local names = {}
+      for i = 1, 4000 do names[i] = ("n"):rep(50) .. kind .. "_" .. i end
+      tellus.kind("wordy" .. kind, { word = tellus.enum(names) })
+    end`,
+    { "tests/a.lua": 'test("nothing", function() end)' },
+  );
+  for (const words of [["check"], ["run", "--ticks=1"], ["test"], ["serve", "--port=0"]]) {
+    const { status, stdout, stderr } = await run([...words, game]);
+    assert.match(stdout + stderr, /the schema takes \d+ bytes to send, and may take 1048320/);
+    assert.equal(status, 1);
+  }
+});

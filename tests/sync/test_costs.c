@@ -240,6 +240,22 @@ TEST(the_meters_show_the_traffic_and_the_field_that_jitters) {
     rig_destroy(rig);
 }
 
+TEST(an_event_is_metered_once_however_many_hear_it) {
+    test_rig *rig = rig_create(NULL);
+    (void)rig_connect(rig, NULL);
+    (void)rig_connect(rig, NULL);
+    const tl_value *args = VALUES(tl_text("twenty bytes of text"));
+    for (int tick = 0; tick < 200; tick++) {
+        assert_ok(tl_world_emit(rig->world, (tl_audience){.tag = TL_TO_ALL}, CHAT, args, &error));
+        rig_run(rig, 1);
+    }
+    assert_near(tl_server_event_rate(rig->server, CHAT).messages, 20, 2);
+    assert_near(tl_server_event_rate(rig->server, CHAT).bytes, 20 * 23, 50);
+    assert_about(tl_server_event_rate(rig->server, CHAT + 1).bytes, 0);
+    assert_about(tl_server_event_rate(rig->server, -1).bytes, 0);
+    rig_destroy(rig);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_still_world_sends_only_a_digest_a_second),
@@ -253,6 +269,7 @@ int main(void) {
             scenario_26_two_hundred_who_never_read_cost_bounded_memory_and_go_unnoticed),
         cmocka_unit_test(scenario_26_one_who_never_reads_its_events_is_dropped),
         cmocka_unit_test(the_meters_show_the_traffic_and_the_field_that_jitters),
+        cmocka_unit_test(an_event_is_metered_once_however_many_hear_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,10 +29,32 @@ typedef struct request {
     const tl_value *args;
 } request;
 
+static const tl_label unobserved = {0};
+
+// These two run outside a protected call, so they allocate nothing.
+tl_label tl_script_hook_label(tl_game *game, tl_hook hook, const char *name) {
+    tl_script_push_store(game->lua, TL_STORE_HOOKS);
+    bool found = lua_rawgeti(game->lua, -1, hook) != LUA_TNIL;
+    lua_pop(game->lua, 2);
+    return found ? (tl_label){"on", name} : unobserved;
+}
+
+tl_label tl_script_label(tl_game *game, tl_script_store store, tl_label label) {
+    lua_State *lua = game->lua;
+    int top = lua_gettop(lua);
+    bool found = false;
+    tl_script_push_store(lua, store);
+    for (lua_pushnil(lua); !found && lua_next(lua, top + 1) != 0; lua_pop(lua, 1)) {
+        found = lua_type(lua, -2) == LUA_TSTRING && strcmp(lua_tostring(lua, -2), label.name) == 0;
+    }
+    lua_settop(lua, top);
+    return found ? label : unobserved;
+}
+
 static const char *run_observed(tl_game *game, tl_label label, lua_CFunction function,
                                 const void *argument) {
     const tl_observer *observer = game->world != NULL ? &game->world->observer : NULL;
-    if (observer == NULL || observer->begin_handler == NULL) {
+    if (observer == NULL || observer->begin_handler == NULL || label.name == NULL) {
         return tl_script_protect(game, 1, function, argument);
     }
     observer->begin_handler(observer->context, label);
@@ -90,7 +112,7 @@ static int call_command(lua_State *lua) {
 static void run_hook(tl_game *game, tl_hook hook, tl_player player) {
     static const char *const names[TL_HOOK_COUNT] = {
         [TL_HOOK_JOIN] = "join", [TL_HOOK_LEAVE] = "leave", [TL_HOOK_TICK] = "tick"};
-    tl_script_run(game, (tl_label){"on", names[hook]}, call_hook,
+    tl_script_run(game, tl_script_hook_label(game, hook, names[hook]), call_hook,
                   &(request){.hook = hook, .player = player});
 }
 
@@ -145,7 +167,8 @@ static const char *on_command(void *context, tl_world *world, tl_player player, 
 
 static void on_reply(void *context, tl_world *world, const tl_reply *reply) {
     (void)world;
-    tl_script_run(context, (tl_label){"reply", reply->name}, tl_script_call_reply, reply);
+    tl_label label = tl_script_label(context, TL_STORE_REPLIES, (tl_label){"reply", reply->name});
+    tl_script_run(context, label, tl_script_call_reply, reply);
 }
 
 static tl_status on_call(void *context, tl_world *world, const tl_call *call, tl_error *error) {
@@ -153,8 +176,8 @@ static tl_status on_call(void *context, tl_world *world, const tl_call *call, tl
     tl_game *game = context;
     tl_backend_call backend = {call, TL_REFUSED};
     game->in_command = true;
-    const char *failure =
-        run_rule(game, (tl_label){"backend", call->name}, tl_script_call_backend, &backend);
+    tl_label label = tl_script_label(game, TL_STORE_BACKEND, (tl_label){"backend", call->name});
+    const char *failure = run_rule(game, label, tl_script_call_backend, &backend);
     game->in_command = false;
     if (failure == NULL) {
         return TL_OK;

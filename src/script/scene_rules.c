@@ -41,20 +41,20 @@ static int call_passing(lua_State *lua) {
 
 static void on_depart(void *game, tl_world *world, tl_player player, const char *to) {
     (void)world;
-    tl_script_run(game, (tl_label){"on", "depart"}, call_passing,
+    tl_script_run(game, tl_script_hook_label(game, TL_HOOK_DEPART, "depart"), call_passing,
                   &(passing){TL_HOOK_DEPART, player, to, NULL});
 }
 
 static void on_arrive(void *game, tl_world *world, tl_player player, const char *from) {
     (void)world;
-    tl_script_run(game, (tl_label){"on", "arrive"}, call_passing,
+    tl_script_run(game, tl_script_hook_label(game, TL_HOOK_ARRIVE, "arrive"), call_passing,
                   &(passing){TL_HOOK_ARRIVE, player, from, NULL});
 }
 
 static void on_stay(void *game, tl_world *world, tl_player player, const char *to,
                     const char *reason) {
     (void)world;
-    tl_script_run(game, (tl_label){"on", "stay"}, call_passing,
+    tl_script_run(game, tl_script_hook_label(game, TL_HOOK_STAY, "stay"), call_passing,
                   &(passing){TL_HOOK_STAY, player, to, reason});
 }
 
@@ -103,7 +103,7 @@ static void on_message(void *game, tl_world *world, const tl_message *message) {
 
 static void on_bounce(void *game, tl_world *world, const tl_message *message) {
     (void)world;
-    tl_script_run(game, (tl_label){"on", "bounce"}, call_bounce, message);
+    tl_script_run(game, tl_script_hook_label(game, TL_HOOK_BOUNCE, "bounce"), call_bounce, message);
 }
 
 // ---- Baggage
@@ -127,8 +127,8 @@ int tl_script_call_migration(lua_State *lua) {
 static void on_migrate(void *game, tl_world *world, tl_entity entity, const tl_shape *was,
                        const tl_value *values) {
     (void)world;
-    tl_script_run(game, (tl_label){"on", "migrate"}, tl_script_call_migration,
-                  &(tl_script_migrant){entity, was, values});
+    tl_script_run(game, tl_script_label(game, TL_STORE_HOOKS, (tl_label){"on", "migrate"}),
+                  tl_script_call_migration, &(tl_script_migrant){entity, was, values});
 }
 
 static bool is_stationary(void *game, int kind) {

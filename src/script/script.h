@@ -169,6 +169,11 @@ static inline void tl_script_push_store(lua_State *lua, tl_script_store store) {
 // logs why, has the world undo the rule, and returns false.
 bool tl_script_run(tl_game *game, tl_label label, lua_CFunction function, const void *argument);
 
+// For a handler that may not exist: its label, or else one that no observer hears of. An observer
+// keeps figures for each name, and a name may come from outside.
+tl_label tl_script_label(tl_game *game, tl_script_store store, tl_label label);
+tl_label tl_script_hook_label(tl_game *game, tl_hook hook, const char *name);
+
 // Pays for work that grows with its input, a step being about one Lua instruction. Raises if the
 // budget is spent.
 void tl_script_charge(lua_State *lua, uint64_t steps);

@@ -267,6 +267,20 @@ static void write_fields(FILE *out, const tl_console *console, int kind) {
     }
 }
 
+static void write_events(FILE *out, const tl_console *console) {
+    const tl_schema *schema = console->options.world->schema;
+    size_t written = 0;
+    for (int event = 0; event < tl_schema_count(schema, TL_EVENT); event++) {
+        tl_rate rate = tl_server_event_rate(console->options.server, event);
+        if (rate.messages > 0) {
+            tl_json_item(out, written++);
+            fputs("{\"name\": ", out);
+            tl_json_text(out, tl_schema_shape(schema, TL_EVENT, event)->name);
+            fprintf(out, ", \"bytes\": %.2f, \"changes\": %.2f}", rate.bytes, rate.messages);
+        }
+    }
+}
+
 tl_status tl_report_bandwidth(tl_console *console, const tl_order *order, FILE *out,
                               tl_error *error) {
     (void)order;
@@ -283,6 +297,8 @@ tl_status tl_report_bandwidth(tl_console *console, const tl_order *order, FILE *
         write_fields(out, console, (int)kind);
         fputs("]}", out);
     }
+    fputs("], \"events\": [", out);
+    write_events(out, console);
     fputs("]}\n", out);
     return TL_OK;
 }

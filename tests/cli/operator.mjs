@@ -18,7 +18,9 @@ export const MILL = `
     local wheel = tellus.data.wheel
     wheel.turns, wheel.load = tellus.tick(), 4 + tellus.tick() % 2
   end)
+  tellus.event("creak", { pitch = tellus.int(0, 255) })
   tellus.timer("grind", function()
+    tellus.emit("creak", { pitch = 7 }, { to = "all" })
     for i = 1, 20000 do local _ = i * i end
   end)
   tellus.on("join", function(player)

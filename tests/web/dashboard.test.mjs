@@ -65,6 +65,8 @@ test("the dashboard", async (t) => {
   });
 
   await t.test("points out a jittering field, and inspects an entity that has it", async () => {
+    const creak = page.locator("#bandwidth tr", { hasText: "creak" });
+    assert.match(await creak.innerText(), /^creak\s+[\d.]+ B\/s\s+[\d.]+/);
     const row = page.locator("#bandwidth tr", { hasText: "jitters" });
     assert.match(await row.innerText(), /^load\s/);
     await row.getByRole("button").click();

@@ -1,4 +1,4 @@
-// What each kind and each of its fields costs, the dearest first.
+// What each kind and each of its fields costs, and each event, the dearest first.
 import { type Id, read } from "./api.ts";
 import { brief, button, byteRate, element, make, type Row, Table, whole } from "./dom.ts";
 import { inspect } from "./inspector.ts";
@@ -10,15 +10,16 @@ interface Field {
   readonly jitter?: { readonly share: number; readonly example: Id };
 }
 
+/** Or all the events, as if they were the fields of one more. */
 interface Kind {
   readonly name: string;
-  readonly entities: number;
+  readonly entities?: number;
   readonly fields: Field[];
 }
 
 const table = new Table(
   element("bandwidth"),
-  ["Kind and field", "#Bytes", "#Changes/s", ""],
+  ["Field or event", "#Bytes", "#Times/s", ""],
   "Nothing is changing.",
 );
 
@@ -37,7 +38,8 @@ function warning({ jitter }: Field): Node | string {
 }
 
 function rowsOf(kind: Kind): Row[] {
-  const count = make("span", "dim", `${whole(kind.entities)} in the world`);
+  const count =
+    kind.entities === undefined ? "" : make("span", "dim", `${whole(kind.entities)} in the world`);
   const sums = [byteRate(total(kind, "bytes")), brief(total(kind, "changes"))];
   const fields = kind.fields.sort((a, b) => b.bytes - a.bytes);
   return [
@@ -51,7 +53,9 @@ function rowsOf(kind: Kind): Row[] {
 }
 
 export async function refreshBandwidth(): Promise<void> {
-  const { kinds } = await read<{ kinds: Kind[] }>("bandwidth");
-  const changing = kinds.filter(({ fields }) => fields.length > 0);
+  const { kinds, events } = await read<{ kinds: Kind[]; events: Field[] }>("bandwidth");
+  const changing = [...kinds, { name: "(events)", fields: events }].filter(
+    ({ fields }) => fields.length > 0,
+  );
   table.show(changing.sort((a, b) => total(b, "bytes") - total(a, "bytes")).flatMap(rowsOf));
 }

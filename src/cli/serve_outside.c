@@ -2,9 +2,7 @@
 
 #include "cli/commands.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 int tl_outside_choices_take(const tl_outside_choices *choices, const tl_usage *usage,
                             tl_host_options *host) {
@@ -19,6 +17,10 @@ int tl_outside_choices_take(const tl_outside_choices *choices, const tl_usage *u
     }
     if (tl_directions_check_headers(host->directions.headers, &error) != TL_OK) {
         return tl_usage_error(usage, "--request-header: %s", error.message);
+    }
+    if (choices->authorities != NULL &&
+        tl_directions_check_authorities(choices->authorities, &error) != TL_OK) {
+        return tl_usage_error(usage, "--request-ca: %s", error.message);
     }
     return TL_EXIT_OK;
 }
@@ -39,10 +41,6 @@ static tl_status check_names(const char *option, const tl_texts *settings, tl_ga
 
 tl_status tl_outside_choices_check(const tl_outside_choices *choices, tl_game *game,
                                    tl_error *error) {
-    if (choices->authorities != NULL && access(choices->authorities, R_OK) != 0) {
-        return TL_FAIL(error, TL_SYSTEM, "--request-ca: cannot read %s: %s", choices->authorities,
-                       strerror(errno));
-    }
     TL_TRY(check_names("--request-url", &choices->urls, game, error));
     return check_names("--request-header", &choices->headers, game, error);
 }

@@ -1,11 +1,13 @@
 // Requests to real hosts and commands from a real backend, all on loopback.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
 import { test } from "node:test";
+import { eventually } from "./operator.mjs";
 import { ask, begin, command, makeEnvoy, mock, outcomeOf, TOKEN } from "./outside.mjs";
 import { assertComplaint, makeFolder, makeGame, run, serve } from "./program.mjs";
 import { newData, Phoenix, runJson, startCramped } from "./saved.mjs";
@@ -142,6 +144,17 @@ test("a certificate must be trusted, and be for the host", async (t) => {
     assert.match(reply.detail, detail);
   }
   assert.equal((await ask(trusting, { url: shop.url, body: "hi" })).body, "fine");
+
+  const cut = `${wrong.cert}`.replace(/\n.*\n-----END/, "\n-----END");
+  for (const [content, pattern] of [
+    ["", /has no certificate in PEM/],
+    [right.key, /has no certificate in PEM/],
+    [new X509Certificate(right.cert).raw, /has no certificate in PEM/],
+    [`${right.cert}${cut}`, /--request-ca: certificate 2 of .* is damaged/],
+  ]) {
+    fs.writeFileSync(trusted, content);
+    assertComplaint(await run(["serve", game, "--request-ca", trusted]), 2, pattern);
+  }
 });
 
 test("an operator's URLs and headers are used, and are in neither the world nor the log", async (t) => {
@@ -172,7 +185,7 @@ test("an operator's URLs and headers are used, and are in neither the world nor 
     ["--request-url=shop=file:///SECRET", 2, /starts with https:/],
     ["--request-header=X-Key: SECRET=", 2, /expected a host's name and a header/],
     ["--request-header=shop=Host: SECRET", 2, /the header Host is the server's/],
-    [`--request-ca=${data}/none`, 1, /--request-ca: cannot read/],
+    [`--request-ca=${data}/none`, 2, /--request-ca: cannot read/],
     ["--backend-token=SECRET", 2, /a token has 16 to/],
   ]) {
     const result = await run(["serve", game, "--port=0", flag]);
@@ -199,6 +212,39 @@ test("64 requests to a host are in flight, and the rest wait without holding up 
   await slow.hasSeen(100);
   assert.equal((await outcomeOf(server, 100)).ok, true);
   assert.equal(new Set(slow.seen.map(({ url }) => url)).size, slow.seen.length);
+});
+
+const metricsOf = async (server) => (await fetch(new URL("/metrics", server.url))).text();
+
+test("a request that times out while it waits its turn is logged and counted", async (t) => {
+  const slow = await mock(t, () => {});
+  const flood = `tellus.backend("flood", function()
+    for i = 1, 64 do tellus.request({ url = "${slow.url}", timeout = 120 }, "heard") end
+  end)`;
+  const server = await serve(t, makeEnvoy({ slow: slow.url }, flood), [BACKEND]);
+  await command(server, "flood");
+  await slow.hasSeen(64);
+  assert.equal((await ask(server, { url: slow.url, timeout: 0.2 })).error, "timeout");
+  await server.logged(/request 65 to slow failed, timeout: it was never sent/);
+  assert.match(await metricsOf(server), /^tellus_requests_total{outcome="timeout"} 1$/m);
+  assert.equal(slow.seen.length, 64);
+});
+
+test("only handlers that exist are timed", async (t) => {
+  const shop = await mock(t);
+  const tell = `tellus.backend("tell", function() tellus.request({ url = "${shop.url}" }) end)`;
+  const server = await serve(t, makeEnvoy({ shop: shop.url }, tell), [BACKEND]);
+  assert.equal((await command(server, "unheard-of")).status, 404);
+  await command(server, "tell");
+  await eventually(async () => /outcome="replied"} 1/.test(await metricsOf(server)));
+  await ask(server, { url: shop.url });
+  const labels = (await metricsOf(server)).matchAll(/^tellus_handler_calls_total{(.*)}/gm);
+  assert.deepEqual([...labels].map(([, text]) => text).sort(), [
+    'type="backend",handler="ask"',
+    'type="backend",handler="heard"',
+    'type="backend",handler="tell"',
+    'type="reply",handler="heard"',
+  ]);
 });
 
 function example(holding) {
@@ -352,6 +398,18 @@ test("a reload keeps a request, and needs its handler", async (t) => {
   }
   held[0].end();
   assert.equal((await outcomeOf(server, id)).note, "old and new");
+});
+
+test("a reload may not rename a host that an option names", async (t) => {
+  const [real, staging] = [await mock(t), await mock(t)];
+  const game = makeEnvoy({ shop: real.url });
+  const server = await serve(t, game, [BACKEND, `--request-url=shop=${staging.url}`]);
+  const main = path.join(game, "main.lua");
+  fs.writeFileSync(main, fs.readFileSync(main, "utf8").replace('"shop"', '"store"'));
+  server.child.kill("SIGHUP");
+  await server.logged(/not reloaded.*--request-url: .* no 'shop'/);
+  assert.equal((await ask(server, { url: real.url })).ok, true);
+  assert.deepEqual([staging.seen.length, real.connections], [1, 0]);
 });
 
 test("run and check send nothing, and a client that asks stops predicting", async (t) => {

@@ -75,3 +75,9 @@ test("a token that will not do is traced to its source", async () => {
     /must differ; --metrics-token is from TELLUS_METRICS_TOKEN /,
   );
 });
+
+test("a file of settings that would be served is refused", async () => {
+  const game = makeGame(undefined, { "public/x.conf": "port = 0\n" });
+  const result = await run(["serve", game, "--config", path.join(game, "public/x.conf")]);
+  assertComplaint(result, 1, /the settings .*x.conf would be served to anyone/);
+});

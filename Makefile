@@ -6,6 +6,7 @@ CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 DATA ?= worlds/$(notdir $(abspath $(GAME)))
 SERVE_FLAGS ?=
+PORT ?= 7777
 FUZZ_TARGETS ?=
 FUZZ_SECONDS ?=
 
@@ -13,7 +14,7 @@ SETUP = sh scripts/setup.sh
 CONFIGURE = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 GAME_FOLDER = $(if $(wildcard games/$(GAME)/.),games/$(GAME),$(GAME))
 
-.PHONY: build run test package test-package fuzz bench lint format clean
+.PHONY: build run cluster test test-cluster package test-package fuzz bench lint format clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -29,11 +30,24 @@ run:
 	@$(if $(DATA),echo "To start afresh: stop the server and delete $(DATA)")
 	@exec "$(BUILD)/tellus" serve "$(GAME_FOLDER)" $(if $(DATA),--data "$(DATA)") $(SERVE_FLAGS)
 
+cluster:
+	@$(SETUP) build page cluster
+	@$(MAKE) build
+	@exec node scripts/cluster.mjs "$(BUILD)/tellus" "$(GAME_FOLDER)" \
+	  "$(if $(DATA),$(DATA)-cluster)" "$(PORT)" $(SERVE_FLAGS)
+
 test:
 	@$(SETUP) build page test
 	@$(CONFIGURE) -DTELLUS_TESTS=ON
 	@cmake --build "$(BUILD)"
 	@ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error -j 5 $(CTEST_FLAGS)
+
+test-cluster:
+	@$(SETUP) build page test
+	@$(CONFIGURE) -DTELLUS_TESTS=ON
+	@cmake --build "$(BUILD)" --target tellus page test_cluster
+	@status=0; for file in tests/cluster/*.check.mjs; do \
+	  TELLUS="$(abspath $(BUILD))/tellus" node --test "$$file" || status=1; done; exit $$status
 
 package:
 	@$(SETUP) build page package

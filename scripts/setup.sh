@@ -149,6 +149,7 @@ needs_of() {
         need fontconfig has fc-list
         need fonts-dejavu-core has_font
         need_npm_packages . playwright-core
+        need_npm_packages . ws
         ;;
     cluster)
         need nodejs has node

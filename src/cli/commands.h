@@ -14,6 +14,8 @@ int tl_cli_token(int argc, char **argv);
 int tl_cli_run(int argc, char **argv);
 int tl_cli_backup(int argc, char **argv);
 int tl_cli_restore(int argc, char **argv);
+int tl_cli_import(int argc, char **argv);
+int tl_cli_export(int argc, char **argv);
 int tl_cli_replay(int argc, char **argv);
 int tl_cli_check(int argc, char **argv);
 int tl_cli_test(int argc, char **argv);

@@ -23,6 +23,8 @@ static const struct {
     {"run", "Play a game at full speed, with no sockets", tl_cli_run},
     {"backup", "Copy a saved world, even while it runs", tl_cli_backup},
     {"restore", "Take a saved world back to a tick, in a new folder", tl_cli_restore},
+    {"import", "Copy a saved world into a cluster", tl_cli_import},
+    {"export", "Copy a cluster's world into a folder", tl_cli_export},
     {"replay", "Run a saved world again, to verify it or look into it", tl_cli_replay},
     {"check", "Load a game, and try it for mistakes", tl_cli_check},
     {"test", "Run a game's own tests", tl_cli_test},

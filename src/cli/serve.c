@@ -24,9 +24,14 @@ typedef struct serving {
     tl_watcher watcher;
     tl_game_folder folder;
     char web_folder[PATH_MAX];
+    char url[sizeof(tl_address_text) + 16]; // that it listens at
     tl_log log;
     tl_log script_log; // rationed apart, so that bad clients cannot crowd out a script's errors
 } serving;
+
+static bool is_clustered(const serving *self) {
+    return self->asked.cluster.nats.urls != NULL;
+}
 
 static bool has_file(const char *folder, const char *name) {
     char path[PATH_MAX + 32];
@@ -62,7 +67,10 @@ static void warn_of_variables(serving *self) {
 
 static void tell_of_keeping(serving *self, const tl_world *world) {
     const char *folder = self->asked.saving.folder;
-    if (self->keeper == NULL) {
+    if (is_clustered(self)) {
+        tl_log_line(&self->log, "joined the cluster %s, as %s", self->asked.cluster.nats.name,
+                    self->asked.cluster.url);
+    } else if (self->keeper == NULL) {
         tl_log_warning(&self->log, "the world will not be kept; --data DIR keeps it");
     } else if (tl_keeper_is_new(self->keeper)) {
         tl_log_line(&self->log, "keeping a new world in %s", folder);
@@ -137,6 +145,11 @@ static tl_status open_registry(serving *self, tl_error *error) {
     scenes->example = self->running;
     scenes->scripts = tl_options_for_game(&self->folder, &asked->game, &self->script_log);
     scenes->keeping = tl_options_for_keeper(&asked->saving, "serve", NULL);
+    if (is_clustered(self)) {
+        snprintf(self->url, sizeof self->url, "http://%s/",
+                 tl_address_format(&asked->address).text);
+        return tl_serve_join(&self->asked, self->url, &self->log, error);
+    }
     scenes->registry =
         tl_local_registry_open(asked->saving.folder, scenes->keeping.retention.seconds, error);
     return scenes->registry != NULL ? TL_OK : error->status;
@@ -144,8 +157,8 @@ static tl_status open_registry(serving *self, tl_error *error) {
 
 static bool serve_world(serving *self, tl_world *world, tl_error *error) {
     tl_host_options options = self->asked.host;
-    options.world = world;
-    options.game = &self->running;
+    options.world = is_clustered(self) ? NULL : world;
+    options.game = is_clustered(self) ? NULL : &self->running;
     options.keeper = self->keeper;
     options.site.public_folder = self->folder.public_folder;
     options.site.web_folder = self->web_folder;
@@ -177,6 +190,11 @@ static bool serve_world(serving *self, tl_world *world, tl_error *error) {
 static tl_status open_game(serving *self, tl_error *error) {
     tl_serve_options *asked = &self->asked;
     tl_game_options scripts = tl_options_for_game(&self->folder, &asked->game, &self->script_log);
+    if (is_clustered(
+            self)) { // which may run main anywhere, so this is only an example of the rules
+        self->running = tl_game_create_blank(&scripts, error);
+        return self->running != NULL ? TL_OK : TL_INVALID;
+    }
     if (asked->saving.folder == NULL) {
         self->running = tl_game_create(&scripts, error);
         return self->running != NULL ? TL_OK : TL_INVALID;
@@ -233,6 +251,11 @@ static tl_status find_keys(serving *self, tl_error *error) {
     TL_TRY(check_private(self, "settings", asked->sources.file, error));
     TL_TRY(check_private(self, "key", asked->host.private_key, error));
     TL_TRY(check_private(self, "key", asked->key_path, error));
+    TL_TRY(check_private(self, "key", asked->cluster.nats.key, error));
+    TL_TRY(check_private(self, "credentials", asked->cluster.nats.credentials, error));
+    if (is_clustered(self)) {
+        return TL_OK;
+    }
     if (asked->key_path != NULL) {
         return tl_key_read_or_create(&asked->host.key, asked->key_path, error);
     }

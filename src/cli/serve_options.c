@@ -109,8 +109,13 @@ static int take_choices(tl_serve_options *asked, const choices *chosen, const tl
     if ((host->certificate == NULL) != (host->private_key == NULL)) {
         return tl_usage_error(usage, "--cert and --key go together; tokens have --token-key");
     }
-    if (chosen->no_guests && asked->key_path == NULL && asked->saving.folder == NULL) {
+    if (chosen->no_guests && asked->key_path == NULL && asked->saving.folder == NULL &&
+        asked->cluster.nats.urls == NULL) {
         return tl_usage_error(usage, "with --no-guests and no --token-key, nobody could play");
+    }
+    int status = tl_cluster_choices_check(asked, usage);
+    if (status != TL_EXIT_OK) {
+        return status;
     }
     if (asked->saving.sync && asked->saving.folder == NULL) {
         return tl_usage_error(usage, "--sync needs --data, or there is nothing to sync");
@@ -138,8 +143,10 @@ static int take_choices(tl_serve_options *asked, const choices *chosen, const tl
 
 static bool parse(tl_serve_options *asked, tl_option_sources *sources, int argc, char **argv,
                   int *status) {
-    *asked = (tl_serve_options){
-        .game.seed = 1, .saving = TL_SAVING_DEFAULTS, .host.scenes.unload_seconds = 30};
+    *asked = (tl_serve_options){.game.seed = 1,
+                                .saving = TL_SAVING_DEFAULTS,
+                                .cluster = TL_CLUSTER_DEFAULTS,
+                                .host.scenes.unload_seconds = 30};
     tl_host_options *host = &asked->host;
     choices chosen = defaults;
     const tl_option options[] = {
@@ -182,6 +189,7 @@ static bool parse(tl_serve_options *asked, tl_option_sources *sources, int argc,
         {"--backend-token", "T", "Take commands from a backend that bears this token",
          .text = &host->site.doors.backend_token, .secret = true},
         TL_OUTSIDE_OPTIONS(asked->outside),
+        TL_CLUSTER_OPTIONS(asked->cluster),
 
         {"--max-connections", "N", "Players at once (16384)", .whole = &chosen.connections,
          .min = 1, .max = 1000000},

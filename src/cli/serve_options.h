@@ -3,6 +3,7 @@
 #define TL_CLI_SERVE_OPTIONS_H
 
 #include "cli/playing.h"
+#include "cli/serve_cluster.h"
 #include "cli/serve_outside.h"
 #include "host/address.h"
 #include "host/host.h"
@@ -11,6 +12,7 @@ typedef struct tl_serve_options {
     tl_game_choices game;
     tl_saving_choices saving;
     tl_outside_choices outside;
+    tl_cluster_options cluster; // its URLs are NULL unless there is one
     tl_address address;
     bool watch;
     bool json_log;

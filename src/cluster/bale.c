@@ -125,3 +125,14 @@ tl_status tl_bale_get(tl_patience *patience, uint64_t bale, tl_bytes *bytes, tl_
                    "what ends at message %" PRIu64 " of the stream of worlds is damaged or missing",
                    bale);
 }
+
+tl_status tl_bale_delete_some(tl_broker *broker, uint64_t *bale, tl_error *error) {
+    tl_stored stored;
+    TL_TRY(tl_broker_get(broker, TL_WORLDS, *bale, &stored, error));
+    chunk read;
+    uint64_t rest = read_chunk(stored.body, &read) && read.previous < *bale ? read.previous : 0;
+    tl_stored_free(&stored);
+    TL_TRY(tl_broker_delete(broker, TL_WORLDS, *bale, error));
+    *bale = rest;
+    return TL_OK;
+}

@@ -33,4 +33,7 @@ tl_status tl_bale_put_once(tl_patience *patience, const char *key, tl_bytes byte
 // The caller frees the bytes' data. TL_MALFORMED: it is damaged, or a part is missing.
 tl_status tl_bale_get(tl_patience *patience, uint64_t bale, tl_bytes *bytes, tl_error *error);
 
+// Deletes one chunk, and gives the bale of those before it, or zero. It tries only once.
+tl_status tl_bale_delete_some(tl_broker *broker, uint64_t *bale, tl_error *error);
+
 #endif

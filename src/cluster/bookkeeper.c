@@ -17,12 +17,14 @@ enum {
     MAX_MARKS = 64,
     KEPT = 2, // of the newest snapshots, whatever the retention
     FENCE_ATTEMPTS = 100,
+    MOST_LAST_STEPS = 64,
 };
 
 static const tl_allocator c_library = {0};
 
 typedef struct known_script {
-    uint64_t id, bale;
+    uint64_t id;
+    tl_ledger_script stored;
 } known_script;
 
 struct tl_bookkeeper {
@@ -40,6 +42,12 @@ struct tl_bookkeeper {
     // Some of the records since the newest snapshot's, oldest first.
     tl_mark marks[MAX_MARKS];
     size_t mark_count;
+
+    // What is left to prune: snapshots that were dropped, and all before the oldest's mark.
+    TL_ARRAY(uint64_t) dropped;
+    int unswept;    // parts
+    uint64_t swept; // the sequence that the first of those has reached
+    int last_steps; // that have been taken in a hurry
 };
 
 static tl_status superseded(tl_error *error) {
@@ -76,7 +84,7 @@ static tl_status add_record(tl_bookkeeper *self, tl_record_type type, const tl_w
     if (body->failed || self->message.failed) {
         return TL_OUT_OF_MEMORY(error);
     }
-    tl_ledger_key key = tl_ledger_key_of(self->uid, "journal");
+    tl_ledger_key key = tl_ledger_key_of(self->uid, TL_LEDGER_RECORDS);
     tl_status status = TL_OK;
     TL_PATIENTLY(&self->patience, status,
                  tl_broker_swap(self->patience.broker, TL_WORLDS, key.text,
@@ -102,8 +110,8 @@ static tl_status add_entries(tl_bookkeeper *self, tl_error *error) {
     bool is_bulk = bytes.size > TL_BALE_CHUNK && !entries->failed;
     if (is_bulk) {
         uint64_t bale = 0;
-        TL_TRY(tl_bale_put(&self->patience, tl_ledger_key_of(self->uid, "bulk").text, bytes, &bale,
-                           error));
+        TL_TRY(tl_bale_put(&self->patience, tl_ledger_key_of(self->uid, TL_LEDGER_BALES).text,
+                           bytes, &bale, error));
         tl_writer_clear(entries);
         tl_write_count(entries, bale);
     }
@@ -115,24 +123,30 @@ static tl_status add_entries(tl_bookkeeper *self, tl_error *error) {
 
 // ---- The journal
 
-static uint64_t bale_of_script(const tl_bookkeeper *self, uint64_t id) {
+// Its bale is zero if this has not stored it.
+static tl_ledger_script find_script(const tl_bookkeeper *self, uint64_t id) {
     for (size_t i = 0; i < self->scripts.count; i++) {
         if (self->scripts.items[i].id == id) {
-            return self->scripts.items[i].bale;
+            return self->scripts.items[i].stored;
         }
     }
-    return 0;
+    return (tl_ledger_script){0};
 }
 
-// All scenes share one copy.
 static tl_status store_script(tl_bookkeeper *self, tl_bytes script, tl_error *error) {
-    known_script known = {tl_archive_script_id(script), 0};
-    if (bale_of_script(self, known.id) != 0) {
+    known_script known = {.id = tl_archive_script_id(script)};
+    if (find_script(self, known.id).bale != 0) {
         return TL_OK;
     }
+    tl_reader reader = {.bytes = script};
+    known.stored.seed = tl_read_64(&reader);
+    tl_bytes rest = tl_read_in_place(&reader, tl_reader_left(&reader) / 8);
+    if (reader.failed) {
+        return TL_FAIL(error, TL_MALFORMED, "the world's scripts are cut short");
+    }
     char key[TL_MAX_BROKER_KEY];
-    snprintf(key, sizeof key, "scripts.%016" PRIx64, known.id);
-    TL_TRY(tl_bale_put_once(&self->patience, key, script, &known.bale, error));
+    snprintf(key, sizeof key, "scripts.%016" PRIx64, tl_archive_script_id(rest));
+    TL_TRY(tl_bale_put_once(&self->patience, key, rest, &known.stored.bale, error));
     return TL_PUSH(NULL, &self->scripts, known) ? TL_OK : TL_OUT_OF_MEMORY(error);
 }
 
@@ -140,7 +154,7 @@ static tl_status add_script(tl_vault *vault, tl_bytes script, tl_error *error) {
     tl_bookkeeper *self = (tl_bookkeeper *)vault;
     uint64_t id = tl_archive_script_id(script);
     TL_TRY(store_script(self, script, error));
-    tl_ledger_write_script(&self->entries, id, bale_of_script(self, id));
+    tl_ledger_write_script(&self->entries, find_script(self, id));
     return TL_OK;
 }
 
@@ -166,25 +180,19 @@ static tl_status append(tl_vault *vault, const tl_stretch *stretches, size_t cou
 
 // ---- Snapshots
 
-static tl_ledger_key key_of_snapshot(const tl_bookkeeper *self, uint64_t position) {
-    char part[40];
-    snprintf(part, sizeof part, "snapshot.%" PRIu64, position);
-    return tl_ledger_key_of(self->uid, part);
-}
-
 // Once it is done it is on the shelf, which has yet to be written.
 static tl_status store_some(tl_bookkeeper *self, const tl_packed_snapshot *packed, bool *done,
                             tl_error *error) {
     tl_snapshot_info info;
     tl_bytes frame = tl_packed_snapshot_frame(packed, &info);
-    uint64_t script_bale = bale_of_script(self, info.script);
-    if (script_bale == 0 || info.position > self->position ||
+    tl_ledger_script script = find_script(self, info.script);
+    if (script.bale == 0 || info.position > self->position ||
         info.position < self->marks[0].position) {
         return TL_FAIL(error, TL_INVALID, "the vault has no place for a snapshot of tick %" PRIu64,
                        info.tick);
     }
-    TL_TRY(tl_bale_put_some(&self->patience, key_of_snapshot(self, info.position).text, frame,
-                            &self->snapshot, error));
+    TL_TRY(tl_bale_put_some(&self->patience, tl_ledger_key_of(self->uid, TL_LEDGER_BALES).text,
+                            frame, &self->snapshot, error));
     *done = self->snapshot.offset == frame.size;
     if (*done) {
         size_t mark = self->mark_count - 1;
@@ -195,7 +203,7 @@ static tl_status store_some(tl_bookkeeper *self, const tl_packed_snapshot *packe
         memmove(self->marks, self->marks + mark, self->mark_count * sizeof *self->marks);
         tl_ledger_shelf *shelf = &self->end.shelf;
         shelf->items[shelf->count++] =
-            (tl_shelved){info, self->snapshot.sequence, script_bale, self->marks[0]};
+            (tl_shelved){info, self->snapshot.sequence, script, self->marks[0]};
         self->snapshot = (tl_baling){0};
     }
     return TL_OK;
@@ -227,38 +235,65 @@ static size_t choose_to_drop(const tl_bookkeeper *self, tl_retention retention) 
     return shelf->count == TL_MAX_SHELVED ? 1 : shelf->count;
 }
 
-// What a purge that fails leaves behind goes with the next of the oldest.
-static tl_status write_shelf_and_prune(tl_bookkeeper *self, tl_retention retention,
-                                       tl_error *error) {
+// A failure is final, so nothing is pruned that the stored shelf still has.
+static tl_status thin_and_write_shelf(tl_bookkeeper *self, tl_retention retention,
+                                      tl_error *error) {
     tl_ledger_shelf *shelf = &self->end.shelf;
-    uint64_t oldest = shelf->items[0].bale;
-    tl_shelved dropped[TL_MAX_SHELVED];
-    size_t count = 0;
     for (size_t at; (at = choose_to_drop(self, retention)) < shelf->count;) {
-        dropped[count++] = shelf->items[at];
+        if (!TL_PUSH(NULL, &self->dropped, shelf->items[at].bale)) {
+            return TL_OUT_OF_MEMORY(error);
+        }
+        if (at == 0) {
+            self->unswept = TL_LEDGER_PARTS;
+            self->swept = 0;
+        }
         memmove(shelf->items + at, shelf->items + at + 1,
                 (--shelf->count - at) * sizeof *shelf->items);
     }
-    TL_TRY(add_shelf(self, error));
-    tl_broker *broker = self->patience.broker;
-    tl_status purged = TL_OK;
-    if (shelf->items[0].bale != oldest) {
-        purged = tl_broker_purge(broker, TL_WORLDS, tl_ledger_key_of(self->uid, ">").text,
-                                 shelf->items[0].mark.sequence, NULL);
-    }
-    for (size_t i = 0; i < count && purged == TL_OK; i++) {
-        purged =
-            tl_broker_purge(broker, TL_WORLDS, key_of_snapshot(self, dropped[i].info.position).text,
-                            dropped[i].bale + 1, NULL);
-    }
-    return TL_OK;
+    return add_shelf(self, error);
 }
 
 static tl_status add_snapshot(tl_vault *vault, const tl_packed_snapshot *packed,
                               tl_retention retention, bool *done, tl_error *error) {
     tl_bookkeeper *self = (tl_bookkeeper *)vault;
     TL_TRY(store_some(self, packed, done, error));
-    return *done ? write_shelf_and_prune(self, retention, error) : TL_OK;
+    return *done ? thin_and_write_shelf(self, retention, error) : TL_OK;
+}
+
+// ---- Pruning
+
+static tl_status sweep_some(tl_bookkeeper *self) {
+    tl_broker *broker = self->patience.broker;
+    tl_ledger_key key = tl_ledger_key_of(self->uid, (tl_ledger_part)(self->unswept - 1));
+    tl_stored next = {0};
+    tl_status status = tl_broker_get_next(broker, TL_WORLDS, key.text, self->swept, &next, NULL);
+    self->swept = next.sequence;
+    tl_stored_free(&next);
+    if (status == TL_OK && self->swept < self->end.shelf.items[0].mark.sequence) {
+        return tl_broker_delete(broker, TL_WORLDS, self->swept, NULL);
+    }
+    self->unswept--;
+    self->swept = 0;
+    return status == TL_NOT_FOUND ? TL_OK : status;
+}
+
+// What it gives up on is swept up when the oldest snapshot is next dropped.
+static bool prune(tl_vault *vault) {
+    tl_bookkeeper *self = (tl_bookkeeper *)vault;
+    tl_status status = TL_OK;
+    if (self->dropped.count > 0) {
+        uint64_t *bale = &self->dropped.items[self->dropped.count - 1];
+        status = tl_bale_delete_some(self->patience.broker, bale, NULL);
+        self->dropped.count -= *bale == 0;
+    } else if (self->unswept > 0) {
+        status = sweep_some(self);
+    }
+    bool is_hurried = atomic_load(&self->patience.limit) != UINT64_MAX;
+    if (status != TL_OK || (is_hurried && ++self->last_steps >= MOST_LAST_STEPS)) {
+        self->dropped.count = 0;
+        self->unswept = 0;
+    }
+    return self->dropped.count == 0 && self->unswept == 0;
 }
 
 // ---- A whole world. Until the last record, the last shelf is an empty one.
@@ -328,9 +363,9 @@ static tl_status fill(filling *work, tl_error *error) {
     return add_shelf(self, error);
 }
 
-static void lower_limit(tl_bookkeeper *self, uint64_t limit) {
-    uint64_t now = atomic_load(&self->patience.limit);
-    while (now > limit && !atomic_compare_exchange_weak(&self->patience.limit, &now, limit)) {
+void tl_bookkeeper_limit(tl_bookkeeper *bookkeeper, uint64_t limit) {
+    uint64_t now = atomic_load(&bookkeeper->patience.limit);
+    while (now > limit && !atomic_compare_exchange_weak(&bookkeeper->patience.limit, &now, limit)) {
     }
 }
 
@@ -342,7 +377,7 @@ static tl_status begin(tl_vault *vault, tl_archive *archive, tl_error *error) {
 }
 
 static void hurry(tl_vault *vault) {
-    lower_limit((tl_bookkeeper *)vault, SHORT_WAIT);
+    tl_bookkeeper_limit((tl_bookkeeper *)vault, SHORT_WAIT);
 }
 
 // ---- Its life
@@ -350,7 +385,7 @@ static void hurry(tl_vault *vault) {
 tl_bookkeeper *tl_bookkeeper_create(tl_broker *broker, uint64_t uid, uint64_t fence) {
     tl_bookkeeper *self = tl_allocate(NULL, 1, sizeof *self);
     if (self != NULL) {
-        self->vault = (tl_vault){begin, add_script, append, add_snapshot, hurry};
+        self->vault = (tl_vault){begin, add_script, append, add_snapshot, prune, hurry};
         self->patience.broker = broker;
         atomic_init(&self->patience.limit, SHORT_WAIT);
         self->uid = uid;
@@ -366,6 +401,7 @@ void tl_bookkeeper_destroy(tl_bookkeeper *bookkeeper) {
         tl_writer_free(&bookkeeper->entries);
         tl_writer_free(&bookkeeper->message);
         tl_free(NULL, bookkeeper->scripts.items);
+        tl_free(NULL, bookkeeper->dropped.items);
         tl_free(NULL, bookkeeper);
     }
 }
@@ -399,13 +435,9 @@ tl_status tl_bookkeeper_fetch(tl_bookkeeper *bookkeeper, const char *folder, boo
     return status;
 }
 
-// From here on it waits for ever, unless it has been dismissed.
+// From here on it waits for ever, unless it has been given less.
 tl_vault *tl_bookkeeper_vault(tl_bookkeeper *bookkeeper) {
     uint64_t limit = SHORT_WAIT;
     (void)atomic_compare_exchange_strong(&bookkeeper->patience.limit, &limit, UINT64_MAX);
     return &bookkeeper->vault;
-}
-
-void tl_bookkeeper_dismiss(tl_bookkeeper *bookkeeper) {
-    lower_limit(bookkeeper, 0);
 }

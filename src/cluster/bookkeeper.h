@@ -23,7 +23,7 @@ tl_status tl_bookkeeper_fetch(tl_bookkeeper *bookkeeper, const char *folder, boo
 
 tl_vault *tl_bookkeeper_vault(tl_bookkeeper *bookkeeper);
 
-// For any thread: it waits for NATS no more.
-void tl_bookkeeper_dismiss(tl_bookkeeper *bookkeeper);
+// For any thread: from now on it waits no more than so many nanoseconds for NATS.
+void tl_bookkeeper_limit(tl_bookkeeper *bookkeeper, uint64_t limit);
 
 #endif

@@ -67,9 +67,10 @@ tl_status tl_broker_swap(tl_broker *broker, tl_stream stream, const char *key, t
 // Waits for nothing, and may be lost.
 void tl_broker_post(tl_broker *broker, tl_stream stream, const char *key, tl_bytes body);
 
-// Drops the messages before a sequence, or all if that is zero. The pattern is a key, or ends in >.
-tl_status tl_broker_purge(tl_broker *broker, tl_stream stream, const char *pattern, uint64_t before,
-                          tl_error *error);
+// These succeed if it has gone already. The second is not for a key that may be written again.
+tl_status tl_broker_delete(tl_broker *broker, tl_stream stream, uint64_t sequence, tl_error *error);
+tl_status tl_broker_delete_key(tl_broker *broker, tl_stream stream, const char *key,
+                               tl_error *error);
 
 // ---- Reading. TL_NOT_FOUND: there is none. A message that is given must be freed.
 

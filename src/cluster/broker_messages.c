@@ -157,19 +157,34 @@ void tl_broker_post(tl_broker *broker, tl_stream stream, const char *key, tl_byt
     }
 }
 
-tl_status tl_broker_purge(tl_broker *broker, tl_stream stream, const char *pattern, uint64_t before,
-                          tl_error *error) {
-    if (before == 1) {
-        return TL_OK; // there are none, and NATS would take it for all
-    }
+// ---- Deleting. Nothing here may purge: when a server of NATS 2.9.10 starts again, it replays the
+// purge of one subject as that of the whole stream.
+
+tl_status tl_broker_delete(tl_broker *broker, tl_stream stream, uint64_t sequence,
+                           tl_error *error) {
     TL_TRY(tl_broker_begin(broker, stream, error));
-    subject filter = subject_of(broker, stream, pattern);
-    jsOptions options;
-    jsOptions_Init(&options);
-    options.Stream.Purge.Subject = filter.text;
-    options.Stream.Purge.Sequence = before;
     jsErrCode code = 0;
     natsStatus status =
-        js_PurgeStream(broker->wire.jet, broker->streams[stream].name, &options, &code);
-    return tl_broker_end(broker, stream, status, code, error);
+        js_DeleteMsg(broker->wire.jet, broker->streams[stream].name, sequence, NULL, &code);
+    bool has_gone = code == JSSequenceNotFoundErr ||
+                    (code == JSStreamMsgDeleteFailed &&
+                     strstr(tl_nats_explain(status), "no message found") != NULL);
+    return tl_broker_end(broker, stream, has_gone ? NATS_OK : status, code, error);
+}
+
+// A message that rolls its subject up is left as the only one.
+tl_status tl_broker_delete_key(tl_broker *broker, tl_stream stream, const char *key,
+                               tl_error *error) {
+    TL_TRY(tl_broker_begin(broker, stream, error));
+    natsMsg *last = NULL;
+    jsPubAck *ack = NULL;
+    jsErrCode code = 0;
+    natsStatus status = natsMsg_Create(&last, subject_of(broker, stream, key).text, NULL, "-", 1);
+    status = status == NATS_OK ? natsMsgHeader_Set(last, JSMsgRollup, JSMsgRollupSubject) : status;
+    status = status == NATS_OK ? js_PublishMsg(&ack, broker->wire.jet, last, NULL, &code) : status;
+    uint64_t sequence = ack != NULL ? ack->Sequence : 0;
+    jsPubAck_Destroy(ack);
+    natsMsg_Destroy(last);
+    TL_TRY(tl_broker_end(broker, stream, status, code, error));
+    return tl_broker_delete(broker, stream, sequence, error);
 }

@@ -16,8 +16,6 @@ enum {
 static void shape_as_bucket(jsStreamConfig *config) {
     config->MaxMsgsPerSubject = 1;
     config->Discard = js_DiscardNew;
-    config->AllowRollup = true;
-    config->DenyDelete = true;
 }
 
 static natsStatus make(tl_broker *self, tl_stream stream, int64_t replicas, jsErrCode *code) {
@@ -37,6 +35,7 @@ static natsStatus make(tl_broker *self, tl_stream stream, int64_t replicas, jsEr
     config.Storage = js_FileStorage;
     config.Replicas = replicas;
     config.AllowDirect = true;
+    config.AllowRollup = true;
     config.MaxAge = expires ? SHORT_LIFE : 0;
     config.Duplicates = expires ? SHORT_LIFE : DUPLICATE_WINDOW;
     config.RePublish = stream != TL_WORLDS ? &echo : NULL;

@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #define BEAT (TL_BEAT_MILLISECONDS * TL_MILLISECOND)
+#define HOUR (3600 * TL_SECOND)
 
 // ---- The pulse
 
@@ -42,10 +43,15 @@ static void run_pulse(void *argument) {
     tl_log log = tl_log_branch(self->options.log, "cluster");
     tl_error told = {0};
     tl_standing standing = TL_SERVING;
+    uint64_t announced = uv_hrtime();
     for (uint64_t due = 0; await_beat(self, due, &standing);) {
         due = uv_hrtime() + BEAT;
         tl_broker_mend(self->broker);
         (void)tl_roster_beat(&self->roster, standing, NULL); // the check tells of it
+        if (due - announced > HOUR &&
+            tl_own_origins_announce(self->broker, self->options.url, NULL) == TL_OK) {
+            announced = due;
+        }
         tl_error why;
         tell_of_trouble(&log, self->registry.check(&self->registry, &why), &why, &told);
     }
@@ -53,7 +59,7 @@ static void run_pulse(void *argument) {
 
 // ---- Joining
 
-static tl_status agree_on_key(tl_cluster *self, tl_key *key, tl_error *error) {
+static tl_status take_charter(tl_cluster *self, tl_key *key, tl_error *error) {
     tl_charter charter;
     uint64_t revision = 0;
     tl_status status = tl_charter_get(self->broker, &charter, &revision, error);
@@ -67,6 +73,8 @@ static tl_status agree_on_key(tl_cluster *self, tl_key *key, tl_error *error) {
                        self->options.nats.name);
     }
     *key = charter.key;
+    self->gazetteer = (tl_gazetteer){self->broker, tl_cluster_wake_clerk, self,
+                                     .spent_serial = charter.spent_serial};
     return TL_OK;
 }
 
@@ -77,7 +85,6 @@ static tl_status listen_to_all(tl_cluster *self, tl_error *error) {
     }
     uint64_t lease = (uint64_t)ceil(self->options.lease_seconds * 1000 / TL_BEAT_MILLISECONDS);
     self->roster = (tl_roster){self->broker, id, self->options.url, .lease = lease};
-    self->gazetteer = (tl_gazetteer){self->broker, tl_cluster_wake_clerk, .context = self};
     self->parcels =
         (tl_feed){self->broker, TL_PARCELS, "", tl_cluster_hear_parcel, .context = self};
     snprintf(self->parcels.pattern, sizeof self->parcels.pattern, "%s", tl_id_format(id).text);
@@ -100,8 +107,9 @@ static void hang_up(tl_cluster *self) {
 static tl_status try_to_join(tl_cluster *self, tl_key *key, tl_error *error) {
     TL_TRY(tl_broker_open(&self->broker, &self->options.nats, error));
     TL_TRY(tl_broker_furnish(self->broker, true, error));
-    TL_TRY(agree_on_key(self, key, error));
+    TL_TRY(take_charter(self, key, error));
     TL_TRY(listen_to_all(self, error));
+    TL_TRY(tl_own_origins_announce(self->broker, self->options.url, error));
     TL_TRY(tl_roster_load(&self->roster, error));
     TL_TRY(tl_feed_catch_up(&self->gazetteer.feed, error));
     return tl_roster_beat(&self->roster, TL_SERVING, error);
@@ -178,4 +186,8 @@ tl_registry *tl_cluster_join(const tl_cluster_options *options, tl_key *key, tl_
         return NULL;
     }
     return &self->registry;
+}
+
+bool tl_cluster_has_origin(void *registry, const char *origin) {
+    return tl_own_origins_have(&((tl_cluster *)registry)->gazetteer.origins, origin);
 }

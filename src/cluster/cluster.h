@@ -1,11 +1,11 @@
 // The registry that the servers of a cluster share, on NATS JetStream. docs/cluster.md tells how
-// it works. Its `list_servers` is for any thread too.
+// it works.
 #ifndef TL_CLUSTER_CLUSTER_H
 #define TL_CLUSTER_CLUSTER_H
 
 #include "cluster/broker.h"
 #include "host/log.h"
-#include "cluster/registry.h"
+#include "host/registry.h"
 
 #include <tellus/token.h>
 
@@ -21,5 +21,8 @@ typedef struct tl_cluster_options {
 // Waits for as long as NATS is unreachable, and says so in the log. A new cluster takes the key
 // that is given. In any case, that is then the cluster's.
 tl_registry *tl_cluster_join(const tl_cluster_options *options, tl_key *key, tl_error *error);
+
+// For any thread: whether a page comes from one of the cluster's servers, or did within a week.
+bool tl_cluster_has_origin(void *registry, const char *origin);
 
 #endif

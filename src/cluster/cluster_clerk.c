@@ -118,7 +118,7 @@ static void find_losses(tl_cluster *cluster) {
         if (tenure->fence == held.fence && !tenure->is_released) {
             tenure->is_lost = tl_cluster_tell(cluster, news_of(TL_NEWS_LOST, held.scene.name));
             if (tenure->bookkeeper != NULL) {
-                tl_bookkeeper_dismiss(tenure->bookkeeper);
+                tl_bookkeeper_limit(tenure->bookkeeper, 0);
             }
         }
         uv_mutex_unlock(&cluster->lock);

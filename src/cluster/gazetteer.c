@@ -116,6 +116,10 @@ static bool keep_number(tl_gazetteer *self, uint16_t number, tl_number_deed deed
 static tl_status take(tl_gazetteer *self, const tl_stored *message, tl_error *error) {
     bool is_scene = strncmp(message->key, SCENE, strlen(SCENE)) == 0;
     bool is_number = strncmp(message->key, NUMBER, strlen(NUMBER)) == 0;
+    if (!is_scene && !is_number) {
+        tl_own_origins_hear(&self->origins, message);
+        return TL_OK;
+    }
     unsigned long number = is_number ? strtoul(message->key + strlen(NUMBER), NULL, 10) : 0;
     tl_deed deed;
     tl_number_deed number_deed;
@@ -137,16 +141,24 @@ static tl_status take(tl_gazetteer *self, const tl_stored *message, tl_error *er
 
 // What cannot be taken now is read again, and reported, if its scene is claimed.
 static void hear(void *gazetteer, const tl_stored *message) {
-    (void)take(gazetteer, message, NULL);
+    tl_gazetteer *self = gazetteer;
+    tl_error error;
+    if (take(self, message, &error) != TL_OK) {
+        uv_mutex_lock(&self->lock);
+        self->failure = error;
+        uv_mutex_unlock(&self->lock);
+    }
 }
 
 tl_status tl_gazetteer_start(tl_gazetteer *gazetteer, tl_error *error) {
     gazetteer->feed = (tl_feed){gazetteer->broker, TL_DIRECTORY, ">", hear, .context = gazetteer};
     randombytes_buf(&gazetteer->seed, sizeof gazetteer->seed);
+    TL_TRY(tl_own_origins_start(&gazetteer->origins, error));
     return uv_mutex_init(&gazetteer->lock) == 0 ? TL_OK : TL_OUT_OF_MEMORY(error);
 }
 
 void tl_gazetteer_free(tl_gazetteer *gazetteer) {
+    tl_own_origins_free(&gazetteer->origins);
     tl_free(NULL, gazetteer->deeds.items);
     tl_free(NULL, gazetteer->numbers.items);
     tl_table_free(&gazetteer->deed_of, NULL);
@@ -272,8 +284,7 @@ tl_status tl_gazetteer_write_number(tl_gazetteer *gazetteer, uint16_t number, tl
 
 tl_status tl_gazetteer_erase(tl_gazetteer *gazetteer, const tl_deed *deed, tl_error *error) {
     const char *name = deed->scene.name;
-    TL_TRY(tl_broker_purge(gazetteer->broker, TL_DIRECTORY, key_of_scene(name).text,
-                           deed->revision + 1, error));
+    TL_TRY(tl_broker_delete(gazetteer->broker, TL_DIRECTORY, deed->revision, error));
     (void)forget(gazetteer, name, deed->revision, UINT64_MAX);
     return TL_OK;
 }

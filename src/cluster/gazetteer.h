@@ -6,23 +6,27 @@
 
 #include "base/table.h"
 #include "cluster/feed.h"
+#include "cluster/origins.h"
 #include "cluster/values.h"
 
 #include <uv.h>
 
-// The caller fills in the first three members, zeroes the rest, and keeps it in place.
+// The caller fills in the first four members, zeroes the rest, and keeps it in place.
 typedef struct tl_gazetteer {
     tl_broker *broker;
     void (*changed)(void *context); // or NULL; on any thread
     void *context;
+    uint64_t spent_serial; // the charter's
 
     tl_feed feed;
+    tl_own_origins origins;
     uint64_t seed;
     uv_mutex_t lock;
     TL_ARRAY(tl_deed) deeds;
     tl_table deed_of; // by a hash of the name
     TL_ARRAY(struct tl_number_entry) numbers;
-    size_t taken; // no number up to this is free
+    tl_error failure; // the last to take what the feed gave
+    size_t taken;     // no number up to this is free
 } tl_gazetteer;
 
 // It is empty until its feed has caught up.

@@ -40,8 +40,10 @@ static tl_status free_number(tl_gazetteer *gazetteer, const tl_scene_info *scene
 }
 
 tl_status tl_lease_bury(tl_gazetteer *gazetteer, const tl_deed *deed, tl_error *error) {
-    TL_TRY(tl_broker_purge(gazetteer->broker, TL_WORLDS,
-                           tl_ledger_key_of(deed->scene.uid, ">").text, 0, error));
+    for (tl_ledger_part part = 0; part < TL_LEDGER_PARTS; part++) {
+        TL_TRY(tl_broker_delete_key(gazetteer->broker, TL_WORLDS,
+                                    tl_ledger_key_of(deed->scene.uid, part).text, error));
+    }
     TL_TRY(free_number(gazetteer, &deed->scene, error));
     return tl_gazetteer_erase(gazetteer, deed, error);
 }
@@ -101,7 +103,7 @@ static tl_status take_number(tl_gazetteer *gazetteer, tl_deed *deed, tl_error *e
         number = status == TL_OK ? number : 0;
     }
     deed->scene.number = number;
-    deed->scene.serial = taken.serial;
+    deed->scene.serial = TL_MAX(taken.serial, gazetteer->spent_serial);
     return tl_gazetteer_write(gazetteer, deed, error);
 }
 

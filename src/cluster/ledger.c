@@ -11,9 +11,10 @@ enum {
     MOST_HELD = 64 << 20 // bytes of records that are kept on the way back, and so read only once
 };
 
-tl_ledger_key tl_ledger_key_of(uint64_t uid, const char *part) {
+tl_ledger_key tl_ledger_key_of(uint64_t uid, tl_ledger_part part) {
     tl_ledger_key key;
-    snprintf(key.text, sizeof key.text, "%016" PRIx64 ".%s", uid, part);
+    snprintf(key.text, sizeof key.text, "%016" PRIx64 ".%s", uid,
+             part == TL_LEDGER_RECORDS ? "records" : "bales");
     return key;
 }
 
@@ -50,6 +51,16 @@ static tl_status read_record(const tl_stored *stored, tl_record *record, tl_erro
     return tl_expect_end(&reader) ? TL_OK : damaged(stored->sequence, error);
 }
 
+static void write_script(tl_writer *body, tl_ledger_script script) {
+    tl_write_64(body, script.seed);
+    tl_write_count(body, script.bale);
+}
+
+static tl_ledger_script read_script(tl_reader *reader) {
+    uint64_t seed = tl_read_64(reader);
+    return (tl_ledger_script){seed, read_number(reader)};
+}
+
 void tl_ledger_write_shelf(tl_writer *body, const tl_ledger_shelf *shelf) {
     tl_write_count(body, shelf->count);
     for (const tl_shelved *one = shelf->items; one < shelf->items + shelf->count; one++) {
@@ -59,7 +70,7 @@ void tl_ledger_write_shelf(tl_writer *body, const tl_ledger_shelf *shelf) {
         tl_write_64(body, (uint64_t)one->info.time);
         tl_write_count(body, one->info.stored_size);
         tl_write_count(body, one->bale);
-        tl_write_count(body, one->script_bale);
+        write_script(body, one->script);
         tl_write_count(body, one->mark.sequence);
         tl_write_count(body, one->mark.written);
     }
@@ -75,18 +86,17 @@ static bool read_shelf(tl_bytes body, tl_ledger_shelf *shelf) {
         one->info.time = (int64_t)tl_read_64(&reader);
         one->info.stored_size = read_number(&reader);
         one->bale = read_number(&reader);
-        one->script_bale = read_number(&reader);
+        one->script = read_script(&reader);
         one->mark.sequence = read_number(&reader);
         one->mark.written = read_number(&reader);
     }
     return tl_expect_end(&reader);
 }
 
-void tl_ledger_write_script(tl_writer *body, uint64_t id, uint64_t bale) {
+void tl_ledger_write_script(tl_writer *body, tl_ledger_script script) {
     tl_write_flag(body, true);
     tl_write_flag(body, false);
-    tl_write_64(body, id);
-    tl_write_count(body, bale);
+    write_script(body, script);
 }
 
 void tl_ledger_write_stretch(tl_writer *body, tl_stretch stretch) {
@@ -131,7 +141,7 @@ static tl_status take_end(tl_patience *patience, tl_stored *stored, tl_ledger_en
 tl_status tl_ledger_find_end(tl_patience *patience, uint64_t uid, tl_ledger_end *end,
                              tl_error *error) {
     *end = (tl_ledger_end){0};
-    tl_ledger_key key = tl_ledger_key_of(uid, "journal");
+    tl_ledger_key key = tl_ledger_key_of(uid, TL_LEDGER_RECORDS);
     tl_stored stored = {0};
     tl_status status = TL_OK;
     TL_PATIENTLY(patience, status,
@@ -171,11 +181,25 @@ static tl_status unpack(tl_bytes frame, uint64_t bale, tl_bytes *world, tl_error
                                                                        : damaged(bale, error);
 }
 
+static tl_status get_script(copying *self, tl_ledger_script script, tl_bytes *whole,
+                            tl_error *error) {
+    tl_bytes rest;
+    TL_TRY(tl_bale_get(self->patience, script.bale, &rest, error));
+    uint8_t *data = tl_allocate(NULL, sizeof script.seed + rest.size, 1);
+    if (data != NULL) {
+        memcpy(data, &script.seed, sizeof script.seed);
+        memcpy(data + sizeof script.seed, rest.data, rest.size);
+        *whole = (tl_bytes){data, sizeof script.seed + rest.size};
+    }
+    free_bytes(rest);
+    return data != NULL ? TL_OK : TL_OUT_OF_MEMORY(error);
+}
+
 // Both must be freed even if this fails.
 static tl_status get_snapshot(copying *self, const tl_shelved *shelved, tl_bytes *script,
                               tl_bytes *world, tl_error *error) {
     tl_bytes frame = {0};
-    TL_TRY(tl_bale_get(self->patience, shelved->script_bale, script, error));
+    TL_TRY(get_script(self, shelved->script, script, error));
     TL_TRY(tl_bale_get(self->patience, shelved->bale, &frame, error));
     tl_status status = unpack(frame, shelved->bale, world, error);
     free_bytes(frame);
@@ -211,9 +235,8 @@ static tl_status copy_snapshot(copying *self, const char *folder, tl_error *erro
 }
 
 static tl_status copy_script(copying *self, tl_reader *reader, tl_error *error) {
-    (void)tl_read_64(reader);
     tl_bytes script;
-    TL_TRY(tl_bale_get(self->patience, read_number(reader), &script, error));
+    TL_TRY(get_script(self, read_script(reader), &script, error));
     tl_status status = tl_archive_add_script(self->archive, script, error);
     free_bytes(script);
     return status;

@@ -3,10 +3,11 @@
 //
 //     record   count type   count fence   count previous   count shelf   count position
 //              count written   aligned body
-//     entries  {flag 0   u64 script   count bale  |  flag 1   count position   count last_tick
+//     entries  {flag 0   script  |  flag 1   count position   count last_tick
 //              u64 time   aligned stretch}, each after a flag 1
-//     shelf    count {count position   count tick   u64 script   u64 time   count stored_size
-//              count bale   count script_bale   count mark   count written}
+//     shelf    count {count position   count tick   u64 id   u64 time   count stored_size
+//              count bale   script   count mark   count written}
+//     script   u64 seed   count bale
 #ifndef TL_CLUSTER_LEDGER_H
 #define TL_CLUSTER_LEDGER_H
 
@@ -38,9 +39,15 @@ typedef struct tl_mark {
     uint64_t sequence, position, written;
 } tl_mark;
 
+// Scripts begin with a seed, which is a scene's own. All scenes share one bale of the rest.
+typedef struct tl_ledger_script {
+    uint64_t seed, bale;
+} tl_ledger_script;
+
 typedef struct tl_shelved {
     tl_snapshot_info info;
-    uint64_t bale, script_bale;
+    uint64_t bale;
+    tl_ledger_script script;
     tl_mark mark; // that has no later stretch, and so is all of the past that it needs
 } tl_shelved;
 
@@ -62,12 +69,17 @@ typedef struct tl_ledger_key {
     char text[TL_MAX_BROKER_KEY];
 } tl_ledger_key;
 
-// "UID.part". The records' part is "journal", and ">" is a pattern for all.
-tl_ledger_key tl_ledger_key_of(uint64_t uid, const char *part);
+typedef enum tl_ledger_part {
+    TL_LEDGER_RECORDS, // "UID.records"
+    TL_LEDGER_BALES,   // "UID.bales", but for scripts
+    TL_LEDGER_PARTS,
+} tl_ledger_part;
+
+tl_ledger_key tl_ledger_key_of(uint64_t uid, tl_ledger_part part);
 
 void tl_record_write(tl_writer *writer, const tl_record *record);
 void tl_ledger_write_shelf(tl_writer *body, const tl_ledger_shelf *shelf);
-void tl_ledger_write_script(tl_writer *body, uint64_t id, uint64_t bale);
+void tl_ledger_write_script(tl_writer *body, tl_ledger_script script);
 void tl_ledger_write_stretch(tl_writer *body, tl_stretch stretch);
 
 // Asks the stream's leader.

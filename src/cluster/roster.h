@@ -12,7 +12,7 @@
 
 #include "base/table.h"
 #include "cluster/broker.h"
-#include "cluster/registry.h"
+#include "host/registry.h"
 
 #include <uv.h>
 

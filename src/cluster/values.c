@@ -64,19 +64,22 @@ bool tl_beat_read(tl_bytes value, tl_beat *beat) {
 tl_status tl_charter_write(const tl_charter *charter, tl_value_text *value, tl_error *error) {
     char key[2 * TL_KEY_SIZE + 1];
     sodium_bin2hex(key, sizeof key, charter->key.bytes, sizeof charter->key.bytes);
-    return pack(value, error, "{si ss ss}", "format", charter->format, "token_key", key, "importer",
+    return pack(value, error, "{si sI ss ss}", "format", charter->format, "spent_serial",
+                (json_int_t)charter->spent_serial, "token_key", key, "importer",
                 tl_id_format(charter->importer).text);
 }
 
 bool tl_charter_read(tl_bytes value, tl_charter *charter) {
     const char *key = "";
     const char *importer = "";
+    json_int_t spent = 0;
     *charter = (tl_charter){0};
-    json_t *object = unpack(value, "{si ss ss}", "format", &charter->format, "token_key", &key,
-                            "importer", &importer);
+    json_t *object = unpack(value, "{si sI ss ss}", "format", &charter->format, "spent_serial",
+                            &spent, "token_key", &key, "importer", &importer);
     if (object == NULL) {
         return false;
     }
+    charter->spent_serial = (uint64_t)spent;
     charter->importer = tl_id_parse(importer);
     bool fits =
         tl_key_parse(&charter->key, (tl_bytes){(const uint8_t *)key, strlen(key)}, NULL) == TL_OK;
@@ -145,4 +148,15 @@ bool tl_number_deed_read(tl_bytes value, tl_number_deed *deed) {
     *deed = (tl_number_deed){.owner = tl_id_parse(owner), .serial = (uint64_t)serial};
     json_decref(object);
     return serial >= 0;
+}
+
+tl_status tl_sighting_write(const char *url, uint32_t hour, tl_value_text *value, tl_error *error) {
+    return pack(value, error, "{ss sI}", "url", url, "hour", (json_int_t)hour);
+}
+
+bool tl_sighting_read(tl_bytes value, uint32_t *hour) {
+    json_int_t read = -1;
+    json_decref(unpack(value, "{sI}", "hour", &read));
+    *hour = (uint32_t)read;
+    return read >= 0 && read <= INT32_MAX;
 }

@@ -4,7 +4,7 @@
 #define TL_CLUSTER_VALUES_H
 
 #include "base/error.h"
-#include "cluster/registry.h"
+#include "host/registry.h"
 
 #include <tellus/token.h>
 
@@ -41,8 +41,9 @@ bool tl_beat_read(tl_bytes value, tl_beat *beat);
 // "game", in the directory.
 typedef struct tl_charter {
     int format;
-    tl_key key;        // of tokens
-    uint64_t importer; // while an import is unfinished; else zero
+    tl_key key;            // of tokens
+    uint64_t spent_serial; // of the world that was imported: every new scene's start after it
+    uint64_t importer;     // while an import is unfinished; else zero
 } tl_charter;
 
 tl_status tl_charter_write(const tl_charter *charter, tl_value_text *value, tl_error *error);
@@ -72,5 +73,9 @@ typedef struct tl_number_deed {
 
 tl_status tl_number_deed_write(const tl_number_deed *deed, tl_value_text *value, tl_error *error);
 bool tl_number_deed_read(tl_bytes value, tl_number_deed *deed);
+
+// "origin.HASH". Hours count from 1970.
+tl_status tl_sighting_write(const char *url, uint32_t hour, tl_value_text *value, tl_error *error);
+bool tl_sighting_read(tl_bytes value, uint32_t *hour);
 
 #endif

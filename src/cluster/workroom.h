@@ -2,7 +2,7 @@
 #ifndef TL_CLUSTER_WORKROOM_H
 #define TL_CLUSTER_WORKROOM_H
 
-#include "cluster/registry.h"
+#include "host/registry.h"
 
 typedef struct tl_workroom {
     char path[PATH_MAX - 128]; // "" unless it is open

@@ -51,6 +51,7 @@ typedef struct tl_host_options {
     tl_directions directions; // for the world's requests
 
     tl_key key;             // of tokens
+    bool is_one_of_many;    // that share the key, so a backend's token need not name this one
     bool guests;            // whether the site gives tokens to whoever asks
     tl_endpoints addresses; // at which players reach it, if not those that it has itself
     tl_endpoints proxies;   // as in tl_sockets_options

@@ -159,6 +159,7 @@ static tl_status open_gate(tl_porter *self, const tl_host_options *options, tl_e
     self->gate = (tl_gate){
         .key = options->key,
         .addresses = options->addresses,
+        .takes_any_address = options->is_one_of_many,
         .max_tokens = TL_DEFAULT_MAX_TOKENS,
     };
     randombytes_buf(&self->gate.issuer, sizeof self->gate.issuer);

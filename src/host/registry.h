@@ -78,7 +78,7 @@ struct tl_registry {
     // Notes the players, capacity and publicity of a scene that is held here. It does not wait.
     void (*describe)(tl_registry *self, const tl_scene_card *card);
 
-    // These answer from memory, and may be a moment behind. The first is for any thread.
+    // These answer from memory, and may be a moment behind. The first and last are for any thread.
     bool (*find)(tl_registry *self, const char *name, tl_scene_card *card);
     void (*list)(tl_registry *self, void (*visit)(void *context, const tl_scene_card *card),
                  void *context);

@@ -160,7 +160,8 @@ static tl_status prune_some(tl_scribe *self, tl_error *error) {
     tl_retention retention =
         self->options.vault == NULL ? self->options.retention : (tl_retention){0};
     TL_TRY(tl_archive_prune(self->options.archive, retention, (int64_t)time(NULL), &done, error));
-    self->pruning = !done;
+    tl_vault *vault = self->options.vault;
+    self->pruning = !done || (vault != NULL && !vault->prune(vault));
     return TL_OK;
 }
 

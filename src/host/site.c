@@ -78,7 +78,8 @@ static bool allows_host(const tl_site *site, const tl_request *request) {
 
 bool tl_site_allows_origin(const tl_site *site, const tl_request *request) {
     return allows_host(site, request) &&
-           tl_origins_allow(site->origins, request->origin, request->host);
+           (tl_origins_allow(site->origins, request->origin, request->host) ||
+            (site->is_fellow != NULL && site->is_fellow(site->fellows, request->origin)));
 }
 
 static void log_refusal(const tl_site *site, const tl_request *request, const char *reason) {

@@ -14,6 +14,11 @@ typedef struct tl_site {
     tl_told_folder for_bots;
     tl_guests *guests;   // NULL if there are to be none
     const char *origins; // of other sites whose pages may play; see origin.h
+
+    // Whether an origin is that of another server of the same game. It may be NULL.
+    bool (*is_fellow)(void *fellows, const char *origin);
+    void *fellows;
+
     tl_doors doors;
     const char *unready; // a line that says why players should not be sent here; or NULL
     bool shares_scripts; // so pages need the larger client

@@ -96,6 +96,7 @@ typedef struct tl_venue {
     tl_console *console;
     tl_embassy embassy;
     char located[TL_MAX_SERVER_URL + 1];
+    char fallbacks[TL_MAX_FALLBACKS * (TL_MAX_SERVER_URL + 1)];
 
     tl_schedule schedule;
     uint64_t sending_time; // that the porter took over the last tick that it sent

@@ -82,11 +82,48 @@ static const char *locate(void *context, const char *scene) {
     return memcpy(self->located, card.holder.url, sizeof self->located);
 }
 
+// Scenes prefer different servers, so that the clients of one that dies do not all turn to the
+// same.
+typedef struct choice {
+    uint64_t key;
+    uint64_t ranks[TL_MAX_FALLBACKS];
+    char urls[TL_MAX_FALLBACKS][TL_MAX_SERVER_URL + 1];
+} choice;
+
+static void offer_fallback(void *context, const tl_server_card *card) {
+    choice *best = context;
+    uint64_t rank = tl_hash_bytes(best->key, card->url, strlen(card->url));
+    size_t least = 0;
+    for (size_t i = 1; i < TL_MAX_FALLBACKS; i++) {
+        least = best->ranks[i] < best->ranks[least] ? i : least;
+    }
+    if (!card->is_this && rank > best->ranks[least]) {
+        best->ranks[least] = rank;
+        memcpy(best->urls[least], card->url, sizeof card->url);
+    }
+}
+
+static const char *name_fallbacks(void *context) {
+    tl_venue *self = context;
+    tl_registry *registry = self->commons->options.scenes.registry;
+    choice best = {.key = self->key};
+    registry->list_servers(registry, offer_fallback, &best);
+    size_t size = 0;
+    for (size_t i = 0; i < TL_MAX_FALLBACKS; i++) {
+        const char *url = best.urls[(i + self->key % TL_MAX_FALLBACKS) % TL_MAX_FALLBACKS];
+        size += (size_t)snprintf(self->fallbacks + size, sizeof self->fallbacks - size, "%s%s",
+                                 size > 0 && url[0] != '\0' ? " " : "", url);
+    }
+    return self->fallbacks;
+}
+
 static tl_status furnish(tl_venue *self, tl_error *error) {
     const tl_host_options *options = &self->commons->options;
     tl_server_options serving = options->server;
     serving.workers = is_main(self) ? self->commons->workers : (tl_workers){0};
     serving.locate = locate;
+    const tl_registry *registry = options->scenes.registry;
+    serving.fallbacks = registry != NULL && registry->list_servers != NULL ? name_fallbacks : NULL;
     serving.context = self;
     self->server = tl_server_create(self->world, &serving, error);
     if (self->server == NULL) {

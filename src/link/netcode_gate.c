@@ -51,7 +51,7 @@ static tl_status check_claim(const tl_gate *gate, const tl_netcode_claim *claim,
     if (account == 0 || account >= TL_FIRST_GUEST) {
         return TL_FAIL(error, TL_REFUSED, "the token's account is not from 1 to 2^63 - 1");
     }
-    if (!names_us(gate, &claim->terms.servers, arrived_at)) {
+    if (!gate->takes_any_address && !names_us(gate, &claim->terms.servers, arrived_at)) {
         return TL_FAIL(error, TL_REFUSED, "the token names no address of this server");
     }
     return TL_OK;

@@ -17,13 +17,14 @@ typedef struct tl_stub {
     bool spent;
 } tl_stub;
 
-// The caller fills in the first five members, and zeroes the rest.
+// The caller fills in the first six members, and zeroes the rest.
 typedef struct tl_gate {
     tl_key key;
     uint64_t issuer;        // random for each run; marks the tokens that it gives its guests
     tl_endpoints addresses; // by which it is known, beside the one that a token arrives at
     uint32_t max_tokens;    // shown and not yet expired
     const tl_allocator *allocator;
+    bool takes_any_address; // all that have the key are one game's servers, and send players on
 
     uint64_t now;       // seconds since 1970
     uint64_t forgotten; // the latest expiry among the stubs that are gone

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { startNats } from "../cluster/rig.mjs";
 import { listening, makeFolder, meadow, program, run, start } from "./program.mjs";
 
 const overview = await run(["--help"]);
@@ -16,7 +17,7 @@ const exampleIn = (help) =>
 
 /**
  * Runs each line through a shell, as typed. But a server gets a free port and is left running, and
- * bots go to that one, and do not stay long.
+ * bots go to that one, and do not stay long. NATS is likewise the test's own.
  */
 async function follow(t, lines) {
   const cwd = makeFolder({});
@@ -24,14 +25,16 @@ async function follow(t, lines) {
   const PATH = `${path.dirname(path.resolve(program))}:${process.env.PATH}`;
   const options = { command: "sh", cwd, env: { ...process.env, PATH } };
   let server;
+  let nats;
   for (const line of lines.map((text) => text.replace(/ +#.*/, ""))) {
     if (line.startsWith("tellus serve ")) {
       server = await listening(t, start(["-c", `exec ${line} --port 0`], options));
       continue;
     }
+    if (line.includes("nats:")) nats ??= (await startNats(t))[0];
     const typed = line.startsWith("tellus bots ")
       ? `${line.replace(/http:\S+/, server.url)} --seconds 0.2`
-      : line;
+      : line.replace(/nats:\S+/, nats?.url);
     const { status, stderr } = await run(["-c", typed], options);
     assert.equal(status, 0, `${line}\n${stderr}`);
     assert.equal(stderr, "", line);

@@ -189,12 +189,14 @@ TEST(a_closed_scene_leaves_only_its_serial) {
     keep_ticks(&cave, 1);
     tl_scene_card card;
     eventually(b->find(b, "cave", &card));
-    tl_ledger_key world = tl_ledger_key_of(cave.card.scene.uid, ">");
+    tl_ledger_key world = tl_ledger_key_of(cave.card.scene.uid, TL_LEDGER_RECORDS);
     assert_true(is_stored(a, TL_WORLDS, world.text));
     cave.card.scene.serial = 77;
     assert_ok(close_kept(&cave, TL_PARTING_CLOSED, &error));
     eventually(!is_stored(a, TL_DIRECTORY, "scene.cave"));
     assert_false(is_stored(a, TL_WORLDS, world.text));
+    assert_false(
+        is_stored(a, TL_WORLDS, tl_ledger_key_of(cave.card.scene.uid, TL_LEDGER_BALES).text));
     eventually(tl_gazetteer_find_number(&((tl_cluster *)b)->gazetteer, 0) == 1);
     assert_int_equal(try_claim(b, "cave", NULL, &card), TL_NOT_FOUND);
 
@@ -335,8 +337,8 @@ TEST(the_past_is_pruned_behind_snapshots) {
     tl_ledger_end end;
     assert_int_equal(replay_all(a, &end), hash);
     assert_int_equal(end.shelf.count, 2);
-    assert_int_equal(count_messages(a, tl_ledger_key_of(0, "snapshot.>").text), 2);
-    assert_in_range(count_messages(a, tl_ledger_key_of(0, "journal").text), 2, 45);
+    assert_int_equal(count_messages(a, tl_ledger_key_of(0, TL_LEDGER_BALES).text), 2);
+    assert_in_range(count_messages(a, tl_ledger_key_of(0, TL_LEDGER_RECORDS).text), 2, 45);
     a->destroy(a);
 }
 
@@ -377,7 +379,7 @@ TEST(a_lost_acknowledgement_neither_doubles_a_stretch_nor_ends_a_tenure) {
     kept main;
     open_kept(&main, a, claim(a, TL_MAIN_SCENE, NULL), 1);
     keep_ticks(&main, 3);
-    const char *journal = "0000000000000000.journal";
+    const char *journal = "0000000000000000.records";
     int before = count_messages(a, journal);
     assert_int_equal(kill(nats.process, SIGSTOP), 0);
     eventually(tl_broker_check(broker_of(a), TL_SERVERS, NULL) != TL_OK);

@@ -1,0 +1,180 @@
+// One cluster suffers each fault in turn, while traders carry items between its scenes. Then its
+// world is exported, replayed and counted.
+import assert from "node:assert/strict";
+import path from "node:path";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { makeFolder } from "../cli/program.mjs";
+import { clusterFlag, eventually, join, json, kill, replayAll, startNats } from "./rig.mjs";
+import { Trader } from "./traders.mjs";
+
+const TRADERS = 12;
+const MOST_SECONDS = 10;
+const TOKEN = "an-operator-token-for-a-test";
+
+const readiness = async ({ url }) => {
+  const response = await fetch(`${url}readyz`);
+  return { ok: response.ok, text: await response.text() };
+};
+
+test("a cluster loses and doubles nothing, whatever fails", async (t) => {
+  const nats = await startNats(t, 3);
+  const flags = [
+    clusterFlag(nats),
+    "--snapshot-every=5",
+    "--unload-after=1",
+    `--operator-token=${TOKEN}`,
+  ];
+  const servers = await Promise.all([1, 2, 3].map(() => join(t, flags)));
+  const traders = [];
+  t.after(() => Promise.all(traders.map((trader) => trader.stop())));
+  for (let i = 0; i < TRADERS; i++) traders.push(await Trader.start(servers[i % 3].url, i));
+
+  /** Until each has changed scene twice more. */
+  async function travel() {
+    const before = traders.map(({ moves }) => moves);
+    await eventually("all to travel", () =>
+      traders.every((trader, i) => {
+        assert.equal(trader.failure, undefined, trader.name);
+        return trader.moves >= before[i] + 2;
+      }),
+    );
+  }
+
+  /** The longest that anyone went without a confirmation, from a moment until all had travelled. */
+  async function resume(t, since) {
+    await travel();
+    const waits = traders.flatMap(({ heard }) => {
+      const times = [since, ...heard.filter((time) => time > since)];
+      return times.slice(1).map((time, i) => (time - times[i]) / 1000);
+    });
+    const longest = Math.max(...waits);
+    t.diagnostic(`the longest wait for a confirmation was ${longest.toFixed(1)} s`);
+    assert.ok(longest <= MOST_SECONDS, `play stopped for ${longest} s`);
+  }
+
+  /** The index of the server that runs main, which is the worst to lose. */
+  async function findMain() {
+    const headers = { Authorization: `Bearer ${TOKEN}` };
+    const look = async ({ url }) => {
+      const { scenes } = await (await fetch(`${url}tellus/operator/scenes`, { headers })).json();
+      return scenes.some(({ name, state }) => name === "main" && state === "running");
+    };
+    const found = async () => (await Promise.all(servers.map(look))).indexOf(true) + 1;
+    return (await eventually("main to be running", found)) - 1;
+  }
+
+  await t.test("with no fault", (t) => resume(t, performance.now()));
+
+  await t.test("a server is killed", async (t) => {
+    const victim = await findMain();
+    const since = performance.now();
+    await kill(servers[victim]);
+    await resume(t, since);
+    servers[victim] = await rejoin(victim);
+  });
+
+  await t.test("a server is paused past its lease, and resumed", async (t) => {
+    const victim = servers[await findMain()];
+    const since = performance.now();
+    victim.child.kill("SIGSTOP");
+    try {
+      await resume(t, since);
+    } finally {
+      victim.child.kill("SIGCONT");
+    }
+    await victim.logged(/the scene main has stopped: .*another server has taken the scene over/);
+    await resume(t, performance.now());
+  });
+
+  await t.test("the NATS server that leads the worlds is killed", async (t) => {
+    const { cluster } = await nats[0].ask("$JS.API.STREAM.INFO.tellus_game_worlds");
+    assert.equal(cluster.replicas.length, 2);
+    const victim = nats.find(({ name }) => name === cluster.leader);
+    const since = performance.now();
+    await victim.kill();
+    try {
+      await resume(t, since);
+    } finally {
+      await victim.start();
+    }
+    await eventually("it to catch up", async () => {
+      const info = await victim.ask("$JS.API.STREAM.INFO.tellus_game_worlds");
+      return info?.cluster?.replicas?.every(({ current }) => current);
+    });
+    await travel();
+  });
+
+  await t.test("all of NATS is down, for longer than a scene can wait", async (t) => {
+    await Promise.all(nats.map((server) => server.kill()));
+    for (const server of servers) {
+      await eventually("/readyz to say why", async () => {
+        const { ok, text } = await readiness(server);
+        return !ok && /^NATS at 127\.0\.0\.1:.* is unreachable/.test(text);
+      });
+      await server.logged(/is unreachable; nothing is confirmed until it is stored/);
+    }
+    await sleep(500); // for what was stored to be told
+    const count = () => traders.map(({ heard }) => heard.length);
+    const before = count();
+    const fellBehind = () =>
+      servers.some(({ stderr }) => /main has stopped: .*behind/.test(stderr));
+    await eventually("main to be given up", fellBehind);
+    assert.deepEqual(count(), before);
+
+    const since = performance.now();
+    await Promise.all(nats.map((server) => server.start()));
+    await resume(t, since);
+    for (const server of servers) {
+      await eventually("it to be ready", async () => (await readiness(server)).ok);
+    }
+  });
+
+  await t.test("each server in turn is stopped and replaced", async (t) => {
+    const since = performance.now();
+    for (let i = 0; i < servers.length; i++) {
+      await servers[i].stop();
+      servers[i] = await rejoin(i);
+      await travel();
+    }
+    await resume(t, since);
+  });
+
+  function rejoin(index) {
+    return join(t, [...flags, `--port=${servers[index].port}`]);
+  }
+
+  await t.test("every player and item is in one place, and every scene replays", async (t) => {
+    for (const trader of traders) trader.roams = false;
+    await sleep(2000); // a move that is under way would have its items in a letter
+    await Promise.all(traders.map((trader) => trader.stop()));
+    await Promise.all(servers.map((server) => server.stop()));
+    const folder = path.join(makeFolder({}), "world");
+    await json("export", folder, clusterFlag(nats));
+    const worlds = await replayAll(folder);
+    const entities = Object.values(worlds).flatMap((world) => world.entities);
+    const named = (kind, field) =>
+      entities.filter((one) => one.kind === kind).map(({ fields }) => fields[field]);
+
+    assert.deepEqual(named("trader", "name").sort(), traders.map(({ name }) => name).sort());
+    assert.equal(new Set(entities.map(({ id }) => id)).size, entities.length);
+    const items = new Set(named("item", "label"));
+    assert.equal(items.size, named("item", "label").length, "an item was doubled");
+    const confirmed = traders.flatMap((trader) => trader.confirmed);
+    const undone = traders.flatMap((trader) => trader.undone);
+    assert.deepEqual(
+      confirmed.filter((label) => !items.has(label)),
+      [],
+      "lost",
+    );
+    assert.deepEqual(
+      undone.filter((label) => items.has(label)),
+      [],
+      "said not to have been made",
+    );
+    assert.ok([...items].every((label) => traders.some(({ asked }) => asked.has(label))));
+    assert.ok(traders.every(({ client }) => client.stats.mismatches === 0));
+    const moves = traders.reduce((sum, trader) => sum + trader.moves, 0);
+    t.diagnostic(`${confirmed.length} items confirmed, ${items.size} found, after ${moves} moves`);
+  });
+});

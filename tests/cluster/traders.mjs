@@ -1,0 +1,91 @@
+// Players of caravan: the web client itself, under Node, noting what it is told of each command.
+import fs from "node:fs";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import {
+  addEventListener,
+  removeEventListener,
+  reportError,
+  WebSocket,
+} from "../../web/package/globals-node.js";
+import { makeFolder, program } from "../cli/program.mjs";
+
+// It finds its WebAssembly beside itself, with fetch.
+const web = path.join(path.dirname(path.resolve(program)), "web");
+const copy = makeFolder({ "tellus.mjs": fs.readFileSync(path.join(web, "tellus.js")) });
+const fetchFromNetwork = fetch;
+globalThis.fetch = async (url, options) =>
+  String(url).startsWith("file:")
+    ? new Response(fs.readFileSync(path.join(web, path.basename(String(url)))))
+    : fetchFromNetwork(url, options);
+Object.assign(globalThis, { addEventListener, removeEventListener, reportError, WebSocket });
+export const { connect } = await import(pathToFileURL(path.join(copy, "tellus.mjs")));
+
+export const enter = (url, name) =>
+  connect(url, { name, credential: name.padEnd(32, "."), predict: false });
+
+const PLACES = ["main", ...[..."abcde"].map((letter) => `camp-${letter}`)];
+
+export class Trader {
+  confirmed = []; // labels of items
+  undone = []; // those of which it was told that they were not made
+  asked = new Set();
+  heard = []; // when each confirmation came
+  moves = 0;
+  roams = true;
+  #plays = true;
+  #turns = 0;
+
+  /** It plays until it is stopped. Its choices follow from its number. */
+  static async start(url, number) {
+    const self = new Trader();
+    self.name = `trader-${number}`;
+    self.number = number;
+    self.client = await enter(url, self.name);
+    self.client.on("scene", () => self.moves++);
+    self.client.on("close", (reason) => {
+      self.failure ??= self.#plays ? reason : undefined;
+    });
+    self.playing = self.#play().catch((error) => {
+      self.failure ??= self.#plays ? error.message : undefined;
+    });
+    return self;
+  }
+
+  async stop() {
+    this.#plays = false;
+    this.client.close();
+    await this.playing;
+  }
+
+  async #send(command, args) {
+    const answer = await this.client.send(command, args);
+    if (answer.ok) this.heard.push(performance.now());
+    return answer;
+  }
+
+  async #make() {
+    const label = `${this.name}/${this.#turns}`;
+    this.asked.add(label);
+    const { ok, reason } = await this.#send("make", { label });
+    if (ok) this.confirmed.push(label);
+    else if (/did not run/.test(reason)) this.undone.push(label);
+  }
+
+  // One trip in seven is to a tent, which closes behind it.
+  #travel() {
+    const trip = (this.#turns >> 3) * (1 + (this.number % 5)) + this.number;
+    return this.#send("travel", { to: PLACES[trip % 7] ?? `tent-${this.number}-${this.#turns}` });
+  }
+
+  async #play() {
+    for (; this.#plays; this.#turns++) {
+      const step = this.#turns % 8;
+      if (step === 7 && this.roams) await this.#travel();
+      else if (step % 3 === 0) await this.#make();
+      else await this.#send(step === 4 ? "trade" : "ping");
+      await sleep(60);
+    }
+  }
+}

@@ -18,7 +18,7 @@ runs_of() {
     case $1 in
     factory | predict) echo 600 ;;
     server) echo 1500 ;;
-    store) echo 4000 ;;
+    store | parcel) echo 4000 ;;
     client | animation | blueprint | netcode_server) echo 10000 ;;
     *) echo 20000 ;;
     esac

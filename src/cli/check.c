@@ -8,7 +8,8 @@
 #include <inttypes.h>
 
 // Invented commands reach mistakes that a bot script, which plays as intended, does not.
-static const tl_play trial = {.ticks = 200, .bots = 4, .inventors = 2, .bots_leave = true};
+static const tl_play trial = {
+    .ticks = 200, .bots = 4, .inventors = 2, .bots_leave = true, .bots_roam = true};
 
 // Returns how many there are.
 static size_t print_client_failures(const tl_findings *findings) {

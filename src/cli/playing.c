@@ -4,6 +4,7 @@
 #include "host/clock.h"
 #include "host/neighbour.h"
 #include "host/troupe.h"
+#include "script/scene_ensemble.h"
 #include "world/world.h"
 
 #include <tellus/server.h>
@@ -15,15 +16,22 @@ enum {
     TURNS_PER_SECOND = 2 // of each bot, on average
 };
 
+typedef struct bot {
+    tl_local_player player; // with no world while it is between scenes
+    uint64_t account;       // if it roams
+} bot;
+
 typedef struct playing {
-    tl_world *world;
-    tl_keeper *keeper; // or NULL
+    tl_world *world;       // main's, or that of the scene which is saved
+    tl_ensemble *ensemble; // or NULL
+    uint64_t accounts;     // that bots have had
+    tl_keeper *keeper;     // or NULL
     uint64_t commands;
     tl_play play;
     tl_log log;
     tl_progress progress;
     tl_troupe troupe;
-    tl_local_player bots[];
+    bot bots[];
 } playing;
 
 static void log_script_line(void *context, const char *line) {
@@ -102,7 +110,7 @@ static void take_up_bots(playing *self) {
                               ? strtoull(member->name + 4, NULL, 10)
                               : 0;
         if (number >= 1 && number <= self->play.bots) {
-            self->bots[number - 1] = (tl_local_player){
+            self->bots[number - 1].player = (tl_local_player){
                 .world = self->world,
                 .id = member->id,
                 .sent = tl_world_last_sequence(self->world, member->id),
@@ -111,18 +119,46 @@ static void take_up_bots(playing *self) {
     }
 }
 
+static bool is_present(const tl_local_player *player) {
+    return player->world != NULL && tl_player_name(player->world, player->id) != NULL;
+}
+
+// Takes the player over where it has arrived, or else logs a new one in.
+static tl_status follow_bot(playing *self, bot *one, const char *name, tl_error *error) {
+    tl_game *home = one->account != 0 ? tl_ensemble_locate(self->ensemble, one->account) : NULL;
+    if (one->account != 0 && home == NULL) {
+        return TL_OK;
+    }
+    if (home != NULL) {
+        tl_world *world = tl_game_world(home);
+        tl_player id = tl_world_account(world, one->account)->id;
+        one->player = (tl_local_player){world, id, .sent = tl_world_last_sequence(world, id)};
+    }
+    if (!is_present(&one->player)) {
+        one->account = TL_FIRST_GUEST + self->accounts++;
+        one->player = (tl_local_player){
+            self->world, .id = tl_player_log_in(self->world, one->account, name, error)};
+    }
+    return one->player.id != 0 ? TL_OK : error->status;
+}
+
 // One that was sent away comes back as a new player, just as it would in a later run.
 static tl_status join_bots(playing *self, tl_error *error) {
     for (uint64_t i = 0; i < self->play.bots; i++) {
-        if (tl_player_name(self->world, self->bots[i].id) != NULL) {
+        tl_local_player *player = &self->bots[i].player;
+        if (is_present(player)) {
             continue;
         }
-        tl_local_player_let_go(&self->bots[i]);
+        tl_local_player_let_go(player);
+        *player = (tl_local_player){0};
         char name[32];
         snprintf(name, sizeof name, "bot %" PRIu64, i + 1);
-        self->bots[i] =
-            (tl_local_player){self->world, .id = tl_player_join(self->world, name, error)};
-        if (self->bots[i].id == 0) {
+        if (self->play.bots_roam && self->ensemble != NULL) {
+            TL_TRY(follow_bot(self, &self->bots[i], name, error));
+            continue;
+        }
+        *player = (tl_local_player){self->world, .id = tl_player_join(self->world, name, error)};
+        if (player->id == 0) {
             return error->status;
         }
     }
@@ -133,13 +169,38 @@ static tl_status join_bots(playing *self, tl_error *error) {
 static tl_status move_bots(playing *self, uint64_t tick_rate, tl_error *error) {
     uint64_t moment = tl_hash_word(tl_hash_word(0, self->troupe.seed), tl_world_tick(self->world));
     for (uint32_t i = 0; i < self->play.bots; i++) {
-        tl_random random = {tl_hash_word(moment, self->bots[i].id)};
-        uint32_t sent = self->bots[i].sent;
-        if (tl_random_below(&random, tick_rate) < TURNS_PER_SECOND) {
-            TL_TRY(tl_troupe_play_local(&self->troupe, i, &self->bots[i], &random, error));
+        tl_local_player *player = &self->bots[i].player;
+        if (player->world == NULL) {
+            continue;
         }
-        TL_TRY(tl_local_player_repeat_input(&self->bots[i], error));
-        self->commands += self->bots[i].sent - sent;
+        tl_random random = {tl_hash_word(moment, player->id + self->bots[i].account)};
+        uint32_t sent = player->sent;
+        if (tl_random_below(&random, tick_rate) < TURNS_PER_SECOND) {
+            TL_TRY(tl_troupe_play_local(&self->troupe, i, player, &random, error));
+        }
+        TL_TRY(tl_local_player_repeat_input(player, error));
+        self->commands += player->sent - sent;
+    }
+    return TL_OK;
+}
+
+// Steps through the scenes other than main; `*cursor` starts at 1.
+static tl_game *next_other(const playing *self, size_t *cursor) {
+    return self->ensemble != NULL ? tl_ensemble_next(self->ensemble, cursor) : NULL;
+}
+
+// With no ensemble no letter leaves, and none is bounced: its scene may well exist, when served.
+static tl_status step_scenes(playing *self, tl_error *error) {
+    if (self->ensemble == NULL) {
+        TL_TRY(tl_world_step(self->world, error));
+    } else {
+        TL_TRY(tl_ensemble_step(self->ensemble, error));
+        tl_ensemble_clear_changes(self->ensemble);
+    }
+    tl_requests_abandon(self->world, UINT64_MAX, TL_FATE_OFFLINE);
+    size_t cursor = 1;
+    for (tl_game *other; (other = next_other(self, &cursor)) != NULL;) {
+        tl_requests_abandon(tl_game_world(other), UINT64_MAX, TL_FATE_OFFLINE);
     }
     return TL_OK;
 }
@@ -160,8 +221,7 @@ static tl_status play_ticks(playing *self, tl_error *error) {
     for (uint64_t tick = 1; tick <= self->play.ticks; tick++) {
         TL_TRY(join_bots(self, error));
         TL_TRY(move_bots(self, tick_rate, error));
-        TL_TRY(tl_world_step(self->world, error));
-        tl_requests_abandon(self->world, UINT64_MAX, TL_FATE_OFFLINE);
+        TL_TRY(step_scenes(self, error));
         TL_TRY(keep_tick(self, error));
         tl_progress_show(&self->progress, "Running", tick, self->play.ticks);
         if (tick % tick_rate == 0) {
@@ -169,8 +229,9 @@ static tl_status play_ticks(playing *self, tl_error *error) {
         }
     }
     for (uint64_t i = 0; self->play.bots_leave && i < self->play.bots; i++) {
-        if (tl_player_name(self->world, self->bots[i].id) != NULL) {
-            TL_TRY(tl_player_leave(self->world, self->bots[i].id, error));
+        const tl_local_player *player = &self->bots[i].player;
+        if (is_present(player)) {
+            TL_TRY(tl_player_leave(player->world, player->id, error));
         }
     }
     return TL_OK;
@@ -181,11 +242,23 @@ static tl_outcome sum_up(const playing *self, tl_game *game) {
         .tick = tl_world_tick(self->world),
         .hash = tl_world_hash(self->world),
         .entities = tl_world_entity_count(self->world),
+        .scenes = 1,
         .commands = self->commands,
         .failures = tl_game_failures(game),
         .unsaved = tl_game_find_unsaved(game),
         .predicts = tl_game_shared(game).size > 0,
     };
+    size_t cursor = 1;
+    for (tl_game *other; (other = next_other(self, &cursor)) != NULL;) {
+        outcome.hash = tl_hash_word(outcome.hash, tl_world_hash(tl_game_world(other)));
+        outcome.entities += tl_world_entity_count(tl_game_world(other));
+        outcome.scenes++;
+        outcome.unsaved += tl_game_find_unsaved(other);
+    }
+    if (self->ensemble != NULL) {
+        outcome.failures += tl_ensemble_get_faults(self->ensemble).failures;
+        outcome.unsaved += tl_ensemble_get_faults(self->ensemble).unsaved;
+    }
     if (self->troupe.script != NULL) {
         outcome.failures += tl_bot_script_failures(self->troupe.script);
         outcome.unsaved += tl_bot_script_find_state(self->troupe.script);
@@ -200,11 +273,20 @@ static tl_status play_loaded(playing *self, tl_game *game, const tl_game_choices
         TL_TRY(tl_load_bot_script(choices, &self->log, &self->troupe.script, error));
     }
     self->world = tl_game_world(game);
+    if (tl_game_has_scenes(game) && self->keeper == NULL) {
+        self->ensemble = tl_ensemble_create(game, error);
+        TL_TRY(self->ensemble != NULL ? TL_OK : TL_NO_MEMORY);
+    }
     tl_status status = play_ticks(self, error);
     for (uint64_t i = 0; i < self->play.bots; i++) {
-        tl_local_player_let_go(&self->bots[i]);
+        tl_local_player_let_go(&self->bots[i].player);
     }
     *outcome = sum_up(self, game);
+    tl_ensemble_destroy(self->ensemble);
+    if (self->keeper != NULL && tl_scene_count_letters(self->world) > 0) {
+        tl_log_warning(&self->log, "%zu letters to other scenes wait until the world is served",
+                       tl_scene_count_letters(self->world));
+    }
     return status;
 }
 

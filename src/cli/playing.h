@@ -37,8 +37,9 @@ tl_status tl_load_bot_script(const tl_game_choices *choices, tl_log *log, tl_bot
 
 typedef struct tl_outcome {
     uint64_t tick;
-    uint64_t hash;
+    uint64_t hash; // over all scenes, as are the rest
     uint32_t entities;
+    uint32_t scenes;   // that are open at the end
     uint64_t commands; // of this run alone, as are the rest
     uint64_t failures; // of handlers, and of the bot script
     uint32_t unsaved;  // variables that either changed
@@ -50,11 +51,12 @@ typedef struct tl_play {
     uint64_t bots;
     uint32_t inventors; // of those, how many ignore the bot script
     bool bots_leave;    // before the end
+    bool bots_roam;     // between scenes, if the game has any, and so have accounts
     tl_saving_choices saving;
 } tl_play;
 
 // Loads the game, or goes on with its saved world, and runs it at full speed, logging to standard
-// error.
+// error. Its scenes run in lockstep, unless it is saved: then the others are out of reach.
 tl_status tl_play_game(const tl_game_choices *choices, tl_play play, tl_outcome *outcome,
                        tl_error *error);
 

@@ -8,6 +8,7 @@
 static const struct {
     const char *word;
     const char *phrase;
+    const char *towards; // the other scene
 } types[] = {
     [TL_CAUSE_START] = {"start", "at the start"},
     [TL_CAUSE_COMMAND] = {"command", "by command"},
@@ -20,6 +21,11 @@ static const struct {
     [TL_CAUSE_REPLY] = {"reply", "by reply"},
     [TL_CAUSE_BACKEND] = {"backend", "by backend command"},
     [TL_CAUSE_OPERATOR] = {"operator", "by an operator"},
+    [TL_CAUSE_DEPARTURE] = {"departure", "by the departure", "to"},
+    [TL_CAUSE_ARRIVAL] = {"arrival", "by the arrival", "from"},
+    [TL_CAUSE_STAY] = {"stay", "by the failed move", "to"},
+    [TL_CAUSE_MESSAGE] = {"message", "by message", "from"},
+    [TL_CAUSE_BOUNCE] = {"bounce", "by bounced message", "to"},
 };
 
 static void copy_name(char *room, const char *name) {
@@ -60,6 +66,21 @@ tl_cause tl_cause_by_backend(const tl_call *call) {
     return cause;
 }
 
+tl_cause tl_cause_by_crossing(const tl_world *world, tl_crossing crossing) {
+    static const tl_cause_type causes[] = {
+        [TL_CROSSING_DEPARTURE] = TL_CAUSE_DEPARTURE, [TL_CROSSING_ARRIVAL] = TL_CAUSE_ARRIVAL,
+        [TL_CROSSING_STAY] = TL_CAUSE_STAY,           [TL_CROSSING_MESSAGE] = TL_CAUSE_MESSAGE,
+        [TL_CROSSING_BOUNCE] = TL_CAUSE_BOUNCE,
+    };
+    tl_cause cause = {.type = causes[crossing.tag]};
+    if (crossing.player != 0) {
+        cause = tl_cause_by_player(cause.type, world, crossing.player);
+    }
+    copy_name(cause.name, crossing.name != NULL ? crossing.name : "");
+    copy_name(cause.scene, crossing.scene);
+    return cause;
+}
+
 static void write_arguments(FILE *out, const tl_cause *cause) {
     fputs("{", out);
     for (int i = 0; i < cause->command->field_count; i++) {
@@ -81,6 +102,9 @@ void tl_cause_write_text(FILE *out, const tl_cause *cause) {
     if (cause->player != 0) {
         fprintf(out, " of player %" PRIu64 " ", cause->player);
         tl_json_text(out, cause->player_name);
+    }
+    if (cause->scene[0] != '\0') {
+        fprintf(out, " %s scene %s", types[cause->type].towards, cause->scene);
     }
     if (cause->entity != 0) {
         fprintf(out, " of entity %" PRIu64, cause->entity);
@@ -110,6 +134,10 @@ void tl_cause_write_json(FILE *out, const tl_cause *cause) {
         tl_json_id(out, cause->player);
         fputs(", \"player_name\": ", out);
         tl_json_text(out, cause->player_name);
+    }
+    if (cause->scene[0] != '\0') {
+        fputs(", \"scene\": ", out);
+        tl_json_text(out, cause->scene);
     }
     if (cause->timer != 0) {
         fputs(", \"timer\": ", out);

@@ -2,8 +2,11 @@
 #ifndef TL_CLI_REPLAY_CAUSE_H
 #define TL_CLI_REPLAY_CAUSE_H
 
+#include "world/witness.h"
+
 #include <stdio.h>
 #include <tellus/outside.h>
+#include <tellus/scene.h>
 #include <tellus/timer.h>
 
 typedef enum tl_cause_type {
@@ -18,6 +21,11 @@ typedef enum tl_cause_type {
     TL_CAUSE_REPLY,
     TL_CAUSE_OPERATOR,
     TL_CAUSE_BACKEND,
+    TL_CAUSE_DEPARTURE,
+    TL_CAUSE_ARRIVAL,
+    TL_CAUSE_STAY,
+    TL_CAUSE_MESSAGE,
+    TL_CAUSE_BOUNCE,
 } tl_cause_type;
 
 // What a type does not use is zero. Names are copied, since a player may leave and a timer end.
@@ -31,9 +39,10 @@ typedef struct tl_cause {
     const tl_shape *command;   // borrowed
     const tl_value *arguments; // likewise
     tl_request_id request;
-    char to[TL_MAX_NAME + 1]; // the request's
-    tl_fate fate;             // likewise
-    tl_bytes body;            // of a backend's command; borrowed
+    char to[TL_MAX_NAME + 1];          // the request's
+    tl_fate fate;                      // likewise
+    tl_bytes body;                     // of a backend's command; borrowed
+    char scene[TL_MAX_SCENE_NAME + 1]; // the other, of a move or a message
 } tl_cause;
 
 tl_cause tl_cause_by_player(tl_cause_type type, const tl_world *world, tl_player player);
@@ -42,6 +51,7 @@ tl_cause tl_cause_by_command(const tl_world *world, tl_player player, int comman
 tl_cause tl_cause_by_timer(const tl_timer_call *call);
 tl_cause tl_cause_by_reply(const tl_reply *reply);
 tl_cause tl_cause_by_backend(const tl_call *call);
+tl_cause tl_cause_by_crossing(const tl_world *world, tl_crossing crossing);
 
 void tl_cause_write_text(FILE *out, const tl_cause *cause); // "by the tick handler"
 void tl_cause_write_json(FILE *out, const tl_cause *cause);

@@ -215,7 +215,7 @@ tl_pair *tl_pair_create(tl_world *first, tl_world *second, tl_error *error) {
     for (int i = 0; i < 2; i++) {
         self->sides[i].pair = self;
         self->sides[i].world = i == 0 ? first : second;
-        self->sides[i].world->witness = (tl_witness){touch, &self->sides[i]};
+        self->sides[i].world->witness = (tl_witness){touch, &self->sides[i], NULL};
     }
     return self;
 }

@@ -176,7 +176,8 @@ static const char *describe_origin(tl_tracer *self) {
 // that started them.
 static void note_origins(tl_tracer *self) {
     if (self->origins.last != self->world->timers.last) {
-        bool outside = self->cause.type == TL_CAUSE_REPLY || self->cause.type == TL_CAUSE_BACKEND;
+        bool outside = self->cause.type == TL_CAUSE_REPLY || self->cause.type == TL_CAUSE_BACKEND ||
+                       self->cause.scene[0] != '\0';
         const char *text = self->cause.player != 0 || outside
                                ? describe_origin(self)
                                : tl_origins_find(&self->origins, self->cause.timer);
@@ -252,6 +253,15 @@ static tl_status on_call(void *context, tl_world *world, const tl_call *call, tl
     return status;
 }
 
+// What has been unpacked by the time that the player is known belongs to its arrival.
+static void on_crossing(void *context, tl_crossing crossing) {
+    tl_tracer *self = context;
+    if (crossing.tag != TL_CROSSING_ARRIVAL || crossing.player == 0) {
+        settle(self);
+    }
+    self->cause = tl_cause_by_crossing(self->world, crossing);
+}
+
 // Each reload puts new rules in the tracer's place.
 static void stand_in(tl_tracer *self) {
     tl_rules *rules = &self->world->rules;
@@ -279,7 +289,7 @@ tl_tracer *tl_tracer_create(tl_world *world, tl_tracer_options options, tl_error
     }
     self->world = world;
     self->options = options;
-    world->witness = (tl_witness){touch, self};
+    world->witness = (tl_witness){touch, self, on_crossing};
     stand_in(self);
     look(self);
     return self;

@@ -7,9 +7,13 @@
 
 static void print_json(const tl_outcome *outcome) {
     printf("{\"tick\": %" PRIu64 ", \"hash\": \"%016" PRIx64 "\", \"entities\": %" PRIu32
-           ", \"commands\": %" PRIu64 ", \"failures\": %" PRIu64 ", \"unsaved\": %" PRIu32 "}\n",
+           ", \"commands\": %" PRIu64 ", \"failures\": %" PRIu64 ", \"unsaved\": %" PRIu32,
            outcome->tick, outcome->hash, outcome->entities, outcome->commands, outcome->failures,
            outcome->unsaved);
+    if (outcome->scenes > 1) {
+        printf(", \"scenes\": %" PRIu32, outcome->scenes);
+    }
+    printf("}\n");
 }
 
 static void print_text(const tl_outcome *outcome) {
@@ -17,6 +21,9 @@ static void print_text(const tl_outcome *outcome) {
            "\ncommands  %" PRIu64 "\nfailures  %" PRIu64 "\nunsaved   %" PRIu32 "\n",
            outcome->tick, outcome->hash, outcome->entities, outcome->commands, outcome->failures,
            outcome->unsaved);
+    if (outcome->scenes > 1) {
+        printf("scenes    %" PRIu32 "\n", outcome->scenes);
+    }
 }
 
 int tl_cli_run(int argc, char **argv) {
@@ -31,6 +38,7 @@ int tl_cli_run(int argc, char **argv) {
         {"--bots", "N", "Players that follow bot.lua, or else invent commands (0)",
          .whole = &play.bots, .max = 100000},
         {"--invent", NULL, "Invent commands even if there is a bot.lua", .flag = &invent},
+        {"--roam", NULL, "Let bots move between scenes; not with --data", .flag = &play.bots_roam},
         TL_GAME_OPTIONS(choices),
         TL_SAVING_OPTIONS(play.saving),
         {"--json", NULL, "Print one JSON object", .flag = &json},
@@ -46,6 +54,9 @@ int tl_cli_run(int argc, char **argv) {
     int status = TL_EXIT_OK;
     if (!tl_options_parse(&usage, argc, argv, &status)) {
         return status;
+    }
+    if (play.bots_roam && play.saving.folder != NULL) {
+        return tl_command_failure(&usage, "--data keeps only one scene, so bots cannot --roam");
     }
     play.inventors = invent ? UINT32_MAX : 0;
     tl_outcome outcome;

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "host/json.h"
+#include "world/scene_parts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -161,6 +162,9 @@ static void read_player(const tl_world *world, tl_player player, tl_facts *facts
     add_id(facts, "banned_until", banned ? member->banned_until : 0);
     add_value(facts, "reason", banned || member->kicked ? tl_text(member->reason) : tl_none());
     add_data(facts, world, (tl_holder){TL_HELD_BY_PLAYER, player});
+    if (member->account != 0 && tl_scene_has_state(world)) {
+        add_value(facts, "lives_in", tl_text(tl_address_scene(world->scene, member->account)));
+    }
 }
 
 static void read_timer(const tl_world *world, tl_timer timer, tl_facts *facts) {
@@ -190,12 +194,28 @@ static void read_request(const tl_world *world, tl_request_id request, tl_facts 
     add_data(facts, world, (tl_holder){TL_HELD_BY_REQUEST, request});
 }
 
+// Only once it has had to do with another.
+static void read_scene(const tl_world *world, tl_facts *facts) {
+    const tl_scene *scene = world->scene;
+    add_value(facts, "scene", tl_text(scene->name.text));
+    add_value(facts, "scene_type", tl_text(scene->type.name));
+    add(facts, (tl_fact){"scene_uid", TL_FACT_DIGITS, .id = scene->uid});
+    add_value(facts, "closing", tl_bool(scene->closing));
+    add_id(facts, "letters", scene->letters);
+    add_id(facts, "moves", scene->moves.count);
+    add_id(facts, "seats", scene->seats.count);
+    add(facts, (tl_fact){"post", TL_FACT_DIGITS, .id = tl_scene_hash(world, false)});
+}
+
 static void read_world(const tl_world *world, tl_facts *facts) {
     add_data(facts, world, (tl_holder){TL_HELD_BY_WORLD, 0});
     add(facts, (tl_fact){"random", TL_FACT_DIGITS, .id = world->random.state});
     add_id(facts, "last_entity", world->last_entity);
     add_id(facts, "last_timer", world->timers.last);
     add_id(facts, "last_request", world->outside.last);
+    if (tl_scene_has_state(world)) {
+        read_scene(world, facts);
+    }
     if (world->systems.count > 0) {
         add(facts,
             (tl_fact){"systems", TL_FACT_DIGITS, .id = tl_systems_sample(&world->systems, 0)});

@@ -126,6 +126,15 @@ tl_status tl_local_player_repeat_input(tl_local_player *player, tl_error *error)
     return status == TL_FULL ? TL_OK : status;
 }
 
+// As with a client's, to be denied is no failure.
+static tl_status wish(void *context, const char *scene, const char *type, tl_error *error) {
+    const tl_local_player *self = context;
+    tl_world *world = self->world;
+    tl_status status = tl_scene_wish(world, tl_player_account(world, self->id),
+                                     tl_player_name(world, self->id), scene, type, error);
+    return status == TL_NO_MEMORY ? status : TL_OK;
+}
+
 tl_senses tl_senses_of_world(tl_local_player *player) {
     tl_world *world = player->world;
     tl_plane plane = 0;
@@ -146,6 +155,7 @@ tl_senses tl_senses_of_world(tl_local_player *player) {
         .animation = animation_of,
         .send = send_command,
         .hold = hold_input,
+        .wish = tl_player_account(world, player->id) != 0 ? wish : NULL,
     };
     tl_scene_info scene = tl_scene_describe(world);
     memcpy(senses.scene, scene.name, sizeof senses.scene);

@@ -2,6 +2,7 @@
 #include "script/sandbox.h"
 
 #include "script/outside.h"
+#include "script/scene_stage.h"
 #include "world/result.h"
 #include "world/world.h"
 
@@ -11,20 +12,26 @@
 #include <stdlib.h>
 
 // The upvalues of every function here.
-#define HEARD lua_upvalueindex(1)    // player -> the events that the test has yet to take
-#define SEQUENCE lua_upvalueindex(2) // a counter, which numbers the commands of all players
+#define HEARD lua_upvalueindex(1) // account -> the events that the test has yet to take
+#define STAGE lua_upvalueindex(2)
 
 enum {
     STEPS_PER_TICK = 100 // so that a test which waits for ever is stopped
 };
+
+static tl_stage *stage_of(lua_State *lua) {
+    return lua_touserdata(lua, STAGE);
+}
 
 // Handlers have run since the test had `steps_left`, each with a budget of its own.
 static void resume_test(lua_State *lua, int64_t steps_left) {
     tl_game *game = tl_script_game(lua);
     tl_script_begin_budget(game, 1);
     game->budget.steps_left = steps_left;
-    if (game->failures > 0) {
-        luaL_error(lua, "a handler failed: %s", game->first_failure);
+    tl_ensemble_faults others = tl_ensemble_get_faults(stage_of(lua)->ensemble);
+    if (game->failures + others.failures > 0) {
+        luaL_error(lua, "a handler failed: %s",
+                   game->failures > 0 ? game->first_failure : others.first_failure);
     }
 }
 
@@ -81,7 +88,7 @@ static void deliver(lua_State *lua, tl_world *world, const tl_emitted *event) {
     for (size_t i = 0; i < world->members.count; i++) {
         const tl_member *member = &world->members.items[i];
         if (hears(world, member, event)) {
-            lua_rawgeti(lua, HEARD, (lua_Integer)member->id);
+            lua_rawgeti(lua, HEARD, (lua_Integer)member->account);
             push_event(lua, world, event);
             lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
             lua_pop(lua, 1);
@@ -89,17 +96,40 @@ static void deliver(lua_State *lua, tl_world *world, const tl_emitted *event) {
     }
 }
 
-// The tick's answers stay in the world until its changes are cleared.
-static void run_tick(lua_State *lua, tl_world *world) {
+static void deliver_events(lua_State *lua, tl_stage *stage) {
+    size_t cursor = 0;
+    for (tl_game *scene; (scene = tl_ensemble_next(stage->ensemble, &cursor)) != NULL;) {
+        tl_world *world = scene->world;
+        for (size_t i = 0; i < world->events.count; i++) {
+            tl_stage_view(lua, stage, scene);
+            deliver(lua, world, &world->events.items[i]);
+        }
+        tl_stage_view(lua, stage, stage->main_game);
+    }
+}
+
+// Of every scene. Its answers stay until end_tick. If the scene in view ends, main is.
+static void run_tick(lua_State *lua) {
+    tl_stage *stage = stage_of(lua);
+    tl_scene_info in_view = tl_scene_describe(tl_script_world(lua));
+    tl_game *back = in_view.closed ? stage->main_game : stage->in_view;
+    tl_stage_view(lua, stage, stage->main_game);
     tl_script_charge(lua, STEPS_PER_TICK);
     int64_t steps_left = tl_script_game(lua)->budget.steps_left;
     tl_error error;
-    tl_status status = tl_world_advance(world, &error);
+    tl_status status = tl_ensemble_step(stage->ensemble, &error);
     resume_test(lua, steps_left);
     tl_script_try(lua, status, &error);
-    for (size_t i = 0; i < world->events.count; i++) {
-        deliver(lua, world, &world->events.items[i]);
-    }
+    deliver_events(lua, stage);
+    tl_stage_view(lua, stage, back);
+}
+
+static void end_tick(lua_State *lua) {
+    tl_stage *stage = stage_of(lua);
+    tl_game *back = stage->in_view;
+    tl_stage_view(lua, stage, stage->main_game);
+    tl_ensemble_clear_changes(stage->ensemble);
+    tl_stage_view(lua, stage, back);
 }
 
 static void run_ticks(lua_State *lua, double count) {
@@ -110,8 +140,8 @@ static void run_ticks(lua_State *lua, double count) {
                         (long long)(game->budget.steps / STEPS_PER_TICK));
     }
     for (int64_t i = 0; i < (int64_t)count; i++) {
-        run_tick(lua, game->world);
-        tl_world_clear_changes(game->world);
+        run_tick(lua);
+        end_tick(lua);
     }
 }
 
@@ -140,13 +170,74 @@ static int wait_seconds(lua_State *lua) {
     return 0;
 }
 
-static void clear_heard(lua_State *lua, tl_player player) {
+static void clear_heard(lua_State *lua, uint64_t account) {
     lua_newtable(lua);
-    lua_rawseti(lua, HEARD, (lua_Integer)player);
+    lua_rawseti(lua, HEARD, (lua_Integer)account);
+}
+
+// Waits until an account is not on its way, and looks at the scene where it lives.
+static tl_world *view_home(lua_State *lua, uint64_t account) {
+    tl_stage *stage = stage_of(lua);
+    tl_stage_view(lua, stage, stage->main_game);
+    tl_game *home = NULL;
+    while ((home = tl_ensemble_locate(stage->ensemble, account)) == NULL) {
+        run_ticks(lua, 1);
+    }
+    tl_stage_view(lua, stage, home);
+    return tl_script_world(lua);
+}
+
+static int follow(lua_State *lua) {
+    idle_world(lua);
+    tl_world *world = view_home(lua, tl_stage_account(lua, 1, "the one to follow"));
+    lua_pushstring(lua, tl_scene_describe(world).name);
+    return 1;
+}
+
+static int visit(lua_State *lua) {
+    idle_world(lua);
+    const char *name = tl_script_name(lua, 1, "the scene's name");
+    tl_stage *stage = stage_of(lua);
+    tl_game *before = stage->in_view;
+    tl_stage_view(lua, stage, stage->main_game);
+    tl_game *scene = tl_ensemble_find(stage->ensemble, name);
+    tl_stage_view(lua, stage, scene != NULL ? scene : before);
+    lua_pushboolean(lua, scene != NULL);
+    return 1;
+}
+
+// Returns true, or false and why not.
+static int wish(lua_State *lua) {
+    idle_world(lua);
+    uint64_t account = tl_stage_account(lua, 1, "the one who wishes");
+    const char *scene = tl_script_name(lua, 2, "the scene's name");
+    const char *type = lua_isnoneornil(lua, 3) ? NULL : tl_script_name(lua, 3, "the scene's type");
+    tl_world *world = view_home(lua, account);
+    tl_error error;
+    tl_status status =
+        tl_scene_wish(world, account, tl_world_account(world, account)->name, scene, type, &error);
+    for (const char *elsewhere = NULL;
+         status == TL_OK && tl_scene_locate(world, account, &elsewhere) == TL_ON_ITS_WAY;) {
+        run_tick(lua);
+        for (size_t i = 0; i < world->passages.count; i++) {
+            const tl_passage *passage = &world->passages.items[i];
+            if (passage->what == TL_PASSAGE_DENIED && passage->account == account) {
+                status = TL_FAIL(&error, TL_REFUSED, "%s", passage->reason);
+            }
+        }
+        end_tick(lua);
+    }
+    view_home(lua, account);
+    lua_pushboolean(lua, status == TL_OK);
+    if (status != TL_OK) {
+        lua_pushstring(lua, error.message);
+    }
+    return status == TL_OK ? 1 : 2;
 }
 
 // Returns the player, or nil and why it is kept out.
-static int log_in(lua_State *lua, tl_world *world, uint64_t account, const char *name) {
+static int log_in(lua_State *lua, uint64_t account, const char *name) {
+    tl_world *world = view_home(lua, account);
     int64_t steps_left = tl_script_game(lua)->budget.steps_left;
     const tl_member *known = tl_world_account(world, account);
     bool banned = known != NULL && known->banned_until > world->tick;
@@ -160,44 +251,45 @@ static int log_in(lua_State *lua, tl_world *world, uint64_t account, const char 
     if (player == 0) {
         tl_script_raise(lua, "%s", error.message);
     }
-    clear_heard(lua, player);
+    clear_heard(lua, account);
     resume_test(lua, steps_left);
     tl_script_push_player(lua, player);
+    tl_stage_note_player(lua, account);
     return 1;
 }
 
 static int join(lua_State *lua) {
-    tl_world *world = idle_world(lua);
+    idle_world(lua);
     const char *name = lua_isnoneornil(lua, 1) ? NULL : tl_script_name(lua, 1, "the name");
     if (lua_isnoneornil(lua, 2)) {
-        return log_in(lua, world, TL_FIRST_GUEST + world->last_player, name);
+        return log_in(lua, TL_FIRST_GUEST + stage_of(lua)->main_set.world->last_player, name);
     }
     if (!lua_isinteger(lua, 2) || lua_tointeger(lua, 2) <= 0) {
         tl_script_raise(lua, "an account is an integer above zero");
     }
-    return log_in(lua, world, (uint64_t)lua_tointeger(lua, 2), name);
+    return log_in(lua, (uint64_t)lua_tointeger(lua, 2), name);
 }
 
-// Every player of a test has an account.
-static const tl_member *to_member(lua_State *lua, const tl_world *world, const char *what) {
-    return tl_world_account(world, tl_player_account(world, tl_script_to_any_player(lua, 1, what)));
+// Every player of a test has an account. This follows it.
+static const tl_member *to_member(lua_State *lua, const char *what) {
+    idle_world(lua);
+    uint64_t account = tl_stage_account(lua, 1, what);
+    return tl_world_account(view_home(lua, account), account);
 }
 
 static int rejoin(lua_State *lua) {
-    tl_world *world = idle_world(lua);
-    tl_member before = *to_member(lua, world, "the one who returns");
-    return log_in(lua, world, before.account, before.name);
+    tl_member before = *to_member(lua, "the one who returns");
+    return log_in(lua, before.account, before.name);
 }
 
 static int kicked(lua_State *lua) {
-    const tl_world *world = idle_world(lua);
-    const tl_member *member = to_member(lua, world, "the player");
+    const tl_member *member = to_member(lua, "the player");
     if (!member->kicked) {
         lua_pushnil(lua);
         return 1;
     }
     tl_error error;
-    (void)tl_member_refuse(world, member, &error);
+    (void)tl_member_refuse(tl_script_world(lua), member, &error);
     lua_pushstring(lua, error.message);
     return 1;
 }
@@ -255,7 +347,7 @@ static void submit(lua_State *lua, tl_world *world, tl_player player, int comman
         tl_script_raise(lua, "ago cannot be negative (got %g)", ago);
     }
     double seen = (double)world->tick + 1 - ago * world->schema->settings.tick_rate;
-    uint32_t sequence = ++*(uint32_t *)lua_touserdata(lua, SEQUENCE);
+    uint32_t sequence = ++stage_of(lua)->sequence;
     tl_error error;
     tl_status status =
         ago > 0 ? tl_player_submit_seen(world, player, sequence, command, args, seen, &error)
@@ -271,18 +363,19 @@ static int send_command(lua_State *lua) {
     tl_value args[TL_MAX_FIELDS];
     tl_script_to_fields(lua, 3, tl_schema_shape(world->schema, TL_COMMAND, command), NULL, args);
     submit(lua, world, player, command, args);
-    run_tick(lua, world);
+    run_tick(lua);
     // Each command gets a tick of its own, so the last answer is this one's.
     int results = push_answer(lua, world, &world->answers.items[world->answers.count - 1]);
-    tl_world_clear_changes(world);
+    end_tick(lua);
     return results;
 }
 
 static int take_events(lua_State *lua) {
     idle_world(lua);
-    tl_player player = tl_script_to_player(lua, 1, "the listener");
-    lua_rawgeti(lua, HEARD, (lua_Integer)player);
-    clear_heard(lua, player);
+    (void)tl_script_to_player(lua, 1, "the listener");
+    uint64_t account = tl_stage_account(lua, 1, "the listener");
+    lua_rawgeti(lua, HEARD, (lua_Integer)account);
+    clear_heard(lua, account);
     return 1;
 }
 
@@ -300,14 +393,15 @@ static int backend(lua_State *lua) {
     return tl_script_push_backend_result(lua);
 }
 
-void tl_script_open_acting(lua_State *lua) {
+void tl_script_open_acting(lua_State *lua, tl_stage *stage) {
     static const luaL_Reg functions[] = {
         {"join", join},   {"rejoin", rejoin},     {"kicked", kicked},
         {"leave", leave}, {"send", send_command}, {"events", take_events},
         {"step", step},   {"wait", wait_seconds}, {"requests", tl_script_list_requests},
-        {"reply", reply}, {"backend", backend},   {NULL, NULL},
+        {"reply", reply}, {"backend", backend},   {"follow", follow},
+        {"visit", visit}, {"wish", wish},         {NULL, NULL},
     };
     lua_newtable(lua);
-    tl_script_scratch(lua, 1, sizeof(uint32_t));
+    lua_pushlightuserdata(lua, stage);
     luaL_setfuncs(lua, functions, 2);
 }

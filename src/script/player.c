@@ -1,5 +1,5 @@
 // Players as Lua objects, one object a player.
-#include "script/script.h"
+#include "script/sandbox.h"
 
 #include <math.h>
 #include <string.h>
@@ -36,6 +36,17 @@ tl_player tl_script_to_player(lua_State *lua, int index, const char *what) {
         tl_script_raise(lua, "this player has left");
     }
     return player;
+}
+
+void tl_script_renumber_player(lua_State *lua, int index, tl_player player) {
+    object *self = lua_touserdata(lua, index);
+    tl_script_push_store(lua, TL_STORE_PLAYERS);
+    lua_pushnil(lua);
+    lua_rawseti(lua, -2, (lua_Integer)self->id);
+    self->id = player;
+    lua_pushvalue(lua, index);
+    lua_rawseti(lua, -2, (lua_Integer)player);
+    lua_pop(lua, 1);
 }
 
 static int look_from(lua_State *lua) {

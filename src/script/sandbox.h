@@ -94,9 +94,14 @@ void tl_script_watch_variables(lua_State *lua);
 // or all of them if `effort` is zero.
 void tl_script_check_variables(lua_State *lua, int effort);
 
-// ---- Each of these adds its part to a test's table `t`, which is on top of the stack.
+// ---- player.c
 
-void tl_script_open_acting(lua_State *lua);
+// Has the object at `index` stand for another player from now on, or with zero for none.
+void tl_script_renumber_player(lua_State *lua, int index, tl_player player);
+
+// ---- expecting.c
+
+// Adds its part to a test's table `t`, which is on top of the stack.
 void tl_script_open_expecting(lua_State *lua);
 
 // ---- Each of these replaces its part of the standard library.

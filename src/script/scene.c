@@ -220,8 +220,12 @@ static int move_to(lua_State *lua) {
     if (entities != 0) {
         read_entities(lua, entities, &options);
     }
+    tl_world *world = tl_script_world(lua);
     tl_error error;
-    tl_status status = tl_player_move(tl_script_world(lua), self, scene, &options, &error);
+    tl_status status =
+        tl_player_account(world, self) != 0 // which the bots of `tellus run` may lack
+            ? tl_player_move(world, self, scene, &options, &error)
+            : TL_STALE;
     tl_script_try_copy(lua, status == TL_STALE ? TL_OK : status, &error);
     lua_pushboolean(lua, status == TL_OK);
     return 1;

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "script/sandbox.h"
+#include "script/scene_stage.h"
 
 #include <stdio.h>
 
@@ -17,6 +18,7 @@ typedef struct trial {
     tl_test_result *result;
     lua_State *thread;
     int declared;
+    tl_stage stage;
 } trial;
 
 static int declare_test(lua_State *lua) {
@@ -67,7 +69,7 @@ static int run_case(lua_State *lua) {
     self->result->count = self->declared;
     lua_getfield(lua, LUA_REGISTRYINDEX, BODY);
     lua_newtable(lua);
-    tl_script_open_acting(lua);
+    tl_script_open_acting(lua, &self->stage);
     tl_script_open_expecting(lua);
     luaL_setmetatable(lua, "tools");
     lua_call(lua, 1, 0);
@@ -93,17 +95,22 @@ static const char *try_case(tl_game *game, trial *self) {
     if (status != LUA_OK) {
         return "the test raised an error that cannot be described";
     }
-    return game->failures > 0 ? game->first_failure : NULL; // which the test caught
+    tl_ensemble_faults others = tl_ensemble_get_faults(self->stage.ensemble);
+    const char *elsewhere = others.failures > 0 ? others.first_failure : NULL;
+    return game->failures > 0 ? game->first_failure : elsewhere; // which the test caught
 }
 
 void tl_game_test(tl_game *game, const tl_test_case *test, tl_test_result *result) {
     *result = (tl_test_result){0};
     trial self = {.test = test, .result = result};
-    const char *failure = try_case(game, &self);
+    tl_error error;
+    bool is_open = tl_stage_open(&self.stage, game, &error) == TL_OK;
+    const char *failure = is_open ? try_case(game, &self) : error.message;
     if (failure != NULL) {
         snprintf(result->failure, sizeof result->failure, "%s",
                  failure[0] != '\0' ? failure : "the test raised an error with no message");
     }
+    tl_stage_close(&self.stage);
     if (result->count == 0) {
         result->name[0] = '\0';
     }

@@ -139,10 +139,6 @@ tl_status tl_scene_set_rules(tl_world *world, const tl_scene_rules *rules, tl_er
     return TL_OK;
 }
 
-tl_scene_rules tl_scene_rules_of(const tl_world *world) {
-    return world->scene != NULL ? world->scene->rules : (tl_scene_rules){0};
-}
-
 static tl_status check_birth(const tl_world *world, const tl_scene_birth *birth, tl_error *error) {
     TL_TRY(tl_scene_check_name(birth->name, error));
     TL_TRY(tl_check_name(birth->type, error));
@@ -156,8 +152,8 @@ static tl_status check_birth(const tl_world *world, const tl_scene_birth *birth,
         world->last_player > 0) {
         return TL_FAIL(error, TL_REFUSED, "only a new world can begin as a scene");
     }
-    tl_scene_rules rules = tl_scene_rules_of(world);
-    const tl_scene_type *type = find_type(&rules, birth->type);
+    const tl_scene_type *type =
+        world->scene != NULL ? find_type(&world->scene->rules, birth->type) : NULL;
     bool by_client = birth->charter.size > 0 && birth->charter.data[0] != 0;
     if (by_client && (type == NULL || !type->is_public)) {
         return TL_FAIL(error, TL_REFUSED, "there is no public type of scene \"%s\"", birth->type);

@@ -2,7 +2,7 @@
 #ifndef TL_WORLD_SCENE_H
 #define TL_WORLD_SCENE_H
 
-#include "wire/bits.h"
+#include "world/journal.h"
 
 #include <tellus/scene.h>
 
@@ -52,14 +52,15 @@ typedef struct tl_scene_hooks {
 
 // All that lasts of a scene, in whole bytes. A main that has been alone has nothing.
 bool tl_scene_has_state(const tl_world *world);
-size_t tl_scene_weigh(const tl_world *world); // as about so many entities
+size_t tl_scene_weigh(const tl_world *world);         // as about so many entities
+size_t tl_scene_count_letters(const tl_world *world); // that wait for a receipt
 void tl_scene_save(const tl_world *world, tl_writer *writer);
 tl_status tl_scene_load(tl_world *world, tl_reader *reader, tl_error *error);
 
 // A wish from the journal.
 tl_status tl_scene_wish_again(tl_world *world, uint64_t account, tl_bytes wish, tl_error *error);
 
-// Those in force, which may be all zero.
-tl_scene_rules tl_scene_rules_of(const tl_world *world);
+// Puts the entry of a parcel or a wish into words.
+void tl_scene_tell_entry(const tl_journal_entry *entry, char *line, size_t size);
 
 #endif

@@ -23,6 +23,7 @@ void tl_passage_note(tl_world *world, tl_passage_tag what, uint64_t account, con
 void tl_arrival_announce(tl_world *world, uint64_t account, tl_passing passing, const char *from) {
     const tl_scene_rules *rules = &world->scene->rules;
     tl_player player = tl_world_account(world, account)->id;
+    tl_scene_cross(world, (tl_crossing){TL_CROSSING_ARRIVAL, from, .player = player});
     if (passing == TL_PASSING_WISHED) {
         tl_world_run_player_rule(world, world->rules.join, player);
     } else if (rules->arrive != NULL) {
@@ -132,6 +133,7 @@ static tl_status let_in(tl_world *world, const char *from, const tl_missive *tra
 static tl_status land(tl_world *world, const char *from, const tl_missive *travel,
                       tl_error *error) {
     tl_scene *scene = world->scene;
+    tl_scene_cross(world, (tl_crossing){TL_CROSSING_ARRIVAL, .scene = from});
     tl_error cause;
     tl_status status = let_in(world, from, travel, &cause);
     if (status == TL_NO_MEMORY) {

@@ -108,6 +108,15 @@ void tl_parcel_post_receipt(const tl_parcel *receipt, tl_post_callback *post, vo
 tl_status tl_parcel_open(tl_bytes bytes, tl_parcel *parcel, tl_error *error);
 bool tl_parcel_next(tl_reader *letters, uint64_t *number, tl_bytes *letter);
 
+// A wish in the journal, beside its account.
+typedef struct tl_wish {
+    char player_name[TL_MAX_PLAYER_NAME + 1];
+    tl_scene_name scene;
+    char type[TL_MAX_NAME + 1];
+} tl_wish;
+
+bool tl_wish_read(tl_bytes bytes, tl_wish *wish);
+
 // A receipt that as yet says nothing.
 tl_parcel tl_parcel_answer(const tl_parcel *parcel);
 

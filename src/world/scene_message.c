@@ -136,6 +136,8 @@ static tl_status hear_ban(tl_world *world, const tl_incoming *incoming, tl_missi
     const tl_scene *scene = world->scene;
     if (tl_address_is_here(scene, letter.account)) {
         const tl_member *member = tl_world_account(world, letter.account);
+        tl_scene_cross(world,
+                       (tl_crossing){TL_CROSSING_MESSAGE, incoming->scene.text, .name = "ban"});
         return member != NULL
                    ? tl_player_ban(world, member->id, letter.seconds, letter.reason, error)
                    : TL_OK;
@@ -155,6 +157,8 @@ static void run_rule(tl_world *world, const tl_incoming *incoming, tl_message me
     message.scene = incoming->scene.text;
     message.reason = incoming->bounced ? incoming->reason : NULL;
     if (rule != NULL) {
+        tl_crossing_tag tag = incoming->bounced ? TL_CROSSING_BOUNCE : TL_CROSSING_MESSAGE;
+        tl_scene_cross(world, (tl_crossing){tag, message.scene, .name = message.name});
         tl_savepoint savepoint = tl_world_begin_rule(world);
         rule(rules->context, world, &message);
         tl_world_end_rule(world, savepoint);

@@ -175,15 +175,20 @@ tl_status tl_scene_wish(tl_world *world, uint64_t account, const char *player_na
     return TL_OK;
 }
 
+bool tl_wish_read(tl_bytes bytes, tl_wish *wish) {
+    tl_reader reader = {.bytes = bytes};
+    tl_read_text(&reader, wish->player_name, TL_MAX_PLAYER_NAME);
+    wish->scene = tl_read_scene_name(&reader);
+    tl_read_text(&reader, wish->type, TL_MAX_NAME);
+    return tl_expect_end(&reader);
+}
+
 tl_status tl_scene_wish_again(tl_world *world, uint64_t account, tl_bytes wish, tl_error *error) {
-    char name[TL_MAX_PLAYER_NAME + 1];
-    char type[TL_MAX_NAME + 1];
-    tl_reader reader = {.bytes = wish};
-    tl_read_text(&reader, name, TL_MAX_PLAYER_NAME);
-    tl_scene_name scene = tl_read_scene_name(&reader);
-    tl_read_text(&reader, type, TL_MAX_NAME);
-    return tl_expect_end(&reader) ? tl_scene_wish(world, account, name, scene.text, type, error)
-                                  : TL_FAIL(error, TL_MALFORMED, "the wish is damaged");
+    tl_wish asked;
+    if (!tl_wish_read(wish, &asked)) {
+        return TL_FAIL(error, TL_MALFORMED, "the wish is damaged");
+    }
+    return tl_scene_wish(world, account, asked.player_name, asked.scene.text, asked.type, error);
 }
 
 // ---- Staying
@@ -198,6 +203,7 @@ static void tell_why(tl_world *world, const tl_move *move, const char *reason) {
     if (move->cause == TL_MOVE_WISHED) {
         tl_passage_note(world, TL_PASSAGE_DENIED, move->account, move->to.text, reason);
     } else if (member != NULL && scene->rules.stay != NULL) {
+        tl_scene_cross(world, (tl_crossing){TL_CROSSING_STAY, move->to.text, .player = member->id});
         tl_savepoint savepoint = tl_world_begin_rule(world);
         scene->rules.stay(scene->rules.context, world, member->id, move->to.text, reason);
         tl_world_end_rule(world, savepoint);
@@ -217,6 +223,7 @@ static tl_status take_back(tl_world *world, tl_move *returned, tl_error *error) 
     returned->stage = TL_MOVE_RETURNED;
     returned->due = world->tick + tl_scene_ticks(world, 1);
     tl_move move = *returned;
+    tl_scene_cross(world, (tl_crossing){TL_CROSSING_ARRIVAL, .scene = move.to.text});
     tl_status status =
         tl_baggage_unpack(world, move.account, tl_blob_bytes(move.bytes), true, NULL);
     if (status != TL_OK) {
@@ -251,8 +258,10 @@ static void bid_farewell(tl_world *world, const tl_move *move, tl_player player)
 static tl_status send_off(tl_world *world, const tl_move *move, uint64_t count, tl_ids *packed,
                           tl_blob **escrow, tl_error *error) {
     const tl_member *member = present_member(world, move->account);
-    if (member != NULL) {
-        bid_farewell(world, move, member->id);
+    tl_player player = member != NULL ? member->id : 0;
+    tl_scene_cross(world, (tl_crossing){TL_CROSSING_DEPARTURE, move->to.text, .player = player});
+    if (player != 0) {
+        bid_farewell(world, move, player);
     }
     tl_writer baggage = {.allocator = world->allocator};
     tl_status status = tl_baggage_pack(world, move, &baggage, packed, error);

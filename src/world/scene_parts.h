@@ -18,7 +18,7 @@ typedef struct tl_outbox {
     tl_scene_name to;
     TL_ARRAY(tl_posted) letters; // oldest first
     uint64_t line;               // as the addressee has named it, or zero
-    uint64_t emptied;            // the tick on which it last was
+    uint64_t hang_up_at;         // a tick, if it is empty then
     bool must_hang_up;
 
     // No state.
@@ -137,6 +137,12 @@ static inline bool tl_scene_is_main(const tl_scene *scene) {
 
 static inline uint64_t tl_scene_ticks(const tl_world *world, int seconds) {
     return (uint64_t)seconds * (uint64_t)world->schema->settings.tick_rate;
+}
+
+static inline void tl_scene_cross(const tl_world *world, tl_crossing crossing) {
+    if (world->witness.cross != NULL) {
+        world->witness.cross(world->witness.context, crossing);
+    }
 }
 
 // A number that no scene gives again.

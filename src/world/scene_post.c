@@ -191,6 +191,36 @@ void tl_scene_collect(tl_world *world, tl_post_callback *post, void *context) {
 
 // ---- Receipts
 
+// Drops the oldest letters, and puts those that were refused in the inbox, which has room.
+// The line is kept a while for more messages, unless the addressee is closing.
+static void settle_letters(tl_world *world, tl_outbox *outbox, size_t done,
+                           const tl_parcel *receipt) {
+    tl_scene *scene = world->scene;
+    tl_incoming back = {.scene = outbox->to, .bounced = true};
+    tl_reason_copy(back.reason, receipt->reason);
+    for (size_t i = 0; i < done; i++) {
+        back.bytes = outbox->letters.items[i].bytes;
+        discount(scene, back.bytes);
+        bool was_had = outbox->letters.items[i].number <= receipt->had;
+        tl_missive_type type = tl_missive_type_of(tl_blob_bytes(back.bytes));
+        if (!was_had || type == TL_MISSIVE_CLOSE) {
+            outbox->hang_up_at = 0;
+        } else if (tl_missive_needs_line(type)) {
+            outbox->hang_up_at = world->tick + tl_scene_ticks(world, HANG_UP_SECONDS);
+        }
+        if (was_had) {
+            tl_blob_release(&world->pool, back.bytes);
+        } else {
+            scene->inbox.items[scene->inbox.count++] = back;
+            scene->inbox_bytes += back.bytes->size;
+        }
+    }
+    outbox->letters.count -= done;
+    for (size_t i = 0; i < outbox->letters.count; i++) {
+        outbox->letters.items[i] = outbox->letters.items[done + i];
+    }
+}
+
 // What has been had stays so. The rest of a receipt holds only for the line that it answers.
 static tl_status take_receipt(tl_world *world, const tl_parcel *receipt, bool *changed,
                               tl_error *error) {
@@ -205,27 +235,11 @@ static tl_status take_receipt(tl_world *world, const tl_parcel *receipt, bool *c
     if (!TL_RESERVE(world->allocator, &scene->inbox, scene->inbox.count + done)) {
         return TL_OUT_OF_MEMORY(error);
     }
-    tl_incoming back = {.scene = outbox->to, .bounced = true};
-    tl_reason_copy(back.reason, receipt->reason);
-    for (size_t i = 0; i < done; i++) {
-        back.bytes = outbox->letters.items[i].bytes;
-        discount(scene, back.bytes);
-        if (outbox->letters.items[i].number <= receipt->had) {
-            tl_blob_release(&world->pool, back.bytes);
-        } else {
-            scene->inbox.items[scene->inbox.count++] = back;
-            scene->inbox_bytes += back.bytes->size;
-        }
-    }
-    outbox->letters.count -= done;
-    for (size_t i = 0; i < outbox->letters.count; i++) {
-        outbox->letters.items[i] = outbox->letters.items[done + i];
-    }
+    settle_letters(world, outbox, done, receipt);
     bool rebinds = is_current && receipt->line != outbox->line;
     outbox->line = rebinds ? receipt->line : outbox->line;
     *changed = rebinds || done > 0;
     if (*changed) {
-        outbox->emptied = world->tick;
         outbox->sent = rebinds || last > receipt->had || outbox->overflows ? 0 : outbox->sent;
         outbox->repeat_at = world->tick + (tl_scene_ticks(world, 1) + 1) / 2 + 1;
         outbox->repeats = 0;
@@ -354,10 +368,9 @@ tl_status tl_scene_deliver(tl_world *world, tl_bytes parcel, tl_error *error) {
 
 tl_status tl_scene_tend_lines(tl_world *world, tl_error *error) {
     tl_scene *scene = world->scene;
-    uint64_t wait = scene->closing ? 0 : tl_scene_ticks(world, HANG_UP_SECONDS);
     for (size_t i = 0; i < scene->outboxes.count; i++) {
         tl_outbox *outbox = &scene->outboxes.items[i];
-        if (outbox->letters.count == 0 && world->tick >= outbox->emptied + wait) {
+        if (outbox->letters.count == 0 && (scene->closing || world->tick >= outbox->hang_up_at)) {
             tl_missive letter = {.type = TL_MISSIVE_HANG_UP};
             TL_TRY(tl_scene_post(world, outbox->to.text, &letter, error));
             outbox->must_hang_up = false;

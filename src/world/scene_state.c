@@ -11,6 +11,10 @@ size_t tl_scene_weigh(const tl_world *world) {
     return world->scene != NULL ? world->scene->addresses.count : 0;
 }
 
+size_t tl_scene_count_letters(const tl_world *world) {
+    return world->scene != NULL ? world->scene->letters : 0;
+}
+
 void tl_scene_destroy(tl_world *world) {
     tl_scene *scene = world->scene;
     for (size_t i = 0; i < scene->outboxes.count; i++) {
@@ -89,7 +93,8 @@ static void put_post(sink *out, const tl_scene *scene) {
     for (size_t i = 0; i < scene->outboxes.count; i++) {
         const tl_outbox *outbox = &scene->outboxes.items[i];
         put_text(out, outbox->to.text);
-        PUT_WORDS(out, outbox->line, outbox->emptied, outbox->must_hang_up, outbox->letters.count);
+        PUT_WORDS(out, outbox->line, outbox->hang_up_at, outbox->must_hang_up,
+                  outbox->letters.count);
         for (size_t letter = 0; letter < outbox->letters.count; letter++) {
             put_word(out, outbox->letters.items[letter].number);
             put_bytes(out, tl_blob_bytes(outbox->letters.items[letter].bytes));
@@ -182,7 +187,7 @@ static bool load_outbox(tl_world *world, tl_reader *reader) {
     tl_outbox *outbox = &scene->outboxes.items[scene->outboxes.count - 1];
     outbox->to = read_name(reader);
     outbox->line = tl_read_64(reader);
-    outbox->emptied = read_word(reader, world->tick);
+    outbox->hang_up_at = tl_read_64(reader);
     outbox->must_hang_up = read_word(reader, 1) != 0;
     tl_expect(reader,
               outbox == scene->outboxes.items || strcmp(outbox[-1].to.text, outbox->to.text) < 0);

@@ -19,12 +19,29 @@ typedef struct tl_subject {
     uint64_t id;
 } tl_subject;
 
+typedef enum tl_crossing_tag {
+    TL_CROSSING_DEPARTURE,
+    TL_CROSSING_ARRIVAL, // told before the player is unpacked, and again with the player
+    TL_CROSSING_STAY,
+    TL_CROSSING_MESSAGE,
+    TL_CROSSING_BOUNCE,
+} tl_crossing_tag;
+
+// Something between this scene and another, which is about to change the world.
+typedef struct tl_crossing {
+    tl_crossing_tag tag;
+    const char *scene;
+    uint64_t player;  // if it is present
+    const char *name; // of a message, or NULL
+} tl_crossing;
+
 // Hears of each write that a rule makes and the world's list of changed records may not show:
 // removals, priorities, fields, data, showing, timers, requests, tiles and players. The write may
 // yet fail or be undone, and the witness must not look at the world meanwhile.
 typedef struct tl_witness {
     void (*touch)(void *context, tl_subject subject);
     void *context;
+    void (*cross)(void *context, tl_crossing crossing); // optional, and it may look
 } tl_witness;
 
 #endif

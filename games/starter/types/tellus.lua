@@ -248,7 +248,7 @@ function Player:ban(reason, seconds) end
 ---Asks for the player to be moved to another scene. A few ticks later `depart` runs, or `stay`.
 ---@param scene string
 ---@param options? tellus.Move
----@return boolean asked False if it is on its way already.
+---@return boolean asked False if it is on its way already, or is a bot with no account.
 function Player:move_to(scene, options) end
 
 ---Bans a player, whether present or not.
@@ -1012,6 +1012,24 @@ function Test.send(player, command, args, options) end
 ---@param player tellus.Player
 ---@return { name: string, args: table<string, any> }[]
 function Test.events(player) end
+
+---Runs ticks until a player is not on its way between scenes, and looks at the one where it lives.
+---@param player tellus.Player
+---@return string scene
+function Test.follow(player) end
+
+---Looks at a scene: from now on the test reads and writes its world.
+---@param scene string
+---@return boolean exists
+function Test.visit(scene) end
+
+---Has a player's client ask for a scene, and follows the player.
+---@param player tellus.Player
+---@param scene string
+---@param type? string Makes the scene with this type, if there is none.
+---@return boolean ok
+---@return string? why
+function Test.wish(player, scene, type) end
 
 ---@class tellus.OpenRequest
 ---@field id integer

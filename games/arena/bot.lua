@@ -1,9 +1,11 @@
 -- How bots play as clients, for `tellus bots` and `tellus check`. The arena's own opponents are in
 -- robots.lua. A bot knows no walls and no cooldowns, so it slides along the one and is at times
--- refused for the other.
+-- refused for the other. The first few fight in the open arena, and the rest in matches.
 
 local WHIM_SECONDS = 2
 local RANGE = 8
+local IN_THE_OPEN = 8
+local IN_A_MATCH = 4
 
 local WAYS = {
   { 1, 0 }, { 1, 1 }, { 0, 1 }, { -1, 1 }, { -1, 0 }, { -1, -1 }, { 0, -1 }, { 1, -1 },
@@ -19,6 +21,9 @@ end
 
 ---@param bot tellus.Bot
 return function(bot)
+  if bot.number > IN_THE_OPEN and bot.scene == "main" then
+    bot.join("bots-" .. (bot.number - IN_THE_OPEN - 1) // IN_A_MATCH + 1, "match")
+  end
   local hero, enemy = bot.avatar, bot.nearest("hero")
   if not hero then return bot.input(nil) end
 

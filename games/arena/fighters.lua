@@ -1,6 +1,7 @@
 -- Fighters, players and robots alike: their lives, and the score.
 
 local buffs = require "buffs"
+local matches = require "matches"
 local stealth = require "stealth"
 
 local fighters = {}
@@ -69,9 +70,15 @@ function fighters.dismiss(fighter)
   fighter:remove()
 end
 
+---@return integer
+function fighters.kills_to_win()
+  return matches.is_here() and matches.KILLS_TO_WIN or fighters.KILLS_TO_WIN
+end
+
 ---@param winner tellus.Entity
 local function end_round(winner)
   tellus.emit("round_won", { fighter = winner }, { to = "all" })
+  if matches.is_here() then return matches.finish() end
   for _, fighter in ipairs(tellus.all("fighter")) do
     fighter.kills, fighter.deaths = 0, 0
   end
@@ -83,9 +90,10 @@ function fighters.kill(hero, killer)
   local victim = hero.fighter
   hero:remove()
   victim:after(fighters.RESPAWN_SECONDS, "respawn")
+  if matches.is_over() then return end
   victim.deaths = math.min(victim.deaths + 1, MOST_DEATHS)
   killer.kills = killer.kills + 1
-  if killer.kills >= fighters.KILLS_TO_WIN then end_round(killer) end
+  if killer.kills >= fighters.kills_to_win() then end_round(killer) end
 end
 
 return fighters

@@ -20,17 +20,33 @@ tellus.on("start", function()
   tellus.data.crowd = robots.CROWD
 end)
 
-tellus.on("join", function(player)
-  local name = player.name ~= "guest" and player.name or "Guest " .. player.id
+---@param player tellus.Player
+local function admit(player)
+  -- A player's id is another in each scene.
+  player.data.alias = player.data.alias or "Guest " .. player.id
+  local name = player.name ~= "guest" and player.name or player.data.alias
   player:look_from(map.CENTRE)
   player.data.fighter = fighters.enrol(name, player)
   robots.muster()
-end)
+end
 
-tellus.on("leave", function(player)
+---@param player tellus.Player
+local function dismiss(player)
   fighters.dismiss(player.data.fighter)
   player.data.fighter = nil
   robots.muster()
+end
+
+tellus.on("join", admit)
+tellus.on("leave", dismiss)
+
+-- A player takes nothing into a match, or out of one.
+tellus.on("arrive", admit)
+tellus.on("depart", function(player)
+  for _, bolt in ipairs(tellus.all("bolt")) do
+    if bolt.owner == player then bolt:remove() end
+  end
+  dismiss(player)
 end)
 
 tellus.on("tick", function()
@@ -43,7 +59,7 @@ tellus.command("describe", {}, function()
   return {
     skills = skills.BY_NAME,
     buffs = buffs.BY_NAME,
-    kills_to_win = fighters.KILLS_TO_WIN,
+    kills_to_win = fighters.kills_to_win(),
     pickup_seconds = pickups.SECONDS,
   }
 end)

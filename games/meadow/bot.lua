@@ -1,10 +1,13 @@
 -- How meadow's bots play: they chop trees, carry the wood to the chest, stroll, look into the
--- cellar and talk. A bot remembers nothing, so each turn it follows its whim from what it sees.
+-- cellar, team up for a dungeon and talk. A bot remembers nothing, so each turn it follows its whim
+-- from what it sees.
 
 local WHIM_SECONDS = 15
+local SETTLING_SECONDS = 60 -- of a new island, in which all stay on it
 local FULL_BAG = 9 -- logs
 local CHEST_REACH = 1.9
 local STROLL = 12 -- metres in x and in y
+local PARTY_REACH = 3
 local SHORE = 40
 local TURNS_BETWEEN_LINES = 60
 
@@ -71,7 +74,27 @@ local function pace_cellar(bot)
   end
 end
 
+local function use_gate(bot)
+  local gate = bot.nearest("gate")
+  if not gate then return walk_home(bot) end
+  bot.send("pass", { gate = gate })
+end
+
+-- One with no party joins a neighbour's first.
+local function delve(bot, hero)
+  local neighbour = hero.party == 0 and bot.nearby("hero", PARTY_REACH)[1]
+  if neighbour then return bot.send("team_up", { hero = neighbour }) end
+  use_gate(bot)
+end
+
+local function plunder(bot)
+  local gem = bot.nearest("gem")
+  if not gem then return use_gate(bot) end
+  bot.send("gather", { gem = gem })
+end
+
 local PASTIMES = { chop, chop, chop, stroll, stroll, fetch_apple, use_door }
+local LATER_PASTIMES = { delve, table.unpack(PASTIMES) }
 
 ---@param bot tellus.Bot
 return function(bot)
@@ -80,7 +103,8 @@ return function(bot)
     bot.send("say", { text = LINES[math.random(#LINES)] })
   end
   if not hero or is_busy(hero) then return end
-  local pastime = bot.whim(WHIM_SECONDS, PASTIMES)
+  if bot.scene_type == "dungeon" then return plunder(bot) end
+  local pastime = bot.whim(WHIM_SECONDS, bot.time < SETTLING_SECONDS and PASTIMES or LATER_PASTIMES)
   if bot.plane == "cellar" then pastime = pastime == use_door and pace_cellar or use_door end
   pastime(bot, hero)
 end

@@ -1,4 +1,5 @@
 -- Meadow: an island where heroes walk about, chop trees, share a chest, visit a cellar and talk.
+-- Parties of them fetch gems from dungeons, which are in dungeon.lua.
 --
 -- All that anything does is a step: a walk, a swing of an axe, a tree's fall. Viewers are sent each
 -- once, and a timer takes up the story when it is over, so there is no tick handler.
@@ -6,6 +7,7 @@
 -- All that changes is in the world: fields, steps, data and timers. The locals here are constants.
 
 local walking = require "walking" -- first, since it has the game's settings
+local dungeon = require "dungeon"
 
 local TICK_RATE, ISLAND, ERRANDS = walking.TICK_RATE, walking.ISLAND, walking.ERRANDS
 local length, round, walk = walking.length, walking.round, walking.walk
@@ -38,12 +40,28 @@ local CELLAR_GRID = {
   legend = { ["!"] = { solid = true }, o = { solid = true } },
 }
 
+local function on_island()
+  return tellus.scene().name == "main"
+end
+
+-- Also for an island that was saved before it had one.
+local function dig_cave(map)
+  if on_island() and #tellus.all("gate") == 0 then map:spawn(map:object("cave")) end
+end
+
 -- The levels, which Tiled edits. Pages are sent the ground, but not the layers of things.
-local island = tellus.maps.load("maps/island.tmx", { x = -50, y = -50, show = { "Ground" } })
+local island = tellus.maps.load("maps/island.tmx", {
+  x = -50,
+  y = -50,
+  show = { "Ground" },
+  changed = dig_cave,
+})
 local cellar = tellus.maps.load("maps/cellar.tmx", {
   plane = "cellar",
   show = true,
-  changed = function(map) map:grid(CELLAR_GRID) end,
+  changed = function(map)
+    if on_island() then map:grid(CELLAR_GRID) end
+  end,
 })
 
 local item_type = tellus.enum { "wood", "apple" }
@@ -52,6 +70,8 @@ tellus.kind("hero", {
   name = tellus.string(64),
   color = tellus.int(0, 7),
   bag = tellus.map(item_type, tellus.int(0, BAG_LIMIT), 2, { visible = "owner" }),
+  gems = tellus.int(0, dungeon.MOST_GEMS, { visible = "owner" }),
+  party = tellus.int(0, dungeon.LAST_PARTY), -- 0 is none
 })
 
 tellus.kind("animal", { species = tellus.enum { "sheep", "rabbit" } })
@@ -159,17 +179,27 @@ tellus.on("join", function(player)
     color = player.id % 8,
     owner = player,
     bag = last.bag,
+    gems = last.gems,
+    party = last.party,
     plane = last.plane,
     x = last.x,
     y = last.y,
   })
+  dungeon.receive(player.avatar) -- the one in which it left may have closed
 end)
 
 -- A hero goes with its player, whose data keeps what it will come back to.
 tellus.on("leave", function(player)
   local hero = player.avatar
-  local x, y = hero.x, hero.y
-  player.data.hero = { name = hero.name, bag = hero.bag, plane = hero.plane, x = x, y = y }
+  player.data.hero = {
+    name = hero.name,
+    bag = hero.bag,
+    gems = hero.gems,
+    party = hero.party,
+    plane = hero.plane,
+    x = hero.x,
+    y = hero.y,
+  }
   hero:remove()
 end)
 
@@ -316,4 +346,5 @@ tellus.on("start", function()
     local sort = number % 2 == 0 and "sheep" or "rabbit"
     tellus.spawn("animal", { x = x, y = y, species = sort }):every(THINK_SECONDS, "think")
   end
+  dig_cave(island)
 end)

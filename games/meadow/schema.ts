@@ -11,11 +11,18 @@ export interface Game {
 export type EntityId = number;
 
 export type Kinds = {
+  gate: {
+    leads: "in" | "out";
+  };
+  gem: Record<never, never>;
   hero: {
     /** Null unless the entity is owned. */
     bag: { readonly [Key in "wood" | "apple"]?: number } | null;
     color: number;
+    /** Null unless the entity is owned. */
+    gems: number | null;
     name: string;
+    party: number;
   };
   animal: {
     species: "sheep" | "rabbit";
@@ -41,6 +48,16 @@ export type Commands = {
   steer: {
     dx?: number;
     dy?: number;
+  };
+  team_up: {
+    hero: EntityId;
+  };
+  go_alone: Record<string, never>;
+  pass: {
+    gate: EntityId;
+  };
+  gather: {
+    gem: EntityId;
   };
   chop: {
     tree: EntityId;

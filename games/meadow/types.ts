@@ -15,4 +15,5 @@ export type Hero = Entity<"hero", Kinds["hero"]>;
 export type Animal = Entity<"animal", Kinds["animal"]>;
 export type Chest = Entity<"chest", Kinds["chest"]>;
 export type Door = Entity<"door", Kinds["door"]>;
+export type Gate = Entity<"gate", Kinds["gate"]>;
 export type Tree = Entity<"tree", Kinds["tree"]>;

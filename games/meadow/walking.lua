@@ -8,6 +8,7 @@ local ISLAND = 44 -- the radius within which anything may walk, in metres
 local HERO_SPEED = 4.5 -- metres a second
 local HERO_BODY = { radius = 0.35 }
 local REACH = 1.3
+local UNDERFOOT = { door = true, gate = true, gem = true }
 
 tellus.game { name = "meadow", tick_rate = TICK_RATE, view_radius = 26, shared_tiles = true }
 
@@ -33,7 +34,7 @@ local function walk(walker, x, y, speed)
 end
 
 local function indoors(hero)
-  return hero.plane == "cellar"
+  return hero.plane ~= "main"
 end
 
 -- A route is a list of places, each the end of a straight leg.
@@ -68,7 +69,7 @@ end
 
 ---- Plans. A hero's is a route, perhaps with an errand at its end, and the timer for what is next.
 
-local ERRANDS = {} -- by name, which main.lua fills in
+local ERRANDS = {} -- by name, which main.lua and dungeon.lua fill in
 
 local function drop_plan(hero)
   tellus.cancel(hero.data.plan and hero.data.plan.timer)
@@ -104,13 +105,13 @@ local function follow(hero, route, errand, target)
   hero.data.plan.timer = hero:after(seconds, "go_on")
 end
 
--- A hero goes right up to a door, and stands to the nearer side of anything else.
+-- A hero goes right up to a door, a gate or a gem, and stands to the nearer side of anything else.
 local function send_on_errand(hero, errand, target)
   if target.plane ~= hero.plane then return tellus.refuse("There is no way there.") end
   local plan = hero.data.plan
   if plan and plan.errand == errand and plan.target == target then return end
   if hero:distance(target) <= REACH then return follow(hero, {}, errand, target) end
-  local side = target.kind == "door" and 0 or hero.x < target.x and -1 or 1
+  local side = UNDERFOOT[target.kind] and 0 or hero.x < target.x and -1 or 1
   follow(hero, route_to(hero, target.x + 0.9 * side, target.y + 0.1), errand, target)
 end
 

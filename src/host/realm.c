@@ -7,7 +7,8 @@
 #include <time.h>
 
 enum {
-    SOUND_TICKS = 100, // after which earlier failures are forgiven
+    SOUND_TICKS = 100,   // after which earlier failures are forgiven
+    PARTING_SECONDS = 3, // for the clients of a scene that has closed to hear its last words
 };
 
 static const tl_allocator c_library = {0};
@@ -332,10 +333,17 @@ static void count_work(tl_realm *self, tl_place *place, const tl_scene_work *wor
     }
 }
 
+static bool is_done(tl_place *place, const tl_venue_status *status) {
+    uint64_t now = uv_hrtime();
+    place->open_at = status->scene.closed ? place->open_at : now;
+    return status->scene.closed &&
+           (status->connections == 0 || now - place->open_at > PARTING_SECONDS * TL_SECOND);
+}
+
 static void take_status(tl_realm *self, tl_place *place, const tl_venue_status *status) {
     if (status->failed && place->venue->handed_in) {
         tl_realm_stop(self);
-    } else if (status->failed || status->scene.closed) {
+    } else if (status->failed || is_done(place, status)) {
         dismiss(self, place);
     }
     if (status->failed) {

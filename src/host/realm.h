@@ -27,6 +27,7 @@ typedef struct tl_place {
     double tick_time;  // the mean of late, in nanoseconds
     uint64_t heard_at; // from the venue
     uint64_t busy_at;  // when it was last wanted, or not at rest
+    uint64_t open_at;  // when it was last heard from before it said that it has closed
 
     bool owed;         // it is to be loaded again
     uint32_t failures; // on end

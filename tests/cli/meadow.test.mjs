@@ -43,8 +43,8 @@ async function play(game, seed) {
 // These are the same with every compiler and on every machine. They change when meadow's rules,
 // maps or bot.lua do, or what tl_world_hash covers.
 test("each seed has its golden hash", async () => {
-  assert.equal((await play(meadow, 1)).hash, "f955bf03c1fd3658");
-  assert.equal((await play(meadow, 2)).hash, "cfc7241596d38e21");
+  assert.equal((await play(meadow, 1)).hash, "557f88cc222d1b6e");
+  assert.equal((await play(meadow, 2)).hash, "4af9d9b65fdeb7fe");
 });
 
 test("bots do all that there is to do", async () => {

@@ -56,7 +56,9 @@ export function makeGame(script = YARD, files = {}) {
 export function makeMeadow(script, files = {}) {
   const source = (name) => fs.readFileSync(path.join(meadow, name), "utf8");
   const maps = fs.readdirSync(path.join(meadow, "maps")).map((name) => `maps/${name}`);
-  const parts = Object.fromEntries(["walking.lua", ...maps].map((name) => [name, source(name)]));
+  const parts = Object.fromEntries(
+    ["walking.lua", "dungeon.lua", ...maps].map((name) => [name, source(name)]),
+  );
   return makeGame(source("main.lua") + script, { ...parts, ...files });
 }
 

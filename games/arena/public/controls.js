@@ -111,7 +111,9 @@ export class Controls {
 
   /** @param {KeyboardEvent} event */
   #pressKey(event) {
-    const forPanel = event.target instanceof HTMLInputElement && !event.code.startsWith("Key");
+    const { target, code } = event;
+    const forPanel =
+      target instanceof HTMLInputElement && (target.type === "text" || !code.startsWith("Key"));
     const shortcut = event.ctrlKey || event.metaKey || event.altKey;
     if (event.code in ACTIONS && !forPanel && !shortcut) {
       event.preventDefault();

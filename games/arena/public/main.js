@@ -7,9 +7,10 @@ import { Controls } from "./controls.js";
 import { element } from "./dom.js";
 import { Game } from "./game.js";
 import { showHud } from "./hud.js";
+import { followMatches, matchName } from "./matches.js";
 import { followNetwork } from "./network.js";
 import { Scene } from "./scene.js";
-import { followScores } from "./scores.js";
+import { followScores, showBoard } from "./scores.js";
 
 /** @param {ArenaClient} client */
 async function askForRules(client) {
@@ -19,9 +20,16 @@ async function askForRules(client) {
 }
 
 async function join() {
-  const name = new URLSearchParams(location.search).get("name")?.trim() || "guest";
+  const query = new URLSearchParams(location.search);
+  const name = query.get("name")?.trim() || "guest";
+  const match = matchName(query.get("match") ?? "");
+  const wish = match ? { scene: match, sceneType: "match" } : {};
+  if (match) {
+    query.delete("match"); // so that a reload goes to wherever the player then is
+    history.replaceState(null, "", `?${query}`);
+  }
   /** @type {ArenaClient} */
-  const client = await connect("/ws", { name, lossy: true }); // so that the slider can drop packets
+  const client = await connect("/ws", { name, lossy: true, ...wish }); // lossy, for the slider
   const game = new Game(client, await askForRules(client));
   const canvas = /** @type {HTMLCanvasElement} */ (element("view"));
   const scene = new Scene(game, canvas);
@@ -33,9 +41,13 @@ async function join() {
   followScores(game);
   followNetwork(client);
   followConnection(client);
-  client.on("reconnect", async (resumed) => {
-    if (!resumed) game.rules = await askForRules(client).catch(() => game.rules);
-  });
+  followMatches(client);
+  const learnRules = async () => {
+    game.rules = await askForRules(client).catch(() => game.rules);
+    showBoard(game);
+  };
+  client.on("reconnect", (resumed) => resumed || learnRules());
+  client.on("scene", learnRules);
 
   requestAnimationFrame(function frame() {
     // A frame's own timestamp can be earlier than a key press that came before it.

@@ -31,7 +31,7 @@ function rowOf(fighter) {
 
 /** The best, and the player whatever its rank.
  * @param {Game} game */
-function showBoard(game) {
+export function showBoard(game) {
   const ranked = game.fighters.sort(
     ({ fields: a }, { fields: b }) => b.kills - a.kills || a.deaths - b.deaths,
   );
@@ -71,6 +71,10 @@ export function followScores(game) {
   client.on("leave", update);
   client.on("event", ({ name, args }) => {
     if (name === "damage" && args.fatal) showKill(game, args);
-    if (name === "round_won") announce(4, nameOf(game.fighter(args.fighter)), " wins the round");
+    if (name === "round_won") {
+      const prize = client.scene.type === "match" ? "match" : "round";
+      announce(4, nameOf(game.fighter(args.fighter)), ` wins the ${prize}`);
+    }
   });
+  client.on("scene", () => element("feed").replaceChildren());
 }

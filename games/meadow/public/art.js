@@ -270,6 +270,28 @@ function cellarDoor(brush) {
   brush.oval("#ffe08a", 25, -50, 5.5);
 }
 
+/** A dark mouth in a heap of rocks.
+ * @param {Brush} brush */
+function cave(brush) {
+  brush.oval(SHADOW, 6, -4, 126, 26);
+  brush.shape("#6f7780", [-116, -4], [-98, -92], [-44, -156], [36, -164], [96, -104], [118, -4]);
+  brush.shape("#8d969e", [-104, -40], [-90, -92], [-42, -150], [30, -157], [62, -122], [-30, -104]);
+  brush.oval("#72b04f", -22, -154, 38, 10, -0.1);
+  brush.oval("#cdb884", 0, 4, 56, 15);
+  brush.box("#14161f", -42, -104, 84, 104, [42, 42, 0, 0]);
+  brush.oval("#7be3f0", 12, -40, 3);
+  brush.oval("#7be3f0", -16, -22, 2);
+  brush.oval("#a3abb2", -84, -12, 26, 17);
+  brush.oval("#858e96", 88, -10, 21, 14);
+}
+
+/** @param {Brush} brush */
+function gem(brush) {
+  brush.shape("#2fb5d1", [0, -4], [-21, -32], [-11, -46], [11, -46], [21, -32]);
+  brush.shape("#9af0fa", [-14, -34], [-8, -42], [8, -42], [14, -34]);
+  brush.line("#ffffff", 3, [-8, -26], [-3, -17]);
+}
+
 /** They rise into the wall behind the tile on which they stand.
  * @param {Brush} brush */
 function stairs(brush) {
@@ -335,6 +357,8 @@ export const art = {
   closedChest: paint(70, 114, 22, (brush) => chest(brush, false)),
   openChest: paint(70, 114, 22, (brush) => chest(brush, true)),
   doors: { down: paint(130, 156, 24, cellarDoor), up: paint(72, 176, 24, stairs) },
+  cave: paint(136, 172, 24, cave),
+  gem: paint(28, 52, 2, gem),
   flame: paint(32, 84, 4, flame),
   glow: paint(64, 64, 64, glow),
   pebble: paint(16, 18, 6, pebble),

@@ -1,4 +1,4 @@
-// The cellar: the tiles of its map, and a flame on each torch among them.
+// The cellar, or a dungeon: the tiles of its map, and a flame on each torch among them.
 /** @import { TiledMap } from "/tellus/tellus.js" */
 import { CanvasSource, Container, Sprite, Texture } from "/tellus/pixi.js";
 import { art, METRE } from "./art.js";

@@ -3,12 +3,14 @@
 /** @import { Item, MeadowClient, Thing } from "../types.ts" */
 /** @import { Scene } from "./scene.js" */
 import { ISLAND } from "./island.js";
-import { element, showChest, showHint } from "./panels.js";
+import { element, showChest, showHint, showParty } from "./panels.js";
 
 const KEY_RANGE = 6; // metres
 const CHEST_REACH = 2; // as in main.lua
 const BAG_LIMIT = 99;
 const CHEST_CHECK_MS = 100;
+const MOST_COMPANIONS = 3; // who are named
+const USABLE = ["chest", "door", "gate", "gem"];
 
 // By position on the keyboard, so that other layouts work too.
 const DIRECTIONS = {
@@ -59,6 +61,12 @@ function use(client, scene, thing) {
     report(client.send("chop", { tree: thing.id }));
   } else if (thing.kind === "door") {
     report(client.send("enter", { door: thing.id }));
+  } else if (thing.kind === "gate") {
+    report(client.send("pass", { gate: thing.id }));
+  } else if (thing.kind === "gem") {
+    report(client.send("gather", { gem: thing.id }));
+  } else if (thing.kind === "hero") {
+    report(client.send("team_up", { hero: thing.id }));
   } else {
     report(client.send(thing === chestAtHand(client) ? "close" : "open", { chest: thing.id }));
   }
@@ -95,6 +103,45 @@ function useNearest(client, scene, what, wanted) {
   }
 }
 
+/** @type {(client: MeadowClient, other: Thing) => boolean} */
+function isCompanion({ avatar }, other) {
+  const party = avatar?.kind === "hero" ? avatar.fields.party : 0;
+  return party !== 0 && other.kind === "hero" && !other.owned && other.fields.party === party;
+}
+
+/** @type {(client: MeadowClient, scene: Scene) => void} */
+function teamUp(client, scene) {
+  const isStranger = (/** @type {Thing} */ it) =>
+    it.kind === "hero" && !it.owned && !isCompanion(client, it);
+  useNearest(client, scene, "other hero", isStranger);
+}
+
+/** @type {(client: MeadowClient, scene: Scene, signal: AbortSignal) => void} */
+function listenToParty(client, scene, signal) {
+  let due = false;
+  function refresh() {
+    due = false;
+    const names = [...client.entities.values()].flatMap((it) =>
+      it.kind === "hero" && isCompanion(client, it) ? [it.fields.name] : [],
+    );
+    showParty(names.slice(0, MOST_COMPANIONS), client.scene.name === "main");
+  }
+  /** Once for a packet, however many heroes it brings.
+   * @param {Thing} entity */
+  function notice({ kind }) {
+    if (kind === "hero" && !due) {
+      due = true;
+      queueMicrotask(refresh);
+    }
+  }
+  client.on("enter", notice);
+  client.on("leave", notice);
+  client.on("change", (entity, { fields }) => fields.includes("party") && notice(entity));
+  element("team-up").addEventListener("click", () => teamUp(client, scene), { signal });
+  element("go-alone").addEventListener("click", () => report(client.send("go_alone")), { signal });
+  element("party").addEventListener("mousedown", (event) => event.preventDefault(), { signal });
+}
+
 /** @type {(client: MeadowClient, scene: Scene, signal: AbortSignal) => void} */
 function listenToKeys(client, scene, signal) {
   const words = element("words");
@@ -122,7 +169,9 @@ function listenToKeys(client, scene, signal) {
     } else if (event.code === "Space") {
       useNearest(client, scene, "tree", (it) => it.kind === "tree" && it.fields.chops_left > 0);
     } else if (event.code === "KeyE") {
-      useNearest(client, scene, "chest or door", ({ kind }) => kind === "chest" || kind === "door");
+      useNearest(client, scene, "chest or door", ({ kind }) => USABLE.includes(kind));
+    } else if (event.code === "KeyP") {
+      teamUp(client, scene);
     } else if (Object.values(DIRECTIONS).flat().includes(event.code)) {
       held.add(event.code);
       steer();
@@ -193,5 +242,6 @@ export function listen(client, scene) {
   listenToPointer(client, scene, connected.signal);
   listenToKeys(client, scene, connected.signal);
   listenToChest(client, scene, connected.signal);
+  listenToParty(client, scene, connected.signal);
   listenToChat(client);
 }

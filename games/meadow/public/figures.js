@@ -1,6 +1,6 @@
 // How each kind of entity looks and moves. A figure's origin is where its entity stands.
 /** @import { Cue, Pairs, Pose } from "/tellus/tellus.js" */
-/** @import { Animal, Door, Hero, Thing, Tree } from "../types.ts" */
+/** @import { Animal, Door, Gate, Hero, Thing, Tree } from "../types.ts" */
 import { Container, Graphics, Sprite, Text } from "/tellus/pixi.js";
 import { art } from "./art.js";
 
@@ -304,18 +304,39 @@ class ChestFigure extends Figure {
 }
 
 class DoorFigure extends Figure {
-  /** @param {Door} door */
+  /** @param {Door | Gate} door */
   constructor({ fields: { leads } }) {
     super();
-    this.tall = leads === "up" ? 172 : 130;
-    this.addChild(new Sprite(art.doors[leads]));
+    const stairs = leads === "up" || leads === "out";
+    this.tall = stairs ? 172 : 130;
+    this.addChild(new Sprite(leads === "in" ? art.cave : art.doors[stairs ? "up" : "down"]));
     // A hero on the stairs is in front of them.
-    this.depth = leads === "up" ? -50 : 0;
+    this.depth = stairs ? -50 : 0;
   }
 
   /** @type {Figure["covers"]} */
   covers(x, y) {
     return Math.abs(x) < 60 && y < 10 && y > -this.tall;
+  }
+}
+
+class GemFigure extends Figure {
+  stone = new Sprite(art.gem);
+
+  constructor() {
+    super();
+    const glow = new Sprite({ texture: art.glow, tint: "#7be3f0", alpha: 0.5, scale: 1.2, y: -24 });
+    this.addChild(glow, this.stone);
+  }
+
+  /** @type {Figure["covers"]} */
+  covers(x, y) {
+    return Math.hypot(x, y + 28) < 45;
+  }
+
+  /** @type {Figure["animate"]} */
+  animate(now, pose) {
+    this.stone.y = 4 * Math.sin(now / 400 + pose.x) - 4;
   }
 }
 
@@ -339,6 +360,9 @@ export function createFigure(entity) {
     case "chest":
       return new ChestFigure();
     case "door":
+    case "gate":
       return new DoorFigure(entity);
+    case "gem":
+      return new GemFigure();
   }
 }

@@ -29,7 +29,7 @@ async function join() {
     }
   };
   client.on("enter", showOwnBag);
-  client.on("change", (entity, change) => change.fields.includes("bag") && showOwnBag(entity));
+  client.on("change", (entity, change) => change.fields.length > 0 && showOwnBag(entity));
   client.on("event", (event) => {
     if (event.name === "hint") {
       showHint(event.args.text);

@@ -14,6 +14,17 @@ export function showBag({ fields }) {
   element("name").textContent = fields.name;
   element("wood").textContent = String(fields.bag?.wood ?? 0);
   element("apple").textContent = String(fields.bag?.apple ?? 0);
+  element("gems").textContent = String(fields.gems ?? 0);
+}
+
+/** @type {(companions: string[], canChange: boolean) => void} */
+export function showParty(companions, canChange) {
+  const words = companions.length > 0 ? `With ${companions.join(", ")}` : "No companion in sight";
+  if (element("companions").textContent !== words) {
+    element("companions").textContent = words;
+  }
+  element("team-up").hidden = !canChange;
+  element("go-alone").hidden = !canChange || companions.length === 0;
 }
 
 /** @param {Chest | null} chest */

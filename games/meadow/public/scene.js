@@ -82,7 +82,7 @@ export class Scene {
     for (const old of [this.cellar, ...this.island.children]) {
       old?.destroy({ children: true, context: true });
     }
-    this.cellar = map.plane === "cellar" ? this.world.addChildAt(new Cellar(map), 0) : null;
+    this.cellar = map.plane !== "main" ? this.world.addChildAt(new Cellar(map), 0) : null;
     this.island.visible = this.cellar === null;
     if (this.island.visible) {
       this.island.addChild(createIsland(map));
@@ -139,7 +139,7 @@ export class Scene {
     return { x: x / METRE, y: y / METRE };
   }
 
-  /** The foremost standing tree, chest or door that is drawn over a place.
+  /** The foremost standing tree, chest, door, gate or gem that is drawn over a place.
    * @param {{ x: number, y: number }} place */
   thingAt({ x, y }) {
     return [...this.shown.values()]

@@ -1,4 +1,5 @@
 // tellus restore: makes a new folder, whose world stands where a saved one once stood.
+#include "cli/backup_cut.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "host/playback.h"
@@ -16,6 +17,7 @@ typedef struct request {
     const char *folder;
     const char *destination;
     uint64_t tick;
+    bool alone;
     bool json;
     tl_progress *progress;
 } request;
@@ -105,11 +107,17 @@ static tl_status branch(const tl_archive *origin, tl_playback *playback, const r
 }
 
 static tl_status restore(tl_archive *archive, request *asked, tl_error *error) {
+    if (!asked->alone && tl_world_has_scenes(asked->folder)) {
+        return TL_FAIL(error, TL_REFUSED,
+                       "the world has other scenes, and players and items that moved would be lost "
+                       "or doubled: serve a backup instead. To look at one scene, restore "
+                       "DIR/scenes/NAME, or main with --alone");
+    }
     if (asked->tick == LAST_TICK) {
         asked->tick = tl_archive_end(archive).last_tick;
     }
     TL_TRY(check_range(archive, asked, error));
-    TL_TRY(tl_archive_check_vacant(asked->destination, error)); // before a long playback
+    TL_TRY(tl_check_destination(asked->destination, error)); // before a long playback
     tl_playback_options options = {.archive = archive,
                                    .from = asked->tick,
                                    .progress = asked->progress,
@@ -137,6 +145,8 @@ int tl_cli_restore(int argc, char **argv) {
          .text = &asked.destination},
         {"--tick", "T", "Any tick that is still kept (the last)", .whole = &asked.tick,
          .max = 0x1p53},
+        {"--alone", NULL, "Of a world with scenes, take main and leave the others out",
+         .flag = &asked.alone},
         {"--json", NULL, "Print one JSON object", .flag = &asked.json},
     };
     const tl_usage usage = {

@@ -7,6 +7,7 @@
 #include <time.h>
 
 enum {
+    LONG_STANDSTILL_SECONDS = 5,
     SOUND_TICKS = 100,   // after which earlier failures are forgiven
     PARTING_SECONDS = 3, // for the clients of a scene that has closed to hear its last words
 };
@@ -22,6 +23,23 @@ void tl_place_tell(tl_place *place, tl_note note) {
     if (tl_mailbox_write(&place->venue->word, note) && tl_mailbox_post(&place->venue->word)) {
         tl_venue_ring(place->venue);
     }
+}
+
+// False while a backup has the scenes at a standstill. Otherwise tl_standstill_release is owed.
+static bool may_change_scenes(tl_realm *self) {
+    tl_error error;
+    uint64_t now = uv_hrtime();
+    if (tl_standstill_forbid(&self->standstill, &error) == TL_OK) {
+        self->held_since = 0;
+        return true;
+    }
+    if (self->held_since == 0) {
+        self->held_since = now;
+    } else if (now - self->held_since > LONG_STANDSTILL_SECONDS * TL_SECOND) {
+        tl_log_warning(&self->log, "nothing can pass between scenes: %s", error.message);
+        self->held_since = now;
+    }
+    return false;
 }
 
 // ---- Places
@@ -208,7 +226,11 @@ static void release(tl_realm *self, tl_place *place, tl_venue *venue) {
     if (venue->failure.status != TL_OK) {
         note_failure(self, place, venue);
     }
+    if (venue->parting == TL_PARTING_CLOSED && !may_change_scenes(self)) {
+        venue->parting = TL_PARTING_AWAKE; // to be loaded again, and come to the same end
+    }
     self->registry->release(self->registry, &venue->card, &venue->lodging, venue->parting);
+    tl_standstill_release(&self->standstill);
     place->owed = venue->parting == TL_PARTING_AWAKE;
     if (venue->sleeper.bits > 0 && !venue->sleeper.failed) {
         tl_writer_free(&place->sleeper);
@@ -365,12 +387,20 @@ static void take_status(tl_realm *self, tl_place *place, const tl_venue_status *
     }
 }
 
+// One that is dropped will come again.
+static void pass_parcel(tl_realm *self, tl_bytes parcel) {
+    if (may_change_scenes(self)) {
+        tl_realm_route_parcel(self, parcel, false);
+        tl_standstill_release(&self->standstill);
+    }
+}
+
 static void read_word(tl_realm *self) {
     (void)tl_mailbox_take(&self->commons->word);
     for (tl_note note; tl_mailbox_read(&self->commons->word, &note);) {
         tl_place *from = find_by_key(self, note.subject);
         if (note.type == TL_NOTE_PARCEL) {
-            tl_realm_route_parcel(self, note.body, false);
+            pass_parcel(self, note.body);
         } else if (note.type == TL_NOTE_RULES) {
             spread_rules(self, &note);
         } else if (from != NULL && from->venue != NULL) {
@@ -468,6 +498,7 @@ tl_status tl_realm_prepare(tl_realm *realm, tl_commons *commons, tl_error *error
     const tl_host_options *options = &commons->options;
     realm->commons = commons;
     realm->registry = options->scenes.registry;
+    realm->standstill.folder = options->keeper != NULL ? options->scenes.keeping.folder : NULL;
     realm->log = tl_log_branch(options->site.log, NULL);
     realm->start_time = (double)time(NULL);
     tl_error_set(&realm->unready, TL_REFUSED, "the world has yet to tick");
@@ -519,6 +550,7 @@ void tl_realm_free(tl_realm *realm) {
         tl_free(NULL, place);
     }
     tl_log_replenish(&realm->log);
+    tl_standstill_close(&realm->standstill);
     tl_table_free(&realm->place_of, NULL);
     tl_writer_free(&realm->rules);
     tl_free(NULL, (void *)realm->places.items);

@@ -8,6 +8,7 @@
 #ifndef TL_HOST_REALM_H
 #define TL_HOST_REALM_H
 
+#include "host/standstill.h"
 #include "host/venue.h"
 
 enum {
@@ -58,6 +59,9 @@ typedef struct tl_realm {
     uint32_t loaded;
     TL_ARRAY(tl_place *) leaving; // there is room for all
     TL_ARRAY(tl_type_work) types;
+
+    tl_standstill standstill;
+    uint64_t held_since; // when it began to find one, or when it last said so; or zero
 
     bool stopping;
     tl_error failure; // that ends the run, if its status is not TL_OK

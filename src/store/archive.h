@@ -135,4 +135,8 @@ typedef struct tl_copy_watcher {
 tl_status tl_archive_copy(tl_archive *archive, const char *folder, const tl_copy_watcher *watcher,
                           tl_error *error);
 
+// As that, but only as far as an earlier tl_archive_end. TL_STALE: that is no longer to be had.
+tl_status tl_archive_copy_until(tl_archive *archive, tl_stretch end, const char *folder,
+                                const tl_copy_watcher *watcher, tl_error *error);
+
 #endif

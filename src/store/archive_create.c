@@ -131,6 +131,7 @@ tl_archive *tl_archive_create(const char *folder, tl_bytes script, tl_snapshot_i
 typedef struct copying {
     tl_archive *archive;
     tl_world_folder folder;
+    const tl_stretch *until; // or NULL
     const tl_copy_watcher *watcher;
     uint64_t rows, total;
 } copying;
@@ -190,10 +191,35 @@ static uint64_t count_rows(const tl_archive *archive) {
     return rows;
 }
 
+// Has a reader know nothing past an earlier end, which must be this very world's.
+static tl_status look_back(tl_archive *archive, tl_stretch end, tl_error *error) {
+    tl_shelf *shelf = &archive->shelf;
+    bool is_there =
+        shelf->infos.items[0].position <= end.position && end.position <= archive->end.position;
+    if (is_there && shelf->infos.items[0].position < end.position) {
+        tl_row row;
+        tl_status status =
+            tl_tables_get(archive->tables, TL_JOURNAL, (int64_t)end.position, &row, error);
+        TL_TRY(status == TL_NOT_FOUND ? TL_OK : status); // which the copy will find to be damage
+        is_there = status == TL_NOT_FOUND || (row.stretch.time == end.time &&
+                                              (uint64_t)row.stretch.last_tick == end.last_tick);
+    }
+    if (!is_there) {
+        return TL_FAIL(error, TL_STALE, "the server on %s has since dropped tick %llu",
+                       archive->folder.name, (unsigned long long)end.last_tick);
+    }
+    while (shelf->infos.items[shelf->infos.count - 1].position > end.position) {
+        tl_shelf_remove(shelf, shelf->infos.count - 1);
+    }
+    archive->end = end;
+    return TL_OK;
+}
+
 static tl_status fill_copy(tl_tables *draft, void *context, tl_error *error) {
     copying *self = context;
     tl_archive *archive = self->archive;
     TL_TRY(tl_archive_take_stock(archive, error));
+    TL_TRY(self->until != NULL ? look_back(archive, *self->until, error) : TL_OK);
     self->rows = 0;
     self->total = count_rows(archive);
     TL_TRY(copy_scripts(archive, draft, error));
@@ -225,6 +251,14 @@ static tl_status copy(copying *self, const char *path, tl_error *error) {
 tl_status tl_archive_copy(tl_archive *archive, const char *folder, const tl_copy_watcher *watcher,
                           tl_error *error) {
     copying self = {.archive = archive, .watcher = watcher};
+    tl_status status = copy(&self, folder, error);
+    tl_world_folder_close(&self.folder);
+    return status;
+}
+
+tl_status tl_archive_copy_until(tl_archive *archive, tl_stretch end, const char *folder,
+                                const tl_copy_watcher *watcher, tl_error *error) {
+    copying self = {.archive = archive, .until = &end, .watcher = watcher};
     tl_status status = copy(&self, folder, error);
     tl_world_folder_close(&self.folder);
     return status;

@@ -392,8 +392,9 @@ static const struct {
     // With a lock that is its own and yet no lock, SQLite keeps its index of the log in memory.
     [TL_AS_LEFT] = {"mode=ro&vfs=unix-none", "PRAGMA locking_mode = EXCLUSIVE"},
     [TL_BESIDE_WRITER] = {"mode=ro", ""},
+    // A writer seldom reads, and the usual 2 MB of cache would be most of what a scene costs.
     [TL_WRITING] = {"mode=rw", "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
-                               "PRAGMA journal_size_limit = 8388608"},
+                               "PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = 32"},
     [TL_DRAFTING] = {"mode=rw", "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = MEMORY;"
                                 "PRAGMA synchronous = OFF; PRAGMA page_size = 4096;"
                                 "PRAGMA auto_vacuum = INCREMENTAL"},

@@ -1,11 +1,12 @@
 // tellus bench: what replication costs, on a made-up workload or on a recording; what a whole
-// server, a factory and a Lua command cost; and what it costs to keep a world.
+// server, many scenes, a factory and a Lua command cost; and what it costs to keep a world.
 #include "cli/bench.h"
 
 #include "base/guess.h"
 #include "base/numbers.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "host/crew.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,6 +17,8 @@
 enum {
     DEFAULT_CASE_TICKS = 100,
     DEFAULT_SOCKETS_TICKS = 200,
+    DEFAULT_SCENES = 1000,
+    DEFAULT_SCENES_TICKS = 200,
     DEFAULT_REPLAY_TICKS = 12000,
     DEFAULT_FACTORY_TICKS = 1200,
     DEFAULT_FACTORY_STRUCTURES = 100000,
@@ -24,7 +27,7 @@ enum {
     MAX_TICKS = 10000000,
 };
 
-#define CASES "small, large, huge, crowd, sockets, factory, commands, saving or replay"
+#define CASES "small, large, huge, crowd, sockets, scenes, factory, commands, saving or replay"
 
 typedef struct request {
     const char *subject;
@@ -36,6 +39,8 @@ typedef struct request {
     const char *transport; // likewise
     uint64_t clients;      // zero if not given
     uint64_t surge;
+    uint64_t scenes;  // zero if not given
+    uint64_t threads; // likewise
     bool json;
     tl_rig_options rig;
 } request;
@@ -176,6 +181,44 @@ static int run_sockets(const tl_usage *usage, const request *asked) {
     return verdict(usage, costs.clients.mismatches);
 }
 
+static int run_scenes(const tl_usage *usage, const request *asked) {
+    tl_scenes_trial trial = {
+        .scenes = asked->scenes != 0 ? (uint32_t)asked->scenes : DEFAULT_SCENES,
+        .ticks = asked->ticks != 0 ? asked->ticks : DEFAULT_SCENES_TICKS,
+        .threads = asked->threads != 0 ? (int)asked->threads : tl_count_cores(),
+        .rtt = asked->rig.rtt,
+        .loss = asked->rig.loss,
+    };
+    if (asked->rig.portable || asked->rig.whole_view) {
+        return tl_usage_error(usage, "--portable and --whole-view are not for scenes");
+    }
+    tl_scenes_costs costs;
+    tl_error error;
+    if (tl_bench_scenes(&trial, &costs, &error) != TL_OK) {
+        return tl_command_failure(usage, "%s", error.message);
+    }
+    double ticks = (double)costs.ticks;
+    const figure figures[] = {
+        {"scenes", "scenes", 0, trial.scenes},
+        {"players", "players", 0, (double)costs.players},
+        {"threads", "threads", 0, costs.threads},
+        {"ticks", "ticks run", 0, ticks},
+        {"skipped", "ticks skipped", 0, (double)costs.skipped},
+        {"late_ms", "ms late (median)", 2, costs.lateness.median * 1000},
+        {"late_p99_ms", "ms late (99th)", 2, costs.lateness.p99 * 1000},
+        {"late_most_ms", "ms late (most)", 2, costs.lateness.most * 1000},
+        {"server_us", "CPU us a scene's tick", 1, costs.server_seconds * 1e6 / ticks},
+        {"clients_us", "  and for its clients", 1, costs.client_seconds * 1e6 / ticks},
+        {"moves_per_tick", "moves told a tick", 1, (double)costs.moves / ticks},
+        {"bytes_per_tick", "bytes a tick", 1, (double)costs.bytes / ticks},
+        {"digests_checked", "digests checked", 0, (double)costs.digests_checked},
+        {"mismatches", "mismatches", 0, (double)costs.mismatches},
+        {"peak_rss_mb", "peak memory (MB)", 1, peak_megabytes()},
+    };
+    print_figures(figures, TL_COUNT_OF(figures), asked->json);
+    return verdict(usage, costs.mismatches);
+}
+
 static int run_factory(const tl_usage *usage, const request *asked) {
     uint64_t ticks = asked->ticks != 0 ? asked->ticks : DEFAULT_FACTORY_TICKS;
     uint64_t structures = asked->entities != 0 ? asked->entities : DEFAULT_FACTORY_STRUCTURES;
@@ -305,8 +348,8 @@ static int play_trace(const tl_usage *usage, const request *asked, const tl_trac
 }
 
 static int refuse_subject(const tl_usage *usage, const char *subject) {
-    static const char *const cases[] = {"small",   "large",    "huge",   "crowd", "sockets",
-                                        "factory", "commands", "saving", "replay"};
+    static const char *const cases[] = {"small",  "large",   "huge",     "crowd",  "sockets",
+                                        "scenes", "factory", "commands", "saving", "replay"};
     tl_word_guess guess = tl_guess_begin(subject);
     for (size_t i = 0; i < TL_COUNT_OF(cases); i++) {
         tl_guess_offer(&guess, cases[i]);
@@ -335,8 +378,9 @@ static int run_subject(const tl_usage *usage, const request *asked) {
     bool replay = strcmp(asked->subject, "replay") == 0;
     bool sockets = strcmp(asked->subject, "sockets") == 0;
     bool factory = strcmp(asked->subject, "factory") == 0;
+    bool scenes = strcmp(asked->subject, "scenes") == 0;
     const tl_wander_case *spec = tl_wander_find_case(asked->subject);
-    bool known = spec != NULL || commands || saving || replay || sockets || factory;
+    bool known = spec != NULL || scenes || commands || saving || replay || sockets || factory;
     if (!known && strpbrk(asked->subject, "./") == NULL && access(asked->subject, F_OK) != 0) {
         return refuse_subject(usage, asked->subject);
     }
@@ -346,6 +390,9 @@ static int run_subject(const tl_usage *usage, const request *asked) {
     }
     if (!sockets && (asked->transport != NULL || asked->surge != 0)) {
         return tl_usage_error(usage, "--transport and --surge are only for sockets");
+    }
+    if (!scenes && asked->scenes != 0) {
+        return tl_usage_error(usage, "--scenes is only for scenes");
     }
     if (spec != NULL) {
         return run_case(usage, asked, spec);
@@ -358,8 +405,8 @@ static int run_subject(const tl_usage *usage, const request *asked) {
     if (asked->clients != 0 && !sockets) {
         return tl_usage_error(usage, "--clients is only for small, large, huge, crowd and sockets");
     }
-    if (factory) {
-        return run_factory(usage, asked);
+    if (factory || scenes) {
+        return (factory ? run_factory : run_scenes)(usage, asked);
     }
     if (!commands && !saving && !replay && !sockets) {
         return run_trace(usage, asked);
@@ -378,13 +425,12 @@ static int run_subject(const tl_usage *usage, const request *asked) {
 int tl_cli_bench(int argc, char **argv) {
     request asked = {.subject = ""};
     double rtt_ms = 0;
-    uint64_t threads = 1;
     const tl_option options[] = {
         {"CASE", .help = CASES "; or a CSV of tick,id,x,y[,z][,facing]", .text = &asked.subject},
         {"--ticks", "N", "Ticks to count: 100 of a case, or all of a file", .whole = &asked.ticks,
          .min = 1, .max = MAX_TICKS},
-        {"--threads", "N", "Threads that build frames (1)", .whole = &threads, .min = 1,
-         .max = TL_MAX_WORKERS},
+        {"--threads", "N", "Threads that build frames (1), or that run scenes (one a core)",
+         .whole = &asked.threads, .min = 1, .max = TL_MAX_WORKERS},
         {"--still", "N", "Add this many still entities, out of everyone's view",
          .whole = &asked.still, .max = 1e7},
         {"--mingled", .help = "Spawn those among the others, not after them",
@@ -405,13 +451,16 @@ int tl_cli_bench(int argc, char **argv) {
          .whole = &asked.clients, .min = 1, .max = MAX_CLIENTS},
         {"--surge", "N", "Of sockets: afterwards, this many more join in a second",
          .whole = &asked.surge, .max = MAX_CLIENTS},
+        {"--scenes", "N", "Of scenes: how many, of eight players each (1000)",
+         .whole = &asked.scenes, .min = 1, .max = UINT16_MAX},
         {"--game", "DIR", "The game that replay records (games/meadow)", .text = &asked.game},
         {"--json", .help = "Print one JSON object", .flag = &asked.json},
     };
     const tl_usage usage = {
         .command = "bench",
-        .summary = "Measure what replication costs, or a whole server, a factory, Lua commands, or "
-                   "keeping a world.",
+        .summary =
+            "Measure what replication costs, or a server, scenes, a factory, Lua commands, or "
+            "keeping a world.",
         .example = "tellus bench small --rtt 100 --loss 0.05",
         .options = options,
         .option_count = TL_COUNT_OF(options),
@@ -421,6 +470,6 @@ int tl_cli_bench(int argc, char **argv) {
         return status;
     }
     asked.rig.rtt = rtt_ms / 1000;
-    asked.rig.threads = (int)threads;
+    asked.rig.threads = (int)TL_MAX(asked.threads, 1U);
     return run_subject(&usage, &asked);
 }

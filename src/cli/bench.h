@@ -40,6 +40,8 @@ typedef struct tl_spread {
     double mean, median, p99, most;
 } tl_spread;
 
+tl_spread tl_spread_of(double *values, size_t count); // which it sorts
+
 typedef struct tl_sockets_costs {
     // Of CPU time.
     tl_spread whole;  // of the server's process, with every thread and the kernel's work for it
@@ -59,6 +61,28 @@ typedef struct tl_sockets_costs {
 
 // It forks, so call it while this process has one thread.
 tl_status tl_bench_sockets(const tl_sockets_trial *trial, tl_sockets_costs *costs, tl_error *error);
+
+typedef struct tl_scenes_trial {
+    uint32_t scenes;
+    uint64_t ticks; // of each
+    int threads;
+    double rtt, loss;
+} tl_scenes_trial;
+
+// Summed over the scenes.
+typedef struct tl_scenes_costs {
+    uint64_t players; // who in the end held all of their match
+    uint64_t ticks, skipped;
+    tl_spread lateness;                    // by the clock, from when a tick was due until it began
+    double server_seconds, client_seconds; // of CPU time
+    uint64_t moves;                        // that clients were told of
+    uint64_t bytes;
+    uint64_t digests_checked;
+    uint64_t mismatches;
+    int threads;
+} tl_scenes_costs;
+
+tl_status tl_bench_scenes(const tl_scenes_trial *trial, tl_scenes_costs *costs, tl_error *error);
 
 typedef struct tl_factory_costs {
     uint64_t structures; // machines and arms

@@ -159,17 +159,24 @@ static tl_status serve(run *self, tl_host_options options, tl_error *error) {
 // ---- The figures
 
 // Of some ticks. `room` is for as many numbers.
-static tl_spread spread_of(const sample *samples, size_t count, measure what, double *room) {
+tl_spread tl_spread_of(double *values, size_t count) {
     if (count == 0) {
         return (tl_spread){0};
     }
     double sum = 0;
     for (size_t i = 0; i < count; i++) {
-        room[i] = samples[i].of[what];
-        sum += room[i];
+        sum += values[i];
     }
-    double median = tl_median(room, count);
-    return (tl_spread){sum / (double)count, median, room[(99 * count - 1) / 100], room[count - 1]};
+    double median = tl_median(values, count);
+    return (tl_spread){sum / (double)count, median, values[(99 * count - 1) / 100],
+                       values[count - 1]};
+}
+
+static tl_spread spread_of(const sample *samples, size_t count, measure what, double *room) {
+    for (size_t i = 0; i < count; i++) {
+        room[i] = samples[i].of[what];
+    }
+    return tl_spread_of(room, count);
 }
 
 static tl_status sum_up(run *self, tl_sockets_costs *costs, tl_error *error) {

@@ -1,4 +1,4 @@
-// The files of games/ that cmake/embedded.cmake builds into the program.
+// The files of games that cmake/embedded.cmake builds into the program.
 #ifndef TL_CLI_EMBEDDED_H
 #define TL_CLI_EMBEDDED_H
 
@@ -14,5 +14,8 @@ extern const size_t tl_starter_file_count;
 
 extern const tl_embedded_file tl_foundry_files[];
 extern const size_t tl_foundry_file_count;
+
+extern const tl_embedded_file tl_match_files[];
+extern const size_t tl_match_file_count;
 
 #endif

@@ -103,3 +103,11 @@ void tl_crew_destroy(tl_crew *crew) {
 tl_workers tl_crew_workers(tl_crew *crew) {
     return (tl_workers){crew->count, run, crew};
 }
+
+int tl_count_cores(void) {
+#if UV_VERSION_HEX >= 0x012C00
+    return (int)uv_available_parallelism();
+#else
+    return 2;
+#endif
+}

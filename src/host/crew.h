@@ -13,4 +13,6 @@ void tl_crew_destroy(tl_crew *crew);
 // For the options of a server, which the crew must outlive. It serves one caller at a time.
 tl_workers tl_crew_workers(tl_crew *crew);
 
+int tl_count_cores(void); // that this process may use
+
 #endif

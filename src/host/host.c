@@ -67,14 +67,6 @@ static void on_interrupted(void *context) {
 
 // ---- The whole
 
-static int count_cores(void) {
-#if UV_VERSION_HEX >= 0x012C00
-    return (int)uv_available_parallelism();
-#else
-    return 2;
-#endif
-}
-
 static tl_status start_mail(tl_host *host, tl_error *error) {
     tl_commons *commons = &host->commons;
     if (uv_mutex_init(&commons->lock) != 0) {
@@ -93,7 +85,7 @@ static tl_status start_mail(tl_host *host, tl_error *error) {
 static tl_status set_up(tl_host *host, tl_error *error) {
     tl_commons *commons = &host->commons;
     tl_host_options *options = &commons->options;
-    host->cores = count_cores();
+    host->cores = tl_count_cores();
     commons->one_core = host->cores == 1;
     commons->ring = ring;
     commons->context = host;

@@ -157,7 +157,7 @@ test("a mistake gives one line and its exit status", () => {
     [
       ["tiny"],
       2,
-      /'tiny' is neither a file nor small, large, huge, crowd, sockets, factory, commands, saving or replay/,
+      /'tiny' is neither a file nor small, large, huge, crowd, sockets, scenes, factory, commands, saving or replay/,
     ],
     [["commands", "--rtt=50"], 2, /commands has no clients/],
     [["small", "--entities=5"], 2, /--entities is only for saving/],

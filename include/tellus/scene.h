@@ -63,6 +63,7 @@ typedef struct tl_message {
     const char *scene;  // that sent it; or, if it has bounced, that it was for
     const char *reason; // why it has bounced, or NULL
     tl_bytes packed;    // read it with tl_message_data
+    bool by_client;     // it is for a start that a client has asked for
 } tl_message;
 
 // Any may be NULL. Those that are given the world are transactions, as in tl_rules, and a player

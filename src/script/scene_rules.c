@@ -185,7 +185,10 @@ tl_status tl_script_start_scene(tl_game *game, const tl_scene_birth *birth, tl_e
     TL_TRY(tl_scene_begin(game->world, birth, &start, error));
     tl_savepoint savepoint = tl_undo_begin(game->world);
     tl_status status = tl_script_run_unlogged(game, TL_LOADING_BUDGETS, call_start, &start, error);
-    TL_TRY(tl_undo_end(game->world, savepoint, status));
+    if (tl_undo_end(game->world, savepoint, status) != TL_OK && start.by_client) {
+        tl_script_log_failure(game); // which may tell of files, so the client does not get it
+        return TL_FAIL(error, status, "the game's script failed");
+    }
     tl_data_forget(game->world, (tl_holder){TL_HELD_BY_MESSAGE, 0});
-    return TL_OK;
+    return status;
 }

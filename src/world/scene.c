@@ -139,6 +139,10 @@ tl_status tl_scene_set_rules(tl_world *world, const tl_scene_rules *rules, tl_er
     return TL_OK;
 }
 
+static bool is_by_client(const tl_scene_birth *birth) {
+    return birth->charter.size > 0 && birth->charter.data[0] != 0;
+}
+
 static tl_status check_birth(const tl_world *world, const tl_scene_birth *birth, tl_error *error) {
     TL_TRY(tl_scene_check_name(birth->name, error));
     TL_TRY(tl_check_name(birth->type, error));
@@ -154,8 +158,7 @@ static tl_status check_birth(const tl_world *world, const tl_scene_birth *birth,
     }
     const tl_scene_type *type =
         world->scene != NULL ? find_type(&world->scene->rules, birth->type) : NULL;
-    bool by_client = birth->charter.size > 0 && birth->charter.data[0] != 0;
-    if (by_client && (type == NULL || !type->is_public)) {
+    if (is_by_client(birth) && (type == NULL || !type->is_public)) {
         return TL_FAIL(error, TL_REFUSED, "there is no public type of scene \"%s\"", birth->type);
     }
     return type != NULL
@@ -175,7 +178,7 @@ tl_status tl_scene_begin(tl_world *world, const tl_scene_birth *birth, tl_messag
     world->last_entity = (uint64_t)birth->number << SERIAL_BITS | birth->first_serial;
     world->timers.last = world->last_entity;
     world->random.state = tl_hash_word(world->random.state, birth->uid);
-    *start = (tl_message){.name = "", .scene = scene->name.text};
+    *start = (tl_message){.name = "", .scene = scene->name.text, .by_client = is_by_client(birth)};
     if (birth->charter.size > 0) {
         start->packed = (tl_bytes){birth->charter.data + 1, birth->charter.size - 1};
     }

@@ -118,7 +118,7 @@ static tl_status pack_entity(tl_world *world, tl_entity entity, tl_player player
         pack_number(writer, axes[i]);
     }
     tl_write_flag(writer, record->owner == player);
-    tl_write_count(writer, (uint64_t)(record->priority + TL_MAX_PRIORITY));
+    tl_write_count(writer, (uint64_t)((int64_t)record->priority + TL_MAX_PRIORITY));
     tl_write_count(writer, tl_entity_showing(world, entity, 0));
     tl_write_count(writer, tl_entity_showing(world, entity, player));
     const tl_act *act = tl_cast_act(&world->cast, entity);

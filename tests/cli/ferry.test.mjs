@@ -29,7 +29,7 @@ test("a handler that fails in another scene fails a test, and check", async () =
     assert.match(tested.stdout, /FAIL.*\n.*a handler failed: .*main.lua:\d+: seasick/);
     const checked = await run(["check", game]);
     assert.equal(checked.status, 1);
-    assert.match(checked.stderr, /seasick[^]*handlers that failed: [1-9]/);
+    assert.match(checked.stderr, /seasick.*handlers that failed: [1-9]/s);
   }
   assert.match(await output("check", ferry), /No problems/);
 });
@@ -46,14 +46,13 @@ test("bots stay in main unless they roam, and either way the seed decides the ha
 });
 
 test("a served scene replays alone, and running main offline leaves it be", async (t) => {
-  const game = makeGame(`${source}
+  const game = makeGame(
+    `${source}
     tellus.message("tick", function() end)
     tellus.timer("call", function() tellus.send("isle-1", "tick") end)
     tellus.on("start", function() tellus.every(0.25, "call") end)
-  `.replace(
-    'note("word", from, data.text)',
-    '$& print("heard " .. from)',
-  ));
+  `.replace('note("word", from, data.text)', '$& print("heard " .. from)'),
+  );
   const data = newData();
   const server = await serve(t, game, ["--data", data]);
   const bots = startBots(server.url, 1, 3);

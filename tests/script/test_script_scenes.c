@@ -107,6 +107,19 @@ TEST(a_scene_whose_start_fails_is_not_made) {
     close_isles(&self);
 }
 
+TEST(a_client_is_not_told_how_a_start_failed) {
+    isles self;
+    open_isles(&self,
+               "tellus.scene_type('a', { public = true, start = function() error('x') end })");
+    tl_world *world = world_of(&self, "main");
+    assert_ok(tl_scene_wish(world, 5, "Ann", "mine", "a", &error));
+    run_isles(&self, 2);
+    assert_int_equal(world->passages.count, 1);
+    assert_string_equal(world->passages.items[0].reason, "the game's script failed");
+    assert_logged(&self.log, "main.lua:1: x\n");
+    close_isles(&self);
+}
+
 TEST(a_reload_changes_what_a_type_allows) {
     isles self;
     set_out(&self, first);
@@ -143,6 +156,7 @@ int main(void) {
         cmocka_unit_test(baggage_that_does_not_fit_is_returned_whole),
         cmocka_unit_test(baggage_that_comes_back_to_new_scripts_is_treated_as_if_it_had_stayed),
         cmocka_unit_test(a_scene_whose_start_fails_is_not_made),
+        cmocka_unit_test(a_client_is_not_told_how_a_start_failed),
         cmocka_unit_test(a_reload_changes_what_a_type_allows),
         cmocka_unit_test(declarations_are_checked),
     };

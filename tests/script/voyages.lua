@@ -1,4 +1,4 @@
--- The game of test_script_voyages.c. Coins are only ever handed on, so their number must never change.
+-- The game of test_script_voyages.c. Coins are only handed on, so their number never changes.
 tellus.game { tick_rate = 4 }
 tellus.kind("hero", { coins = tellus.int(0, 1000), pet = tellus.entity("pet") })
 tellus.kind("pet", { beats = tellus.int(0, 1000000) })

@@ -73,7 +73,7 @@ function tellus.migrate(handler) end
 ---@overload fun(moment: "tick", handler: fun(dt: number))
 ---@overload fun(moment: "depart"|"arrive", handler: fun(player: tellus.Player, scene: string))
 ---@overload fun(moment: "stay", handler: fun(player: tellus.Player, scene: string, why: string))
----@overload fun(moment: "bounce", handler: fun(scene: string, why: string, name: string?, data: table))
+---@overload fun(moment: "bounce", handler: tellus.Bounce)
 function tellus.on(moment, handler) end
 
 ---- Field types
@@ -243,7 +243,7 @@ function Player:ban(reason, seconds) end
 ---@class tellus.Move
 ---@field type? string Makes the scene with this type, if there is none.
 ---@field data? table For that type's start handler.
----@field entities? tellus.Entity[] What goes besides the avatar. By default, all that the player owns.
+---@field entities? tellus.Entity[] What goes besides the avatar; by default all that it owns.
 
 ---Asks for the player to be moved to another scene. A few ticks later `depart` runs, or `stay`.
 ---@param scene string
@@ -1142,6 +1142,8 @@ function Bot.join(scene, type) end
 function Bot.whim(seconds, choices) end
 
 ---- Scenes
+
+---@alias tellus.Bounce fun(scene: string, why: string, name: string?, data: table)
 
 ---@class tellus.SceneType
 ---@field capacity? integer The most players who can be present. By default there is no limit.

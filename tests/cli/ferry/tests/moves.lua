@@ -208,7 +208,9 @@ end)
 
 tellus.test("mistakes are named", function(t)
   local ann = t.join("Ann")
+  local page = ("x"):rep(65536)
   local cases = {
+    { "at most 262144 bytes", tellus.send, "isle", "word", { page, page, page, page } },
     { "a scene's name is 1 to 48", tellus.send, "Isle", "word" },
     { "declared no 'wort' (did you mean 'word'?)", tellus.send, "isle", "wort" },
     { "message.data.f: a function cannot be stored", tellus.send, "isle", "word", { f = print } },
@@ -218,8 +220,6 @@ tellus.test("mistakes are named", function(t)
     { "needs a type", ann.move_to, ann, "isle", { data = {} } },
     { "belongs at the top level", tellus.scene_type, "late" },
   }
-  local page = ("x"):rep(65536)
-  cases[#cases + 1] = { "at most 262144 bytes", tellus.send, "isle", "word", { page, page, page, page } }
   for _, case in ipairs(cases) do
     local ok, why = pcall(table.unpack(case, 2))
     assert(not ok and why:find(case[1], 1, true), why or case[1])

@@ -64,7 +64,8 @@ static void clear_batch(batch *lot) {
     lot->stretches.count = 0;
     lot->script_sizes.count = 0;
     lot->entries.count = 0;
-    lot->scripts.count = 0;
+    tl_free(NULL, lot->scripts.items); // they are large, and come only with a reload
+    lot->scripts = (struct buffer){0};
     lot->must_sync = false;
 }
 

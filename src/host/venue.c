@@ -7,6 +7,7 @@
 
 enum {
     STATS_SECONDS = 5,
+    SWEEP_SECONDS = 10, // between collections of an empty scene's garbage
     LATE_DISK_SECONDS = 3,         // beyond which the server is not ready
     MAX_UNSENT = 64 * 1024 * 1024, // bytes in the outbox, beyond which the next tick waits
 };
@@ -286,6 +287,10 @@ static void end_second(tl_venue *self) {
         tl_log_warning(self->log, "overloaded or paused: skipped %" PRIu64 " ticks",
                        self->schedule.skipped - self->skips_logged);
         self->skips_logged = self->schedule.skipped;
+    }
+    if (self->own_game != NULL && self->world->members.count == 0 &&
+        self->seconds % SWEEP_SECONDS == 0) {
+        tl_game_collect_garbage(self->own_game);
     }
     self->seconds++;
     if (options_of(self)->stats && self->seconds % STATS_SECONDS == 0) {

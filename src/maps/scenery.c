@@ -181,6 +181,15 @@ static void write_all(stream *self, const tl_tiled_map *map, const bool *shown, 
     write_bytes(self, NULL, 0, Z_FINISH);
 }
 
+// Most are far smaller than a slice, and each scene keeps its own.
+static void trim(tl_packed_map *packed) {
+    uint8_t *exact = packed->count > 0 ? tl_reallocate(NULL, packed->items, packed->count) : NULL;
+    if (exact != NULL) {
+        packed->items = exact;
+        packed->capacity = packed->count;
+    }
+}
+
 static tl_status deflate_all(stream *self, const tl_tiled_map *map, const bool *shown,
                              const char *json, tl_error *error) {
     if (json == NULL || deflateInit(&self->zlib, Z_DEFAULT_COMPRESSION) != Z_OK) {
@@ -188,6 +197,7 @@ static tl_status deflate_all(stream *self, const tl_tiled_map *map, const bool *
     }
     write_all(self, map, shown, json);
     deflateEnd(&self->zlib);
+    trim(self->packed);
     if (self->packed->count > self->most) {
         return TL_FAIL(error, TL_FULL,
                        "%s: what it shows takes over %zu bytes to send: show fewer layers, or "

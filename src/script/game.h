@@ -58,6 +58,9 @@ tl_status tl_game_reload(tl_game **game, const tl_game_options *options, tl_erro
 // The same, but all of the options count.
 tl_status tl_game_take_over(tl_game **game, const tl_game_options *options, tl_error *error);
 
+// Between ticks. Left alone, a script's memory grows to twice what it holds before any is freed.
+void tl_game_collect_garbage(tl_game *game);
+
 // The game's own, with the script's handlers as its rules.
 tl_world *tl_game_world(tl_game *game);
 

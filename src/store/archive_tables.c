@@ -291,6 +291,14 @@ static int note_commit(void *context, sqlite3 *database, const char *name, int p
     return SQLITE_OK;
 }
 
+// An idle world may not be written again for a minute, and a server may hold thousands.
+static void shed_memory(tl_tables *tables) {
+    (void)sqlite3_db_release_memory(tables->database);
+    free(tables->bytes);
+    tables->bytes = NULL;
+    tables->capacity = 0;
+}
+
 tl_status tl_tables_sync(tl_tables *tables, tl_error *error) {
     sqlite3_file *log = NULL;
     sqlite3_file_control(tables->database, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
@@ -302,6 +310,7 @@ tl_status tl_tables_sync(tl_tables *tables, tl_error *error) {
     if (tables->log_pages >= LONG_LOG) {
         fold_log(tables);
     }
+    shed_memory(tables);
     return TL_OK;
 }
 

@@ -16,9 +16,9 @@ fi
 # A few seconds' worth.
 runs_of() {
     case $1 in
-    factory | predict) echo 600 ;;
+    factory | parcel | predict) echo 600 ;;
     server) echo 1500 ;;
-    store | parcel) echo 4000 ;;
+    store) echo 4000 ;;
     client | animation | blueprint | netcode_server) echo 10000 ;;
     *) echo 20000 ;;
     esac

@@ -134,6 +134,12 @@ static bool is_refusal(natsStatus status) {
 
 static tl_status dial(tl_broker *self, tl_wire *wire, tl_error *error) {
     natsStatus status = natsConnection_Connect(&wire->connection, self->settings);
+    if (status == NATS_PROTOCOL_ERROR) {
+        return TL_FAIL(
+            error, TL_SYSTEM,
+            "NATS at %s hung up; if it speaks TLS, it may want a certificate that it trusts",
+            self->hosts);
+    }
     if (status != NATS_OK) {
         return TL_FAIL(error, is_refusal(status) ? TL_REFUSED : TL_SYSTEM,
                        "cannot connect to NATS at %s: %s", self->hosts, tl_nats_explain(status));

@@ -74,7 +74,7 @@ tl_status tl_broker_get(tl_broker *broker, tl_stream stream, uint64_t sequence, 
     return take(broker, stream, found, message);
 }
 
-// Its success says nothing of whether the stream has a leader, and so ends no trouble.
+// It says nothing of whether the stream has a leader, and so neither begins nor ends any trouble.
 tl_status tl_broker_get_next(tl_broker *broker, tl_stream stream, const char *pattern,
                              uint64_t after, tl_stored *message, tl_error *error) {
     TL_TRY(tl_broker_begin(broker, stream, error));
@@ -83,10 +83,11 @@ tl_status tl_broker_get_next(tl_broker *broker, tl_stream stream, const char *pa
     natsMsg *found = NULL;
     natsStatus status =
         js_DirectGetMsg(&found, broker->wire.jet, broker->streams[stream].name, NULL, &wanted);
-    if (status != NATS_OK && status != NATS_NOT_FOUND) {
-        return tl_broker_end(broker, stream, status, 0, error);
-    }
     uv_rwlock_rdunlock(&broker->wire_lock);
+    if (status != NATS_OK && status != NATS_NOT_FOUND) {
+        return TL_FAIL(error, TL_SYSTEM, "NATS at %s does not answer for the stream %s",
+                       broker->hosts, broker->streams[stream].name);
+    }
     return status == NATS_OK ? take(broker, stream, found, message)
                              : TL_FAIL(error, TL_NOT_FOUND, "there is no later message");
 }

@@ -9,18 +9,22 @@
 #include <stdio.h>
 
 #define BEAT (TL_BEAT_MILLISECONDS * TL_MILLISECOND)
+#define REMINDER (5 * TL_SECOND)
 #define HOUR (3600 * TL_SECOND)
 
 // ---- The pulse
 
-// `told` is the trouble that the log has last heard of.
-static void tell_of_trouble(tl_log *log, tl_status status, const tl_error *why, tl_error *told) {
-    if (status != TL_OK && strcmp(why->message, told->message) != 0) {
-        tl_log_error(log, "%s; nothing is confirmed until it is stored", why->message);
-        *told = *why;
-    } else if (status == TL_OK && told->status != TL_OK) {
+// `told_at` is when the log last heard of trouble, or zero if it has heard that there is none.
+static void tell_of_trouble(tl_cluster *self, tl_log *log, uint64_t *told_at) {
+    tl_error why;
+    tl_status status = self->registry.check(&self->registry, &why);
+    uint64_t now = uv_hrtime();
+    if (status != TL_OK && (*told_at == 0 || now - *told_at >= REMINDER)) {
+        tl_log_error(log, "%s; nothing is confirmed until it is stored", why.message);
+        *told_at = now;
+    } else if (status == TL_OK && *told_at != 0) {
         tl_log_line(log, "NATS is working again");
-        *told = (tl_error){0};
+        *told_at = 0;
     }
     tl_log_replenish(log);
 }
@@ -41,7 +45,7 @@ static bool await_beat(tl_cluster *self, uint64_t due, tl_standing *standing) {
 static void run_pulse(void *argument) {
     tl_cluster *self = argument;
     tl_log log = tl_log_branch(self->options.log, "cluster");
-    tl_error told = {0};
+    uint64_t told_at = 0;
     tl_standing standing = TL_SERVING;
     uint64_t announced = uv_hrtime();
     for (uint64_t due = 0; await_beat(self, due, &standing);) {
@@ -52,8 +56,7 @@ static void run_pulse(void *argument) {
             tl_own_origins_announce(self->broker, self->options.url, NULL) == TL_OK) {
             announced = due;
         }
-        tl_error why;
-        tell_of_trouble(&log, self->registry.check(&self->registry, &why), &why, &told);
+        tell_of_trouble(self, &log, &told_at);
     }
 }
 

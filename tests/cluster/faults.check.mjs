@@ -4,18 +4,31 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { makeFolder } from "../cli/program.mjs";
+import { makeFolder, program, run } from "../cli/program.mjs";
 import { clusterFlag, eventually, join, json, kill, replayAll, startNats } from "./rig.mjs";
 import { Trader } from "./traders.mjs";
 
 const TRADERS = 12;
 const MOST_SECONDS = 10;
+const STREAMS = [
+  "KV_tellus_game_servers",
+  "KV_tellus_game_directory",
+  "tellus_game_worlds",
+  "tellus_game_parcels",
+];
 const TOKEN = "an-operator-token-for-a-test";
 
 const readiness = async ({ url }) => {
   const response = await fetch(`${url}readyz`);
   return { ok: response.ok, text: await response.text() };
 };
+
+test("of writers who race on a replicated stream, one wins", async (t) => {
+  const [{ url }] = await startNats(t, 3);
+  const command = path.join(path.dirname(program), "tests/test_cluster");
+  const { status, stderr } = await run([url], { command });
+  assert.equal(status, 0, stderr);
+});
 
 test("a cluster loses and doubles nothing, whatever fails", async (t) => {
   const nats = await startNats(t, 3);
@@ -64,6 +77,8 @@ test("a cluster loses and doubles nothing, whatever fails", async (t) => {
     return (await eventually("main to be running", found)) - 1;
   }
 
+  const rejoin = (index) => join(t, [...flags, `--port=${servers[index].port}`]);
+
   await t.test("with no fault", (t) => resume(t, performance.now()));
 
   await t.test("a server is killed", async (t) => {
@@ -105,8 +120,7 @@ test("a cluster loses and doubles nothing, whatever fails", async (t) => {
     await travel();
   });
 
-  await t.test("all of NATS is down, for longer than a scene can wait", async (t) => {
-    await Promise.all(nats.map((server) => server.kill()));
+  async function sufferOutage() {
     for (const server of servers) {
       await eventually("/readyz to say why", async () => {
         const { ok, text } = await readiness(server);
@@ -117,13 +131,27 @@ test("a cluster loses and doubles nothing, whatever fails", async (t) => {
     await sleep(500); // for what was stored to be told
     const count = () => traders.map(({ heard }) => heard.length);
     const before = count();
-    const fellBehind = () =>
-      servers.some(({ stderr }) => /main has stopped: .*behind/.test(stderr));
-    await eventually("main to be given up", fellBehind);
+    await sleep(8000);
+    assert.ok(servers.every(({ ended }) => !ended));
     assert.deepEqual(count(), before);
+  }
 
+  await t.test("all of NATS is killed, and comes back", async (t) => {
+    await Promise.all(nats.map((server) => server.kill()));
+    try {
+      await sufferOutage();
+    } finally {
+      await Promise.all(nats.map((server) => server.start()));
+    }
+    const started = performance.now();
+    for (const stream of STREAMS) {
+      await eventually(
+        "a leader",
+        async () => (await nats[0].ask(`$JS.API.STREAM.INFO.${stream}`))?.cluster?.leader,
+      );
+    }
     const since = performance.now();
-    await Promise.all(nats.map((server) => server.start()));
+    t.diagnostic(`NATS took ${((since - started) / 1000).toFixed(1)} s to choose its leaders`);
     await resume(t, since);
     for (const server of servers) {
       await eventually("it to be ready", async () => (await readiness(server)).ok);
@@ -139,10 +167,6 @@ test("a cluster loses and doubles nothing, whatever fails", async (t) => {
     }
     await resume(t, since);
   });
-
-  function rejoin(index) {
-    return join(t, [...flags, `--port=${servers[index].port}`]);
-  }
 
   await t.test("every player and item is in one place, and every scene replays", async (t) => {
     for (const trader of traders) trader.roams = false;

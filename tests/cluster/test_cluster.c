@@ -1,4 +1,5 @@
-// Registries and vaults against a real NATS server. Replicated ones are for
+// Registries and vaults against a real NATS server. Given the URL of a cluster, it runs only the
+// race, on that. The faults of whole servers are for
 // tests/cluster/*.check.mjs.
 #include "cluster/bale.h"
 #include "cluster/cluster_parts.h"
@@ -419,8 +420,73 @@ TEST(without_nats_nothing_is_kept_and_a_keeper_can_still_be_closed) {
     a->destroy(a);
 }
 
-int main(void) {
+// ---- The race
+
+enum {
+    RACERS = 4,
+    LAPS = 100,
+};
+
+typedef struct racer {
+    tl_broker *broker;
+    uv_barrier_t *start;
+    uint64_t id, sequence;
+    tl_status status;
+} racer;
+
+static void race(void *argument) {
+    racer *self = argument;
+    tl_bytes body = {(const uint8_t *)&self->id, sizeof self->id};
+    tl_patience patience = {self->broker, .limit = UINT64_MAX};
+    (void)uv_barrier_wait(self->start);
+    TL_PATIENTLY(&patience, self->status,
+                 tl_broker_swap(self->broker, TL_WORLDS, "prize", body, &self->sequence, NULL));
+}
+
+static uint64_t run_lap(racer racers[RACERS], uint64_t sequence) {
+    uv_thread_t threads[RACERS];
+    for (int i = 0; i < RACERS; i++) {
+        racers[i].sequence = sequence;
+        assert_int_equal(uv_thread_create(&threads[i], race, &racers[i]), 0);
+    }
+    int winners = 0;
+    for (int i = 0; i < RACERS; i++) {
+        uv_thread_join(&threads[i]);
+        winners += racers[i].status == TL_OK;
+        sequence = TL_MAX(sequence, racers[i].sequence);
+    }
+    assert_int_equal(winners, 1);
+    return sequence;
+}
+
+TEST(of_swaps_that_race_one_wins) {
+    uv_barrier_t start;
+    assert_int_equal(uv_barrier_init(&start, RACERS), 0);
+    tl_broker_options options = {.urls = nats.url, .name = "race"};
+    racer racers[RACERS];
+    for (int i = 0; i < RACERS; i++) {
+        racers[i] = (racer){.start = &start, .id = (uint64_t)i};
+        assert_ok(tl_broker_open(&racers[i].broker, &options, &error));
+    }
+    eventually(tl_broker_furnish(racers[0].broker, true, NULL) == TL_OK);
+    uint64_t sequence = 0;
+    for (int lap = 0; lap < LAPS; lap++) {
+        sequence = run_lap(racers, sequence);
+    }
+    for (int i = 0; i < RACERS; i++) {
+        tl_broker_close(racers[i].broker);
+    }
+    uv_barrier_destroy(&start);
+}
+
+int main(int argc, char **argv) {
+    if (argc == 2) {
+        snprintf(nats.url, sizeof nats.url, "%s", argv[1]);
+        const struct CMUnitTest replicated[] = {cmocka_unit_test(of_swaps_that_race_one_wins)};
+        return cmocka_run_group_tests(replicated, NULL, NULL);
+    }
     const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(of_swaps_that_race_one_wins),
         FIXTURE_TEST(a_scene_has_one_holder_and_its_fence_rises),
         FIXTURE_TEST(a_closed_scene_leaves_only_its_serial),
         FIXTURE_TEST(new_scenes_are_spread_and_parcels_follow_them),

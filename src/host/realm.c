@@ -1,12 +1,14 @@
 #include "host/realm.h"
 
 #include "base/hash.h"
+#include "host/tcp.h"
 #include "script/bundle.h"
 
 #include <sodium.h>
 #include <time.h>
 
 enum {
+    FILES_PER_SCENE = 8, // a kept one holds six, and the rest are left for connections
     LONG_STANDSTILL_SECONDS = 5,
     SOUND_TICKS = 100,   // after which earlier failures are forgiven
     PARTING_SECONDS = 3, // for the clients of a scene that has closed to hear its last words
@@ -134,7 +136,7 @@ static void start_venue(tl_realm *self, tl_place *place) {
 }
 
 static tl_status check_loadable(const tl_realm *self, const tl_place *place, tl_error *error) {
-    uint32_t most = self->commons->options.scenes.most_loaded;
+    uint32_t most = self->most_loaded;
     if (self->stopping) {
         return TL_FAIL(error, TL_SYSTEM, "the server is stopping");
     }
@@ -494,6 +496,21 @@ static void count_other(void *context, const tl_scene_card *card) {
     *(bool *)context |= strcmp(card->scene.name, TL_MAIN_SCENE) != 0;
 }
 
+// A server that ran out of files would fail to keep the scenes that it has.
+static void limit_scenes(tl_realm *self, const tl_host_options *options) {
+    bool keeps = options->keeper != NULL || options->world == NULL;
+    uint32_t files = tl_raise_file_limit();
+    self->most_loaded = options->scenes.most_loaded;
+    if (keeps && files / FILES_PER_SCENE < self->most_loaded) {
+        self->most_loaded = files / FILES_PER_SCENE;
+        if (self->has_scenes) {
+            tl_log_line(&self->log,
+                        "at most %u scenes can be loaded, as the limit on open files is %u",
+                        self->most_loaded, files);
+        }
+    }
+}
+
 tl_status tl_realm_prepare(tl_realm *realm, tl_commons *commons, tl_error *error) {
     const tl_host_options *options = &commons->options;
     realm->commons = commons;
@@ -508,6 +525,7 @@ tl_status tl_realm_prepare(tl_realm *realm, tl_commons *commons, tl_error *error
         realm->has_scenes = options->world == NULL || tl_game_has_scenes(options->scenes.example);
         realm->registry->list(realm->registry, count_other, &realm->has_scenes);
     }
+    limit_scenes(realm, options);
     tl_place *main = make_place(realm, TL_MAIN_SCENE);
     if (main == NULL) {
         return TL_OUT_OF_MEMORY(error);

@@ -56,7 +56,7 @@ typedef struct tl_realm {
     TL_ARRAY(tl_place *) places;
     tl_table place_of; // by key
     uint64_t key_seed;
-    uint32_t loaded;
+    uint32_t loaded, most_loaded;
     TL_ARRAY(tl_place *) leaving; // there is room for all
     TL_ARRAY(tl_type_work) types;
 

@@ -1,7 +1,9 @@
-// tellus bench scenes, and the script that measures idle ones.
+// tellus bench scenes, and what loaded scenes cost a server.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertComplaint, program, run } from "./program.mjs";
+import { command, TOKEN } from "./outside.mjs";
+import { assertComplaint, listening, makeGame, program, run, start } from "./program.mjs";
+import { newData } from "./saved.mjs";
 
 test("each player of each match is told of all eight moves, and holds the truth", async () => {
   const flags = ["--scenes=5", "--ticks=10", "--rtt=20", "--json"];
@@ -27,4 +29,21 @@ test("a kept scene that is loaded holds six files", async () => {
   };
   const [few, more] = await Promise.all([measure(2), measure(22)]);
   assert.equal(Math.round((more.open_files - few.open_files) / 20), 6);
+});
+
+test("scenes are refused before the server runs out of files", async (t) => {
+  const game = makeGame(`
+    tellus.scene_type("room", {})
+    tellus.backend("open", function()
+      for i = 1, 30 do tellus.open_scene("room-" .. i, "room") end
+    end)
+  `);
+  const flags = ["serve", game, "--port=0", "--data", newData(), "--backend-token", TOKEN];
+  const cramped = ["-c", 'ulimit -n 128; exec "$0" "$@"', program, ...flags];
+  const server = await listening(t, start(cramped, { command: "bash" }));
+  await server.logged(/at most 16 scenes can be loaded, as the limit on open files is 128/);
+  await command(server, "open");
+  await server.logged(/could not be opened: the server is full, at 16 scenes/);
+  await server.stop();
+  assert.doesNotMatch(server.stderr, /Too many open files/);
 });

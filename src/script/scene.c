@@ -90,11 +90,11 @@ static int declare_message(lua_State *lua) {
 static int declare_stationary(lua_State *lua) {
     tl_script_check_loading(lua, "tellus.stationary");
     (void)tl_script_schema(lua);
-    uint64_t *kinds = tl_script_game(lua)->scenes.stationary;
-    for (int index = 1, count = lua_gettop(lua); index <= TL_MAX(count, 1); index++) {
-        int kind = tl_script_shape(lua, index, TL_KIND);
-        kinds[kind / 64] |= TL_BIT(kind % 64);
+    if (lua_gettop(lua) > 1) {
+        tl_script_raise(lua, "tellus.stationary takes one kind: call it for each");
     }
+    int kind = tl_script_shape(lua, 1, TL_KIND);
+    tl_script_game(lua)->scenes.stationary[kind / 64] |= TL_BIT(kind % 64);
     return 0;
 }
 

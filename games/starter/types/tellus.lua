@@ -1156,9 +1156,9 @@ function Bot.whim(seconds, choices) end
 ---@param options? tellus.SceneType
 function tellus.scene_type(name, options) end
 
----Declares kinds whose entities never travel with a player.
----@param ... string
-function tellus.stationary(...) end
+---Declares that entities of a kind never travel with a player.
+---@param kind string
+function tellus.stationary(kind) end
 
 ---@class tellus.Scene
 ---@field name string

@@ -177,7 +177,7 @@ static void draw_figure(const view *seen, tl_native *native, const figure *drawn
     } else if (is(kind, "chest")) {
         box(seen, x, y - 0.28, 0.85, 0.56, 0x9A6635FF);
         box(seen, x, y - 0.36, 0.85, 0.07, 0xF0C850FF);
-    } else if (is(kind, "door")) {
+    } else if (is(kind, "door") || is(kind, "gate")) {
         box(seen, x, y - 0.15, 1, 0.7, 0x8C8C84FF);
         box(seen, x, y - 0.15, 0.76, 0.48, WOOD);
     }

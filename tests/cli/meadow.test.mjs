@@ -52,6 +52,29 @@ test("bots do all that there is to do", async () => {
   assert.equal(deeds.sort().join(" "), "chop climb close descend open put say walk");
 });
 
+test("bots that may roam carry gems home", async () => {
+  const homecoming = `
+    tellus.on("tick", function()
+      for _, hero in ipairs(tellus.all("hero")) do
+        if on_island() and hero.gems > 0 and not tellus.data.told then
+          tellus.data.told = true
+          print("gems are home")
+        end
+      end
+    end)`;
+  const game = makeMeadow(homecoming, { "bot.lua": source("bot.lua") });
+  const { stdout, stderr } = await run([
+    "run",
+    game,
+    "--ticks=4000",
+    "--bots=20",
+    "--roam",
+    "--json",
+  ]);
+  assert.match(stderr, /gems are home/);
+  assert.equal(JSON.parse(stdout).failures, 0, stderr);
+});
+
 test("bots play as clients too", async (t) => {
   const server = await serve(t, watched());
   const bots = startBots(server.url, 40, 200);

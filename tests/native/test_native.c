@@ -30,6 +30,8 @@ typedef struct player {
     int events;
     double total;               // as last told
     tl_entity guessed, matched; // the last stamp
+    int scenes;                 // that it has been told of
+    int verdicts[2];            // refused, and met
     int stamps;                 // that have entered
 } player;
 
@@ -175,6 +177,8 @@ static void on_notice(void *context, tl_notice notice, uint64_t subject, const c
         assert_about(value->number, ++self->answered);
     }
     self->waits += notice == TL_NOTICE_STATE && subject == TL_NATIVE_WAITING;
+    self->scenes += notice == TL_NOTICE_SCENE;
+    self->verdicts[subject == 1] += notice == TL_NOTICE_VERDICT;
     self->readies += notice == TL_NOTICE_READY;
     self->refused += notice == TL_NOTICE_REFUSAL;
 }
@@ -421,6 +425,66 @@ TEST(a_server_of_another_version_is_not_tried_again) {
     assert_int_equal(ann->waits, 0);
 }
 
+static bool is_in(player *self, const char *scene) {
+    return strcmp(tl_client_scene(tl_native_client(self->native)), scene) == 0 && avatar(self) != 0;
+}
+
+TEST(a_guest_lists_scenes_and_stays_connected_as_it_joins_one) {
+    start_server("127.0.0.1", NULL);
+    tl_native_options options = {rig.url, .listener = on_notice, .context = bob, .scene = "annex",
+                                 .scene_type = "office"};
+    bob->native = tl_native_create(&options, NULL);
+    join(ann, rig.url, NULL);
+    run_until(is_in(bob, "annex"));
+    assert_int_equal(bob->scenes, 1);
+
+    bool listed = false;
+    for (int tries = 0; !listed && tries < 100; tries++) {
+        tl_listing *listing = tl_listing_start(rig.url, "office", NULL);
+        run_until(tl_listing_update(listing));
+        assert_string_equal(tl_listing_failure(listing), "");
+        const tl_listed_scene *scene = tl_listing_scene(listing, 0);
+        listed = scene != NULL && strcmp(scene->name, "annex") == 0 && scene->players == 1 &&
+                 scene->capacity == 2 && tl_listing_scene(listing, 1) == NULL;
+        tl_listing_destroy(listing);
+    }
+    assert_true(listed);
+
+    assert_ok(tl_client_wish(tl_native_client(ann->native), "attic", NULL, &error));
+    run_until(ann->verdicts[0] == 1);
+    assert_ok(tl_client_wish(tl_native_client(ann->native), "annex", NULL, &error));
+    run_until(ann->state != TL_NATIVE_CONNECTED || (is_in(ann, "annex") && seen(ann) == 2));
+    assert_int_equal(ann->state, TL_NATIVE_CONNECTED);
+    assert_int_equal(ann->verdicts[1], 1);
+    assert_int_equal(ann->scenes, 2);
+}
+
+static bool (*receive_plainly)(tl_carrier *carrier, double now, tl_bytes *packet);
+
+static bool receive_a_redirect(tl_carrier *carrier, double now, tl_bytes *packet) {
+    (void)now;
+    static uint8_t farewell[TL_MAX_FAREWELL];
+    char url[64];
+    snprintf(url, sizeof url, "https://127.0.0.1:%s/", rig.port);
+    *packet = (tl_bytes){farewell, tl_write_redirect(farewell, "main", url)};
+    carrier->receive = receive_plainly;
+    return true;
+}
+
+// Its tokens name only the relay.
+TEST(a_token_goes_to_the_server_that_its_client_was_sent_to) {
+    start_server_behind_relay();
+    join(ann, NULL, NULL);
+    rig.relay.dark = true;
+    receive_plainly = ann->native->carrier->receive;
+    ann->native->carrier->receive = receive_a_redirect;
+    run_until(ann->tokens == 2 && ann->state == TL_NATIVE_CONNECTED);
+    assert_ok(tl_client_wish(tl_native_client(ann->native), "annex", "office", &error));
+    run_until(is_in(ann, "annex"));
+    assert_int_equal(ann->tokens, 3);
+    assert_int_equal(ann->waits, 0);
+}
+
 TEST(values_go_by_name) {
     start_server("127.0.0.1", NULL);
     join(ann, rig.url, NULL);
@@ -526,6 +590,8 @@ int main(void) {
         FIXTURE_TEST(it_speaks_ipv6),
         FIXTURE_TEST(a_server_without_guests_is_not_asked_again),
         FIXTURE_TEST(a_server_of_another_version_is_not_tried_again),
+        FIXTURE_TEST(a_guest_lists_scenes_and_stays_connected_as_it_joins_one),
+        FIXTURE_TEST(a_token_goes_to_the_server_that_its_client_was_sent_to),
         FIXTURE_TEST(values_go_by_name),
         FIXTURE_TEST(bad_options_and_tokens_are_named),
         cmocka_unit_test(an_answer_to_a_join_says_whether_to_try_again),

@@ -6,6 +6,8 @@ tellus.kind("clerk", { name = tellus.string(64), total = tellus.int(0, 10000) })
 
 tellus.kind("stamp", {})
 
+tellus.scene_type("office", { public = true, capacity = 2 })
+
 local PARCEL = {
   flag = tellus.bool(),
   color = tellus.enum { "red", "green" },

@@ -45,7 +45,9 @@ void tl_options_print_help(const tl_usage *usage) {
         spell(option, spelling);
         printf("  %-*s%s\n", column, spelling, option->help);
     }
-    if (usage->sources != NULL) {
+    if (usage->sources != NULL && tl_option_find(usage, "--config", TL_FROM_COMMAND_LINE) == NULL) {
+        printf("\nEach can also be set in the environment, as TELLUS_CLUSTER_NAME=test.\n");
+    } else if (usage->sources != NULL) {
         printf(
             "\nEach can also be set in the environment, as TELLUS_PORT=8080, or in the file, as\n"
             "port = 8080. A flag beats the environment, which beats the file.\n");

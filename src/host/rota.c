@@ -125,12 +125,14 @@ static int hire(tl_rota *self) {
 void tl_rota_staff(tl_rota *rota, int cores) {
     uv_mutex_lock(&rota->lock);
     uint64_t now = uv_hrtime();
+    // On a machine that is overloaded, each thread more makes every turn longer.
+    uint64_t long_turn = LONG_TURN * (uint64_t)TL_MAX(rota->hand_count - cores + 1, 1);
     int able = 0;
     int idle = 0;
     for (int i = 0; i < rota->hand_count; i++) {
         uint64_t since = rota->hands[i].busy_since;
         idle += since == 0;
-        able += since == 0 || now - since < LONG_TURN;
+        able += since == 0 || now - since < long_turn;
     }
     bool waiting = idle == 0 && rota->heap.count > 0 && rota->heap.items[0]->due < now;
     uv_mutex_unlock(&rota->lock);

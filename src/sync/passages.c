@@ -139,6 +139,7 @@ void tl_passages_note(tl_server *server) {
             set_destination(viewer, passage->scene);
         }
     }
+    tl_sessions_unite(server);
     tl_round_plan(server);
 }
 

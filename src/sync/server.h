@@ -105,6 +105,9 @@ void tl_sessions_free(tl_server *server);
 // Begins a session for a player who has arrived, in which its mail waits for its client.
 void tl_sessions_await(tl_server *server, tl_player player);
 
+// A client that got here before its player need not wait for another tick.
+void tl_sessions_unite(tl_server *server);
+
 // Parts a viewer from a player who has departed.
 void tl_sessions_see_off(tl_server *server, tl_viewer *viewer);
 

@@ -493,6 +493,18 @@ static tl_status join(tl_server *server, uint32_t index, tl_error *error) {
     return TL_OK;
 }
 
+void tl_sessions_unite(tl_server *server) {
+    for (uint32_t i = 0; i < server->viewers.count; i++) {
+        tl_viewer *viewer = server->viewers.items[i];
+        const tl_viewer *arrived = viewer->stage == TL_STAGE_GREETED
+                                       ? viewer_of_account(server, viewer->options.account)
+                                       : NULL;
+        if (arrived != NULL && arrived->awaited) {
+            tl_server_judge(server, viewer, join(server, i, &viewer->reason));
+        }
+    }
+}
+
 static tl_status keep_up(tl_server *server, tl_viewer *viewer, tl_error *error) {
     if (viewer->departed && !viewer->suspended &&
         (tl_channel_backlog(&viewer->channel) == 0 ||

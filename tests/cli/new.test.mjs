@@ -68,7 +68,7 @@ test("the annotations name all of the API, and nothing else", async () => {
 
 test("the annotations describe each parameter, and name only types that they define", () => {
   for (const [block, list] of annotations.matchAll(/(?:^---.*\n)*function \S+\((.*)\)/gm)) {
-    assert.equal(matches(block, /@param (\w+)/g).join(", "), list, block);
+    assert.equal(matches(block, /@param (\w+|\.\.\.)/g).join(", "), list, block);
   }
   const defined = new Set(matches(annotations, /@(?:class|alias) (tellus\.\w+)/g));
   assert.deepEqual(new Set(matches(annotations, /(tellus\.[A-Z]\w+)/g)), defined);

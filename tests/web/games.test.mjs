@@ -60,6 +60,13 @@ test("meadow's page", async (t) => {
     assert.deepEqual(await heroOf(page), hero);
   });
 
+  await t.test("gets its map, even if the first try for the decoder fails", async () => {
+    await page.route("**/tellus/map.js", (route) => route.abort(), { times: 1 });
+    await page.reload();
+    await heroOf(page);
+    await page.waitForFunction(() => client.map !== null);
+  });
+
   await t.test("says that it is reconnecting, and then acts on what was typed", async () => {
     relay.cut();
     await says(page, "Reconnecting");

@@ -18,7 +18,8 @@
 #include <string.h>
 
 enum {
-    CHECKS_PER_TICK = 256 // of the script's variables
+    CHECKS_PER_TICK = 256,      // of the script's variables
+    TICKS_PER_SCENE_CHECK = 16, // but for main, since it is much of what a small scene's tick costs
 };
 
 // The first argument of a protected function.
@@ -138,9 +139,10 @@ static void on_leave(void *context, tl_world *world, tl_player player) {
 }
 
 static void on_tick(void *context, tl_world *world) {
-    (void)world;
     run_hook(context, TL_HOOK_TICK, 0);
-    look_for_unsaved(context, CHECKS_PER_TICK);
+    if (tl_world_tick(world) % TICKS_PER_SCENE_CHECK == 0 || tl_scene_describe(world).uid == 0) {
+        look_for_unsaved(context, CHECKS_PER_TICK);
+    }
 }
 
 static void on_timer(void *context, tl_world *world, const tl_timer_call *call) {

@@ -91,8 +91,7 @@ function walking.ERRANDS.pass(hero)
   walking.drop_plan(hero)
   local player = hero.owner
   if is_here() then return player:move_to("main") end
-  local asked = pcall(player.move_to, player, "dungeon-" .. party_of(hero), { type = "dungeon" })
-  if not asked then hint(hero, "The way is barred.") end
+  player:move_to("dungeon-" .. party_of(hero), { type = "dungeon" })
 end
 
 tellus.command("pass", { gate = tellus.entity("gate") }, function(player, args)

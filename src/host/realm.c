@@ -136,18 +136,29 @@ static void start_venue(tl_realm *self, tl_place *place) {
 }
 
 static tl_status check_loadable(const tl_realm *self, const tl_place *place, tl_error *error) {
-    uint32_t most = self->most_loaded;
     if (self->stopping) {
         return TL_FAIL(error, TL_SYSTEM, "the server is stopping");
     }
     if (place != NULL && (place->leaving || uv_hrtime() < place->retry_at)) {
         return TL_FAIL(error, TL_SYSTEM, "the scene has stopped for now");
     }
-    if (self->registry == NULL) {
-        return TL_FAIL(error, TL_NOT_FOUND, "this server has no other scenes");
+    return self->registry != NULL ? TL_OK
+                                  : TL_FAIL(error, TL_NOT_FOUND, "this server has no other scenes");
+}
+
+// Only a claim can tell for certain that there is no such scene, or that it is another server's.
+static tl_status decline(tl_realm *self, tl_scene_claim claim, tl_scene_card *card,
+                         tl_error *error) {
+    tl_registry *registry = self->registry;
+    tl_scene_claim enquiry = {claim.name, .may_delegate = claim.may_delegate};
+    tl_status status = registry->claim(registry, enquiry, card, error);
+    if (status == TL_OK) {
+        registry->release(registry, card, &(tl_lodging){0}, TL_PARTING_AWAKE);
+    } else if (status != TL_NOT_FOUND || claim.type == NULL) {
+        return status;
     }
-    return self->loaded < most ? TL_OK
-                               : TL_FAIL(error, TL_FULL, "the server is full, at %u scenes", most);
+    return TL_FAIL(error, status == TL_OK ? TL_SYSTEM : TL_FULL, "the server is full, at %u scenes",
+                   self->most_loaded);
 }
 
 tl_status tl_realm_reach(tl_realm *realm, tl_scene_claim claim, tl_bytes founding, tl_place **place,
@@ -158,6 +169,9 @@ tl_status tl_realm_reach(tl_realm *realm, tl_scene_claim claim, tl_bytes foundin
         return TL_OK;
     }
     TL_TRY(check_loadable(realm, *place, error));
+    if (realm->loaded >= realm->most_loaded) {
+        return decline(realm, claim, card, error);
+    }
     tl_registry *registry = realm->registry;
     TL_TRY(registry->claim(registry, claim, card, error));
     *place = make_place(realm, claim.name);

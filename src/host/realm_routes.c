@@ -153,11 +153,6 @@ static void route_receipt(tl_realm *self, tl_bytes receipt, const char *to, bool
     }
 }
 
-static bool exists(const tl_realm *self, const char *name) {
-    tl_scene_card card;
-    return self->registry->find(self->registry, name, &card);
-}
-
 void tl_realm_route_parcel(tl_realm *realm, tl_bytes parcel, bool was_forwarded) {
     tl_envelope envelope;
     tl_error error;
@@ -179,7 +174,7 @@ void tl_realm_route_parcel(tl_realm *realm, tl_bytes parcel, bool was_forwarded)
         tl_place_tell(place, (tl_note){TL_NOTE_PARCEL, .body = parcel});
     } else if (status == TL_STALE && !was_forwarded) {
         realm->registry->forward(realm->registry, &card.holder, parcel);
-    } else if (status == TL_NOT_FOUND || (status == TL_FULL && !exists(realm, envelope.to))) {
+    } else if (status == TL_NOT_FOUND || status == TL_FULL) { // so there is no such scene
         tl_parcel_bounce(parcel, error.message, route_bounce, realm);
     }
 }

@@ -1,6 +1,5 @@
 // The clerk writes releases and descriptions, fills the gaps in what was heard, and looks through
 // the directory for scenes that this server has lost, or should take.
-#include "base/numbers.h"
 #include "cluster/cluster_parts.h"
 #include "host/schedule.h"
 
@@ -37,7 +36,7 @@ void tl_cluster_wake_clerk(void *cluster) {
     uv_mutex_unlock(&self->lock);
 }
 
-static tl_registry_news news_of(int type, const char *name) {
+static tl_registry_news news_of(unsigned type, const char *name) {
     tl_registry_news news = {.type = type};
     snprintf(news.scene, sizeof news.scene, "%s", name);
     return news;
@@ -193,6 +192,12 @@ static void look_through_directory(clerk *self) {
     }
 }
 
+static void fill_gaps(tl_feed *feed, bool is_due) {
+    if (is_due || atomic_load(&feed->has_gap)) {
+        (void)tl_feed_catch_up(feed, NULL); // or else next time
+    }
+}
+
 // Claims fail at once while the directory is in trouble, so it is for this to find that it is over.
 static void catch_up(clerk *self) {
     tl_cluster *cluster = self->cluster;
@@ -202,12 +207,8 @@ static void catch_up(clerk *self) {
     }
     bool is_due = self->now - self->caught_up_at >= TL_SECOND;
     self->caught_up_at = is_due ? self->now : self->caught_up_at;
-    tl_feed *feeds[] = {&cluster->gazetteer.feed, &cluster->parcels};
-    for (size_t i = 0; i < TL_COUNT_OF(feeds); i++) {
-        if (is_due || atomic_load(&feeds[i]->has_gap)) {
-            (void)tl_feed_catch_up(feeds[i], NULL); // or else next time
-        }
-    }
+    fill_gaps(&cluster->gazetteer.feed, is_due);
+    fill_gaps(&cluster->parcels, is_due);
 }
 
 // ---- The thread

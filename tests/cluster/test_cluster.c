@@ -1,7 +1,6 @@
 // Registries and vaults against a real NATS server. Given the URL of a cluster, it runs only the
-// race, on that. The faults of whole servers are for
-// tests/cluster/*.check.mjs.
-#include "cluster/bale.h"
+// race, on that. The faults of whole servers are for tests/cluster/*.check.mjs.
+#include "cluster/broker_parts.h"
 #include "cluster/cluster_parts.h"
 #include "cluster/ledger.h"
 #include "host/keeper.h"
@@ -257,7 +256,7 @@ TEST(games_that_share_nats_share_nothing_else) {
     tl_scene_card card = claim(all[0], "cave", "dungeon");
     assert_int_equal(try_claim(all[2], "cave", NULL, &card), TL_NOT_FOUND);
     assert_int_equal(count_servers(all[2]), 1);
-    for (size_t i = 0; i < TL_COUNT_OF(all); i++) {
+    for (size_t i = 0; i < TL_COUNT_OF(keys); i++) {
         all[i]->destroy(all[i]);
     }
 }
@@ -408,8 +407,10 @@ TEST(without_nats_nothing_is_kept_and_a_keeper_can_still_be_closed) {
     nats_start(&nats);
     eventually(kept_so_far(&main) == position);
 
+    // A tick that libnats had taken would be sent when it reconnects, and might then be stored.
     uint64_t hash = tl_world_hash(main.world);
     nats_kill(&nats);
+    eventually(!atomic_load(&broker_of(a)->connected));
     tick(&main);
     assert_fails(TL_SYSTEM, "is unreachable", close_kept(&main, TL_PARTING_AWAKE, &error));
     nats_start(&nats);

@@ -7,7 +7,7 @@
 
 enum {
     STATS_SECONDS = 5,
-    SWEEP_SECONDS = 10, // between collections of an empty scene's garbage
+    SWEEP_SECONDS = 10,            // between collections of an empty scene's garbage
     LATE_DISK_SECONDS = 3,         // beyond which the server is not ready
     MAX_UNSENT = 64 * 1024 * 1024, // bytes in the outbox, beyond which the next tick waits
 };

@@ -87,7 +87,8 @@ static tl_status listen_to_all(tl_cluster *self, tl_error *error) {
         randombytes_buf(&id, sizeof id);
     }
     uint64_t lease = (uint64_t)ceil(self->options.lease_seconds * 1000 / TL_BEAT_MILLISECONDS);
-    self->roster = (tl_roster){self->broker, id, self->options.url, .lease = lease};
+    self->roster = (tl_roster){self->broker, id, self->options.url, .lease = lease,
+                               .most_scenes = self->options.most_scenes};
     self->parcels =
         (tl_feed){self->broker, TL_PARCELS, "", tl_cluster_hear_parcel, .context = self};
     snprintf(self->parcels.pattern, sizeof self->parcels.pattern, "%s", tl_id_format(id).text);

@@ -15,6 +15,7 @@ typedef struct tl_cluster_options {
     const char *url;      // at which players reach this server
     const char *folder;   // which gets a folder of working copies; NULL for a temporary one
     double lease_seconds; // of silence, after which another server is taken for dead
+    uint32_t most_scenes; // that this server loads at once
     const tl_log *log;
 } tl_cluster_options;
 

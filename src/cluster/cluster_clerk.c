@@ -7,7 +7,6 @@
 #include <string.h>
 
 #define LONGEST_REST (200 * TL_MILLISECOND)
-#define HEIR_GRACE (2 * TL_SECOND) // after which any server may take a scene that has none
 #define LAST_EFFORT (3 * TL_SECOND)
 
 enum {
@@ -143,7 +142,7 @@ static void weigh(clerk *self, const tl_deed *deed) {
 // it.
 static bool falls_to_this_server(clerk *self, const tl_deed *deed) {
     tl_roster *roster = &self->cluster->roster;
-    bool has_waited = self->now > deed->seen_at + HEIR_GRACE;
+    bool has_waited = self->now > deed->seen_at + TL_HEIR_GRACE;
     if (tl_cluster_find_tenure(self->cluster, deed->scene.uid) != NULL) {
         return false;
     }

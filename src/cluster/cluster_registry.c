@@ -3,6 +3,8 @@
 #include "cluster/scrap.h"
 #include "host/schedule.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -49,6 +51,13 @@ static bool is_closing_here(tl_cluster *self, const char *name) {
     return is_closing && !deed.scene.closed;
 }
 
+// To load it before the parcel that founds it has come would be to find it vacant, and close it.
+static bool awaits_founding(const tl_deed *deed) {
+    return deed->fence == 0 && deed->holder != 0 && deed->scene.number == 0 &&
+           strcmp(deed->scene.name, TL_MAIN_SCENE) != 0 &&
+           uv_hrtime() < deed->seen_at + TL_HEIR_GRACE;
+}
+
 // It replaces one whose release the clerk has yet to write. Without one, the deed is an orphan.
 static tl_status begin_tenure(tl_cluster *self, const tl_deed *deed, tl_error *error) {
     uv_mutex_lock(&self->lock);
@@ -76,6 +85,9 @@ static tl_status claim(tl_registry *registry, tl_scene_claim wanted, tl_scene_ca
         *card = card_of(self, &deed);
         if (card->holder.name[0] != '\0' && !card->holder.is_this) {
             return TL_FAIL(error, TL_STALE, "another server has the scene %s", wanted.name);
+        }
+        if (wanted.type == NULL && awaits_founding(&deed)) {
+            return TL_FAIL(error, TL_SYSTEM, "the scene %s is being made", wanted.name);
         }
     }
     TL_TRY(tl_broker_check(self->broker, TL_DIRECTORY, error));
@@ -207,6 +219,31 @@ static void list_servers(tl_registry *registry,
     tl_roster_list(&cluster_of(registry)->roster, visit, context);
 }
 
+static tl_status read_rank(tl_broker *broker, const char *key, uint64_t *rank, tl_error *error) {
+    tl_stored found;
+    TL_TRY(tl_broker_get_last(broker, TL_WORLDS, key, &found, error));
+    *rank = found.sequence;
+    tl_stored_free(&found);
+    return TL_OK;
+}
+
+// A schema's rank is the sequence of the one message under its hash.
+static tl_status rank_schema(tl_registry *registry, uint64_t schema, bool enters, uint64_t *rank,
+                             tl_error *error) {
+    tl_broker *broker = cluster_of(registry)->broker;
+    char key[32];
+    snprintf(key, sizeof key, "schemas.%016" PRIx64, schema);
+    tl_error cause;
+    *rank = 0;
+    tl_status status = read_rank(broker, key, rank, &cause);
+    if (status == TL_NOT_FOUND) {
+        tl_bytes body = {(const uint8_t *)key, strlen(key)};
+        status = enters ? tl_broker_swap(broker, TL_WORLDS, key, body, rank, &cause) : TL_OK;
+    }
+    status = status == TL_STALE ? read_rank(broker, key, rank, &cause) : status;
+    return status == TL_OK ? TL_OK : TL_FAIL(error, TL_SYSTEM, "%s", cause.message);
+}
+
 static tl_status check(tl_registry *registry, tl_error *error) {
     for (tl_stream stream = 0; stream < TL_STREAM_COUNT; stream++) {
         TL_TRY(tl_broker_check(cluster_of(registry)->broker, stream, error));
@@ -294,6 +331,7 @@ tl_registry tl_cluster_functions(void) {
         .forward = forward,
         .listen = listen_for_news,
         .next_news = next_news,
+        .rank = rank_schema,
         .check = check,
         .retire = retire,
     };

@@ -150,8 +150,13 @@ tl_status tl_lease_take(tl_gazetteer *gazetteer, tl_roster *roster, tl_scene_cla
             tl_roster_look_up(roster, deed->holder, NULL) < TL_GONE) {
             return TL_FAIL(error, TL_STALE, "another server has the scene %s", claim.name);
         }
-        deed->holder = claim.may_delegate && !is_ours ? tl_roster_choose(roster) : roster->id;
+        bool is_draft = deed->holder == 0 && deed->scene.number == 0 && !is_main(claim.name);
+        deed->holder =
+            claim.may_delegate && !is_ours ? tl_roster_choose(roster, claim.is_full) : roster->id;
         is_ours = deed->holder == roster->id;
+        if (is_ours && is_draft && claim.is_full) {
+            return TL_FAIL(error, TL_NOT_FOUND, "there is no scene named %s", claim.name);
+        }
         deed->fence += is_ours || deed->fence > 0; // so that what its last holder writes is refused
         deed->awake = true;
         tl_status status = tl_gazetteer_write(gazetteer, deed, error);

@@ -19,6 +19,7 @@ enum {
 typedef struct tl_peer {
     tl_load load;
     char url[TL_MAX_SERVER_URL + 1];
+    uint32_t most_scenes;
     tl_standing said;
     uint64_t heard; // at which of this server's beats
     uint64_t sequence;
@@ -51,7 +52,8 @@ static tl_standing standing_of(const tl_roster *self, const peer *one) {
 }
 
 static bool can_take_scenes(const tl_roster *self, const peer *one) {
-    return one->url[0] != '\0' && standing_of(self, one) == TL_SERVING;
+    return one->url[0] != '\0' && standing_of(self, one) == TL_SERVING &&
+           one->load.scenes < one->most_scenes;
 }
 
 // After a gap of its own, the fault was not the others', and their leases start again.
@@ -101,6 +103,7 @@ static void take_beat(tl_roster *self, const tl_stored *message, bool is_old) {
     if (one != NULL && message->sequence > one->sequence) {
         bool is_replaced = is_old && server != self->id && strcmp(beat.url, self->url) == 0;
         memcpy(one->url, beat.url, sizeof one->url);
+        one->most_scenes = beat.most_scenes;
         one->said = beat.gone || is_replaced ? TL_GONE : beat.retiring ? TL_RETIRING : TL_SERVING;
         one->heard = self->beats;
         one->sequence = message->sequence;
@@ -136,7 +139,9 @@ tl_status tl_roster_load(tl_roster *roster, tl_error *error) {
 }
 
 tl_status tl_roster_beat(tl_roster *roster, tl_standing standing, tl_error *error) {
-    tl_beat beat = {.retiring = standing == TL_RETIRING, .gone = standing == TL_GONE};
+    tl_beat beat = {.most_scenes = roster->most_scenes,
+                    .retiring = standing == TL_RETIRING,
+                    .gone = standing == TL_GONE};
     snprintf(beat.url, sizeof beat.url, "%s", roster->url);
     tl_value_text value;
     TL_TRY(tl_beat_write(&beat, &value, error));
@@ -194,14 +199,15 @@ static uint64_t weight_of(const peer *one) {
 
 // One that has missed a few beats may be dead, and a scene that it was given would wait for its
 // lease.
-uint64_t tl_roster_choose(tl_roster *roster) {
+uint64_t tl_roster_choose(tl_roster *roster, bool is_full) {
     uv_mutex_lock(&roster->lock);
     peer *best = &roster->peers.items[tl_table_get(&roster->peer_of, roster->id)];
     for (size_t i = 0; i < roster->peers.count; i++) {
         peer *one = &roster->peers.items[i];
-        if (can_take_scenes(roster, one) && roster->beats - one->heard <= 2 &&
-            weight_of(one) < weight_of(best)) {
+        if (one->load.server != roster->id && can_take_scenes(roster, one) &&
+            roster->beats - one->heard <= 2 && (is_full || weight_of(one) < weight_of(best))) {
             best = one;
+            is_full = false;
         }
     }
     best->load.scenes++;

@@ -32,12 +32,13 @@ typedef struct tl_load {
     uint32_t scenes, players;
 } tl_load;
 
-// The caller fills in the first four members, and zeroes the rest.
+// The caller fills in the first five members, and zeroes the rest.
 typedef struct tl_roster {
     tl_broker *broker;
     uint64_t id; // of this run of this server; never zero
     const char *url;
     uint64_t lease; // beats
+    uint32_t most_scenes;
 
     uv_mutex_t lock;
     TL_ARRAY(struct tl_peer) peers;
@@ -65,8 +66,9 @@ void tl_roster_list(tl_roster *roster, void (*visit)(void *context, const tl_ser
 // Replaces all that is known of who holds how much.
 void tl_roster_weigh(tl_roster *roster, const tl_load *loads, size_t count);
 
-// The one with the least to do, which is this one unless another has less. It is charged a scene.
-uint64_t tl_roster_choose(tl_roster *roster);
+// The one with the least to do, which is this one unless another has less, or this one is full and
+// another has room. It is charged a scene.
+uint64_t tl_roster_choose(tl_roster *roster, bool is_full);
 
 // Whether it falls to this server to take a scene that has none. All who see the same servers
 // agree.

@@ -46,16 +46,18 @@ static bool copy_text(char *to, size_t room, const char *text) {
 }
 
 tl_status tl_beat_write(const tl_beat *beat, tl_value_text *value, tl_error *error) {
-    return pack(value, error, "{ss sb sb}", "url", beat->url, "retiring", beat->retiring, "gone",
-                beat->gone);
+    return pack(value, error, "{ss sI sb sb}", "url", beat->url, "most_scenes",
+                (json_int_t)beat->most_scenes, "retiring", beat->retiring, "gone", beat->gone);
 }
 
 bool tl_beat_read(tl_bytes value, tl_beat *beat) {
     const char *url = "";
     int retiring = 0;
     int gone = 0;
-    json_t *object = unpack(value, "{ss sb sb}", "url", &url, "retiring", &retiring, "gone", &gone);
-    *beat = (tl_beat){.retiring = retiring != 0, .gone = gone != 0};
+    json_int_t most = 0;
+    json_t *object = unpack(value, "{ss sI sb sb}", "url", &url, "most_scenes", &most, "retiring",
+                            &retiring, "gone", &gone);
+    *beat = (tl_beat){.most_scenes = (uint32_t)most, .retiring = retiring != 0, .gone = gone != 0};
     bool fits = object != NULL && copy_text(beat->url, sizeof beat->url, url);
     json_decref(object);
     return fits;

@@ -32,6 +32,7 @@ uint64_t tl_id_parse(const char *text);
 // Under a server's id, among the servers.
 typedef struct tl_beat {
     char url[TL_MAX_SERVER_URL + 1];
+    uint32_t most_scenes;
     bool retiring, gone;
 } tl_beat;
 

@@ -367,7 +367,8 @@ tl_keeper *tl_keeper_open(const tl_keeper_options *options, const tl_game_option
         return NULL;
     }
     tl_recovery found;
-    if (tl_recover(options->folder, scripts, options->log, &found, error) != TL_OK) {
+    if ((options->as_it_was ? tl_recover_as_it_was : tl_recover)(
+            options->folder, scripts, options->log, &found, error) != TL_OK) {
         tl_free(NULL, self);
         return NULL;
     }

@@ -25,6 +25,7 @@ typedef struct tl_keeper_options {
     tl_retention retention;
     bool always_sync; // a tick is not kept until it would survive a power cut
     bool offline;     // nobody is watching: it writes in larger lots, and waits for a slow disk
+    bool as_it_was;   // a world that is there goes on under its own scripts
     tl_vault *vault;  // or NULL; the folder is its working copy, and a tick is kept once it has it
 } tl_keeper_options;
 

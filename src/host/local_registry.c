@@ -256,7 +256,7 @@ static tl_status claim(tl_registry *registry, tl_scene_claim wanted, tl_scene_ca
         known = NULL;
     }
     if (known == NULL) {
-        return wanted.type != NULL
+        return wanted.type != NULL && !wanted.is_full
                    ? enter_new(self, wanted, card, error)
                    : TL_FAIL(error, TL_NOT_FOUND, "there is no scene %s", wanted.name);
     }

@@ -142,16 +142,15 @@ static tl_status check_loadable(const tl_realm *self, const tl_place *place, tl_
     if (place != NULL && (place->leaving || uv_hrtime() < place->retry_at)) {
         return TL_FAIL(error, TL_SYSTEM, "the scene has stopped for now");
     }
-    return self->registry != NULL ? TL_OK
-                                  : TL_FAIL(error, TL_NOT_FOUND, "this server has no other scenes");
+    return TL_OK;
 }
 
 // Only a claim can tell for certain that there is no such scene, or that it is another server's.
 static tl_status decline(tl_realm *self, tl_scene_claim claim, tl_scene_card *card,
                          tl_error *error) {
     tl_registry *registry = self->registry;
-    tl_scene_claim enquiry = {claim.name, .may_delegate = claim.may_delegate};
-    tl_status status = registry->claim(registry, enquiry, card, error);
+    claim.is_full = true;
+    tl_status status = registry->claim(registry, claim, card, error);
     if (status == TL_OK) {
         registry->release(registry, card, &(tl_lodging){0}, TL_PARTING_AWAKE);
     } else if (status != TL_NOT_FOUND || claim.type == NULL) {
@@ -168,11 +167,17 @@ tl_status tl_realm_reach(tl_realm *realm, tl_scene_claim claim, tl_bytes foundin
         (*place)->busy_at = uv_hrtime();
         return TL_OK;
     }
+    tl_registry *registry = realm->registry;
+    if (registry == NULL) {
+        return TL_FAIL(error, TL_NOT_FOUND, "this server has no other scenes");
+    }
+    if (registry->find(registry, claim.name, card) && tl_scene_is_elsewhere(card)) {
+        return TL_FAIL(error, TL_STALE, "another server has the scene %s", claim.name);
+    }
     TL_TRY(check_loadable(realm, *place, error));
     if (realm->loaded >= realm->most_loaded) {
         return decline(realm, claim, card, error);
     }
-    tl_registry *registry = realm->registry;
     TL_TRY(registry->claim(registry, claim, card, error));
     *place = make_place(realm, claim.name);
     tl_venue_order order = {.card = *card, .founding = founding};
@@ -449,6 +454,9 @@ static tl_status check_ready(tl_realm *self, tl_error *error) {
     }
     if (self->registry != NULL && self->registry->check != NULL) {
         TL_TRY(self->registry->check(self->registry, error));
+    }
+    if (main != NULL && main->failures > 0 && main->status.work.ticks == 0) {
+        return TL_FAIL(error, TL_REFUSED, "the main scene cannot be loaded; the log says why");
     }
     if (!tl_place_is_open(main)) {
         return TL_OK;

@@ -147,8 +147,7 @@ static void route_receipt(tl_realm *self, tl_bytes receipt, const char *to, bool
     if (tl_place_is_open(place)) {
         tl_place_tell(place, (tl_note){TL_NOTE_PARCEL, .body = receipt});
     } else if (!was_forwarded && self->registry != NULL &&
-               self->registry->find(self->registry, to, &card) && card.awake &&
-               !card.holder.is_this && card.holder.name[0] != '\0') {
+               self->registry->find(self->registry, to, &card) && tl_scene_is_elsewhere(&card)) {
         self->registry->forward(self->registry, &card.holder, receipt);
     }
 }
@@ -165,7 +164,8 @@ void tl_realm_route_parcel(tl_realm *realm, tl_bytes parcel, bool was_forwarded)
         return;
     }
     bool founds = envelope.type[0] != '\0';
-    tl_scene_claim claim = {envelope.to, founds ? envelope.type : NULL, !was_forwarded};
+    tl_scene_claim claim = {envelope.to, founds ? envelope.type : NULL,
+                            .may_delegate = !was_forwarded};
     tl_place *place = NULL;
     tl_scene_card card;
     tl_status status =

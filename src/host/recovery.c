@@ -97,8 +97,8 @@ static tl_status check_same_game(const char *folder, tl_game *saved, const tl_ga
     return status;
 }
 
-static tl_status resume(const char *folder, const tl_game_options *scripts, tl_log *log,
-                        tl_recovery *self, tl_error *error) {
+static tl_status resume(const char *folder, const tl_game_options *scripts, bool as_it_was,
+                        tl_log *log, tl_recovery *self, tl_error *error) {
     tl_playback_options options = {.archive = self->archive,
                                    .from = UINT64_MAX,
                                    .progress = log->progress,
@@ -116,7 +116,9 @@ static tl_status resume(const char *folder, const tl_game_options *scripts, tl_l
     }
     tl_playback_stats stats = tl_playback_get_stats(playback);
     self->last_request = tl_game_world(tl_playback_game(playback))->outside.last;
-    self->game = tl_playback_take_over(playback, scripts, error);
+    tl_bytes own = tl_game_bundle(tl_playback_game(playback));
+    tl_game_options heirs = as_it_was ? tl_bundle_in_place_of(&own, scripts) : *scripts;
+    self->game = tl_playback_take_over(playback, &heirs, error);
     if (self->game == NULL) {
         return advise(error,
                       "the saved world is untouched: mend the scripts, or go back to the old");
@@ -127,14 +129,15 @@ static tl_status resume(const char *folder, const tl_game_options *scripts, tl_l
     return tl_archive_begin_writing(self->archive, error);
 }
 
-tl_status tl_recover(const char *folder, const tl_game_options *scripts, tl_log *log,
-                     tl_recovery *recovery, tl_error *error) {
+static tl_status recover(const char *folder, const tl_game_options *scripts, bool as_it_was,
+                         tl_log *log, tl_recovery *recovery, tl_error *error) {
     *recovery = (tl_recovery){.archive = tl_archive_claim(folder, error)};
     if (recovery->archive == NULL && error->status != TL_NOT_FOUND) {
         return advise_on_files(error);
     }
-    tl_status status = recovery->archive != NULL ? resume(folder, scripts, log, recovery, error)
-                                                 : create(folder, scripts, recovery, error);
+    tl_status status = recovery->archive != NULL
+                           ? resume(folder, scripts, as_it_was, log, recovery, error)
+                           : create(folder, scripts, recovery, error);
     if (status != TL_OK) {
         tl_game_destroy(recovery->game);
         if (recovery->archive != NULL) {
@@ -142,4 +145,14 @@ tl_status tl_recover(const char *folder, const tl_game_options *scripts, tl_log 
         }
     }
     return status;
+}
+
+tl_status tl_recover(const char *folder, const tl_game_options *scripts, tl_log *log,
+                     tl_recovery *recovery, tl_error *error) {
+    return recover(folder, scripts, false, log, recovery, error);
+}
+
+tl_status tl_recover_as_it_was(const char *folder, const tl_game_options *scripts, tl_log *log,
+                               tl_recovery *recovery, tl_error *error) {
+    return recover(folder, scripts, true, log, recovery, error);
 }

@@ -19,4 +19,9 @@ typedef struct tl_recovery {
 tl_status tl_recover(const char *folder, const tl_game_options *scripts, tl_log *log,
                      tl_recovery *recovery, tl_error *error);
 
+// Likewise, but a world that is there goes on under its own scripts. Of those given, only the
+// limits and the log then count.
+tl_status tl_recover_as_it_was(const char *folder, const tl_game_options *scripts, tl_log *log,
+                               tl_recovery *recovery, tl_error *error);
+
 #endif

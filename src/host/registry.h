@@ -26,10 +26,15 @@ typedef struct tl_scene_card {
     uint64_t fence;        // rises each time that it changes hands
 } tl_scene_card;
 
+static inline bool tl_scene_is_elsewhere(const tl_scene_card *card) {
+    return card->awake && card->holder.name[0] != '\0' && !card->holder.is_this;
+}
+
 typedef struct tl_scene_claim {
     const char *name;
     const char *type;  // with which to enter it if there is none, or NULL. Main is always there
     bool may_delegate; // if nobody holds it, another server that has less to do may be named
+    bool is_full;      // this server is: a new scene is entered only if it goes to another
 } tl_scene_claim;
 
 // Where a scene that is held here keeps its world.
@@ -58,7 +63,7 @@ typedef struct tl_registry_news {
 typedef struct tl_registry tl_registry;
 
 // An implementation begins with this. One that has no other servers leaves list_servers, forward,
-// listen, check and retire NULL.
+// listen, rank, check and retire NULL.
 struct tl_registry {
     // TL_OK: the scene is this server's until it is released. TL_STALE: it is for the card's
     // holder. TL_NOT_FOUND: there is none. TL_FULL: there is no room for another. Any other failure
@@ -91,6 +96,11 @@ struct tl_registry {
     // `ring` is called, on any thread, when there may be news. NULL ends that.
     void (*listen)(tl_registry *self, void (*ring)(void *context), void *context);
     bool (*next_news)(tl_registry *self, tl_registry_news *news);
+
+    // For any thread. Schemas, by their hashes, rank in the order in which they were first entered.
+    // One that never was has the rank zero.
+    tl_status (*rank)(tl_registry *self, uint64_t schema, bool enters, uint64_t *rank,
+                      tl_error *error);
 
     // TL_OK, or why nothing can be stored just now.
     tl_status (*check)(tl_registry *self, tl_error *error);

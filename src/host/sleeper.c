@@ -17,12 +17,9 @@ tl_game *tl_sleeper_wake(tl_bytes sleeper, const tl_game_options *scripts, tl_er
     tl_reader reader = {.bytes = sleeper};
     tl_bytes bundle = tl_read_aligned(&reader);
     tl_bytes snapshot = tl_read_aligned(&reader);
-    tl_game_options former = {0};
-    tl_game *game = NULL;
-    if (tl_bundle_open(&bundle, &former, error) != TL_OK ||
-        (game = tl_game_create_blank(&former, error)) == NULL ||
-        tl_snapshot_read(tl_game_world(game), snapshot, error) != TL_OK ||
-        tl_game_take_over(&game, scripts, error) != TL_OK) {
+    tl_game_options own = tl_bundle_in_place_of(&bundle, scripts);
+    tl_game *game = tl_game_create_blank(&own, error);
+    if (game == NULL || tl_snapshot_read(tl_game_world(game), snapshot, error) != TL_OK) {
         tl_game_destroy(game);
         return NULL;
     }

@@ -8,7 +8,7 @@
 // Adds to the writer, which must have an allocator.
 tl_status tl_sleeper_write(tl_writer *sleeper, tl_game *game, tl_error *error);
 
-// Gives the game as it was, taken over by these scripts.
+// Gives the game as it was. Of the options, only the limits and the log count.
 tl_game *tl_sleeper_wake(tl_bytes sleeper, const tl_game_options *scripts, tl_error *error);
 
 #endif

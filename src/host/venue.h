@@ -2,7 +2,8 @@
 // turns on the rota, and shares nothing with other threads but its mail and what is named here.
 //
 //   venue.c        its turns: mail, ticks, and output that waits for the disk
-//   venue_life.c   loading, new rules, and stopping
+//   venue_life.c   loading and stopping
+//   venue_rules.c  new scripts
 #ifndef TL_HOST_VENUE_H
 #define TL_HOST_VENUE_H
 
@@ -133,6 +134,7 @@ void tl_venue_send_what_is_kept(tl_venue *venue);
 tl_status tl_venue_load(tl_venue *venue, tl_error *error);
 tl_status tl_venue_reload(void *venue, tl_error *error); // and has every other scene follow
 void tl_venue_follow_rules(tl_venue *venue, tl_bytes bundle);
+tl_status tl_venue_catch_up(tl_venue *venue, tl_bytes bundle, tl_error *error); // once loaded
 void tl_venue_stop(tl_venue *venue);
 
 #endif

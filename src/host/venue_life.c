@@ -1,11 +1,9 @@
-// How a venue comes by its world, changes its rules, and gives the world up.
+// How a venue comes by its world, and gives the world up.
 #include "host/venue.h"
 
 #include "base/hash.h"
 #include "host/sleeper.h"
 #include "script/bundle.h"
-
-#include <inttypes.h>
 
 enum {
     FEW_TICKS = 64 // enough to time a round trip, since a thousand scenes may each keep so many
@@ -28,6 +26,7 @@ static tl_status open_game(tl_venue *self, const tl_game_options *scripts, tl_er
         tl_keeper_options keeping = self->commons->options.scenes.keeping;
         keeping.folder = self->lodging.folder;
         keeping.vault = self->lodging.vault;
+        keeping.as_it_was = true;
         keeping.log = self->log;
         self->keeper = tl_keeper_open(&keeping, scripts, &self->own_game, error);
     } else if (self->sleeper.bits > 0) {
@@ -75,8 +74,8 @@ static const char *locate(void *context, const char *scene) {
     tl_venue *self = context;
     tl_registry *registry = self->commons->options.scenes.registry;
     tl_scene_card card;
-    if (registry == NULL || !registry->find(registry, scene, &card) || !card.awake ||
-        card.holder.is_this || card.holder.url[0] == '\0') {
+    if (registry == NULL || !registry->find(registry, scene, &card) ||
+        !tl_scene_is_elsewhere(&card)) {
         return NULL;
     }
     return memcpy(self->located, card.holder.url, sizeof self->located);
@@ -177,6 +176,7 @@ tl_status tl_venue_load(tl_venue *venue, tl_error *error) {
         venue->game = &venue->own_game;
         venue->world = tl_game_world(venue->own_game);
         TL_TRY(furnish(venue, error));
+        TL_TRY(tl_venue_catch_up(venue, tl_writer_bytes(&venue->rules), error));
     }
     if (venue->keeper != NULL || !venue->handed_in) {
         TL_TRY(adopt_players(venue, error));
@@ -192,43 +192,6 @@ tl_status tl_venue_load(tl_venue *venue, tl_error *error) {
     venue->next_second = now + TL_SECOND;
     venue->state = TL_VENUE_RUNNING;
     return TL_OK;
-}
-
-// ---- New rules. A branch of the log has a ration of its own, so nothing crowds out the outcome.
-
-static tl_status note_reload(tl_venue *self, tl_status status, const tl_error *error) {
-    if (status != TL_OK) {
-        tl_log log = tl_log_branch(self->log, NULL);
-        tl_log_error(&log, "not reloaded, the old rules go on: %s", error->message);
-    } else if (self->keeper != NULL) {
-        tl_keeper_note_reload(self->keeper, *self->game);
-    }
-    return status;
-}
-
-tl_status tl_venue_reload(void *venue, tl_error *error) {
-    tl_venue *self = venue;
-    const tl_host_options *options = &self->commons->options;
-    TL_TRY(note_reload(self, options->reload(options->context, self->game, error), error));
-    tl_bytes bundle = tl_game_bundle(*self->game);
-    tl_game_options scripts = {0};
-    TL_TRY(tl_bundle_open(&bundle, &scripts, error));
-    tl_note sharing = {TL_NOTE_SHARING, .detail = tl_game_shared(*self->game).size > 0};
-    (void)tl_mailbox_write(&self->mail.outbox, sharing); // or else the next tick says so
-    tl_porter_ring(self->commons->porter, &self->mail);
-    tl_venue_tell_realm(self,
-                        (tl_note){TL_NOTE_RULES, tl_game_has_scenes(*self->game), .body = bundle});
-    tl_log log = tl_log_branch(self->log, NULL);
-    tl_log_line(&log, "reloaded %s after tick %" PRIu64, scripts.name, tl_world_tick(self->world));
-    return TL_OK;
-}
-
-void tl_venue_follow_rules(tl_venue *venue, tl_bytes bundle) {
-    tl_game_options scripts = {0};
-    tl_error error;
-    tl_status status = tl_bundle_open(&bundle, &scripts, &error);
-    status = status == TL_OK ? tl_game_reload(venue->game, &scripts, &error) : status;
-    tl_console_count_reload(venue->console, note_reload(venue, status, &error));
 }
 
 // ---- Stopping

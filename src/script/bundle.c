@@ -76,3 +76,16 @@ tl_status tl_bundle_open(const tl_bytes *bundle, tl_game_options *options, tl_er
     options->files = (void *)bundle;
     return reader.failed ? TL_FAIL(error, TL_MALFORMED, "the saved scripts are damaged") : TL_OK;
 }
+
+tl_game_options tl_bundle_in_place_of(const tl_bytes *bundle, const tl_game_options *options) {
+    tl_game_options mixed = *options;
+    (void)tl_bundle_open(bundle, &mixed, NULL);
+    mixed.budget = options->budget;
+    mixed.megabytes = options->megabytes;
+    return mixed;
+}
+
+bool tl_bundles_are_alike(tl_bytes a, tl_bytes b) {
+    const size_t numbers = (64 + 32 + 32) / 8;
+    return a.size == b.size && memcmp(a.data + numbers, b.data + numbers, a.size - numbers) == 0;
+}

@@ -35,8 +35,11 @@ static int tear_down(void **state) {
 }
 
 static tl_registry *join_with(const char *name, const char *url, tl_key *key) {
-    tl_cluster_options options = {
-        {.urls = nats.url, .name = name}, url, .lease_seconds = 1, .log = &quiet};
+    tl_cluster_options options = {{.urls = nats.url, .name = name},
+                                  url,
+                                  .lease_seconds = 1,
+                                  .most_scenes = 1000,
+                                  .log = &quiet};
     tl_error error;
     tl_registry *registry = tl_cluster_join(&options, key, &error);
     require(registry != NULL, "%s", error.message);
@@ -54,7 +57,7 @@ static tl_broker *broker_of(tl_registry *registry) {
 static tl_status try_claim(tl_registry *registry, const char *name, const char *type,
                            tl_scene_card *card) {
     tl_error error;
-    return registry->claim(registry, (tl_scene_claim){name, type, false}, card, &error);
+    return registry->claim(registry, (tl_scene_claim){name, .type = type}, card, &error);
 }
 
 static tl_scene_card claim(tl_registry *registry, const char *name, const char *type) {
@@ -229,7 +232,8 @@ TEST(new_scenes_are_spread_and_parcels_follow_them) {
     for (int i = 0; i < 40; i++) {
         char name[16];
         snprintf(name, sizeof name, "cave-%d", i);
-        if (a->claim(a, (tl_scene_claim){name, "dungeon", true}, &card, NULL) == TL_STALE) {
+        if (a->claim(a, (tl_scene_claim){name, "dungeon", .may_delegate = true}, &card, NULL) ==
+            TL_STALE) {
             other = card.holder;
             given += claim(b, name, NULL).scene.number != 0;
         }

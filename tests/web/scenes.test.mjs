@@ -173,6 +173,23 @@ test("scenes in one process", async (t) => {
       assert.equal(await tell(server, "attic"), 404);
     },
   );
+
+  await t.test(
+    "a scene that slept through a reload that it cannot take keeps its rules",
+    async () => {
+      await ann.go("cellar");
+      for (let dug = 0; dug < 5; dug++) await ann.send("dig");
+      await ann.page.evaluate(() => client.close());
+      await becomes(server, "cellar", "asleep");
+      fs.writeFileSync(path.join(game, "main.lua"), RULES.replace("0, 9999", "0, 3"));
+      server.child.kill("SIGHUP");
+      await eventually(async () => (await tell(server, "final")).rules === "first");
+      const again = await enter(browser, server, "a");
+      await again.isIn("cellar");
+      assert.equal(await again.gold(), 6);
+      await server.logged(/\[cellar\] not reloaded, the old rules go on/);
+    },
+  );
 });
 
 test("scenes that are stuck hold up no other, and a kill loses nothing", async (t) => {

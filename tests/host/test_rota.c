@@ -28,11 +28,11 @@ static struct {
     atomic_int faults;
 } rig;
 
-#define WAIT_UNTIL(condition, cores)                     \
-    for (int turn = 0; !(condition); turn++) {           \
+#define WAIT_UNTIL(condition, cores)                        \
+    for (int turn = 0; !(condition); turn++) {              \
         require(turn < MAX_TURNS, "never: %s", #condition); \
-        tl_rota_staff(rig.rota, cores);                  \
-        usleep(1000);                                    \
+        tl_rota_staff(rig.rota, cores);                     \
+        usleep(1000);                                       \
     }
 
 static uint64_t take_turn(void *context) {

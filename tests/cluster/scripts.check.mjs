@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { makeGame } from "../cli/program.mjs";
-import { clusterFlag, eventually, join, startNats } from "./rig.mjs";
+import { call, flagsFor, resultOf } from "./backend.mjs";
+import { join, startNats } from "./rig.mjs";
 
-const TOKEN = "the-backend's-own-token";
 const OLD = `
   tellus.game { name = "mine", tick_rate = 50 }
   tellus.kind("rock", {})
@@ -14,25 +14,6 @@ const OLD = `
 const NEW = `${OLD}
   tellus.kind("gem", {})
   tellus.backend("dig", function() tellus.spawn("gem") end)`;
-
-const flagsFor = (nats) => [clusterFlag(nats), `--backend-token=${TOKEN}`];
-
-function call(server, name, scene) {
-  const url = new URL(`/tellus/backend/${name}?scene=${scene}`, server.url);
-  return fetch(url, {
-    method: "POST",
-    headers: { Authorization: `Bearer ${TOKEN}` },
-    redirect: "manual",
-  });
-}
-
-const resultOf = async (server, name, scene = "main") =>
-  (
-    await eventually(name, async () => {
-      const response = await call(server, name, scene);
-      return response.ok && response.json();
-    })
-  ).result;
 
 test("older scripts drop nothing that newer ones added, and newer ones may", async (t) => {
   const flags = flagsFor(await startNats(t));

@@ -3,11 +3,11 @@
 #include "cli/backup_cut.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cluster/scrap.h"
 #include "host/local_registry.h"
 #include "host/progress.h"
 #include "store/archive_folder.h"
 
-#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -78,14 +78,6 @@ static tl_status copy_scenes(backup *self, tl_error *error) {
     return status;
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *place) {
-    (void)facts;
-    (void)type;
-    (void)place;
-    (void)remove(path);
-    return 0;
-}
-
 // ---- The whole
 
 static void on_copied(void *progress, uint64_t rows, uint64_t total) {
@@ -114,7 +106,7 @@ static tl_status copy_scenes_and_main(backup *self, tl_world_folder *scenes, tl_
     tl_status status = copy_scenes(self, error);
     status = status == TL_OK ? copy_main(self, error) : status;
     if (status != TL_OK) {
-        (void)nftw(scenes->path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+        tl_scrap_folder(scenes->path);
     }
     return status;
 }

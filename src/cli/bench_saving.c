@@ -2,12 +2,12 @@
 #include "cli/bench.h"
 
 #include "cli/playing.h"
+#include "cluster/scrap.h"
 #include "host/clock.h"
 #include "host/playback.h"
 #include "host/schedule.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <tellus/server.h>
 #include <time.h>
@@ -71,15 +71,8 @@ static tl_status make_scratch(scratch *folders, tl_error *error) {
     return TL_OK;
 }
 
-static int remove_one(const char *path, const struct stat *facts, int type, struct FTW *place) {
-    (void)facts;
-    (void)type;
-    (void)place;
-    return remove(path);
-}
-
 static void remove_scratch(const scratch *folders) {
-    (void)nftw(folders->root, remove_one, 4, FTW_DEPTH | FTW_PHYS);
+    tl_scrap_folder(folders->root);
 }
 
 // ---- A kept world and its server

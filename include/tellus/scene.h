@@ -82,9 +82,13 @@ typedef struct tl_scene_rules {
     void (*bounce)(void *context, tl_world *world, const tl_message *message);
 
     // For an entity that was packed when its kind had other fields; see tl_migration. The types of
-    // `was` have only their tags, keys and items.
+    // `was` have only their tags, keys and items. `*strays` has a bit for each field of `was` that
+    // the kind lacks and whose value matters. The player is sent back unless this clears them all.
     void (*migrate)(void *context, tl_world *world, tl_entity entity, const tl_shape *was,
-                    const tl_value *values);
+                    const tl_value *values, uint64_t *strays);
+
+    // Main has taken back an account, with none of its data, because its scene has been lost.
+    void (*reclaim)(void *context, uint64_t account, const char *scene);
 
     bool (*is_stationary)(void *context, int kind); // so that its entities never travel
     bool (*lacks_timer)(void *context, const char *name);

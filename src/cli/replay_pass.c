@@ -79,7 +79,8 @@ static void log_entry(const tl_pass *self, const tl_journal_entry *entry) {
                  tl_fate_name(entry->fate));
     } else if (entry->type == TL_ENTRY_CALL) {
         snprintf(line, sizeof line, "a backend sends %s %.*s", entry->name, size, text);
-    } else if (entry->type == TL_ENTRY_PARCEL || entry->type == TL_ENTRY_WISH) {
+    } else if (entry->type == TL_ENTRY_PARCEL || entry->type == TL_ENTRY_WISH ||
+               entry->type == TL_ENTRY_PROBE) {
         tl_scene_tell_entry(entry, line, sizeof line);
     } else {
         return;

@@ -342,7 +342,7 @@ static const char *on_migrate(void *context, tl_world *world, tl_entity entity, 
         return NULL;
     }
     return tl_script_protect(context, 1, tl_script_call_migration,
-                             &(tl_script_migrant){entity, was, values});
+                             &(tl_script_migrant){entity, was, values, 0});
 }
 
 static void log_dropped(const tl_game *game, const char *kind, const char *field) {

@@ -27,6 +27,7 @@ typedef struct tl_script_migrant {
     tl_entity entity;
     const tl_shape *was;
     const tl_value *values;
+    uint64_t strays; // as in tl_scene_rules. Those that the handler reads are cleared
 } tl_script_migrant;
 
 int tl_script_call_migration(lua_State *lua);

@@ -4,6 +4,9 @@
 #include "script/sandbox.h"
 #include "world/world.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 // ---- Players
 
 typedef struct passing {
@@ -58,6 +61,15 @@ static void on_stay(void *game, tl_world *world, tl_player player, const char *t
                   &(passing){TL_HOOK_STAY, player, to, reason});
 }
 
+static void on_reclaim(void *game, uint64_t account, const char *scene) {
+    char line[TL_MAX_SCENE_NAME + 128];
+    (void)snprintf(line, sizeof line,
+                   "the scene %s has been lost, so account %" PRIu64
+                   " starts again in main without its data",
+                   scene, account);
+    tl_script_log(game, line, strlen(line));
+}
+
 // ---- Messages
 
 static void push_data(lua_State *lua, const tl_message *message) {
@@ -108,27 +120,68 @@ static void on_bounce(void *game, tl_world *world, const tl_message *message) {
 
 // ---- Baggage
 
+// The __index of a table of old fields. Its upvalues are the strays, and a set of the keys read.
+static int read_stray(lua_State *lua) {
+    lua_settop(lua, 2);
+    if (lua_type(lua, 2) == LUA_TSTRING) {
+        lua_pushvalue(lua, 2);
+        lua_pushboolean(lua, true);
+        lua_rawset(lua, lua_upvalueindex(2));
+    }
+    lua_rawget(lua, lua_upvalueindex(1));
+    return 1;
+}
+
+// Those of a migrant's fields that have a bit.
+static void push_fields(lua_State *lua, const tl_script_migrant *call, uint64_t fields) {
+    lua_createtable(lua, 0, call->was->field_count);
+    for (int i = 0; i < call->was->field_count; i++) {
+        if (fields & TL_BIT(i)) {
+            tl_script_push_value(lua, &call->was->fields[i].type, call->values[i]);
+            lua_setfield(lua, -2, call->was->fields[i].name);
+        }
+    }
+}
+
+// A handler that asks for a stray by name knows of it, so its scripts are the newer.
 int tl_script_call_migration(lua_State *lua) {
-    const tl_script_migrant *call = lua_touserdata(lua, 1);
+    tl_script_migrant *call = lua_touserdata(lua, 1);
+    if (call->strays != 0) {
+        lua_newtable(lua);
+    }
+    int keys_read = lua_gettop(lua);
     tl_script_push_store(lua, TL_STORE_HOOKS);
     if (lua_getfield(lua, -1, "migrate") == LUA_TNIL) {
         return 0;
     }
     tl_script_push_entity(lua, call->entity);
-    lua_createtable(lua, 0, call->was->field_count);
-    for (int i = 0; i < call->was->field_count; i++) {
-        tl_script_push_value(lua, &call->was->fields[i].type, call->values[i]);
-        lua_setfield(lua, -2, call->was->fields[i].name);
+    push_fields(lua, call, ~call->strays);
+    if (call->strays != 0) {
+        lua_createtable(lua, 0, 1);
+        push_fields(lua, call, call->strays);
+        lua_pushvalue(lua, keys_read);
+        lua_pushcclosure(lua, read_stray, 2);
+        lua_setfield(lua, -2, "__index");
+        lua_setmetatable(lua, -2);
     }
     lua_call(lua, 2, 0);
+    uint64_t strays = call->strays;
+    TL_EACH_BIT (field, strays) {
+        if (lua_getfield(lua, keys_read, call->was->fields[field].name) != LUA_TNIL) {
+            call->strays &= ~TL_BIT(field);
+        }
+        lua_pop(lua, 1);
+    }
     return 0;
 }
 
 static void on_migrate(void *game, tl_world *world, tl_entity entity, const tl_shape *was,
-                       const tl_value *values) {
+                       const tl_value *values, uint64_t *strays) {
     (void)world;
+    tl_script_migrant call = {entity, was, values, *strays};
     tl_script_run(game, tl_script_label(game, TL_STORE_HOOKS, (tl_label){"on", "migrate"}),
-                  tl_script_call_migration, &(tl_script_migrant){entity, was, values});
+                  tl_script_call_migration, &call);
+    *strays = call.strays;
 }
 
 static bool is_stationary(void *game, int kind) {
@@ -165,6 +218,7 @@ tl_status tl_script_attach_scene(tl_game *game, tl_error *error) {
                             .message = on_message,
                             .bounce = on_bounce,
                             .migrate = on_migrate,
+                            .reclaim = on_reclaim,
                             .is_stationary = is_stationary,
                             .lacks_timer = lacks_timer};
     return tl_scene_set_rules(game->world, &rules, error);

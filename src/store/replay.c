@@ -64,6 +64,8 @@ static tl_status apply(tl_world *world, const tl_schema *recorded, const tl_jour
         return tl_scene_deliver(world, entry->bytes, error);
     case TL_ENTRY_WISH:
         return tl_scene_wish_again(world, entry->word, entry->bytes, error);
+    case TL_ENTRY_PROBE:
+        return tl_scene_probe(world, entry->word, error);
     case TL_ENTRY_HASH:
         return check(tl_world_hash(world), entry, error);
     case TL_ENTRY_SAMPLE:

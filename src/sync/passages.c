@@ -61,7 +61,9 @@ tl_status tl_passages_route(tl_server *server, tl_viewer *viewer, bool *held) {
     tl_abode abode =
         account != 0 ? tl_scene_locate(server->world, account, &elsewhere) : TL_LIVES_HERE;
     if (abode == TL_LIVES_ELSEWHERE) {
-        return tl_passages_redirect(viewer, elsewhere);
+        bool came_back = strcmp(viewer->greeting.scene, TL_MAIN_SCENE) == 0; // a new one names none
+        *held = came_back && tl_scene_detain(server->world, account);
+        return *held ? TL_OK : tl_passages_redirect(viewer, elsewhere);
     }
     *held = abode == TL_ON_ITS_WAY || !is_for_here(server, &viewer->greeting.wish);
     tl_error why;

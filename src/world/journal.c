@@ -32,6 +32,7 @@ static const uint8_t contents[TL_ENTRY_TYPES] = {
     [TL_ENTRY_KICK] = PLAYER | BYTES,
     [TL_ENTRY_PARCEL] = BYTES,
     [TL_ENTRY_WISH] = WORD | BYTES,
+    [TL_ENTRY_PROBE] = WORD,
 };
 
 void tl_world_enter(tl_world *world, tl_journal_entry entry) {

@@ -25,6 +25,7 @@ typedef enum tl_entry_type {
     TL_ENTRY_KICK,    // by an operator
     TL_ENTRY_PARCEL,  // from another scene
     TL_ENTRY_WISH,    // of an account, for another scene
+    TL_ENTRY_PROBE,   // of an account's address, from which its client keeps coming back
     TL_ENTRY_TYPES,
 } tl_entry_type;
 

@@ -41,6 +41,9 @@ static tl_status hear(tl_world *world, const tl_incoming *incoming, tl_error *er
     case TL_MISSIVE_TRAVEL:
     case TL_MISSIVE_NOTICE:
         break;
+    case TL_MISSIVE_PROBE:
+    case TL_MISSIVE_DISOWN:
+        return tl_probe_hear(world, incoming, &letter, error);
     default:
         return tl_message_hear(world, incoming, &letter, error);
     }
@@ -78,11 +81,19 @@ static bool is_quiet(const tl_world *world) {
            (scene == NULL || scene->outboxes.count + scene->inbox.count == 0);
 }
 
+// In ticks. Nobody is coming back to a client's scene that all have wished themselves out of.
+static uint64_t most_idle(const tl_world *world) {
+    const tl_scene *scene = world->scene;
+    bool is_forsaken = scene->by_client && scene->left_by_wish && scene->residents == 0;
+    uint64_t usual = scene->type.close_after;
+    return is_forsaken ? TL_MIN(usual, tl_scene_ticks(world, 1)) : usual;
+}
+
 static tl_status tick(tl_world *world, tl_error *error) {
     tl_scene *scene = world->scene;
     TL_TRY(read_inbox(world, error));
     scene->idle = scene->type.close_after > 0 && is_empty(world) ? scene->idle + 1 : 0;
-    scene->closing |= scene->idle > scene->type.close_after;
+    scene->closing |= scene->idle > most_idle(world);
     TL_TRY(tl_moves_tend(world, error));
     TL_TRY(tl_scene_tend_lines(world, error));
     world->is_over = scene->closing && is_empty(world) && scene->residents == 0;
@@ -115,6 +126,13 @@ static const tl_scene_type *find_type(const tl_scene_rules *rules, const char *n
         }
     }
     return NULL;
+}
+
+tl_status tl_scene_check_public(const tl_scene *scene, const char *type, tl_error *error) {
+    const tl_scene_type *declared = scene != NULL ? find_type(&scene->rules, type) : NULL;
+    return declared != NULL && declared->is_public
+               ? TL_OK
+               : TL_FAIL(error, TL_REFUSED, "there is no public type of scene \"%s\"", type);
 }
 
 // A scene whose type has gone from the rules goes on, but no client can find it.
@@ -156,12 +174,10 @@ static tl_status check_birth(const tl_world *world, const tl_scene_birth *birth,
         world->last_player > 0) {
         return TL_FAIL(error, TL_REFUSED, "only a new world can begin as a scene");
     }
-    const tl_scene_type *type =
-        world->scene != NULL ? find_type(&world->scene->rules, birth->type) : NULL;
-    if (is_by_client(birth) && (type == NULL || !type->is_public)) {
-        return TL_FAIL(error, TL_REFUSED, "there is no public type of scene \"%s\"", birth->type);
+    if (is_by_client(birth)) {
+        return tl_scene_check_public(world->scene, birth->type, error);
     }
-    return type != NULL
+    return world->scene != NULL && find_type(&world->scene->rules, birth->type) != NULL
                ? TL_OK
                : TL_FAIL(error, TL_NOT_FOUND, "there is no type of scene \"%s\"", birth->type);
 }
@@ -175,6 +191,7 @@ tl_status tl_scene_begin(tl_world *world, const tl_scene_birth *birth, tl_messag
     memcpy(scene->type.name, birth->type, strlen(birth->type) + 1);
     tl_scene_settle_type(scene);
     scene->uid = birth->uid;
+    scene->by_client = is_by_client(birth);
     world->last_entity = (uint64_t)birth->number << SERIAL_BITS | birth->first_serial;
     world->timers.last = world->last_entity;
     world->random.state = tl_hash_word(world->random.state, birth->uid);

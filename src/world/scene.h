@@ -23,6 +23,14 @@ tl_abode tl_scene_locate(const tl_world *world, uint64_t account, const char **e
 tl_status tl_scene_wish(tl_world *world, uint64_t account, const char *player_name,
                         const char *scene, const char *type, tl_error *error);
 
+// Between ticks, a client has come back to main, though its account lives elsewhere. True if it
+// keeps doing so, and should wait while main probes that address: then ask again after each tick.
+bool tl_scene_detain(tl_world *world, uint64_t account);
+
+// Between ticks, main asks whether the account's scene is still there, and takes the account back
+// if it is not. TL_REFUSED: this is not main, or the account is here or on its way from here.
+tl_status tl_scene_probe(tl_world *world, uint64_t account, tl_error *error);
+
 typedef enum tl_passage_tag {
     TL_PASSAGE_DEPARTED, // the player, if it was present, no longer is
     TL_PASSAGE_ARRIVED,  // the player is present, with no session
@@ -60,7 +68,7 @@ tl_status tl_scene_load(tl_world *world, tl_reader *reader, tl_error *error);
 // A wish from the journal.
 tl_status tl_scene_wish_again(tl_world *world, uint64_t account, tl_bytes wish, tl_error *error);
 
-// Puts the entry of a parcel or a wish into words.
+// Puts the entry of a parcel, a wish or a probe into words.
 void tl_scene_tell_entry(const tl_journal_entry *entry, char *line, size_t size);
 
 #endif

@@ -105,7 +105,8 @@ static bool lives_here(const tl_world *world, uint64_t account) {
 static tl_status post_good_news(tl_world *world, const char *from, const tl_missive *travel,
                                 tl_error *error) {
     tl_missive landed = {TL_MISSIVE_LANDED, travel->account, .move = travel->move};
-    tl_missive notice = {TL_MISSIVE_NOTICE, travel->account, .count = travel->count};
+    tl_missive notice = {TL_MISSIVE_NOTICE, travel->account, .count = travel->count,
+                         .scene = world->scene->name};
     TL_TRY(tl_scene_post(world, from, &landed, error));
     bool main_knows = tl_scene_is_main(world->scene) || strcmp(from, TL_MAIN_SCENE) == 0;
     return main_knows ? TL_OK : tl_scene_post(world, TL_MAIN_SCENE, &notice, error);
@@ -130,6 +131,17 @@ static tl_status let_in(tl_world *world, const char *from, const tl_missive *tra
     return tl_undo_end(world, savepoint, status);
 }
 
+// The first to land in a scene that a wish made pays for it.
+static tl_address address_on_landing(const tl_world *world, const tl_missive *travel) {
+    const tl_scene *scene = world->scene;
+    bool has_made = scene->by_client && scene->addresses.count == 0;
+    double debt = TL_MIN(travel->seconds, TL_MOST_MAKINGS * TL_MAKING_SECONDS) +
+                  (has_made ? TL_MAKING_SECONDS : 0);
+    uint64_t ticks = (uint64_t)(debt * (double)tl_scene_ticks(world, 1));
+    return (tl_address){travel->account, travel->count, scene->name,
+                        .rested_at = world->tick + ticks};
+}
+
 static tl_status land(tl_world *world, const char *from, const tl_missive *travel,
                       tl_error *error) {
     tl_scene *scene = world->scene;
@@ -150,7 +162,7 @@ static tl_status land(tl_world *world, const char *from, const tl_missive *trave
     if (tl_move_find(scene, travel->account) != NULL) { // it is back before word of its landing
         tl_move_end(world, travel->account);
     }
-    tl_address_set(world, (tl_address){travel->account, travel->count, scene->name});
+    tl_address_set(world, address_on_landing(world, travel));
     tl_arrival_announce(world, travel->account, travel->passing, from);
     return TL_OK;
 }
@@ -174,8 +186,8 @@ tl_status tl_arrival_hear(tl_world *world, const tl_incoming *incoming, const tl
     case TL_MISSIVE_TRAVEL:
         return land(world, incoming->scene.text, letter, error);
     case TL_MISSIVE_NOTICE:
-        return note_address(world, (tl_address){letter->account, letter->count, incoming->scene},
-                            error);
+        return note_address(
+            world, (tl_address){letter->account, letter->count, .scene = letter->scene}, error);
     case TL_MISSIVE_GRANT:
     case TL_MISSIVE_CANCEL:
         free_seat(world->scene, letter);

@@ -51,6 +51,7 @@ enum {
     NAME = 1 << 6,
     REASON = 1 << 7,
     BYTES = 1 << 8,
+    SCENE = 1 << 9,
 };
 
 static const uint16_t contents[TL_MISSIVE_TYPES] = {
@@ -59,14 +60,16 @@ static const uint16_t contents[TL_MISSIVE_TYPES] = {
     [TL_MISSIVE_GRANT] = ACCOUNT | MOVE | TICKET,
     [TL_MISSIVE_DENY] = ACCOUNT | MOVE | REASON,
     [TL_MISSIVE_CANCEL] = ACCOUNT | TICKET,
-    [TL_MISSIVE_TRAVEL] = ACCOUNT | MOVE | TICKET | COUNT | PASSING | BYTES,
+    [TL_MISSIVE_TRAVEL] = ACCOUNT | MOVE | TICKET | COUNT | SECONDS | PASSING | BYTES,
     [TL_MISSIVE_LANDED] = ACCOUNT | MOVE,
     [TL_MISSIVE_RETURN] = ACCOUNT | MOVE | REASON,
-    [TL_MISSIVE_NOTICE] = ACCOUNT | COUNT,
+    [TL_MISSIVE_NOTICE] = ACCOUNT | COUNT | SCENE,
     [TL_MISSIVE_HANG_UP] = 0,
     [TL_MISSIVE_MESSAGE] = NAME | BYTES,
     [TL_MISSIVE_CLOSE] = 0,
     [TL_MISSIVE_BAN] = ACCOUNT | COUNT | SECONDS | REASON,
+    [TL_MISSIVE_PROBE] = ACCOUNT | COUNT,
+    [TL_MISSIVE_DISOWN] = ACCOUNT | COUNT,
 };
 
 void tl_missive_write(tl_writer *writer, const tl_missive *letter) {
@@ -88,6 +91,9 @@ void tl_missive_write(tl_writer *writer, const tl_missive *letter) {
     }
     if (has & BYTES) {
         tl_write_aligned(writer, letter->bytes);
+    }
+    if (has & SCENE) {
+        tl_write_text(writer, letter->scene.text);
     }
 }
 
@@ -126,6 +132,9 @@ bool tl_missive_read(tl_bytes bytes, tl_missive *letter) {
     }
     if (has & BYTES) {
         letter->bytes = tl_read_aligned(&reader);
+    }
+    if (has & SCENE) {
+        letter->scene = tl_read_scene_name(&reader);
     }
     return tl_expect_end(&reader) && makes_sense(letter);
 }

@@ -23,11 +23,15 @@ typedef enum tl_missive_type {
     TL_MISSIVE_MESSAGE,
     TL_MISSIVE_CLOSE,
     TL_MISSIVE_BAN,
+
+    // These again do no harm twice: see scene_probe.c.
+    TL_MISSIVE_PROBE,
+    TL_MISSIVE_DISOWN,
     TL_MISSIVE_TYPES,
 } tl_missive_type;
 
 static inline bool tl_missive_needs_line(tl_missive_type type) {
-    return type >= TL_MISSIVE_MESSAGE;
+    return type >= TL_MISSIVE_MESSAGE && type <= TL_MISSIVE_BAN;
 }
 
 // The others only settle what is under way, and a scene that is closing still takes them.
@@ -42,6 +46,10 @@ typedef enum tl_passing {
     TL_PASSING_ABSENT,
 } tl_passing;
 
+typedef struct tl_scene_name {
+    char text[TL_MAX_SCENE_NAME + 1];
+} tl_scene_name;
+
 // A letter. What its type does not use is zero.
 typedef struct tl_missive {
     tl_missive_type type;
@@ -49,8 +57,9 @@ typedef struct tl_missive {
     uint64_t move;   // which the source has named
     uint64_t ticket; // for a seat, which the destination has named
     uint64_t count;  // of the account's moves, or of the scenes that have passed a ban on
-    double seconds;  // of a ban
+    double seconds;  // of a ban, or that a traveller owes for the scenes that it has made
     tl_passing passing;
+    tl_scene_name scene;        // of a notice
     char name[TL_MAX_NAME + 1]; // of a message, or of a type of scene
     char reason[TL_MAX_REASON + 1];
     tl_bytes bytes; // a table, baggage, or a charter: a byte that is 1 for a client's, and a table
@@ -67,10 +76,6 @@ static inline tl_missive_type tl_missive_type_of(tl_bytes bytes) {
 static inline bool tl_missive_makes_scene(const tl_missive *letter) {
     return letter->type <= TL_MISSIVE_ASK && letter->name[0] != '\0';
 }
-
-typedef struct tl_scene_name {
-    char text[TL_MAX_SCENE_NAME + 1];
-} tl_scene_name;
 
 tl_scene_name tl_scene_name_of(const char *text); // which has been checked
 tl_scene_name tl_read_scene_name(tl_reader *reader);

@@ -5,6 +5,7 @@
 //              <------------------------  GRANT, or DENY
 //   TRAVEL, or CANCEL  ---------------->  unpacks the baggage, and tells main
 //              <------------------------  LANDED, or RETURN
+//   tells main
 //
 // The player is untouched until the GRANT. From then until LANDED the source keeps its baggage.
 #include "world/scene_parts.h"
@@ -134,7 +135,28 @@ tl_status tl_player_move(tl_world *world, tl_player player, const char *scene,
 
 // ---- Wishes. The journal has one as three texts: the player's name, the scene, and the type.
 
-static tl_status check_wish(tl_world *world, uint64_t account, const char *to, tl_error *error) {
+// In seconds, for the scenes that it has made.
+static double debt_of(const tl_world *world, uint64_t account) {
+    const tl_address *address = tl_address_find(world->scene, account);
+    uint64_t rested_at = address != NULL ? TL_MAX(address->rested_at, world->tick) : world->tick;
+    return (double)(rested_at - world->tick) / (double)tl_scene_ticks(world, 1);
+}
+
+// Here, so that no host begins a scene only for that to refuse.
+static tl_status check_making(const tl_world *world, uint64_t account, const char *type,
+                              tl_error *error) {
+    TL_TRY(tl_check_name(type, error));
+    TL_TRY(tl_scene_check_public(world->scene, type, error));
+    double wait = debt_of(world, account) - (TL_MOST_MAKINGS - 1) * TL_MAKING_SECONDS;
+    if (wait > 0) {
+        return TL_FAIL(error, TL_REFUSED, "you have made too many scenes: try again in %.0f s",
+                       ceil(wait));
+    }
+    return TL_OK;
+}
+
+static tl_status check_wish(tl_world *world, uint64_t account, const char *to, const char *type,
+                            tl_error *error) {
     if (world->undo.depth > 0) {
         return TL_FAIL(error, TL_REFUSED, "a rule cannot wish: it moves the player");
     }
@@ -153,14 +175,15 @@ static tl_status check_wish(tl_world *world, uint64_t account, const char *to, t
     if (!scene->type.is_public && !tl_scene_is_main(scene)) {
         return TL_FAIL(error, TL_REFUSED, "only the game can move a player out of this scene");
     }
-    return TL_OK;
+    bool may_make = type != NULL && type[0] != '\0' && strcmp(to, TL_MAIN_SCENE) != 0;
+    return may_make ? check_making(world, account, type, error) : TL_OK;
 }
 
 tl_status tl_scene_wish(tl_world *world, uint64_t account, const char *player_name,
                         const char *scene, const char *type, tl_error *error) {
     player_name = player_name != NULL ? player_name : "guest";
     TL_TRY(tl_text_check(player_name, "a player's name", TL_MAX_PLAYER_NAME, error));
-    TL_TRY(check_wish(world, account, scene, error));
+    TL_TRY(check_wish(world, account, scene, type, error));
     tl_move move = {account, .cause = TL_MOVE_WISHED, .to = tl_scene_name_of(scene)};
     memcpy(move.name, player_name, strlen(player_name) + 1);
     TL_TRY(ask(world, move, &(tl_move_options){.type = type}, error));
@@ -229,8 +252,9 @@ static tl_status take_back(tl_world *world, tl_move *returned, tl_error *error) 
     if (status != TL_OK) {
         return status == TL_NO_MEMORY ? TL_OUT_OF_MEMORY(error) : TL_OK;
     }
-    const tl_address *address = tl_address_find(world->scene, move.account);
-    tl_address_set(world, (tl_address){move.account, address->moves, world->scene->name});
+    tl_address address = *tl_address_find(world->scene, move.account);
+    address.scene = world->scene->name;
+    tl_address_set(world, address);
     tl_move_end(world, move.account);
     if (move.passing == TL_PASSING_PRESENT) {
         tl_arrival_announce(world, move.account, move.passing, move.to.text);
@@ -270,6 +294,7 @@ static tl_status send_off(tl_world *world, const tl_move *move, uint64_t count, 
                          move->id,
                          move->ticket,
                          count,
+                         debt_of(world, move->account),
                          .passing = move->passing,
                          .bytes = tl_writer_bytes(&baggage)};
     if (status == TL_OK) {
@@ -308,13 +333,15 @@ static tl_status depart(tl_world *world, tl_move move, tl_error *error) {
     TL_TRY(tl_passage_reserve(world, error));
     const tl_address *address = tl_address_find(world->scene, move.account);
     uint64_t count = address != NULL ? address->moves + 1 : 1;
+    uint64_t rested_at = address != NULL ? address->rested_at : 0;
     tl_ids packed = {0};
     tl_blob *escrow = NULL;
     tl_savepoint savepoint = tl_undo_begin(world);
     tl_status status = send_off(world, &move, count, &packed, &escrow, error);
     if (tl_undo_end(world, savepoint, status) == TL_OK) {
         clear_out(world, move.account, &packed);
-        tl_address_set(world, (tl_address){move.account, count, move.to});
+        tl_address_set(world, (tl_address){move.account, count, move.to, .rested_at = rested_at});
+        world->scene->left_by_wish = move.cause == TL_MOVE_WISHED;
         tl_passage_note(world, TL_PASSAGE_DEPARTED, move.account, move.to.text, "");
         tl_blob *chosen = move.bytes;
         move.stage = TL_MOVE_SENT;
@@ -358,6 +385,18 @@ static tl_status take_seat(tl_world *world, tl_move move, const tl_missive *gran
     return call_off(world, move, cause.message, error);
 }
 
+// The destination tells main too, but only this letter keeps the source from closing until main
+// knows. scene_probe.c depends on that.
+static tl_status finish(tl_world *world, const tl_move *move, tl_error *error) {
+    if (!tl_scene_is_main(world->scene) && strcmp(move->to.text, TL_MAIN_SCENE) != 0) {
+        tl_missive notice = {TL_MISSIVE_NOTICE, move->account, .scene = move->to,
+                             .count = tl_address_find(world->scene, move->account)->moves};
+        TL_TRY(tl_scene_post(world, TL_MAIN_SCENE, &notice, error));
+    }
+    tl_move_end(world, move->account);
+    return TL_OK;
+}
+
 // ---- The whole
 
 tl_status tl_move_hear(tl_world *world, const tl_incoming *incoming, const tl_missive *letter,
@@ -386,10 +425,7 @@ tl_status tl_move_hear(tl_world *world, const tl_incoming *incoming, const tl_mi
         }
         return is_sent ? take_back(world, move, error) : TL_OK;
     case TL_MISSIVE_LANDED:
-        if (is_sent) {
-            tl_move_end(world, move->account);
-        }
-        return TL_OK;
+        return is_sent ? finish(world, move, error) : TL_OK;
     default:
         return TL_OK;
     }

@@ -8,6 +8,12 @@
 #include "world/scene_letter.h"
 #include "world/world.h"
 
+// Each scene that an account makes costs it some seconds, and it can owe for only so many.
+enum {
+    TL_MAKING_SECONDS = 6,
+    TL_MOST_MAKINGS = 10,
+};
+
 typedef struct tl_posted {
     uint64_t number;
     tl_blob *bytes;
@@ -79,11 +85,24 @@ typedef struct tl_seat {
     uint64_t ticket;
 } tl_seat;
 
+// How far main has got with a client that it sends to an address in vain.
+typedef enum tl_doubt {
+    TL_DOUBT_NONE,
+    TL_DOUBT_CAME_BACK,
+    TL_DOUBT_HELD,
+    TL_DOUBT_PROBED,
+} tl_doubt;
+
 // An account that has none lives in main.
 typedef struct tl_address {
     uint64_t account;
     uint64_t moves;
     tl_scene_name scene;
+    uint64_t rested_at; // the tick by which it has paid for the scenes that it has made
+
+    // No state.
+    tl_doubt doubt;
+    uint64_t doubted_at;
 } tl_address;
 
 typedef struct tl_owned_link {
@@ -110,6 +129,8 @@ struct tl_scene {
     uint64_t evict_at;
     bool closing;
     bool closed;
+    bool by_client;    // a wish made it
+    bool left_by_wish; // the last to depart did so at its own wish
 
     TL_ARRAY(tl_outbox) outboxes; // by name
     TL_ARRAY(tl_line) lines;      // by writer
@@ -145,6 +166,8 @@ static inline void tl_scene_cross(const tl_world *world, tl_crossing crossing) {
     }
 }
 
+tl_status tl_scene_check_public(const tl_scene *scene, const char *type, tl_error *error);
+
 // A number that no scene gives again.
 uint64_t tl_scene_new_id(tl_scene *scene);
 
@@ -176,6 +199,12 @@ void tl_address_set(tl_world *world, tl_address address);
 uint32_t tl_scene_players(const tl_world *world); // with the seats that are kept for others
 bool tl_scene_is_full(const tl_world *world);
 tl_status tl_scene_admit(const tl_world *world, uint64_t account, tl_error *error);
+
+// ---- scene_probe.c
+
+// Acts on a probe, or on word that it has found nothing.
+tl_status tl_probe_hear(tl_world *world, const tl_incoming *incoming, const tl_missive *letter,
+                        tl_error *error);
 
 // ---- scene_post.c
 

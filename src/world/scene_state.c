@@ -85,8 +85,9 @@ static void put_head(sink *out, const tl_scene *scene) {
     put_text(out, scene->name.text);
     put_text(out, scene->type.name);
     PUT_WORDS(out, scene->uid, scene->counter, scene->idle, scene->evict_at, scene->closing,
-              scene->closed, scene->outboxes.count, scene->lines.count, scene->inbox.count,
-              scene->addresses.count, scene->moves.count, scene->seats.count);
+              scene->closed, scene->by_client, scene->left_by_wish, scene->outboxes.count,
+              scene->lines.count, scene->inbox.count, scene->addresses.count, scene->moves.count,
+              scene->seats.count);
 }
 
 static void put_post(sink *out, const tl_scene *scene) {
@@ -116,7 +117,7 @@ static void put_post(sink *out, const tl_scene *scene) {
 static void put_accounts(sink *out, const tl_scene *scene) {
     for (size_t i = 0; i < scene->addresses.count; i++) {
         const tl_address *address = &scene->addresses.items[i];
-        PUT_WORDS(out, address->account, address->moves);
+        PUT_WORDS(out, address->account, address->moves, address->rested_at);
         put_text(out, address->scene.text);
     }
     for (size_t i = 0; i < scene->moves.count; i++) {
@@ -235,6 +236,7 @@ static bool load_incoming(tl_world *world, tl_reader *reader) {
 static bool load_address(tl_world *world, tl_reader *reader) {
     tl_address address = {.account = tl_read_64(reader)};
     address.moves = tl_read_64(reader);
+    address.rested_at = tl_read_64(reader);
     address.scene = read_name(reader);
     if (tl_address_reserve(world, NULL) != TL_OK) {
         return false;
@@ -292,6 +294,8 @@ tl_status tl_scene_load(tl_world *world, tl_reader *reader, tl_error *error) {
     scene->evict_at = tl_read_64(reader);
     scene->closing = read_word(reader, !tl_scene_is_main(scene)) != 0;
     scene->closed = read_word(reader, scene->closing) != 0;
+    scene->by_client = read_word(reader, 1) != 0;
+    scene->left_by_wish = read_word(reader, 1) != 0;
     uint64_t counts[TL_COUNT_OF(loaders)];
     for (size_t i = 0; i < TL_COUNT_OF(loaders); i++) {
         counts[i] = tl_read_64(reader);

@@ -8,6 +8,7 @@
 typedef struct migrant {
     tl_entity entity;
     tl_reader fields;
+    uint64_t strays; // a bit for each of those that the kind lacks, and that cannot just be dropped
 } migrant;
 
 // The fields of one entity, as they were declared and what they held.
@@ -138,19 +139,25 @@ static tl_status fill(unpacker *self, const tl_record *record, int field, tl_val
     return TL_OK;
 }
 
-static tl_status fill_fields(unpacker *self, const tl_record *record) {
+static tl_status misfit(const unpacker *self, const char *kind, int field, tl_status status) {
+    tl_error_prefix(self->error, "%s.%s does not fit that scene's scripts", kind,
+                    self->fields->names[field]);
+    return status;
+}
+
+// Unlike a reload, this leaves no value that is out of range to the migration rule, which might be
+// an old one that would cut down what newer scripts allow.
+static tl_status fill_fields(unpacker *self, const tl_record *record, uint64_t *strays) {
     const packed_fields *packed = self->fields;
     const tl_shape *shape = &tl_world_plan(self->world, record->kind)->shape;
     for (int i = 0; i < packed->count; i++) {
         int field = tl_shape_find(shape, packed->names[i]);
-        tl_status status = field >= 0 ? fill(self, record, field, packed->values[i])
-                                      : TL_FAIL(self->error, TL_NOT_FOUND, "it has no such field");
+        tl_status status = field >= 0 ? fill(self, record, field, packed->values[i]) : TL_OK;
         bool may_drop = self->own || (packed->initial & TL_BIT(i)) != 0;
         if (status == TL_NO_MEMORY || (status != TL_OK && !may_drop)) {
-            tl_error_prefix(self->error, "%s.%s does not fit that scene's scripts", shape->name,
-                            packed->names[i]);
-            return status;
+            return misfit(self, shape->name, i, status);
         }
+        *strays |= field < 0 && !may_drop ? TL_BIT(i) : 0;
     }
     return TL_OK;
 }
@@ -159,17 +166,27 @@ static tl_status migrate(unpacker *self, migrant entity) {
     tl_world *world = self->world;
     const tl_scene_rules *rules = &world->scene->rules;
     const tl_record *record = tl_world_record(world, entity.entity);
-    if (record == NULL || rules->migrate == NULL) {
+    if (record == NULL) {
         return TL_OK;
     }
     TL_TRY(read_fields(self, &entity.fields));
     tl_shape was = {tl_world_plan(world, record->kind)->shape.name, self->fields->fields,
                     self->fields->count};
-    tl_savepoint savepoint = tl_world_begin_rule(world);
-    rules->migrate(rules->context, world, entity.entity, &was, self->fields->values);
-    return tl_world_end_rule(world, savepoint) || self->own
-               ? TL_OK
-               : TL_FAIL(self->error, TL_REFUSED, "that scene could not migrate a %s", was.name);
+    if (rules->migrate != NULL) {
+        tl_savepoint savepoint = tl_world_begin_rule(world);
+        rules->migrate(rules->context, world, entity.entity, &was, self->fields->values,
+                       &entity.strays);
+        if (!tl_world_end_rule(world, savepoint) && !self->own) {
+            return TL_FAIL(self->error, TL_REFUSED, "that scene could not migrate a %s", was.name);
+        }
+    }
+    for (int i = 0; i < was.field_count; i++) {
+        if (entity.strays & TL_BIT(i)) {
+            return misfit(self, was.name, i,
+                          TL_FAIL(self->error, TL_NOT_FOUND, "it has no such field"));
+        }
+    }
+    return TL_OK;
 }
 
 // ---- Entities
@@ -282,14 +299,14 @@ static tl_status unpack_entity(unpacker *self) {
     TL_TRY(add_entity(self, entity, &kind));
     TL_TRY(unpack_standing(self, entity));
     uint64_t digest = tl_read_64(reader);
-    migrant changed = {entity, *reader};
+    migrant changed = {entity, *reader, 0};
     TL_TRY(read_fields(self, reader));
     bool room = true;
     if (kind < 0) {
         room = TL_PUSH(world->allocator, &self->unwanted, entity);
     } else {
-        TL_TRY(fill_fields(self, tl_world_record(world, entity)));
-        room = digest == tl_kind_digest(tl_world_plan(world, kind)) ||
+        TL_TRY(fill_fields(self, tl_world_record(world, entity), &changed.strays));
+        room = (digest == tl_kind_digest(tl_world_plan(world, kind)) && changed.strays == 0) ||
                TL_PUSH(world->allocator, &self->migrants, changed);
     }
     TL_TRY(room ? unpack_table(self, (tl_holder){TL_HELD_BY_ENTITY, entity})

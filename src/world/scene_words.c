@@ -12,7 +12,8 @@ static void tell_letters(tl_parcel *parcel, char *line, size_t size) {
         [TL_MISSIVE_LANDED] = "landed",   [TL_MISSIVE_RETURN] = "return",
         [TL_MISSIVE_NOTICE] = "notice",   [TL_MISSIVE_HANG_UP] = "hang up",
         [TL_MISSIVE_MESSAGE] = "message", [TL_MISSIVE_CLOSE] = "close",
-        [TL_MISSIVE_BAN] = "ban",
+        [TL_MISSIVE_BAN] = "ban",         [TL_MISSIVE_PROBE] = "probe",
+        [TL_MISSIVE_DISOWN] = "disown",
     };
     (void)snprintf(line, size, "a parcel from %s", parcel->from.text);
     const char *before = ":";
@@ -34,7 +35,9 @@ static void tell_letters(tl_parcel *parcel, char *line, size_t size) {
 void tl_scene_tell_entry(const tl_journal_entry *entry, char *line, size_t size) {
     tl_wish wish;
     tl_parcel parcel;
-    if (entry->type == TL_ENTRY_WISH && tl_wish_read(entry->bytes, &wish)) {
+    if (entry->type == TL_ENTRY_PROBE) {
+        (void)snprintf(line, size, "the address of account %" PRIu64 " is probed", entry->word);
+    } else if (entry->type == TL_ENTRY_WISH && tl_wish_read(entry->bytes, &wish)) {
         (void)snprintf(line, size, "account %" PRIu64 " wishes for %s as %s", entry->word,
                        wish.scene.text, wish.player_name);
     } else if (entry->type == TL_ENTRY_WISH ||

@@ -25,7 +25,8 @@ typedef struct voyage {
     size_t kept_bits[MOST_ISLES];
     tl_entity heroes[ACCOUNTS + 1]; // as they were when first kept
     uint32_t sequence;
-    int arrivals, closings, crashes;
+    const char *muted; // the scene whose parcels to main are all being lost
+    int arrivals, closings, crashes, probes;
 } voyage;
 
 static isle *random_isle(voyage *self) {
@@ -75,6 +76,15 @@ static void play(voyage *self) {
         int command = roll <= 55 ? GO : roll <= 92 ? PAY : roll <= 96 ? OPEN : CLOSE;
         tl_value args[] = {tl_bool(random_chance(random, 0.1)), tl_number(scene)};
         assert_ok(tl_player_submit(world, player, ++self->sequence, command, args, &error));
+    }
+}
+
+// No scene is lost, so check_log fails if main takes an account back.
+static void probe_some(voyage *self) {
+    for (uint64_t account = 1; account <= ACCOUNTS; account++) {
+        if (random_chance(&self->random, 0.1)) {
+            self->probes += tl_scene_probe(self->isles.all[0].world, account, NULL) == TL_OK;
+        }
     }
 }
 
@@ -139,6 +149,13 @@ static void crash(voyage *self, isle *one) {
     self->crashes++;
 }
 
+static bool is_muted(const voyage *self, size_t index) {
+    const packet *each = &self->isles.bag.items[index];
+    tl_parcel parcel;
+    assert_ok(tl_parcel_open((tl_bytes){each->data, each->size}, &parcel, &error));
+    return strcmp(parcel.to.text, TL_MAIN_SCENE) == 0 && strcmp(parcel.from.text, self->muted) == 0;
+}
+
 // A parcel that stays in the bag comes again, perhaps when its scenes have long been replaced.
 static void carry_badly(voyage *self) {
     tl_random *random = &self->random;
@@ -146,7 +163,7 @@ static void carry_badly(voyage *self) {
         size_t count = self->isles.bag.count;
         size_t index = count - 1 - tl_random_below(random, TL_MIN(count, 12U));
         index = random_chance(random, 0.05) ? tl_random_below(random, count) : index;
-        if (random_chance(random, 0.8)) {
+        if (random_chance(random, 0.8) && !is_muted(self, index)) {
             carry(&self->isles, index);
         }
         if (random_chance(random, 0.7) || self->isles.bag.count > 60) {
@@ -213,6 +230,35 @@ static void check_rest(voyage *self) {
     }
 }
 
+static void run_calmly(voyage *self, int ticks) {
+    for (int tick = 0; tick < ticks; tick++) {
+        for (; self->isles.bag.count > 0; lose(&self->isles, 0)) {
+            carry(&self->isles, 0);
+        }
+        tick_some(self, 1);
+    }
+}
+
+// Those who lived in it start again in main, and nobody else is touched.
+static void lose_a_scene(voyage *self) {
+    isle *lost = random_isle(self);
+    tl_world *main_world = self->isles.all[0].world;
+    const tl_world *homes[ACCOUNTS + 1] = {0};
+    for (uint64_t account = 1; account <= ACCOUNTS; account++) {
+        const tl_world *home = follow(self, account);
+        homes[account] = home == lost->world ? main_world : home;
+        (void)tl_scene_probe(main_world, account, NULL);
+    }
+    if (lost->world != main_world) {
+        sink_isle(lost);
+    }
+    run_isles(&self->isles, 2);
+    for (uint64_t account = 1; account <= ACCOUNTS; account++) {
+        assert_ptr_equal(follow(self, account), homes[account]);
+    }
+    check_replay(self, self->isles.all);
+}
+
 static void sail(uint64_t seed) {
     source_file source;
     voyage self = {.random = {seed}};
@@ -223,21 +269,21 @@ static void sail(uint64_t seed) {
     for (int round = 0; round < ROUNDS; round++) {
         play(&self);
         play(&self);
+        probe_some(&self);
+        if (round % 50 == 0) {
+            self.muted = names[random_int(&self.random, 0, TL_COUNT_OF(names) - 1)];
+        }
         carry_badly(&self);
         if (random_chance(&self.random, 0.04)) {
             crash(&self, random_isle(&self));
         }
         tick_some(&self, 0.8);
     }
-    for (int tick = 0; tick < CALM; tick++) {
-        for (; self.isles.bag.count > 0; lose(&self.isles, 0)) {
-            carry(&self.isles, 0);
-        }
-        tick_some(&self, 1);
-    }
+    run_calmly(&self, CALM);
     check_accounts(&self);
     check_rest(&self);
-    require(self.arrivals >= 10 && self.closings > 0 && self.crashes > 0,
+    lose_a_scene(&self);
+    require(self.arrivals >= 10 && self.closings > 0 && self.crashes > 0 && self.probes > 0,
             "too little happened: %d arrivals, %d closings", self.arrivals, self.closings);
     for (int i = 0; i < MOST_ISLES; i++) {
         tl_writer_free(&self.kept[i]);

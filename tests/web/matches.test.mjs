@@ -32,6 +32,12 @@ const shows = (page, selector, text) => page.waitForSelector(`${selector}:has-te
 test("a match is created, joined from the list, full, and over", async (t) => {
   const browser = await launch(t);
   const server = await serve(t, game);
+  const early = await browser.newPage();
+  await early.route("**/main.js", (route) => route.abort()); // so that it never connects
+  await early.goto(server.url);
+  assert.equal(await early.locator("#new-match :is(input, [type=submit]):disabled").count(), 2);
+  await early.close();
+
   const ann = await visit(browser, `${server.url}?name=Ann`);
   await shows(ann, "#goal", "first to 15");
   await ann.locator("#match-name").pressSequentially("Sea Dew"); // all of them keys of the game

@@ -71,4 +71,7 @@ export function followMatches(client) {
     field.value = "";
     field.blur();
   };
+  // Until now, the browser would have submitted the form by loading the page again.
+  field.disabled = false;
+  element("play-match").removeAttribute("disabled");
 }

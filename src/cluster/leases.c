@@ -144,7 +144,7 @@ static tl_status look_up(tl_gazetteer *gazetteer, tl_scene_claim claim, bool may
 tl_status tl_lease_take(tl_gazetteer *gazetteer, tl_roster *roster, tl_scene_claim claim,
                         tl_deed *deed, tl_error *error) {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        TL_TRY(look_up(gazetteer, claim, attempt == 0, deed, error));
+        TL_TRY(look_up(gazetteer, claim, attempt == 0 && !claim.is_full, deed, error));
         bool is_ours = deed->holder == roster->id;
         if (!is_ours && deed->holder != 0 &&
             tl_roster_look_up(roster, deed->holder, NULL) < TL_GONE) {

@@ -178,10 +178,6 @@ void tl_script_destroy_state(tl_game *game) {
     }
 }
 
-void tl_game_collect_garbage(tl_game *game) {
-    lua_gc(game->lua, LUA_GCCOLLECT);
-}
-
 void tl_script_begin_budget(tl_game *game, int budgets) {
     tl_budget *budget = &game->budget;
     if (budget->stopped && !budget->needs_server) {

@@ -467,6 +467,10 @@ void tl_game_destroy(tl_game *game) {
     tl_free(&(tl_allocator){0}, game);
 }
 
+void tl_game_collect_garbage(tl_game *game) {
+    lua_gc(game->lua, LUA_GCCOLLECT);
+}
+
 tl_world *tl_game_world(tl_game *game) {
     return game->world;
 }

@@ -46,7 +46,8 @@ test-cluster:
 	@$(SETUP) build page test
 	@$(CONFIGURE) -DTELLUS_TESTS=ON
 	@cmake --build "$(BUILD)" --target tellus page test_cluster
-	@status=0; for file in tests/cluster/*.check.mjs; do \
+	@status=0; "$(BUILD)/tests/test_cluster" || status=1; \
+	for file in tests/cluster/*.check.mjs; do \
 	  TELLUS="$(abspath $(BUILD))/tellus" node --test "$$file" || status=1; done; exit $$status
 
 package:

@@ -37,6 +37,9 @@ foreach(source IN LISTS programs)
   if(layer STREQUAL "native")
     target_link_libraries(${name} PRIVATE tellus_shared)
   endif()
+  if(layer STREQUAL "cluster") # which `make test-cluster` runs
+    continue()
+  endif()
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS ${layer} TIMEOUT 240
                                           ENVIRONMENT TELLUS=${PROJECT_BINARY_DIR}/tellus)
@@ -79,5 +82,6 @@ set_tests_properties(example_dash PROPERTIES PASS_REGULAR_EXPRESSION "${dash_say
 # `make test` has five slots. Most tests take two, so one that mostly waits can run beside two others.
 get_directory_property(all_tests TESTS)
 set_tests_properties(${all_tests} PROPERTIES PROCESSORS 2)
-set_tests_properties(web/arena web/kill web/reconnect PROPERTIES PROCESSORS 1 COST 1000
-                                                                 RESOURCE_LOCK waiting)
+set_tests_properties(
+  web/arena web/kill web/reconnect web/identity test_native cli/bots cli/bots_links cli/limits
+  PROPERTIES PROCESSORS 1 COST 1000 RESOURCE_LOCK waiting)

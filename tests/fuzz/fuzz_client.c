@@ -199,7 +199,7 @@ void fuzz_run(tl_bytes input) {
     uint64_t flags = take_number(&next.bytes, 1);
     game self = {0};
     tl_client_options options = {
-        .callbacks = {&self, NULL, on_enter, on_change, on_leave, on_event, on_answer, NULL},
+        .callbacks = {&self, NULL, on_enter, on_change, on_leave, on_event, .answer = on_answer},
         .reliable = flags & RELIABLE,
         .blind = flags & BLIND,
         .allocator = {resize_within_bounds, &self.heap},

@@ -372,10 +372,10 @@ static inline duel *duel_open(uint64_t seed, tl_conditions link, bool reliable) 
     game->server = tl_server_create(game->world, NULL, NULL);
     game->connection = tl_server_accept(
         game->server, &(tl_connection_options){.reliable = reliable, .account = 1}, NULL);
-    tl_client_options options = {
-        .reliable = reliable,
-        .allocator = heap_allocator(&game->heap),
-        .callbacks = {game, NULL, on_enter, on_change, on_leave, on_event, on_answer, on_match}};
+    tl_client_options options = {.reliable = reliable,
+                                 .allocator = heap_allocator(&game->heap),
+                                 .callbacks = {game, NULL, on_enter, on_change, on_leave, on_event,
+                                               on_answer, .match = on_match}};
     game->reliable = reliable;
     game->client = tl_client_create(&options, NULL);
     game->up = tl_netsim_create(seed, NULL, NULL);

@@ -20,17 +20,32 @@ static void copy(char *to, const char *text) {
 
 // ---- Servers
 
-void tl_client_follow(tl_client *client, const tl_redirect *redirect) {
-    copy(client->greeting.scene, redirect->scene);
-    if (redirect->url[0] != '\0') {
-        copy(client->way.url, redirect->url);
-    }
-    client->way.redirected = true;
-}
-
 // After the last of the fallbacks comes the server at which it first came in.
 static const char *guide_of(const tl_way *way) {
     return way->guide < way->fallbacks.count ? way->fallbacks.urls[way->guide] : "";
+}
+
+// A server names only the others, and those may all fail while it goes on.
+static void make_present_server_guide(tl_way *way) {
+    tl_server_list *list = &way->fallbacks;
+    way->guide = 0;
+    while (way->guide < list->count && strcmp(guide_of(way), way->url) != 0) {
+        way->guide++;
+    }
+    if (way->guide == list->count && way->url[0] != '\0') {
+        list->count += list->count < TL_MAX_NAMED_SERVERS;
+        way->guide = list->count - 1;
+        copy(list->urls[way->guide], way->url);
+    }
+}
+
+void tl_client_follow(tl_client *client, const tl_redirect *redirect) {
+    copy(client->greeting.scene, redirect->scene);
+    if (redirect->url[0] != '\0') {
+        make_present_server_guide(&client->way);
+        copy(client->way.url, redirect->url);
+    }
+    client->way.redirected = true;
 }
 
 // A guide that answers is kept, though it may name the server that has failed for a while yet.

@@ -43,12 +43,22 @@ static tl_route lose(double seconds) {
     return tl_client_route(ann->client);
 }
 
-static tl_route redirect(const char *scene, const char *url) {
+static void hear_redirect(const char *scene, const char *url) {
     uint8_t packet[TL_MAX_FAREWELL];
     tl_bytes bytes = {packet, tl_write_redirect(packet, scene, url)};
     assert_fails(TL_REFUSED, scene, tl_client_receive(ann->client, bytes, rig->now, &error));
     assert_int_equal(tl_client_ending(ann->client), TL_ENDING_NONE);
+}
+
+static tl_route redirect(const char *scene, const char *url) {
+    hear_redirect(scene, url);
     return lose(0);
+}
+
+static void play_at(const char *url) {
+    hear_redirect("main", url);
+    peer_cut(ann, true);
+    peer_reconnect(ann);
 }
 
 static void assert_route(tl_route route, const char *url, bool is_move, double patience) {
@@ -154,6 +164,26 @@ TEST(fallbacks_are_tried_in_turn_and_one_that_answers_is_kept) {
     assert_about(tl_client_route(ann->client).patience, 3);
 }
 
+// No server names itself, and C is all that the client would otherwise know of.
+TEST(one_that_was_sent_to_a_failed_server_asks_the_one_that_sent_it) {
+    play_at(B);
+    name_others(C);
+    assert_route(redirect("cave", C), C, true, 4);
+    assert_route(lose(4), B, false, 2);
+    assert_route(lose(2), "", false, 2);
+    assert_route(lose(2), C, false, 2);
+    assert_route(lose(2), B, false, 2);
+}
+
+TEST(the_one_that_sent_it_finds_room_among_the_fallbacks) {
+    play_at(B);
+    name_others(C "1 " C "2 " C "3 " C "4");
+    redirect("cave", D);
+    assert_route(lose(4), B, false, 2);
+    assert_route(lose(2), "", false, 2);
+    assert_route(lose(2), C "1", false, 2);
+}
+
 TEST(fallbacks_follow_the_cluster) {
     name_others(B " " B " " B " " B " " C);
     name_others(D);
@@ -178,6 +208,8 @@ int main(void) {
         FIXTURE_TEST(only_the_first_few_redirects_are_followed_at_once),
         FIXTURE_TEST(one_that_was_sent_to_a_failed_server_asks_where_it_came_in),
         FIXTURE_TEST(fallbacks_are_tried_in_turn_and_one_that_answers_is_kept),
+        FIXTURE_TEST(one_that_was_sent_to_a_failed_server_asks_the_one_that_sent_it),
+        FIXTURE_TEST(the_one_that_sent_it_finds_room_among_the_fallbacks),
         FIXTURE_TEST(fallbacks_follow_the_cluster),
         FIXTURE_TEST(a_bad_wish_is_refused_before_it_is_sent),
     };

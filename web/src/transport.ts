@@ -140,7 +140,7 @@ export class Transport {
     this.#socket?.close(code);
     this.#socket = null;
     this.#answered = false;
-    this.#silentBeats = 0;
+    this.#silentBeats = 1; // only a silence that begins between beats is owed one more
     this.#goodBeats = 0;
   }
 

@@ -85,17 +85,19 @@ const blueprint = {
 async function watchStarterBelt(wanted) {
   const { client, scene } = game;
   const nextFrame = async () => {
-    const tick = client.drawTick(await new Promise(requestAnimationFrame));
+    const time = await new Promise(requestAnimationFrame);
+    const tick = client.drawTick(time);
     const { count, places } = scene.riders;
     const xs = places.filter((_, i) => i < 2 * count && i % 2 === 0 && places[i + 1] === -2.75);
-    return { tick, xs, bytes: client.stats.bytesReceived };
+    return { time, tick, xs, bytes: client.stats.bytesReceived };
   };
   const moves = [];
   let before = await nextFrame();
   for (let frames = 0; frames < 3000 && moves.length < wanted; frames++) {
     const after = await nextFrame();
     const x = before.xs.find((x) => x > -13 && x < -10);
-    if (x !== undefined && after.bytes === before.bytes) {
+    const isLater = after.time > before.time; // a browser promises only that it is not earlier
+    if (x !== undefined && isLater && after.bytes === before.bytes) {
       const next = Math.min(...after.xs.filter((other) => other >= x));
       moves.push({ tiles: next - x, ticks: after.tick - before.tick });
     }
@@ -328,8 +330,8 @@ test("foundry", async (t) => {
     const moves = await other.evaluate(watchStarterBelt, 10);
     assert.equal(moves.length, 10);
     for (const { tiles, ticks } of moves) {
-      assert.ok(tiles > 0);
-      assert.ok(Math.abs(tiles - ticks * TILES_A_TICK) < 1e-6, `${tiles} tiles in ${ticks} ticks`);
+      const glides = tiles > 0 && Math.abs(tiles - ticks * TILES_A_TICK) < 1e-6;
+      assert.ok(glides, `${tiles} tiles in ${ticks} ticks`);
     }
   });
 

@@ -3,9 +3,9 @@
 #include "cli/backup_cut.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cluster/scrap.h"
 #include "host/local_registry.h"
 #include "host/progress.h"
+#include "host/scrap.h"
 #include "store/archive_folder.h"
 
 #include <inttypes.h>

@@ -2,10 +2,10 @@
 #include "cli/bench.h"
 
 #include "cli/playing.h"
-#include "cluster/scrap.h"
 #include "host/clock.h"
 #include "host/playback.h"
 #include "host/schedule.h"
+#include "host/scrap.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -69,10 +69,6 @@ static tl_status make_scratch(scratch *folders, tl_error *error) {
     snprintf(folders->world, sizeof folders->world, "%s/world", folders->root);
     snprintf(folders->copy, sizeof folders->copy, "%s/copy", folders->root);
     return TL_OK;
-}
-
-static void remove_scratch(const scratch *folders) {
-    tl_scrap_folder(folders->root);
 }
 
 // ---- A kept world and its server
@@ -235,7 +231,7 @@ tl_status tl_bench_saving(uint32_t entities, uint64_t ticks, tl_saving_costs *co
     TL_TRY(make_scratch(&folders, error));
     tl_status status = measure_saving(&self, &folders, ticks, costs, error);
     tl_progress_wipe(&self.progress);
-    remove_scratch(&folders);
+    tl_scrap_folder(folders.root);
     return status;
 }
 
@@ -286,6 +282,6 @@ tl_status tl_bench_replay(const char *game, uint64_t ticks, tl_replay_costs *cos
     scratch folders;
     TL_TRY(make_scratch(&folders, error));
     tl_status status = measure_replay(game, folders.world, ticks, costs, error);
-    remove_scratch(&folders);
+    tl_scrap_folder(folders.root);
     return status;
 }

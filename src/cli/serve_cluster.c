@@ -58,7 +58,7 @@ tl_status tl_serve_join(tl_serve_options *asked, const char *url, tl_log *log, t
     tl_cluster_options *cluster = &asked->cluster;
     cluster->url = cluster->url != NULL ? cluster->url : url;
     cluster->folder = asked->saving.folder;
-    cluster->most_scenes = host->scenes.most_loaded;
+    cluster->most_scenes = tl_host_most_kept_scenes(host->scenes.most_loaded);
     cluster->log = log;
     host->key = own;
     host->scenes.registry = tl_cluster_join(cluster, &host->key, error);

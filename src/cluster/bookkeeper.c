@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "cluster/bale.h"
 #include "cluster/ledger.h"
-#include "cluster/scrap.h"
 #include "host/schedule.h"
+#include "host/scrap.h"
 #include "world/journal.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // What the realm asks of a cluster.
 #include "cluster/cluster_parts.h"
-#include "cluster/scrap.h"
 #include "host/schedule.h"
+#include "host/scrap.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -53,8 +53,7 @@ static bool is_closing_here(tl_cluster *self, const char *name) {
 
 // To load it before the parcel that founds it has come would be to find it vacant, and close it.
 static bool awaits_founding(const tl_deed *deed) {
-    return deed->fence == 0 && deed->holder != 0 && deed->scene.number == 0 &&
-           strcmp(deed->scene.name, TL_MAIN_SCENE) != 0 &&
+    return deed->fence == 0 && deed->holder != 0 && tl_deed_lacks_number(deed) &&
            uv_hrtime() < deed->seen_at + TL_HEIR_GRACE;
 }
 

@@ -150,7 +150,7 @@ tl_status tl_lease_take(tl_gazetteer *gazetteer, tl_roster *roster, tl_scene_cla
             tl_roster_look_up(roster, deed->holder, NULL) < TL_GONE) {
             return TL_FAIL(error, TL_STALE, "another server has the scene %s", claim.name);
         }
-        bool is_draft = deed->holder == 0 && deed->scene.number == 0 && !is_main(claim.name);
+        bool is_draft = deed->holder == 0 && tl_deed_lacks_number(deed);
         deed->holder =
             claim.may_delegate && !is_ours ? tl_roster_choose(roster, claim.is_full) : roster->id;
         is_ours = deed->holder == roster->id;
@@ -160,7 +160,7 @@ tl_status tl_lease_take(tl_gazetteer *gazetteer, tl_roster *roster, tl_scene_cla
         deed->fence += is_ours || deed->fence > 0; // so that what its last holder writes is refused
         deed->awake = true;
         tl_status status = tl_gazetteer_write(gazetteer, deed, error);
-        if (status == TL_OK && is_ours && deed->scene.number == 0 && !is_main(claim.name)) {
+        if (status == TL_OK && is_ours && tl_deed_lacks_number(deed)) {
             status = take_number(gazetteer, deed, error);
         }
         if (status != TL_STALE && (status != TL_OK || is_ours)) {

@@ -4,9 +4,9 @@
 #include "cluster/ledger.h"
 #include "cluster/moving.h"
 #include "cluster/roster.h"
-#include "cluster/scrap.h"
 #include "host/key.h"
 #include "host/local_registry.h"
+#include "host/scrap.h"
 
 #include <errno.h>
 #include <fcntl.h>

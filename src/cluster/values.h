@@ -8,6 +8,8 @@
 
 #include <tellus/token.h>
 
+#include <string.h>
+
 enum {
     TL_CLUSTER_FORMAT = 1 // of these, and of the stream of worlds
 };
@@ -50,7 +52,7 @@ typedef struct tl_charter {
 tl_status tl_charter_write(const tl_charter *charter, tl_value_text *value, tl_error *error);
 bool tl_charter_read(tl_bytes value, tl_charter *charter);
 
-// "scene.NAME". A scene other than main has the number zero until it has been given one.
+// "scene.NAME".
 typedef struct tl_deed {
     tl_scene_info scene;
     bool awake;
@@ -61,6 +63,11 @@ typedef struct tl_deed {
     uint64_t revision; // zero if there is none yet
     uint64_t seen_at;  // when this server learnt of it, on the clock of uv_hrtime
 } tl_deed;
+
+// Main's number is zero. Any other is given one by the first server to claim it.
+static inline bool tl_deed_lacks_number(const tl_deed *deed) {
+    return deed->scene.number == 0 && strcmp(deed->scene.name, TL_MAIN_SCENE) != 0;
+}
 
 tl_status tl_deed_write(const tl_deed *deed, tl_value_text *value, tl_error *error);
 bool tl_deed_read(tl_bytes value, const char *name, tl_deed *deed);

@@ -1,7 +1,7 @@
 #include "cluster/workroom.h"
 
 #include "base/error.h"
-#include "cluster/scrap.h"
+#include "host/scrap.h"
 #include "store/archive.h"
 
 #include <errno.h>

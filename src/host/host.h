@@ -76,6 +76,10 @@ typedef struct tl_host_options {
     void (*tick_sent)(void *context, const tl_tick_times *times);
 } tl_host_options;
 
+// As many as are wanted, or as there are files for: a server that ran out of those would fail to
+// keep the scenes that it has.
+uint32_t tl_host_most_kept_scenes(uint32_t wanted);
+
 // From here on, SIGINT, SIGTERM and SIGHUP no longer kill the process.
 tl_host *tl_host_create(const tl_host_options *options, tl_error *error);
 void tl_host_destroy(tl_host *host);

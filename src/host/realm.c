@@ -518,18 +518,17 @@ static void count_other(void *context, const tl_scene_card *card) {
     *(bool *)context |= strcmp(card->scene.name, TL_MAIN_SCENE) != 0;
 }
 
-// A server that ran out of files would fail to keep the scenes that it has.
+uint32_t tl_host_most_kept_scenes(uint32_t wanted) {
+    return TL_MIN(wanted, tl_raise_file_limit() / FILES_PER_SCENE);
+}
+
 static void limit_scenes(tl_realm *self, const tl_host_options *options) {
+    uint32_t wanted = options->scenes.most_loaded;
     bool keeps = options->keeper != NULL || options->world == NULL;
-    uint32_t files = tl_raise_file_limit();
-    self->most_loaded = options->scenes.most_loaded;
-    if (keeps && files / FILES_PER_SCENE < self->most_loaded) {
-        self->most_loaded = files / FILES_PER_SCENE;
-        if (self->has_scenes) {
-            tl_log_line(&self->log,
-                        "at most %u scenes can be loaded, as the limit on open files is %u",
-                        self->most_loaded, files);
-        }
+    self->most_loaded = keeps ? tl_host_most_kept_scenes(wanted) : wanted;
+    if (self->most_loaded < wanted && self->has_scenes) {
+        tl_log_line(&self->log, "at most %u scenes can be loaded, as the limit on open files is %u",
+                    self->most_loaded, tl_raise_file_limit());
     }
 }
 

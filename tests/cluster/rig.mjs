@@ -68,8 +68,8 @@ export async function startNats(t, count = 1, ...args) {
 export const clusterFlag = (nats) => `--cluster=${nats.map(({ url }) => url)}`;
 
 /** A server that has joined. Unless it has been stopped, it is killed when the test ends. */
-export async function join(t, flags, game = caravan) {
-  const server = start(["serve", game, "--port=0", `--data=${makeFolder({})}`, ...flags]);
+export async function join(t, flags, game = caravan, launch = start) {
+  const server = launch(["serve", game, "--port=0", `--data=${makeFolder({})}`, ...flags]);
   t.after(() => kill(server));
   [, server.url] = await server.until(() => server.stdout.match(/ (http:\S+)\n/));
   server.port = Number(new URL(server.url).port);

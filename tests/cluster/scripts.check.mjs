@@ -1,7 +1,7 @@
 // Servers whose scripts or limits differ.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { makeGame } from "../cli/program.mjs";
+import { makeGame, program, start } from "../cli/program.mjs";
 import { call, flagsFor, resultOf } from "./backend.mjs";
 import { join, startNats } from "./rig.mjs";
 
@@ -45,4 +45,16 @@ test("a server that is full still sends things on to others", async (t) => {
   const redirect = await call(full, "count", "shaft");
   assert.equal(redirect.status, 307);
   assert.equal(redirect.headers.get("Location"), `${other.url}tellus/backend/count?scene=shaft`);
+});
+
+test("a server offers to take no more scenes than it has files for", async (t) => {
+  const nats = await startNats(t);
+  const cramped = (args) =>
+    start(["-c", 'ulimit -n 128; exec "$0" "$@"', program, ...args], { command: "bash" });
+  await join(t, flagsFor(nats), makeGame(OLD), cramped);
+  const { message } = await nats[0].ask(
+    "$JS.API.STREAM.MSG.GET.KV_tellus_game_servers",
+    JSON.stringify({ last_by_subj: "$KV.tellus_game_servers.*" }),
+  );
+  assert.equal(JSON.parse(atob(message.data)).most_scenes, 16);
 });

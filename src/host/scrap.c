@@ -1,4 +1,4 @@
-#include "cluster/scrap.h"
+#include "host/scrap.h"
 
 #include <ftw.h>
 #include <stdio.h>

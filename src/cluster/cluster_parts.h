@@ -8,9 +8,6 @@
 #include "cluster/leases.h"
 #include "cluster/workroom.h"
 
-// After which any server may take a scene that has none, or give up one that was never founded.
-#define TL_HEIR_GRACE (2 * TL_SECOND)
-
 // From a claim until its release has been written.
 typedef struct tl_tenure {
     tl_scene_info scene;

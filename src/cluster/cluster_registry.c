@@ -51,12 +51,6 @@ static bool is_closing_here(tl_cluster *self, const char *name) {
     return is_closing && !deed.scene.closed;
 }
 
-// To load it before the parcel that founds it has come would be to find it vacant, and close it.
-static bool awaits_founding(const tl_deed *deed) {
-    return deed->fence == 0 && deed->holder != 0 && tl_deed_lacks_number(deed) &&
-           uv_hrtime() < deed->seen_at + TL_HEIR_GRACE;
-}
-
 // It replaces one whose release the clerk has yet to write. Without one, the deed is an orphan.
 static tl_status begin_tenure(tl_cluster *self, const tl_deed *deed, tl_error *error) {
     uv_mutex_lock(&self->lock);
@@ -84,9 +78,6 @@ static tl_status claim(tl_registry *registry, tl_scene_claim wanted, tl_scene_ca
         *card = card_of(self, &deed);
         if (card->holder.name[0] != '\0' && !card->holder.is_this) {
             return TL_FAIL(error, TL_STALE, "another server has the scene %s", wanted.name);
-        }
-        if (wanted.type == NULL && awaits_founding(&deed)) {
-            return TL_FAIL(error, TL_SYSTEM, "the scene %s is being made", wanted.name);
         }
     }
     TL_TRY(tl_broker_check(self->broker, TL_DIRECTORY, error));

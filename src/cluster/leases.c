@@ -140,6 +140,12 @@ static tl_status look_up(tl_gazetteer *gazetteer, tl_scene_claim claim, bool may
     return status;
 }
 
+// To load it before the parcel that founds it has come would be to find it vacant, and close it.
+static bool awaits_founding(const tl_deed *deed) {
+    return deed->fence == 0 && deed->holder != 0 && tl_deed_lacks_number(deed) &&
+           uv_hrtime() < deed->seen_at + TL_HEIR_GRACE;
+}
+
 // A server that is named for a scene raises the fence itself, when it claims it.
 tl_status tl_lease_take(tl_gazetteer *gazetteer, tl_roster *roster, tl_scene_claim claim,
                         tl_deed *deed, tl_error *error) {
@@ -149,6 +155,9 @@ tl_status tl_lease_take(tl_gazetteer *gazetteer, tl_roster *roster, tl_scene_cla
         if (!is_ours && deed->holder != 0 &&
             tl_roster_look_up(roster, deed->holder, NULL) < TL_GONE) {
             return TL_FAIL(error, TL_STALE, "another server has the scene %s", claim.name);
+        }
+        if (claim.type == NULL && awaits_founding(deed)) {
+            return TL_FAIL(error, TL_SYSTEM, "the scene %s is being made", claim.name);
         }
         bool is_draft = deed->holder == 0 && tl_deed_lacks_number(deed);
         deed->holder =

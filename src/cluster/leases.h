@@ -5,6 +5,10 @@
 
 #include "cluster/gazetteer.h"
 #include "cluster/roster.h"
+#include "host/schedule.h"
+
+// After which any server may take a scene that has none, or give up one that was never founded.
+#define TL_HEIR_GRACE (2 * TL_SECOND)
 
 // As a registry's claim. The deed is filled in for TL_OK and TL_STALE.
 tl_status tl_lease_take(tl_gazetteer *gazetteer, tl_roster *roster, tl_scene_claim claim,

@@ -235,7 +235,9 @@ TEST(new_scenes_are_spread_and_parcels_follow_them) {
         if (a->claim(a, (tl_scene_claim){name, "dungeon", .may_delegate = true}, &card, NULL) ==
             TL_STALE) {
             other = card.holder;
-            given += claim(b, name, NULL).scene.number != 0;
+            // Whether or not it has heard of the scene yet, only its founding may load it.
+            assert_int_equal(try_claim(b, name, NULL, &card), TL_SYSTEM);
+            given += claim(b, name, "dungeon").scene.number != 0;
         }
     }
     assert_in_range(given, 15, 25);

@@ -169,8 +169,7 @@ test("a cluster loses and doubles nothing, whatever fails", async (t) => {
   });
 
   await t.test("every player and item is in one place, and every scene replays", async (t) => {
-    for (const trader of traders) trader.roams = false;
-    await sleep(2000); // a move that is under way would have its items in a letter
+    await Promise.all(traders.map((trader) => trader.settle()));
     await Promise.all(traders.map((trader) => trader.stop()));
     await Promise.all(servers.map((server) => server.stop()));
     const folder = path.join(makeFolder({}), "world");

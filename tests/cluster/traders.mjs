@@ -10,6 +10,7 @@ import {
   WebSocket,
 } from "../../web/package/globals-node.js";
 import { makeFolder, program } from "../cli/program.mjs";
+import { eventually } from "./rig.mjs";
 
 // It finds its WebAssembly beside itself, with fetch.
 const web = path.join(path.dirname(path.resolve(program)), "web");
@@ -33,7 +34,8 @@ export class Trader {
   asked = new Set();
   heard = []; // when each confirmation came
   moves = 0;
-  roams = true;
+  #roams = true;
+  #isSettled = false;
   #plays = true;
   #turns = 0;
 
@@ -51,6 +53,12 @@ export class Trader {
       self.failure ??= self.#plays ? error.message : undefined;
     });
     return self;
+  }
+
+  /** It leaves any tent, and travels no more. During a move, its items would be in a letter. */
+  async settle() {
+    this.#roams = false;
+    await eventually(`${this.name} to settle`, () => this.#isSettled);
   }
 
   async stop() {
@@ -79,10 +87,16 @@ export class Trader {
     return this.#send("travel", { to: PLACES[trip % 7] ?? `tent-${this.number}-${this.#turns}` });
   }
 
+  async #stay() {
+    const { ok } = await this.#send("rest");
+    if (this.client.scene.type === "tent") await this.#send("travel", { to: "main" });
+    else this.#isSettled ||= ok;
+  }
+
   async #play() {
     for (; this.#plays; this.#turns++) {
       const step = this.#turns % 8;
-      if (step === 7 && this.roams) await this.#travel();
+      if (step === 7) await (this.#roams ? this.#travel() : this.#stay());
       else if (step % 3 === 0) await this.#make();
       else await this.#send(step === 4 ? "trade" : "ping");
       await sleep(60);

@@ -35,6 +35,15 @@ tellus.command("travel", { to = tellus.string(48) }, function(player, args)
     return tellus.refuse("there is no such place")
   end
   player:move_to(args.to, { type = type })
+  player.data.is_moving = true
+end)
+
+for _, moment in ipairs { "arrive", "stay" } do
+  tellus.on(moment, function(player) player.data.is_moving = nil end)
+end
+
+tellus.command("rest", {}, function(player)
+  if player.data.is_moving then return tellus.refuse("on the way") end
 end)
 
 tellus.command("ping", {}, function() end)

@@ -36,7 +36,7 @@ export async function freePorts(count) {
  * The arguments of so many servers with JetStream, which keep their streams under a folder.
  * @param {number} count
  * @param {string} folder
- * @returns {Promise<{name: string, port: number, url: string, args: string[]}[]>}
+ * @returns {Promise<{name: string, port: number, url: string, store: string, args: string[]}[]>}
  */
 export async function planNats(count, folder) {
   const ports = await freePorts(2 * count);
@@ -45,11 +45,8 @@ export async function planNats(count, folder) {
     const name = `nats-${i + 1}`;
     const alone = [`--name=${name}`, "--addr=127.0.0.1", `--port=${port}`, "--jetstream"];
     const together = ["--cluster_name=local", `--cluster=${routes[i]}`, `--routes=${routes}`];
-    const args = [
-      ...alone,
-      `--store_dir=${path.join(folder, name)}`,
-      ...(count > 1 ? together : []),
-    ];
-    return { name, port, url: `nats://127.0.0.1:${port}`, args };
+    const store = path.join(folder, name);
+    const args = [...alone, `--store_dir=${store}`, ...(count > 1 ? together : [])];
+    return { name, port, url: `nats://127.0.0.1:${port}`, store, args };
   });
 }

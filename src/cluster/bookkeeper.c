@@ -73,14 +73,22 @@ static void note_mark(tl_bookkeeper *self) {
     marks[self->mark_count++] = self->end.last;
 }
 
-static tl_status add_record(tl_bookkeeper *self, tl_record_type type, const tl_writer *body,
+static tl_status add_record(tl_bookkeeper *self, tl_ledger_record_type type, const tl_writer *body,
                             size_t journal_bytes, tl_error *error) {
     tl_ledger_end *end = &self->end;
     tl_mark next = {end->last.sequence, self->position, end->last.written + journal_bytes};
-    tl_record record = {type,          self->fence,  end->last.sequence,   end->shelf_sequence,
-                        next.position, next.written, tl_writer_bytes(body)};
+    tl_ledger_record record = {
+        .type = type,
+        .fence = self->fence,
+        .previous = end->last.sequence,
+        .previous_hash = end->hash,
+        .shelf = end->shelf_sequence,
+        .position = next.position,
+        .written = next.written,
+        .body = tl_writer_bytes(body),
+    };
     tl_writer_clear(&self->message);
-    tl_record_write(&self->message, &record);
+    tl_ledger_write_record(&self->message, &record);
     if (body->failed || self->message.failed) {
         return TL_OUT_OF_MEMORY(error);
     }
@@ -91,6 +99,7 @@ static tl_status add_record(tl_bookkeeper *self, tl_record_type type, const tl_w
                                 tl_writer_bytes(&self->message), &next.sequence, error));
     TL_TRY(status == TL_STALE ? superseded(error) : status);
     end->last = next;
+    end->hash = tl_ledger_hash(tl_writer_bytes(&self->message));
     end->shelf_sequence = type == TL_RECORD_SHELF ? next.sequence : end->shelf_sequence;
     note_mark(self);
     return TL_OK;

@@ -72,16 +72,24 @@ tl_status tl_broker_delete(tl_broker *broker, tl_stream stream, uint64_t sequenc
 tl_status tl_broker_delete_key(tl_broker *broker, tl_stream stream, const char *key,
                                tl_error *error);
 
-// ---- Reading. TL_NOT_FOUND: there is none. A message that is given must be freed.
+// ---- Reading, from the leader. TL_NOT_FOUND: there is none. A message that is given must be
+// freed.
 
 tl_status tl_broker_get_last(tl_broker *broker, tl_stream stream, const char *pattern,
                              tl_stored *message, tl_error *error);
 tl_status tl_broker_get(tl_broker *broker, tl_stream stream, uint64_t sequence, tl_stored *message,
                         tl_error *error);
 
-// The first after a sequence. It may come from a replica that is a moment behind.
+// The first after a sequence.
 tl_status tl_broker_get_next(tl_broker *broker, tl_stream stream, const char *pattern,
                              uint64_t after, tl_stored *message, tl_error *error);
+
+// Any replica answers these, in half the time, and needs no leader to. It may be behind, and one of
+// NATS 2.9 that has crashed may have other messages under the same sequences: so check what it
+// says.
+bool tl_broker_glance(tl_broker *broker, tl_stream stream, uint64_t sequence, tl_stored *message);
+bool tl_broker_may_have_next(tl_broker *broker, tl_stream stream, const char *pattern,
+                             uint64_t after);
 
 void tl_stored_free(tl_stored *message);
 

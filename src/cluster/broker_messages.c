@@ -1,8 +1,11 @@
 // Writing and reading the streams' messages.
+#include "base/memory.h"
 #include "cluster/broker_parts.h"
 #include "host/schedule.h"
 
 #include <inttypes.h>
+#include <jansson.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -44,52 +47,113 @@ tl_status tl_broker_get_last(tl_broker *broker, tl_stream stream, const char *pa
     return take(broker, stream, found, message);
 }
 
-// Any replica answers this, and in half the time. But a silent one would hold up its share of all
-// reads, so after one timeout they go to the leader for a while.
-static natsStatus ask_a_replica(tl_broker *self, tl_stream stream, uint64_t sequence,
-                                natsMsg **found) {
-    if (uv_hrtime() < atomic_load(&self->shun_replicas_until)) {
-        return NATS_TIMEOUT;
-    }
-    jsDirectGetMsgOptions wanted = {.Sequence = sequence};
-    natsStatus status =
-        js_DirectGetMsg(found, self->wire.jet, self->streams[stream].name, NULL, &wanted);
-    if (status == NATS_TIMEOUT) {
-        atomic_store(&self->shun_replicas_until, uv_hrtime() + 60 * TL_SECOND);
-    }
-    return status;
-}
-
 tl_status tl_broker_get(tl_broker *broker, tl_stream stream, uint64_t sequence, tl_stored *message,
                         tl_error *error) {
     TL_TRY(tl_broker_begin(broker, stream, error));
     natsMsg *found = NULL;
     jsErrCode code = 0;
-    natsStatus status = ask_a_replica(broker, stream, sequence, &found);
-    if (status != NATS_OK) {
-        status = js_GetMsg(&found, broker->wire.jet, broker->streams[stream].name, sequence, NULL,
-                           &code);
-    }
+    natsStatus status =
+        js_GetMsg(&found, broker->wire.jet, broker->streams[stream].name, sequence, NULL, &code);
     TL_TRY(tl_broker_end(broker, stream, status, code, error));
     return take(broker, stream, found, message);
 }
 
-// It says nothing of whether the stream has a leader, and so neither begins nor ends any trouble.
+static natsStatus decode(const char *name, const char *base64, natsMsg **found) {
+    size_t room = strlen(base64);
+    size_t size = 0;
+    uint8_t *body = tl_allocate(NULL, room + 1, 1);
+    natsStatus status = body == NULL ? NATS_NO_MEMORY
+                        : sodium_base642bin(body, room, base64, room, NULL, &size, NULL,
+                                            sodium_base64_VARIANT_ORIGINAL) != 0
+                            ? NATS_PROTOCOL_ERROR
+                            : natsMsg_Create(found, name, NULL, (const char *)body, (int)size);
+    tl_free(NULL, body);
+    return status;
+}
+
+static natsStatus read_reply(const char *prefix, natsMsg *reply, natsMsg **found,
+                             json_int_t *sequence, jsErrCode *code) {
+    json_t *root =
+        json_loadb(natsMsg_GetData(reply), (size_t)natsMsg_GetDataLength(reply), 0, NULL);
+    const char *name = NULL;
+    const char *base64 = "";
+    int refusal = 0;
+    natsStatus status = NATS_PROTOCOL_ERROR;
+    if (json_unpack(root, "{s{si}}", "error", "err_code", &refusal) == 0) {
+        *code = (jsErrCode)refusal;
+        status = *code == JSNoMessageFoundErr ? NATS_NOT_FOUND : NATS_NO_RESPONDERS;
+    } else if (json_unpack(root, "{s{ss sI s?s}}", "message", "subject", &name, "seq", sequence,
+                           "data", &base64) == 0 &&
+               strncmp(name, prefix, strlen(prefix)) == 0) {
+        status = decode(name, base64, found);
+    }
+    json_decref(root);
+    return status;
+}
+
+// libnats can put this question only to any replica. No subject needs escaping.
 tl_status tl_broker_get_next(tl_broker *broker, tl_stream stream, const char *pattern,
                              uint64_t after, tl_stored *message, tl_error *error) {
+    const tl_stream_state *state = &broker->streams[stream];
+    subject api;
+    char question[TL_MAX_SUBJECT + 64];
+    snprintf(api.text, sizeof api.text, "$JS.API.STREAM.MSG.GET.%s", state->name);
+    snprintf(question, sizeof question, "{\"seq\":%" PRIu64 ",\"next_by_subj\":\"%s\"}", after + 1,
+             subject_of(broker, stream, pattern).text);
     TL_TRY(tl_broker_begin(broker, stream, error));
+    natsMsg *reply = NULL;
+    natsMsg *found = NULL;
+    json_int_t sequence = 0;
+    jsErrCode code = 0;
+    natsStatus status = natsConnection_RequestString(&reply, broker->wire.connection, api.text,
+                                                     question, TL_NATS_TIMEOUT);
+    if (status == NATS_OK) {
+        status = read_reply(state->prefix, reply, &found, &sequence, &code);
+    }
+    natsMsg_Destroy(reply);
+    TL_TRY(tl_broker_end(broker, stream, status, code, error));
+    TL_TRY(take(broker, stream, found, message));
+    message->sequence = (uint64_t)sequence;
+    return TL_OK;
+}
+
+// ---- Hearsay. It says nothing of whether a stream has a leader, and so begins and ends no
+// trouble.
+
+static natsStatus ask_a_replica(tl_broker *self, tl_stream stream, jsDirectGetMsgOptions *wanted,
+                                natsMsg **found) {
+    if (tl_broker_begin(self, stream, NULL) != TL_OK) {
+        return NATS_CONNECTION_DISCONNECTED;
+    }
+    natsStatus status =
+        js_DirectGetMsg(found, self->wire.jet, self->streams[stream].name, NULL, wanted);
+    uv_rwlock_rdunlock(&self->wire_lock);
+    return status;
+}
+
+// A silent replica would hold up its share of all reads, so after one timeout none is asked for a
+// while.
+bool tl_broker_glance(tl_broker *broker, tl_stream stream, uint64_t sequence, tl_stored *message) {
+    if (uv_hrtime() < atomic_load(&broker->shun_replicas_until)) {
+        return false;
+    }
+    natsMsg *found = NULL;
+    natsStatus status =
+        ask_a_replica(broker, stream, &(jsDirectGetMsgOptions){.Sequence = sequence}, &found);
+    if (status == NATS_TIMEOUT) {
+        atomic_store(&broker->shun_replicas_until, uv_hrtime() + 60 * TL_SECOND);
+    }
+    return status == NATS_OK && take(broker, stream, found, message) == TL_OK;
+}
+
+bool tl_broker_may_have_next(tl_broker *broker, tl_stream stream, const char *pattern,
+                             uint64_t after) {
     subject filter = subject_of(broker, stream, pattern);
     jsDirectGetMsgOptions wanted = {.Sequence = after + 1, .NextBySubject = filter.text};
     natsMsg *found = NULL;
-    natsStatus status =
-        js_DirectGetMsg(&found, broker->wire.jet, broker->streams[stream].name, NULL, &wanted);
-    uv_rwlock_rdunlock(&broker->wire_lock);
-    if (status != NATS_OK && status != NATS_NOT_FOUND) {
-        return TL_FAIL(error, TL_SYSTEM, "NATS at %s does not answer for the stream %s",
-                       broker->hosts, broker->streams[stream].name);
-    }
-    return status == NATS_OK ? take(broker, stream, found, message)
-                             : TL_FAIL(error, TL_NOT_FOUND, "there is no later message");
+    natsStatus status = ask_a_replica(broker, stream, &wanted, &found);
+    natsMsg_Destroy(found);
+    return status == NATS_OK;
 }
 
 // ---- Writing

@@ -192,7 +192,7 @@ static void look_through_directory(clerk *self) {
 }
 
 static void fill_gaps(tl_feed *feed, bool is_due) {
-    if (is_due || atomic_load(&feed->has_gap)) {
+    if (atomic_load(&feed->has_gap) || (is_due && tl_feed_may_be_behind(feed))) {
         (void)tl_feed_catch_up(feed, NULL); // or else next time
     }
 }

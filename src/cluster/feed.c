@@ -35,3 +35,8 @@ tl_status tl_feed_catch_up(tl_feed *feed, tl_error *error) {
         tl_stored_free(&next);
     }
 }
+
+bool tl_feed_may_be_behind(tl_feed *feed) {
+    return tl_broker_may_have_next(feed->broker, feed->stream, feed->pattern,
+                                   atomic_load(&feed->cursor));
+}

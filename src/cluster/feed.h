@@ -25,4 +25,7 @@ tl_status tl_feed_listen(tl_feed *feed, tl_error *error);
 // Call soon if it has a gap, and now and then in any case.
 tl_status tl_feed_catch_up(tl_feed *feed, tl_error *error);
 
+// For when the last messages were missed, which leaves no gap. It does not wait for a leader.
+bool tl_feed_may_be_behind(tl_feed *feed);
+
 #endif

@@ -1,5 +1,6 @@
 #include "cluster/ledger.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "cluster/bale.h"
 
@@ -29,21 +30,27 @@ static tl_status damaged(uint64_t sequence, tl_error *error) {
                    "message %" PRIu64 " of the stream of worlds is damaged or missing", sequence);
 }
 
-void tl_record_write(tl_writer *writer, const tl_record *record) {
+uint64_t tl_ledger_hash(tl_bytes record) {
+    return tl_hash_bytes(0, record.data, record.size);
+}
+
+void tl_ledger_write_record(tl_writer *writer, const tl_ledger_record *record) {
     tl_write_count(writer, record->type);
     tl_write_count(writer, record->fence);
     tl_write_count(writer, record->previous);
+    tl_write_64(writer, record->previous_hash);
     tl_write_count(writer, record->shelf);
     tl_write_count(writer, record->position);
     tl_write_count(writer, record->written);
     tl_write_aligned(writer, record->body);
 }
 
-static tl_status read_record(const tl_stored *stored, tl_record *record, tl_error *error) {
+static tl_status read_record(const tl_stored *stored, tl_ledger_record *record, tl_error *error) {
     tl_reader reader = {.bytes = stored->body};
-    record->type = (tl_record_type)tl_read_count(&reader, TL_RECORD_SHELF);
+    record->type = (tl_ledger_record_type)tl_read_count(&reader, TL_RECORD_SHELF);
     record->fence = read_number(&reader);
     record->previous = tl_read_count(&reader, stored->sequence - 1);
+    record->previous_hash = tl_read_64(&reader);
     record->shelf = tl_read_count(&reader, stored->sequence - 1);
     record->position = read_number(&reader);
     record->written = read_number(&reader);
@@ -110,28 +117,28 @@ void tl_ledger_write_stretch(tl_writer *body, tl_stretch stretch) {
 
 // ---- The end
 
-// The message must be freed even if this fails.
-static tl_status get_record(tl_patience *patience, uint64_t sequence, tl_stored *stored,
-                            tl_record *record, tl_error *error) {
+static tl_status get_from_leader(tl_patience *patience, uint64_t sequence, tl_stored *stored,
+                                 tl_error *error) {
     tl_status status = sequence != 0 ? TL_OK : TL_NOT_FOUND;
-    if (status == TL_OK && stored->own == NULL) {
+    if (status == TL_OK) {
         TL_PATIENTLY(patience, status,
                      tl_broker_get(patience->broker, TL_WORLDS, sequence, stored, error));
     }
-    TL_TRY(status == TL_NOT_FOUND ? damaged(sequence, error) : status);
-    return read_record(stored, record, error);
+    return status == TL_NOT_FOUND ? damaged(sequence, error) : status;
 }
 
 static tl_status take_end(tl_patience *patience, tl_stored *stored, tl_ledger_end *end,
                           tl_error *error) {
-    tl_record record;
+    tl_ledger_record record;
     TL_TRY(read_record(stored, &record, error));
     end->last = (tl_mark){stored->sequence, record.position, record.written};
+    end->hash = tl_ledger_hash(stored->body);
     end->fence = record.fence;
     end->shelf_sequence = record.type == TL_RECORD_SHELF ? stored->sequence : record.shelf;
     if (record.type != TL_RECORD_SHELF) {
         tl_stored_free(stored);
-        TL_TRY(get_record(patience, end->shelf_sequence, stored, &record, error));
+        TL_TRY(get_from_leader(patience, end->shelf_sequence, stored, error));
+        TL_TRY(read_record(stored, &record, error));
     }
     return record.type == TL_RECORD_SHELF && read_shelf(record.body, &end->shelf)
                ? TL_OK
@@ -156,11 +163,33 @@ tl_status tl_ledger_find_end(tl_patience *patience, uint64_t uid, tl_ledger_end 
 
 // ---- Copying out
 
+// A record of the chain, whose message may have yet to be fetched.
+typedef struct chain_link {
+    uint64_t sequence, hash;
+    tl_stored stored;
+} chain_link;
+
+// The message must be freed even if this fails.
+static tl_status get_record(tl_patience *patience, chain_link *link, tl_ledger_record *record,
+                            tl_error *error) {
+    tl_stored *stored = &link->stored;
+    if (stored->own == NULL &&
+        !(tl_broker_glance(patience->broker, TL_WORLDS, link->sequence, stored) &&
+          tl_ledger_hash(stored->body) == link->hash)) {
+        tl_stored_free(stored);
+        TL_TRY(get_from_leader(patience, link->sequence, stored, error));
+        if (tl_ledger_hash(stored->body) != link->hash) {
+            return damaged(link->sequence, error);
+        }
+    }
+    return read_record(stored, record, error);
+}
+
 typedef struct copying {
     tl_patience *patience;
     tl_archive *archive;
     const tl_shelved *next, *beyond; // snapshots that are still to be added
-    TL_ARRAY(tl_stored) records;     // newest first. Some have only their sequence
+    TL_ARRAY(chain_link) records;    // newest first
 } copying;
 
 static void free_bytes(tl_bytes bytes) {
@@ -261,53 +290,54 @@ static tl_status copy_entries(copying *self, tl_bytes body, uint64_t sequence, t
     return reader.failed ? damaged(sequence, error) : TL_OK;
 }
 
-static tl_status copy_record(copying *self, tl_stored *stored, tl_error *error) {
-    tl_record record;
-    TL_TRY(get_record(self->patience, stored->sequence, stored, &record, error));
+static tl_status copy_record(copying *self, chain_link *link, tl_error *error) {
+    tl_ledger_record record;
+    TL_TRY(get_record(self->patience, link, &record, error));
     if (record.type == TL_RECORD_ENTRIES) {
-        return copy_entries(self, record.body, stored->sequence, error);
+        return copy_entries(self, record.body, link->sequence, error);
     }
     tl_bytes bulk;
     TL_TRY(
         tl_bale_get(self->patience, read_number(&(tl_reader){.bytes = record.body}), &bulk, error));
-    tl_status status = copy_entries(self, bulk, stored->sequence, error);
+    tl_status status = copy_entries(self, bulk, link->sequence, error);
     free_bytes(bulk);
     return status;
 }
 
 // Each record names the one before, so NATS never has to search among other scenes' messages.
-static tl_status walk_back(copying *self, tl_mark from, uint64_t position, tl_error *error) {
+static tl_status walk_back(copying *self, const tl_ledger_end *end, uint64_t position,
+                           tl_error *error) {
     size_t held = 0;
-    for (uint64_t sequence = from.sequence; from.position > position;) {
-        tl_stored stored = {0};
-        tl_record record = {0};
+    tl_ledger_record record = {
+        .previous = end->last.sequence, .previous_hash = end->hash, .position = end->last.position};
+    while (record.position > position) {
+        chain_link link = {record.previous, .hash = record.previous_hash};
         tl_status status = TL_RESERVE(NULL, &self->records, self->records.count + 1)
-                               ? get_record(self->patience, sequence, &stored, &record, error)
+                               ? get_record(self->patience, &link, &record, error)
                                : TL_OUT_OF_MEMORY(error);
         bool is_needed =
             status == TL_OK && record.position > position && record.type != TL_RECORD_SHELF;
-        held += stored.body.size + 512;
+        held += link.stored.body.size + 512;
         if (!is_needed || held > MOST_HELD) {
-            tl_stored_free(&stored);
+            tl_stored_free(&link.stored);
         }
         TL_TRY(status);
         if (is_needed) {
-            stored.sequence = sequence;
-            self->records.items[self->records.count++] = stored;
+            self->records.items[self->records.count++] = link;
         }
-        from.position = record.position;
-        sequence = record.previous;
     }
     return TL_OK;
 }
 
-static tl_status copy_out(copying *self, tl_mark last, const char *folder, tl_error *error) {
-    TL_TRY(walk_back(self, last, self->next->info.position, error));
+static tl_status copy_out(copying *self, const tl_ledger_end *end, const char *folder,
+                          tl_error *error) {
+    tl_mark last = end->last;
+    TL_TRY(walk_back(self, end, self->next->info.position, error));
     TL_TRY(copy_snapshot(self, folder, error));
     for (; self->records.count > 0; self->records.count--) {
-        tl_stored *oldest = &self->records.items[self->records.count - 1];
+        chain_link *oldest = &self->records.items[self->records.count - 1];
         TL_TRY(copy_record(self, oldest, error));
-        tl_stored_free(oldest);
+        tl_stored_free(&oldest->stored);
         while (self->next < self->beyond &&
                self->next->info.position <= tl_archive_end(self->archive).position) {
             TL_TRY(copy_snapshot(self, folder, error));
@@ -324,9 +354,9 @@ tl_status tl_ledger_copy_out(tl_patience *patience, const tl_ledger_end *end, si
                              const char *folder, tl_error *error) {
     const tl_ledger_shelf *shelf = &end->shelf;
     copying self = {patience, .next = shelf->items + from, .beyond = shelf->items + shelf->count};
-    tl_status status = copy_out(&self, end->last, folder, error);
+    tl_status status = copy_out(&self, end, folder, error);
     for (size_t i = 0; i < self.records.count; i++) {
-        tl_stored_free(&self.records.items[i]);
+        tl_stored_free(&self.records.items[i].stored);
     }
     tl_free(NULL, self.records.items);
     tl_status closed = tl_archive_close(self.archive, status == TL_OK ? error : NULL);

@@ -1,8 +1,8 @@
 // A scene's world as it lies in the stream of worlds: a chain of records under one key, each of
 // which was stored as the successor of the last. Snapshots and scripts are bales that they name.
 //
-//     record   count type   count fence   count previous   count shelf   count position
-//              count written   aligned body
+//     record   count type   count fence   count previous   u64 previous_hash   count shelf
+//              count position   count written   aligned body
 //     entries  {flag 0   script  |  flag 1   count position   count last_tick
 //              u64 time   aligned stretch}, each after a flag 1
 //     shelf    count {count position   count tick   u64 id   u64 time   count stored_size
@@ -18,21 +18,22 @@ enum {
     TL_MAX_SHELVED = 128
 };
 
-typedef enum tl_record_type {
+typedef enum tl_ledger_record_type {
     TL_RECORD_ENTRIES,
     TL_RECORD_BULK,  // entries that are too large for a message: its body is `count bale`
     TL_RECORD_SHELF, // all the snapshots that there are. A new holder's fence is one of these
-} tl_record_type;
+} tl_ledger_record_type;
 
-typedef struct tl_record {
-    tl_record_type type;
-    uint64_t fence;    // of its writer
-    uint64_t previous; // a sequence, or zero
-    uint64_t shelf;    // the sequence of the last shelf before it
-    uint64_t position; // that the journal has reached with it
-    uint64_t written;  // bytes of entries, ever
+typedef struct tl_ledger_record {
+    tl_ledger_record_type type;
+    uint64_t fence;         // of its writer
+    uint64_t previous;      // a sequence, or zero
+    uint64_t previous_hash; // of all of that message
+    uint64_t shelf;         // the sequence of the last shelf before it
+    uint64_t position;      // that the journal has reached with it
+    uint64_t written;       // bytes of entries, ever
     tl_bytes body;
-} tl_record;
+} tl_ledger_record;
 
 // A record, by what it says of the journal.
 typedef struct tl_mark {
@@ -60,6 +61,7 @@ typedef struct tl_ledger_shelf {
 // Where a ledger ends. All zero is one with no record.
 typedef struct tl_ledger_end {
     tl_mark last;
+    uint64_t hash; // of that record
     uint64_t fence;
     uint64_t shelf_sequence;
     tl_ledger_shelf shelf;
@@ -77,7 +79,8 @@ typedef enum tl_ledger_part {
 
 tl_ledger_key tl_ledger_key_of(uint64_t uid, tl_ledger_part part);
 
-void tl_record_write(tl_writer *writer, const tl_record *record);
+uint64_t tl_ledger_hash(tl_bytes record);
+void tl_ledger_write_record(tl_writer *writer, const tl_ledger_record *record);
 void tl_ledger_write_shelf(tl_writer *body, const tl_ledger_shelf *shelf);
 void tl_ledger_write_script(tl_writer *body, tl_ledger_script script);
 void tl_ledger_write_stretch(tl_writer *body, tl_stretch stretch);

@@ -41,10 +41,14 @@ class Nats {
   }
 
   /** One request, in NATS's own protocol. It gives undefined if nobody answers. */
-  async ask(subject, body = "") {
+  async ask(subject, body = "", headers = "") {
     const socket = net.connect(this.port, "127.0.0.1").setEncoding("utf8");
-    const request = `PUB ${subject} reply.${Math.random()} ${body.length}\r\n${body}\r\n`;
-    socket.write(`CONNECT {"verbose":false}\r\nSUB ${request.split(" ")[2]} 1\r\n${request}`);
+    const reply = `reply.${Math.random()}`;
+    const head = `NATS/1.0\r\n${headers}\r\n`;
+    socket.write(
+      `CONNECT {"verbose":false,"headers":true}\r\nSUB ${reply} 1\r\n` +
+        `HPUB ${subject} ${reply} ${head.length} ${head.length + body.length}\r\n${head}${body}\r\n`,
+    );
     socket.setTimeout(1000, () => socket.end());
     let heard = "";
     socket.on("data", (text) => {

@@ -79,4 +79,32 @@ test("a client and several servers", async (t) => {
     assert.deepEqual(dialled, []);
     assert.equal(greeted, 3);
   });
+
+  await t.test("by its own clock, a page waits 4 s for a server that it is sent to", async () => {
+    await page.routeWebSocket("ws://127.0.0.1:1/ws", (socket) =>
+      socket.onMessage((message) => {
+        if (message.length !== 2048) socket.send(redirect("main http://127.0.0.1:2/"));
+      }),
+    );
+    await page.routeWebSocket("ws://127.0.0.1:2/ws", () => {});
+    await page.clock.install({ time: 0 });
+    await page.reload();
+    await page.clock.pauseAt(3_600_000);
+    await page.evaluate(() => {
+      const { send } = WebSocket.prototype;
+      window.sent = new Promise((resolve) => {
+        WebSocket.prototype.send = function (message) {
+          if (this.url.includes(":2/")) resolve(this);
+          send.call(this, message);
+        };
+      });
+      void connect("http://127.0.0.1:1/", { token: (signal) => fetch("/token", { signal }) });
+    });
+    const waits = () => page.evaluate(async () => (await sent).readyState === WebSocket.OPEN);
+    assert.equal(await waits(), true);
+    await page.clock.runFor(3999);
+    assert.equal(await waits(), true);
+    await page.clock.runFor(1);
+    assert.equal(await waits(), false);
+  });
 });

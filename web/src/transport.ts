@@ -47,6 +47,7 @@ export class Transport {
   #attempt = new AbortController();
   #socket: WebSocket | null = null;
   #answered = false;
+  #beats = 0; // their timer
   #silentBeats = 0;
   #goodBeats = 0;
   #failures = 0;
@@ -84,7 +85,7 @@ export class Transport {
   dial(): void {
     this.#hangUp(CLOSE.willResume);
     const { signal } = this.#attempt;
-    this.#every(BEAT_MS, () => this.#beat());
+    this.#startWaiting();
     this.#aim()
       .then(() => takeToken(this.#tokens, signal, this.url))
       .then((token) => signal.aborted || this.#open(token))
@@ -127,9 +128,16 @@ export class Transport {
   }
 
   /** Until the next hang-up. */
-  #every(milliseconds: number, call: () => void): void {
+  #every(milliseconds: number, call: () => void): number {
     const timer = setInterval(call, milliseconds);
     this.#attempt.signal.addEventListener("abort", () => clearInterval(timer));
+    return timer;
+  }
+
+  #startWaiting(): void {
+    clearInterval(this.#beats);
+    this.#beats = this.#every(BEAT_MS, () => this.#beat());
+    this.#silentBeats = 1; // only a silence that begins between beats is owed one more
   }
 
   #hangUp(code: number): void {
@@ -140,7 +148,6 @@ export class Transport {
     this.#socket?.close(code);
     this.#socket = null;
     this.#answered = false;
-    this.#silentBeats = 1; // only a silence that begins between beats is owed one more
     this.#goodBeats = 0;
   }
 
@@ -173,7 +180,7 @@ export class Transport {
     const ended = (end: CloseEvent) =>
       this.#down.follow(() => this.#ended(end.code, end.reason || reason));
     this.#socket = socket;
-    this.#silentBeats = 0;
+    this.#startWaiting();
     socket.binaryType = "arraybuffer";
     socket.addEventListener("open", opened, options);
     socket.addEventListener("message", heard, options);

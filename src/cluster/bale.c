@@ -21,41 +21,47 @@ static bool read_chunk(tl_bytes body, chunk *read) {
     return tl_expect_end(&reader);
 }
 
+static tl_status damaged(tl_citation bale, tl_error *error) {
+    return TL_FAIL(error, TL_MALFORMED,
+                   "what ends at message %" PRIu64 " of the stream of worlds is damaged or missing",
+                   bale.sequence);
+}
+
 tl_status tl_bale_put_some(tl_patience *patience, const char *key, tl_bytes bytes,
                            tl_baling *baling, tl_error *error) {
     if (baling->offset == 0) {
-        baling->hash = tl_hash_bytes(0, bytes.data, bytes.size);
+        baling->bale.hash = tl_hash_bytes(0, bytes.data, bytes.size);
     }
     size_t size = TL_MIN(bytes.size - baling->offset, (size_t)TL_BALE_CHUNK);
     tl_writer body = {.allocator = &(tl_allocator){0}};
-    tl_write_count(&body, baling->sequence);
+    tl_write_count(&body, baling->bale.sequence);
     tl_write_count(&body, baling->offset);
     tl_write_count(&body, bytes.size);
-    tl_write_64(&body, baling->hash);
+    tl_write_64(&body, baling->bale.hash);
     tl_write_aligned(&body, (tl_bytes){bytes.data + baling->offset, size});
     tl_status status = body.failed ? TL_OUT_OF_MEMORY(error) : TL_OK;
     if (status == TL_OK) {
         TL_PATIENTLY(patience, status,
                      tl_broker_put(patience->broker, TL_WORLDS, key, tl_writer_bytes(&body),
-                                   &baling->sequence, error));
+                                   &baling->bale.sequence, error));
     }
     baling->offset += status == TL_OK ? size : 0;
     tl_writer_free(&body);
     return status;
 }
 
-tl_status tl_bale_put(tl_patience *patience, const char *key, tl_bytes bytes, uint64_t *bale,
+tl_status tl_bale_put(tl_patience *patience, const char *key, tl_bytes bytes, tl_citation *bale,
                       tl_error *error) {
     tl_baling baling = {0};
     do {
         TL_TRY(tl_bale_put_some(patience, key, bytes, &baling, error));
     } while (baling.offset < bytes.size);
-    *bale = baling.sequence;
+    *bale = baling.bale;
     return TL_OK;
 }
 
-tl_status tl_bale_put_once(tl_patience *patience, const char *key, tl_bytes bytes, uint64_t *bale,
-                           tl_error *error) {
+tl_status tl_bale_put_once(tl_patience *patience, const char *key, tl_bytes bytes,
+                           tl_citation *bale, tl_error *error) {
     tl_stored last = {0};
     tl_status status = TL_OK;
     TL_PATIENTLY(patience, status,
@@ -63,11 +69,10 @@ tl_status tl_bale_put_once(tl_patience *patience, const char *key, tl_bytes byte
     if (status != TL_OK && status != TL_NOT_FOUND) {
         return status;
     }
+    *bale = (tl_citation){last.sequence, tl_hash_bytes(0, bytes.data, bytes.size)};
     chunk end;
     bool is_there = status == TL_OK && read_chunk(last.body, &end) && end.size == bytes.size &&
-                    end.offset + end.bytes.size == end.size &&
-                    end.hash == tl_hash_bytes(0, bytes.data, bytes.size);
-    *bale = last.sequence;
+                    end.offset + end.bytes.size == end.size && end.hash == bale->hash;
     tl_stored_free(&last);
     return is_there ? TL_OK : tl_bale_put(patience, key, bytes, bale, error);
 }
@@ -75,8 +80,7 @@ tl_status tl_bale_put_once(tl_patience *patience, const char *key, tl_bytes byte
 // Filled from its end.
 typedef struct unbaling {
     uint8_t *data;
-    chunk last;
-    uint64_t missing; // bytes
+    uint64_t size, missing; // in bytes
     uint64_t next;
 } unbaling;
 
@@ -86,7 +90,7 @@ static tl_status take_chunk(unbaling *work, tl_bytes body) {
         return TL_MALFORMED;
     }
     if (work->data == NULL) {
-        work->last = read;
+        work->size = read.size;
         work->missing = read.size;
         work->data = tl_allocate(NULL, read.size + 1, 1);
     }
@@ -103,9 +107,9 @@ static tl_status take_chunk(unbaling *work, tl_bytes body) {
     return TL_OK;
 }
 
-tl_status tl_bale_get(tl_patience *patience, uint64_t bale, tl_bytes *bytes, tl_error *error) {
-    unbaling work = {.next = bale};
-    tl_status status = bale != 0 ? TL_OK : TL_MALFORMED;
+tl_status tl_bale_get(tl_patience *patience, tl_citation bale, tl_bytes *bytes, tl_error *error) {
+    unbaling work = {.next = bale.sequence};
+    tl_status status = bale.sequence != 0 ? TL_OK : TL_MALFORMED;
     while (status == TL_OK && work.next != 0) {
         tl_stored stored = {0};
         TL_PATIENTLY(patience, status,
@@ -113,26 +117,28 @@ tl_status tl_bale_get(tl_patience *patience, uint64_t bale, tl_bytes *bytes, tl_
         status = status == TL_OK ? take_chunk(&work, stored.body) : status;
         tl_stored_free(&stored);
     }
-    if (status == TL_OK && tl_hash_bytes(0, work.data, work.last.size) == work.last.hash) {
-        *bytes = (tl_bytes){work.data, work.last.size};
+    if (status == TL_OK && tl_hash_bytes(0, work.data, work.size) == bale.hash) {
+        *bytes = (tl_bytes){work.data, work.size};
         return TL_OK;
     }
     tl_free(NULL, work.data);
     if (status == TL_SYSTEM || status == TL_NO_MEMORY) {
         return status == TL_SYSTEM ? status : TL_OUT_OF_MEMORY(error);
     }
-    return TL_FAIL(error, TL_MALFORMED,
-                   "what ends at message %" PRIu64 " of the stream of worlds is damaged or missing",
-                   bale);
+    return damaged(bale, error);
 }
 
-tl_status tl_bale_delete_some(tl_broker *broker, uint64_t *bale, tl_error *error) {
+tl_status tl_bale_delete_some(tl_broker *broker, tl_citation *bale, tl_error *error) {
     tl_stored stored;
-    TL_TRY(tl_broker_get(broker, TL_WORLDS, *bale, &stored, error));
+    TL_TRY(tl_broker_get(broker, TL_WORLDS, bale->sequence, &stored, error));
     chunk read;
-    uint64_t rest = read_chunk(stored.body, &read) && read.previous < *bale ? read.previous : 0;
+    bool is_ours =
+        read_chunk(stored.body, &read) && read.hash == bale->hash && read.previous < bale->sequence;
     tl_stored_free(&stored);
-    TL_TRY(tl_broker_delete(broker, TL_WORLDS, *bale, error));
-    *bale = rest;
+    if (!is_ours) {
+        return damaged(*bale, error);
+    }
+    TL_TRY(tl_broker_delete(broker, TL_WORLDS, bale->sequence, error));
+    bale->sequence = read.previous;
     return TL_OK;
 }

@@ -44,7 +44,7 @@ struct tl_bookkeeper {
     size_t mark_count;
 
     // What is left to prune: snapshots that were dropped, and all before the oldest's mark.
-    TL_ARRAY(uint64_t) dropped;
+    TL_ARRAY(tl_citation) dropped;
     int unswept;    // parts
     uint64_t swept; // the sequence that the first of those has reached
     int last_steps; // that have been taken in a hurry
@@ -80,9 +80,8 @@ static tl_status add_record(tl_bookkeeper *self, tl_ledger_record_type type, con
     tl_ledger_record record = {
         .type = type,
         .fence = self->fence,
-        .previous = end->last.sequence,
-        .previous_hash = end->hash,
-        .shelf = end->shelf_sequence,
+        .previous = {end->last.sequence, end->hash},
+        .shelf = end->shelf_record,
         .position = next.position,
         .written = next.written,
         .body = tl_writer_bytes(body),
@@ -100,7 +99,9 @@ static tl_status add_record(tl_bookkeeper *self, tl_ledger_record_type type, con
     TL_TRY(status == TL_STALE ? superseded(error) : status);
     end->last = next;
     end->hash = tl_ledger_hash(tl_writer_bytes(&self->message));
-    end->shelf_sequence = type == TL_RECORD_SHELF ? next.sequence : end->shelf_sequence;
+    if (type == TL_RECORD_SHELF) {
+        end->shelf_record = (tl_citation){next.sequence, end->hash};
+    }
     note_mark(self);
     return TL_OK;
 }
@@ -118,11 +119,11 @@ static tl_status add_entries(tl_bookkeeper *self, tl_error *error) {
     tl_bytes bytes = tl_writer_bytes(entries);
     bool is_bulk = bytes.size > TL_BALE_CHUNK && !entries->failed;
     if (is_bulk) {
-        uint64_t bale = 0;
+        tl_citation bale;
         TL_TRY(tl_bale_put(&self->patience, tl_ledger_key_of(self->uid, TL_LEDGER_BALES).text,
                            bytes, &bale, error));
         tl_writer_clear(entries);
-        tl_write_count(entries, bale);
+        tl_ledger_write_citation(entries, bale);
     }
     TL_TRY(
         add_record(self, is_bulk ? TL_RECORD_BULK : TL_RECORD_ENTRIES, entries, bytes.size, error));
@@ -132,7 +133,7 @@ static tl_status add_entries(tl_bookkeeper *self, tl_error *error) {
 
 // ---- The journal
 
-// Its bale is zero if this has not stored it.
+// Its bale is nothing if this has not stored it.
 static tl_ledger_script find_script(const tl_bookkeeper *self, uint64_t id) {
     for (size_t i = 0; i < self->scripts.count; i++) {
         if (self->scripts.items[i].id == id) {
@@ -144,7 +145,7 @@ static tl_ledger_script find_script(const tl_bookkeeper *self, uint64_t id) {
 
 static tl_status store_script(tl_bookkeeper *self, tl_bytes script, tl_error *error) {
     known_script known = {.id = tl_archive_script_id(script)};
-    if (find_script(self, known.id).bale != 0) {
+    if (find_script(self, known.id).bale.sequence != 0) {
         return TL_OK;
     }
     tl_reader reader = {.bytes = script};
@@ -195,7 +196,7 @@ static tl_status store_some(tl_bookkeeper *self, const tl_packed_snapshot *packe
     tl_snapshot_info info;
     tl_bytes frame = tl_packed_snapshot_frame(packed, &info);
     tl_ledger_script script = find_script(self, info.script);
-    if (script.bale == 0 || info.position > self->position ||
+    if (script.bale.sequence == 0 || info.position > self->position ||
         info.position < self->marks[0].position) {
         return TL_FAIL(error, TL_INVALID, "the vault has no place for a snapshot of tick %" PRIu64,
                        info.tick);
@@ -212,7 +213,7 @@ static tl_status store_some(tl_bookkeeper *self, const tl_packed_snapshot *packe
         memmove(self->marks, self->marks + mark, self->mark_count * sizeof *self->marks);
         tl_ledger_shelf *shelf = &self->end.shelf;
         shelf->items[shelf->count++] =
-            (tl_shelved){info, self->snapshot.sequence, script, self->marks[0]};
+            (tl_shelved){info, self->snapshot.bale, script, self->marks[0]};
         self->snapshot = (tl_baling){0};
     }
     return TL_OK;
@@ -291,9 +292,9 @@ static bool prune(tl_vault *vault) {
     tl_bookkeeper *self = (tl_bookkeeper *)vault;
     tl_status status = TL_OK;
     if (self->dropped.count > 0) {
-        uint64_t *bale = &self->dropped.items[self->dropped.count - 1];
+        tl_citation *bale = &self->dropped.items[self->dropped.count - 1];
         status = tl_bale_delete_some(self->patience.broker, bale, NULL);
-        self->dropped.count -= *bale == 0;
+        self->dropped.count -= bale->sequence == 0;
     } else if (self->unswept > 0) {
         status = sweep_some(self);
     }

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
-#include "cluster/bale.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -34,12 +33,21 @@ uint64_t tl_ledger_hash(tl_bytes record) {
     return tl_hash_bytes(0, record.data, record.size);
 }
 
+void tl_ledger_write_citation(tl_writer *writer, tl_citation citation) {
+    tl_write_count(writer, citation.sequence);
+    tl_write_64(writer, citation.hash);
+}
+
+static tl_citation read_citation(tl_reader *reader) {
+    uint64_t sequence = read_number(reader);
+    return (tl_citation){sequence, tl_read_64(reader)};
+}
+
 void tl_ledger_write_record(tl_writer *writer, const tl_ledger_record *record) {
     tl_write_count(writer, record->type);
     tl_write_count(writer, record->fence);
-    tl_write_count(writer, record->previous);
-    tl_write_64(writer, record->previous_hash);
-    tl_write_count(writer, record->shelf);
+    tl_ledger_write_citation(writer, record->previous);
+    tl_ledger_write_citation(writer, record->shelf);
     tl_write_count(writer, record->position);
     tl_write_count(writer, record->written);
     tl_write_aligned(writer, record->body);
@@ -49,9 +57,9 @@ static tl_status read_record(const tl_stored *stored, tl_ledger_record *record, 
     tl_reader reader = {.bytes = stored->body};
     record->type = (tl_ledger_record_type)tl_read_count(&reader, TL_RECORD_SHELF);
     record->fence = read_number(&reader);
-    record->previous = tl_read_count(&reader, stored->sequence - 1);
-    record->previous_hash = tl_read_64(&reader);
-    record->shelf = tl_read_count(&reader, stored->sequence - 1);
+    record->previous = read_citation(&reader);
+    record->shelf = read_citation(&reader);
+    tl_expect(&reader, record->previous.sequence < stored->sequence);
     record->position = read_number(&reader);
     record->written = read_number(&reader);
     record->body = tl_read_aligned(&reader);
@@ -60,12 +68,12 @@ static tl_status read_record(const tl_stored *stored, tl_ledger_record *record, 
 
 static void write_script(tl_writer *body, tl_ledger_script script) {
     tl_write_64(body, script.seed);
-    tl_write_count(body, script.bale);
+    tl_ledger_write_citation(body, script.bale);
 }
 
 static tl_ledger_script read_script(tl_reader *reader) {
     uint64_t seed = tl_read_64(reader);
-    return (tl_ledger_script){seed, read_number(reader)};
+    return (tl_ledger_script){seed, read_citation(reader)};
 }
 
 void tl_ledger_write_shelf(tl_writer *body, const tl_ledger_shelf *shelf) {
@@ -76,7 +84,7 @@ void tl_ledger_write_shelf(tl_writer *body, const tl_ledger_shelf *shelf) {
         tl_write_64(body, one->info.script);
         tl_write_64(body, (uint64_t)one->info.time);
         tl_write_count(body, one->info.stored_size);
-        tl_write_count(body, one->bale);
+        tl_ledger_write_citation(body, one->bale);
         write_script(body, one->script);
         tl_write_count(body, one->mark.sequence);
         tl_write_count(body, one->mark.written);
@@ -92,7 +100,7 @@ static bool read_shelf(tl_bytes body, tl_ledger_shelf *shelf) {
         one->info.script = tl_read_64(&reader);
         one->info.time = (int64_t)tl_read_64(&reader);
         one->info.stored_size = read_number(&reader);
-        one->bale = read_number(&reader);
+        one->bale = read_citation(&reader);
         one->script = read_script(&reader);
         one->mark.sequence = read_number(&reader);
         one->mark.written = read_number(&reader);
@@ -115,75 +123,81 @@ void tl_ledger_write_stretch(tl_writer *body, tl_stretch stretch) {
     tl_write_aligned(body, stretch.entries);
 }
 
-// ---- The end
+// ---- Finding records
 
-static tl_status get_from_leader(tl_patience *patience, uint64_t sequence, tl_stored *stored,
-                                 tl_error *error) {
-    tl_status status = sequence != 0 ? TL_OK : TL_NOT_FOUND;
-    if (status == TL_OK) {
-        TL_PATIENTLY(patience, status,
-                     tl_broker_get(patience->broker, TL_WORLDS, sequence, stored, error));
-    }
-    return status == TL_NOT_FOUND ? damaged(sequence, error) : status;
+// A record of the chain, whose message may have yet to be fetched.
+typedef struct chain_link {
+    tl_citation cited;
+    tl_stored stored;
+} chain_link;
+
+static bool is_as_cited(const chain_link *link) {
+    return tl_ledger_hash(link->stored.body) == link->cited.hash;
 }
 
-static tl_status take_end(tl_patience *patience, tl_stored *stored, tl_ledger_end *end,
+static tl_status fetch(tl_patience *patience, chain_link *link, tl_error *error) {
+    uint64_t sequence = link->cited.sequence;
+    if (sequence == 0) {
+        return damaged(sequence, error);
+    }
+    if (tl_broker_glance(patience->broker, TL_WORLDS, sequence, &link->stored) &&
+        is_as_cited(link)) {
+        return TL_OK;
+    }
+    tl_stored_free(&link->stored);
+    tl_status status = TL_OK;
+    TL_PATIENTLY(patience, status,
+                 tl_broker_get(patience->broker, TL_WORLDS, sequence, &link->stored, error));
+    bool is_amiss = status == TL_NOT_FOUND || (status == TL_OK && !is_as_cited(link));
+    return is_amiss ? damaged(sequence, error) : status;
+}
+
+// The message must be freed even if this fails.
+static tl_status get_record(tl_patience *patience, chain_link *link, tl_ledger_record *record,
+                            tl_error *error) {
+    if (link->stored.own == NULL) {
+        TL_TRY(fetch(patience, link, error));
+    }
+    return read_record(&link->stored, record, error);
+}
+
+// The link begins with the last record's message, and ends with the last shelf's.
+static tl_status take_end(tl_patience *patience, chain_link *link, tl_ledger_end *end,
                           tl_error *error) {
     tl_ledger_record record;
-    TL_TRY(read_record(stored, &record, error));
-    end->last = (tl_mark){stored->sequence, record.position, record.written};
-    end->hash = tl_ledger_hash(stored->body);
+    TL_TRY(read_record(&link->stored, &record, error));
+    end->last = (tl_mark){link->stored.sequence, record.position, record.written};
+    end->hash = tl_ledger_hash(link->stored.body);
     end->fence = record.fence;
-    end->shelf_sequence = record.type == TL_RECORD_SHELF ? stored->sequence : record.shelf;
+    link->cited = (tl_citation){end->last.sequence, end->hash};
     if (record.type != TL_RECORD_SHELF) {
-        tl_stored_free(stored);
-        TL_TRY(get_from_leader(patience, end->shelf_sequence, stored, error));
-        TL_TRY(read_record(stored, &record, error));
+        tl_stored_free(&link->stored);
+        link->cited = record.shelf;
+        TL_TRY(get_record(patience, link, &record, error));
     }
+    end->shelf_record = link->cited;
     return record.type == TL_RECORD_SHELF && read_shelf(record.body, &end->shelf)
                ? TL_OK
-               : damaged(end->shelf_sequence, error);
+               : damaged(link->cited.sequence, error);
 }
 
 tl_status tl_ledger_find_end(tl_patience *patience, uint64_t uid, tl_ledger_end *end,
                              tl_error *error) {
     *end = (tl_ledger_end){0};
     tl_ledger_key key = tl_ledger_key_of(uid, TL_LEDGER_RECORDS);
-    tl_stored stored = {0};
+    chain_link link = {0};
     tl_status status = TL_OK;
     TL_PATIENTLY(patience, status,
-                 tl_broker_get_last(patience->broker, TL_WORLDS, key.text, &stored, error));
+                 tl_broker_get_last(patience->broker, TL_WORLDS, key.text, &link.stored, error));
     if (status != TL_OK) {
         return status == TL_NOT_FOUND ? TL_OK : status;
     }
-    status = take_end(patience, &stored, end, error);
-    tl_stored_free(&stored);
+    status = take_end(patience, &link, end, error);
+    tl_stored_free(&link.stored);
     return status;
 }
 
 // ---- Copying out
-
-// A record of the chain, whose message may have yet to be fetched.
-typedef struct chain_link {
-    uint64_t sequence, hash;
-    tl_stored stored;
-} chain_link;
-
-// The message must be freed even if this fails.
-static tl_status get_record(tl_patience *patience, chain_link *link, tl_ledger_record *record,
-                            tl_error *error) {
-    tl_stored *stored = &link->stored;
-    if (stored->own == NULL &&
-        !(tl_broker_glance(patience->broker, TL_WORLDS, link->sequence, stored) &&
-          tl_ledger_hash(stored->body) == link->hash)) {
-        tl_stored_free(stored);
-        TL_TRY(get_from_leader(patience, link->sequence, stored, error));
-        if (tl_ledger_hash(stored->body) != link->hash) {
-            return damaged(link->sequence, error);
-        }
-    }
-    return read_record(stored, record, error);
-}
 
 typedef struct copying {
     tl_patience *patience;
@@ -230,7 +244,7 @@ static tl_status get_snapshot(copying *self, const tl_shelved *shelved, tl_bytes
     tl_bytes frame = {0};
     TL_TRY(get_script(self, shelved->script, script, error));
     TL_TRY(tl_bale_get(self->patience, shelved->bale, &frame, error));
-    tl_status status = unpack(frame, shelved->bale, world, error);
+    tl_status status = unpack(frame, shelved->bale.sequence, world, error);
     free_bytes(frame);
     return status;
 }
@@ -294,12 +308,12 @@ static tl_status copy_record(copying *self, chain_link *link, tl_error *error) {
     tl_ledger_record record;
     TL_TRY(get_record(self->patience, link, &record, error));
     if (record.type == TL_RECORD_ENTRIES) {
-        return copy_entries(self, record.body, link->sequence, error);
+        return copy_entries(self, record.body, link->cited.sequence, error);
     }
     tl_bytes bulk;
-    TL_TRY(
-        tl_bale_get(self->patience, read_number(&(tl_reader){.bytes = record.body}), &bulk, error));
-    tl_status status = copy_entries(self, bulk, link->sequence, error);
+    TL_TRY(tl_bale_get(self->patience, read_citation(&(tl_reader){.bytes = record.body}), &bulk,
+                       error));
+    tl_status status = copy_entries(self, bulk, link->cited.sequence, error);
     free_bytes(bulk);
     return status;
 }
@@ -308,10 +322,10 @@ static tl_status copy_record(copying *self, chain_link *link, tl_error *error) {
 static tl_status walk_back(copying *self, const tl_ledger_end *end, uint64_t position,
                            tl_error *error) {
     size_t held = 0;
-    tl_ledger_record record = {
-        .previous = end->last.sequence, .previous_hash = end->hash, .position = end->last.position};
+    tl_ledger_record record = {.previous = {end->last.sequence, end->hash},
+                               .position = end->last.position};
     while (record.position > position) {
-        chain_link link = {record.previous, .hash = record.previous_hash};
+        chain_link link = {.cited = record.previous};
         tl_status status = TL_RESERVE(NULL, &self->records, self->records.count + 1)
                                ? get_record(self->patience, &link, &record, error)
                                : TL_OUT_OF_MEMORY(error);

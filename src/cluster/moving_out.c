@@ -75,8 +75,13 @@ static tl_status open_cluster(exporting *self, tl_error *error) {
                : status;
 }
 
-static tl_status read_directory(exporting *self, tl_error *error) {
-    TL_TRY(tl_feed_catch_up(&self->gazetteer.feed, error));
+// A leader that has just been chosen may not yet have all that the last one had.
+static tl_status read_directory(exporting *self, uint64_t last, tl_error *error) {
+    tl_feed *feed = &self->gazetteer.feed;
+    TL_TRY(tl_feed_catch_up(feed, error));
+    if (atomic_load(&feed->cursor) < last) {
+        return TL_FAIL(error, TL_SYSTEM, "the directory's leader does not catch up");
+    }
     return self->gazetteer.failure.status == TL_OK
                ? TL_OK
                : TL_FAIL(error, TL_MALFORMED, "%s", self->gazetteer.failure.message);
@@ -190,7 +195,7 @@ static tl_status export(exporting *self, tl_error *error) {
     TL_TRY(find_last(self, TL_DIRECTORY, &directory, error));
     TL_TRY(find_last(self, TL_WORLDS, &worlds, error));
     tl_status status = TL_OK;
-    TL_PATIENTLY(&self->patience, status, read_directory(self, error));
+    TL_PATIENTLY(&self->patience, status, read_directory(self, directory, error));
     TL_TRY(status);
     TL_TRY(export_main(self, error));
     TL_TRY(export_scenes(self, error));

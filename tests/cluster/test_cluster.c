@@ -236,7 +236,8 @@ TEST(new_scenes_are_spread_and_parcels_follow_them) {
             TL_STALE) {
             other = card.holder;
             // Whether or not it has heard of the scene yet, only its founding may load it.
-            assert_int_equal(try_claim(b, name, NULL, &card), TL_SYSTEM);
+            assert_fails(TL_SYSTEM, "is being made",
+                         b->claim(b, (tl_scene_claim){.name = name}, &card, &error));
             given += claim(b, name, "dungeon").scene.number != 0;
         }
     }
@@ -345,6 +346,60 @@ TEST(the_past_is_pruned_behind_snapshots) {
     assert_int_equal(end.shelf.count, 2);
     assert_int_equal(count_messages(a, tl_ledger_key_of(0, TL_LEDGER_BALES).text), 2);
     assert_in_range(count_messages(a, tl_ledger_key_of(0, TL_LEDGER_RECORDS).text), 2, 45);
+    a->destroy(a);
+}
+
+// Into another game's stream, as they would be on a NATS server that has stored some writes twice.
+static void copy_shifted(tl_broker *from, tl_broker *to, int shift) {
+    uint64_t sequence = 0;
+    for (int i = 0; i < shift; i++) {
+        assert_ok(tl_broker_put(to, TL_WORLDS, "litter", (tl_bytes){0}, &sequence, &error));
+    }
+    tl_stored next;
+    for (uint64_t after = 0; tl_broker_get_next(from, TL_WORLDS, ">", after, &next, NULL) == TL_OK;
+         tl_stored_free(&next)) {
+        after = next.sequence;
+        assert_ok(tl_broker_put(to, TL_WORLDS, next.key, next.body, &sequence, &error));
+    }
+}
+
+TEST(a_renumbered_ledger_is_damaged_and_never_empty) {
+    tl_registry *a = join("http://a/");
+    kept main;
+    open_kept(&main, a, claim(a, TL_MAIN_SCENE, NULL), 1);
+    keep_ticks(&main, 3);
+    for (int shift = 0; shift < 6; shift++) {
+        char name[16];
+        snprintf(name, sizeof name, "shift-%d", shift);
+        tl_registry *b = join_with(name, "http://b/", &(tl_key){0});
+        copy_shifted(broker_of(a), broker_of(b), shift);
+        tl_scene_card card = claim(b, TL_MAIN_SCENE, NULL);
+        tl_lodging lodging = {0};
+        if (shift == 0) {
+            assert_ok(b->fetch(b, &card, &lodging, &error));
+            assert_false(lodging.is_vacant);
+        } else {
+            assert_fails(TL_MALFORMED, "damaged or missing", b->fetch(b, &card, &lodging, &error));
+        }
+        b->release(b, &card, &lodging, TL_PARTING_ASLEEP);
+        b->destroy(b);
+    }
+    assert_ok(close_kept(&main, TL_PARTING_ASLEEP, &error));
+    a->destroy(a);
+}
+
+TEST(a_bale_is_neither_read_nor_deleted_for_another) {
+    tl_registry *a = join("http://a/");
+    tl_patience patience = {.broker = broker_of(a), .limit = UINT64_MAX};
+    tl_citation bales[2];
+    for (uint8_t i = 0; i < 2; i++) {
+        assert_ok(tl_bale_put(&patience, "bales", (tl_bytes){&i, 1}, &bales[i], &error));
+    }
+    tl_citation mistaken = {bales[0].sequence, bales[1].hash};
+    tl_bytes bytes;
+    assert_fails(TL_MALFORMED, "damaged", tl_bale_get(&patience, mistaken, &bytes, &error));
+    assert_fails(TL_MALFORMED, "damaged", tl_bale_delete_some(patience.broker, &mistaken, &error));
+    assert_int_equal(count_messages(a, "bales"), 2);
     a->destroy(a);
 }
 
@@ -500,6 +555,8 @@ int main(int argc, char **argv) {
         FIXTURE_TEST(games_that_share_nats_share_nothing_else),
         FIXTURE_TEST(a_new_holder_has_all_that_was_kept_and_the_old_one_keeps_no_more),
         FIXTURE_TEST(the_past_is_pruned_behind_snapshots),
+        FIXTURE_TEST(a_renumbered_ledger_is_damaged_and_never_empty),
+        FIXTURE_TEST(a_bale_is_neither_read_nor_deleted_for_another),
         FIXTURE_TEST(a_stretch_may_be_larger_than_a_message),
         FIXTURE_TEST(a_lost_acknowledgement_neither_doubles_a_stretch_nor_ends_a_tenure),
         FIXTURE_TEST(without_nats_nothing_is_kept_and_a_keeper_can_still_be_closed),

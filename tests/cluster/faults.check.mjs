@@ -4,18 +4,12 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { makeFolder, program, run } from "../cli/program.mjs";
-import { clusterFlag, eventually, join, json, kill, replayAll, startNats } from "./rig.mjs";
-import { Trader } from "./traders.mjs";
+import { program, run } from "../cli/program.mjs";
+import { clusterFlag, eventually, join, kill, STREAMS, startNats } from "./rig.mjs";
+import { audit, Trader, travel } from "./traders.mjs";
 
 const TRADERS = 12;
 const MOST_SECONDS = 10;
-const STREAMS = [
-  "KV_tellus_game_servers",
-  "KV_tellus_game_directory",
-  "tellus_game_worlds",
-  "tellus_game_parcels",
-];
 const TOKEN = "an-operator-token-for-a-test";
 
 const readiness = async ({ url }) => {
@@ -43,20 +37,9 @@ test("a cluster loses and doubles nothing, whatever fails", async (t) => {
   t.after(() => Promise.all(traders.map((trader) => trader.stop())));
   for (let i = 0; i < TRADERS; i++) traders.push(await Trader.start(servers[i % 3].url, i));
 
-  /** Until each has changed scene twice more. */
-  async function travel() {
-    const before = traders.map(({ moves }) => moves);
-    await eventually("all to travel", () =>
-      traders.every((trader, i) => {
-        assert.equal(trader.failure, undefined, trader.name);
-        return trader.moves >= before[i] + 2;
-      }),
-    );
-  }
-
   /** The longest that anyone went without a confirmation, from a moment until all had travelled. */
   async function resume(t, since) {
-    await travel();
+    await travel(traders, 2);
     const waits = traders.flatMap(({ heard }) => {
       const times = [since, ...heard.filter((time) => time > since)];
       return times.slice(1).map((time, i) => (time - times[i]) / 1000);
@@ -111,13 +94,9 @@ test("a cluster loses and doubles nothing, whatever fails", async (t) => {
     try {
       await resume(t, since);
     } finally {
-      await victim.start();
+      await victim.startEmpty();
     }
-    await eventually("it to catch up", async () => {
-      const info = await victim.ask("$JS.API.STREAM.INFO.tellus_game_worlds");
-      return info?.cluster?.replicas?.every(({ current }) => current);
-    });
-    await travel();
+    await travel(traders, 2);
   });
 
   async function sufferOutage() {
@@ -144,12 +123,7 @@ test("a cluster loses and doubles nothing, whatever fails", async (t) => {
       await Promise.all(nats.map((server) => server.start()));
     }
     const started = performance.now();
-    for (const stream of STREAMS) {
-      await eventually(
-        "a leader",
-        async () => (await nats[0].ask(`$JS.API.STREAM.INFO.${stream}`))?.cluster?.leader,
-      );
-    }
+    for (const stream of STREAMS) await nats[0].describe(stream);
     const since = performance.now();
     t.diagnostic(`NATS took ${((since - started) / 1000).toFixed(1)} s to choose its leaders`);
     await resume(t, since);
@@ -163,7 +137,7 @@ test("a cluster loses and doubles nothing, whatever fails", async (t) => {
     for (let i = 0; i < servers.length; i++) {
       await servers[i].stop();
       servers[i] = await rejoin(i);
-      await travel();
+      await travel(traders, 2);
     }
     await resume(t, since);
   });
@@ -172,32 +146,9 @@ test("a cluster loses and doubles nothing, whatever fails", async (t) => {
     await Promise.all(traders.map((trader) => trader.settle()));
     await Promise.all(traders.map((trader) => trader.stop()));
     await Promise.all(servers.map((server) => server.stop()));
-    const folder = path.join(makeFolder({}), "world");
-    await json("export", folder, clusterFlag(nats));
-    const worlds = await replayAll(folder);
-    const entities = Object.values(worlds).flatMap((world) => world.entities);
-    const named = (kind, field) =>
-      entities.filter((one) => one.kind === kind).map(({ fields }) => fields[field]);
-
-    assert.deepEqual(named("trader", "name").sort(), traders.map(({ name }) => name).sort());
-    assert.equal(new Set(entities.map(({ id }) => id)).size, entities.length);
-    const items = new Set(named("item", "label"));
-    assert.equal(items.size, named("item", "label").length, "an item was doubled");
-    const confirmed = traders.flatMap((trader) => trader.confirmed);
-    const undone = traders.flatMap((trader) => trader.undone);
-    assert.deepEqual(
-      confirmed.filter((label) => !items.has(label)),
-      [],
-      "lost",
-    );
-    assert.deepEqual(
-      undone.filter((label) => items.has(label)),
-      [],
-      "said not to have been made",
-    );
-    assert.ok([...items].every((label) => traders.some(({ asked }) => asked.has(label))));
-    assert.ok(traders.every(({ client }) => client.stats.mismatches === 0));
-    const moves = traders.reduce((sum, trader) => sum + trader.moves, 0);
-    t.diagnostic(`${confirmed.length} items confirmed, ${items.size} found, after ${moves} moves`);
+    const items = await audit(nats, traders);
+    const count = (tally) => traders.reduce((sum, trader) => sum + tally(trader), 0);
+    const [confirmed, moves] = [count((one) => one.confirmed.length), count((one) => one.moves)];
+    t.diagnostic(`${confirmed} items confirmed, ${items} found, after ${moves} moves`);
   });
 });

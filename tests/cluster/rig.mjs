@@ -11,6 +11,13 @@ import { makeFolder, run, start } from "../cli/program.mjs";
 
 export const caravan = fileURLToPath(new URL("caravan", import.meta.url));
 
+export const STREAMS = [
+  "KV_tellus_game_servers",
+  "KV_tellus_game_directory",
+  "tellus_game_worlds",
+  "tellus_game_parcels",
+];
+
 /** Waits for `look` to find something. */
 export async function eventually(what, look, seconds = 60) {
   for (const began = performance.now(); ; await sleep(20)) {
@@ -32,8 +39,36 @@ class Nats {
   }
 
   async start() {
-    this.process = start(this.args, { command: findNats() });
+    this.process = start([...this.args, "--http_port=-1"], { command: findNats() });
     await this.process.logged(READY);
+  }
+
+  /** As the manual says to after a crash. NATS would call it current before it had copied anything. */
+  async startEmpty() {
+    fs.rmSync(this.store, { recursive: true });
+    await this.start();
+    for (const stream of STREAMS) await this.catchUp(stream);
+  }
+
+  /** Until it has all that the stream has now. */
+  async catchUp(stream) {
+    const last = (await this.describe(stream)).state.last_seq;
+    await eventually(`a copy of ${stream}`, async () => (await this.readLast(stream)) >= last);
+  }
+
+  /** In the words of its leader, once it has one. */
+  describe(stream) {
+    return eventually(`a leader of ${stream}`, async () => {
+      const info = await this.ask(`$JS.API.STREAM.INFO.${stream}`);
+      return info?.cluster?.leader && info;
+    });
+  }
+
+  /** The last sequence of this server's own copy. */
+  async readLast(stream) {
+    const [, address] = this.process.stderr.match(/Starting http monitor on (\S+)/);
+    const { account_details } = await (await fetch(`http://${address}/jsz?streams=true`)).json();
+    return account_details?.[0].stream_detail?.find(({ name }) => name === stream)?.state.last_seq;
   }
 
   kill() {

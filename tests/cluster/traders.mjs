@@ -1,4 +1,5 @@
 // Players of caravan: the web client itself, under Node, noting what it is told of each command.
+import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,7 +11,7 @@ import {
   WebSocket,
 } from "../../web/package/globals-node.js";
 import { makeFolder, program } from "../cli/program.mjs";
-import { eventually } from "./rig.mjs";
+import { clusterFlag, eventually, json, replayAll } from "./rig.mjs";
 
 // It finds its WebAssembly beside itself, with fetch.
 const web = path.join(path.dirname(path.resolve(program)), "web");
@@ -58,7 +59,14 @@ export class Trader {
   /** It leaves any tent, and travels no more. During a move, its items would be in a letter. */
   async settle() {
     this.#roams = false;
-    await eventually(`${this.name} to settle`, () => this.#isSettled);
+    await this.until("settle", () => this.#isSettled);
+  }
+
+  until(what, look) {
+    return eventually(`${this.name} to ${what}`, () => {
+      assert.equal(this.failure, undefined, this.name);
+      return look();
+    });
   }
 
   async stop() {
@@ -102,4 +110,31 @@ export class Trader {
       await sleep(60);
     }
   }
+}
+
+/** Until each has changed scene so many times more. */
+export function travel(traders, times) {
+  const go = (trader, goal) => trader.until("travel", () => trader.moves >= goal);
+  return Promise.all(traders.map((trader) => go(trader, trader.moves + times)));
+}
+
+/** Exports and replays a stopped cluster, holds it to what its traders were told, and counts its items. */
+export async function audit(nats, traders) {
+  const folder = path.join(makeFolder({}), "world");
+  await json("export", folder, clusterFlag(nats));
+  const entities = Object.values(await replayAll(folder)).flatMap((world) => world.entities);
+  const named = (kind, field) =>
+    entities.filter((one) => one.kind === kind).map(({ fields }) => fields[field]);
+
+  assert.deepEqual(named("trader", "name").sort(), traders.map(({ name }) => name).sort());
+  assert.equal(new Set(entities.map(({ id }) => id)).size, entities.length);
+  const items = new Set(named("item", "label"));
+  assert.equal(items.size, named("item", "label").length, "an item was doubled");
+  const lost = traders.flatMap(({ confirmed }) => confirmed).filter((one) => !items.has(one));
+  assert.deepEqual(lost, [], "lost");
+  const denied = traders.flatMap(({ undone }) => undone).filter((one) => items.has(one));
+  assert.deepEqual(denied, [], "said not to have been made");
+  assert.ok([...items].every((label) => traders.some(({ asked }) => asked.has(label))));
+  assert.ok(traders.every(({ client }) => client.stats.mismatches === 0));
+  return items.size;
 }

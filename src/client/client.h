@@ -38,7 +38,7 @@ typedef struct tl_sending {
 typedef struct tl_held_input {
     const tl_plan *plan; // NULL if there is none
     int command;
-    tl_cell row[TL_MAX_FIELDS];
+    tl_cell *row;
     uint64_t tick; // of the last input, held or not
 } tl_held_input;
 

@@ -142,7 +142,7 @@ uint32_t tl_client_send(tl_client *client, int command, const tl_value *args, tl
 void tl_client_let_go(tl_client *client) {
     tl_held_input *input = &client->input;
     if (input->plan != NULL) {
-        tl_row_release(&client->replica.pool, &input->plan->parts[TL_PART_MESSAGE], input->row);
+        tl_row_destroy(&client->replica.pool, &input->plan->parts[TL_PART_MESSAGE], input->row);
         input->plan = NULL;
     }
 }
@@ -167,10 +167,16 @@ tl_status tl_client_hold_input(tl_client *client, int command, const tl_value *a
         return TL_OK;
     }
     tl_held_input made = {.command = command, .tick = client->input.tick};
-    TL_TRY(make_row(client, command, args, &made.plan, made.row, error));
+    tl_cell row[TL_MAX_FIELDS];
+    TL_TRY(make_row(client, command, args, &made.plan, row, error));
+    const tl_part *part = &made.plan->parts[TL_PART_MESSAGE];
+    made.row = made.plan->manner.input ? tl_row_copy(&client->replica.pool, part, row) : NULL;
+    tl_row_release(&client->replica.pool, part, row);
     if (!made.plan->manner.input) {
-        tl_row_release(&client->replica.pool, &made.plan->parts[TL_PART_MESSAGE], made.row);
         return TL_FAIL(error, TL_INVALID, "%s is no input: send it", made.plan->shape.name);
+    }
+    if (made.row == NULL) {
+        return TL_OUT_OF_MEMORY(error);
     }
     tl_client_let_go(client);
     client->input = made;

@@ -2,11 +2,16 @@
 #include "world/schema.h"
 
 #include "base/error.h"
-#include "wire/quad.h"
+#include "wire/misses.h"
 
 typedef double pair __attribute__((vector_size(16)));
 typedef int64_t pair_mask __attribute__((vector_size(16)));
-typedef int32_t pair_steps __attribute__((vector_size(8)));
+
+// Adding this rounds a number of 32 bits to a whole one, and leaves that in the low half of the sum.
+#define ROUNDER 0x1.8p52
+
+// An estimate of 32 bits is out by far less than this.
+#define DOUBT 0x1p-12
 
 tl_pose tl_schema_pose(const tl_schema *schema, const int32_t axes[TL_AXES]) {
     int bits = schema->settings.facing_bits;
@@ -19,17 +24,17 @@ tl_pose tl_schema_pose(const tl_schema *schema, const int32_t axes[TL_AXES]) {
 }
 
 tl_pose_scale tl_pose_scale_of(const tl_schema *schema) {
-    double times = schema->scale.per_unit > 0 ? schema->scale.per_unit : 1;
-    double over = schema->scale.per_unit > 0 ? 1 : schema->scale.step;
+    double steps = schema->scale.per_unit > 0 ? schema->scale.per_unit : 1 / schema->scale.step;
     double extent = schema->extent;
     double headings = (double)TL_BIT(schema->axes.bits[TL_FACING]);
-    return (tl_pose_scale){{times, times, times, headings},
-                           {over, over, over, 360},
-                           {-extent, -extent, -extent, -headings},
-                           {extent, extent, extent, headings}};
+    tl_pose_scale scale = {.steps = {steps, steps, steps, headings / 360},
+                           .most = {extent, extent, extent, headings}};
+    tl_quad_store(scale.least, tl_axes_least(schema->axes));
+    return scale;
 }
 
-// Axis by axis, for a pose that is at the edge of the world or beyond it, or has turned in circles.
+// Axis by axis, for a pose that is at the edge of the world or beyond it, has turned in circles, or
+// is half way between two steps.
 __attribute__((noinline)) static tl_status quantise_slowly(const tl_schema *schema, tl_pose pose,
                                                            int32_t axes[TL_AXES], tl_error *error) {
     const double position[] = {pose.x, pose.y, pose.z};
@@ -55,32 +60,32 @@ static pair pair_at(const double *numbers) {
     return (pair){numbers[0], numbers[1]};
 }
 
-// As tl_quantise, with no branch on the fraction, which could not be predicted.
-static pair_steps round_pair(pair exact) {
-    pair whole = __builtin_convertvector(__builtin_convertvector(exact, pair_steps), pair);
-    pair rest = exact - whole;
-    pair_mask one = (pair_mask)(pair){1, 1};
-    whole += (pair)((pair_mask)(rest >= 0.5) & one) - (pair)((pair_mask)(rest < -0.5) & one);
-    return __builtin_convertvector(whole, pair_steps);
+static pair magnitude(pair numbers) {
+    return (pair)((pair_mask)numbers & INT64_MAX);
 }
 
+// Whether an estimate is within bounds, and so far from a tie that it rounds as tl_quantise would.
+static pair_mask is_plain(pair estimate, pair most) {
+    pair whole = estimate + ROUNDER - ROUNDER;
+    return (pair_mask)(magnitude(estimate) <= most) &
+           (pair_mask)(magnitude(estimate - whole) < 0.5 - DOUBT);
+}
+
+// The rest of a move waits for this, so it has no division and no conversion.
 tl_status tl_schema_quantise(const tl_schema *schema, double x, double y, double z, double facing,
                              int32_t axes[TL_AXES], tl_error *error) {
     const tl_pose_scale *scale = &schema->pose_scale;
-    pair flat = (pair){x, y} * pair_at(scale->times) / pair_at(scale->over);
-    pair rest = (pair){z, facing} * pair_at(scale->times + 2) / pair_at(scale->over + 2);
-    pair_mask ordinary = (pair_mask)(flat >= pair_at(scale->least)) &
-                         (pair_mask)(flat <= pair_at(scale->most)) &
-                         (pair_mask)(rest >= pair_at(scale->least + 2)) &
-                         (pair_mask)(rest <= pair_at(scale->most + 2));
-    if ((ordinary[0] & ordinary[1]) == 0) {
+    pair flat = (pair){x, y} * pair_at(scale->steps);
+    pair rest = (pair){z, facing} * pair_at(scale->steps + 2);
+    pair_mask plain = is_plain(flat, pair_at(scale->most)) & is_plain(rest, pair_at(scale->most + 2));
+    if ((plain[0] & plain[1]) == 0) {
         return quantise_slowly(schema, (tl_pose){x, y, z, facing}, axes, error);
     }
-    pair_steps flat_steps = round_pair(flat);
-    pair_steps rest_steps = round_pair(rest);
-    int32_t heading = tl_wrap((uint32_t)rest_steps[1], schema->settings.facing_bits);
+    tl_quad first = (tl_quad)(flat + ROUNDER);
+    tl_quad second = (tl_quad)(rest + ROUNDER);
+    tl_quad steps = {first[0], first[2], second[0], second[2]};
 
     // In one piece, as it will be read: or the reader would wait for every earlier write to land.
-    tl_quad_store(axes, (tl_quad){flat_steps[0], flat_steps[1], rest_steps[0], heading});
+    tl_quad_store(axes, tl_axes_wrap(steps, tl_quad_load(scale->least)));
     return TL_OK;
 }

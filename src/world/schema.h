@@ -60,10 +60,10 @@ typedef struct tl_plan {
     tl_manner manner;
 } tl_plan;
 
-// For all four axes at once: a number is `times` over `over` steps, and is ordinary if that is from
-// `least` to `most`.
+// For all four axes at once: about how many steps make a unit, and the most that are ordinary.
 typedef struct tl_pose_scale {
-    double times[TL_AXES], over[TL_AXES], least[TL_AXES], most[TL_AXES];
+    double steps[TL_AXES], most[TL_AXES];
+    int32_t least[TL_AXES]; // that an axis can hold
 } tl_pose_scale;
 
 struct tl_schema {

@@ -55,6 +55,7 @@ void tl_client_destroy(tl_client *client) {
     tl_writer_free(&client->packet);
     tl_writer_free(&client->tiles.messages);
     tl_free(&client->options.allocator, client->sendings);
+    tl_free(&client->options.allocator, client->way.fallbacks);
     tl_free(&client->options.allocator, client);
 }
 

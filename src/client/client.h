@@ -42,16 +42,16 @@ typedef struct tl_held_input {
     uint64_t tick; // of the last input, held or not
 } tl_held_input;
 
-typedef struct tl_way {
+typedef struct tl_itinerary {
     char url[TL_MAX_REDIRECT_URL + 1]; // of the present transport; "" is where it first came in
-    tl_server_list fallbacks;
+    tl_server_list *fallbacks; // or NULL, outside a cluster
     uint32_t guide;  // which of those to ask for the way
     uint32_t hops;   // redirects in a row
     bool redirected; // over the present transport
     bool astray;     // a server that it was sent to has failed
     bool lost;       // a transport has failed since it was last admitted
     double lost_at;
-} tl_way;
+} tl_itinerary;
 
 struct tl_client {
     tl_client_options options;
@@ -72,7 +72,7 @@ struct tl_client {
     char scene[TL_MAX_GREETING_SCENE + 1];
     char scene_type[TL_MAX_GREETING_TYPE + 1];
     bool departed; // from that, with every answer that it will give
-    tl_way way;
+    tl_itinerary way;
     tl_wish wish;
     bool wish_granted;
 
@@ -118,7 +118,7 @@ tl_status tl_client_take_admission(tl_client *client, tl_reader *reader, tl_erro
 // Routes. The readers fail if what they read is malformed.
 void tl_client_follow(tl_client *client, const tl_redirect *redirect);
 void tl_client_choose_way(tl_client *client); // when a transport has ended
-void tl_client_read_fallbacks(tl_client *client, tl_reader *reader);
+tl_status tl_client_read_fallbacks(tl_client *client, tl_reader *reader, tl_error *error);
 void tl_client_read_departure(tl_client *client, tl_reader *reader);
 void tl_client_tell_verdict(tl_client *client, const char *refusal);
 

@@ -74,14 +74,14 @@ void tl_clock_time_arrival(tl_clock *clock, double sent_at, uint64_t tick) {
     double lead = (double)tick - 1 - tl_clock_heard(clock, sent_at);
     lead = TL_MIN(TL_MAX(lead, 0), MOST_LEAD * clock->rate);
     clock->arrivals[clock->arrival_count++ % TL_CLOCK_ARRIVALS] =
-        (tl_clock_arrival){clock->now, lead};
+        (tl_clock_arrival){(uint32_t)tick, (float)lead};
 
     double least = lead;
     double most = lead;
     for (uint32_t age = 1; age < TL_MIN(clock->arrival_count, (uint32_t)TL_CLOCK_ARRIVALS); age++) {
         tl_clock_arrival past =
             clock->arrivals[(clock->arrival_count - 1 - age) % TL_CLOCK_ARRIVALS];
-        if (age < FEWEST_ARRIVALS || clock->now - past.time < ARRIVAL_MEMORY) {
+        if (age < FEWEST_ARRIVALS || (uint32_t)tick - past.tick < ARRIVAL_MEMORY * clock->rate) {
             least = TL_MIN(least, past.lead);
             most = TL_MAX(most, past.lead);
         }

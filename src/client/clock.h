@@ -16,8 +16,8 @@ enum {
 
 // The least lead with which a command would have been in time.
 typedef struct tl_clock_arrival {
-    double time;
-    double lead;
+    uint32_t tick; // its low bits
+    float lead;
 } tl_clock_arrival;
 
 // Set `fixed_delay`, in seconds, if it is not to adapt, and leave the rest zero.

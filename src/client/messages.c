@@ -199,7 +199,7 @@ static tl_status take_message(tl_client *client, tl_bytes message, tl_error *err
     case TL_SAY_VERDICT:
         return take_verdict(client, &reader, error);
     case TL_SAY_FALLBACKS:
-        tl_client_read_fallbacks(client, &reader);
+        TL_TRY(tl_client_read_fallbacks(client, &reader, error));
         return end_message(&reader, "fallbacks", error);
     case TL_SAY_FREIGHT:
         return take_freight(client, &reader, error);

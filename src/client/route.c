@@ -20,14 +20,26 @@ static void copy(char *to, const char *text) {
 
 // ---- Servers
 
+static uint32_t count_fallbacks(const tl_itinerary *way) {
+    return way->fallbacks != NULL ? way->fallbacks->count : 0;
+}
+
+// False when memory runs out.
+static bool make_room_for_fallbacks(tl_client *client) {
+    if (client->way.fallbacks == NULL) {
+        client->way.fallbacks = tl_allocate(&client->options.allocator, 1, sizeof(tl_server_list));
+    }
+    return client->way.fallbacks != NULL;
+}
+
 // After the last of the fallbacks comes the server at which it first came in.
-static const char *guide_of(const tl_way *way) {
-    return way->guide < way->fallbacks.count ? way->fallbacks.urls[way->guide] : "";
+static const char *guide_of(const tl_itinerary *way) {
+    return way->guide < count_fallbacks(way) ? way->fallbacks->urls[way->guide] : "";
 }
 
 // A server names only the others, and those may all fail while it goes on.
-static void make_present_server_guide(tl_way *way) {
-    tl_server_list *list = &way->fallbacks;
+static void make_present_server_guide(tl_itinerary *way) {
+    tl_server_list *list = way->fallbacks;
     way->guide = 0;
     while (way->guide < list->count && strcmp(guide_of(way), way->url) != 0) {
         way->guide++;
@@ -42,7 +54,9 @@ static void make_present_server_guide(tl_way *way) {
 void tl_client_follow(tl_client *client, const tl_redirect *redirect) {
     copy(client->greeting.scene, redirect->scene);
     if (redirect->url[0] != '\0') {
-        make_present_server_guide(&client->way);
+        if (make_room_for_fallbacks(client)) { // or else its guide is where it came in
+            make_present_server_guide(&client->way);
+        }
         copy(client->way.url, redirect->url);
     }
     client->way.redirected = true;
@@ -50,13 +64,13 @@ void tl_client_follow(tl_client *client, const tl_redirect *redirect) {
 
 // A guide that answers is kept, though it may name the server that has failed for a while yet.
 void tl_client_choose_way(tl_client *client) {
-    tl_way *way = &client->way;
+    tl_itinerary *way = &client->way;
     way->hops = way->redirected ? way->hops + 1 : 0;
     if (!way->redirected) {
         way->lost_at = way->lost ? way->lost_at : client->now;
         way->lost = true;
         if (strcmp(guide_of(way), way->url) == 0) {
-            way->guide = way->guide < way->fallbacks.count ? way->guide + 1 : 0;
+            way->guide = way->guide < count_fallbacks(way) ? way->guide + 1 : 0;
         }
         way->astray |= way->url[0] != '\0';
         copy(way->url, guide_of(way));
@@ -65,9 +79,9 @@ void tl_client_choose_way(tl_client *client) {
 }
 
 tl_route tl_client_route(const tl_client *client) {
-    const tl_way *way = &client->way;
+    const tl_itinerary *way = &client->way;
     tl_route route = {way->url, .is_move = way->hops > 0 && way->hops <= QUICK_HOPS};
-    if (way->url[0] == '\0' && way->fallbacks.count == 0 && !way->astray) {
+    if (way->url[0] == '\0' && count_fallbacks(way) == 0 && !way->astray) {
         return route;
     }
     if (!way->lost) {
@@ -83,13 +97,17 @@ static void read_url(tl_reader *reader, char url[TL_MAX_REDIRECT_URL + 1]) {
     tl_expect(reader, url[0] == '\0' || tl_is_server_url(url, strlen(url)));
 }
 
-void tl_client_read_fallbacks(tl_client *client, tl_reader *reader) {
-    tl_server_list *list = &client->way.fallbacks;
+tl_status tl_client_read_fallbacks(tl_client *client, tl_reader *reader, tl_error *error) {
+    if (!make_room_for_fallbacks(client)) {
+        return TL_OUT_OF_MEMORY(error);
+    }
+    tl_server_list *list = client->way.fallbacks;
     list->count = (uint32_t)tl_read_count(reader, TL_MAX_NAMED_SERVERS);
     for (uint32_t i = 0; i < list->count; i++) {
         read_url(reader, list->urls[i]);
     }
     client->way.guide = 0;
+    return TL_OK;
 }
 
 // It has every answer, so the session has nothing left to tell.

@@ -30,17 +30,7 @@ static inline void tl_quad_store(int32_t four[4], tl_quad quad) {
 }
 
 static inline tl_quad tl_quad_from_bytes(const uint8_t four[4]) {
-    // It takes gcc the fewest instructions to widen a whole vector twice, and keep the start.
-    typedef uint8_t bytes __attribute__((vector_size(16)));
-    typedef uint16_t halves __attribute__((vector_size(32)));
-    typedef int32_t words __attribute__((vector_size(64)));
-    int32_t first = 0;
-    memcpy(&first, four, sizeof first);
-    halves wider = __builtin_convertvector((bytes)(tl_quad){first}, halves);
-    words widest = __builtin_convertvector(wider, words);
-    tl_quad quad;
-    memcpy(&quad, &widest, sizeof quad);
-    return quad;
+    return (tl_quad){four[0], four[1], four[2], four[3]};
 }
 
 // The numbers must be from 0 to 255.

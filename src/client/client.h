@@ -44,12 +44,12 @@ typedef struct tl_held_input {
 
 typedef struct tl_itinerary {
     char url[TL_MAX_REDIRECT_URL + 1]; // of the present transport; "" is where it first came in
-    tl_server_list *fallbacks; // or NULL, outside a cluster
-    uint32_t guide;  // which of those to ask for the way
-    uint32_t hops;   // redirects in a row
-    bool redirected; // over the present transport
-    bool astray;     // a server that it was sent to has failed
-    bool lost;       // a transport has failed since it was last admitted
+    tl_server_list *fallbacks;         // or NULL, outside a cluster
+    uint32_t guide;                    // which of those to ask for the way
+    uint32_t hops;                     // redirects in a row
+    bool redirected;                   // over the present transport
+    bool astray;                       // a server that it was sent to has failed
+    bool lost;                         // a transport has failed since it was last admitted
     double lost_at;
 } tl_itinerary;
 

@@ -7,7 +7,7 @@
 typedef double pair __attribute__((vector_size(16)));
 typedef int64_t pair_mask __attribute__((vector_size(16)));
 
-// Adding this rounds a number of 32 bits to a whole one, and leaves that in the low half of the sum.
+// Adding this rounds a number of 32 bits, and leaves it in the low half of the sum.
 #define ROUNDER 0x1.8p52
 
 // An estimate of 32 bits is out by far less than this.
@@ -77,7 +77,8 @@ tl_status tl_schema_quantise(const tl_schema *schema, double x, double y, double
     const tl_pose_scale *scale = &schema->pose_scale;
     pair flat = (pair){x, y} * pair_at(scale->steps);
     pair rest = (pair){z, facing} * pair_at(scale->steps + 2);
-    pair_mask plain = is_plain(flat, pair_at(scale->most)) & is_plain(rest, pair_at(scale->most + 2));
+    pair_mask plain =
+        is_plain(flat, pair_at(scale->most)) & is_plain(rest, pair_at(scale->most + 2));
     if ((plain[0] & plain[1]) == 0) {
         return quantise_slowly(schema, (tl_pose){x, y, z, facing}, axes, error);
     }

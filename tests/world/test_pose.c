@@ -3,8 +3,12 @@
 
 #include <math.h>
 
-// On a step, half way to the next, or a hair to either side of those; and often at a limit.
+// On a step, half way to the next, or a hair to either side of those; and often at a limit. Half
+// are anywhere instead, since one awkward number is enough to send a whole pose the slow way.
 static double awkward(tl_random *random, double step, int limit) {
+    if (random_chance(random, 0.5)) {
+        return random_int(random, -1000, 1000) / 1000.0 * limit * step;
+    }
     int steps = random_chance(random, 0.3) ? limit : random_int(random, 0, limit);
     double number = (steps + 0.5 * random_int(random, -1, 1)) * step;
     number = nextafter(number, number + random_int(random, -1, 1));
@@ -15,6 +19,8 @@ static void quantise_alike(uint64_t seed) {
     static const double precisions[] = {0.01, 0.3, 1, 2.5};
     tl_random random = {seed};
     tl_settings settings = {.precision = precisions[seed % 4], .extent = 750};
+    settings.extent =
+        seed % 3 == 0 ? settings.precision * (TL_MAX_COORDINATE - 1) : settings.extent;
     settings.facing_bits = random_int(&random, 1, 16);
     tl_schema *schema = tl_schema_create(&settings, NULL, NULL);
     assert_non_null(schema);

@@ -16,9 +16,9 @@ static double awkward(tl_random *random, double step, int limit) {
 }
 
 static void quantise_alike(uint64_t seed) {
-    static const double precisions[] = {0.01, 0.3, 1, 2.5};
+    static const double precisions[] = {0.01, 0.3, 0.7, 1, 2.5};
     tl_random random = {seed};
-    tl_settings settings = {.precision = precisions[seed % 4], .extent = 750};
+    tl_settings settings = {.precision = precisions[seed % TL_COUNT_OF(precisions)], .extent = 750};
     settings.extent =
         seed % 3 == 0 ? settings.precision * (TL_MAX_COORDINATE - 1) : settings.extent;
     settings.facing_bits = random_int(&random, 1, 16);
@@ -52,7 +52,7 @@ static void quantise_alike(uint64_t seed) {
 }
 
 TEST(a_pose_is_rounded_as_each_of_its_numbers_would_be) {
-    check_seeds(24, quantise_alike);
+    check_seeds(30, quantise_alike);
 }
 
 int main(void) {

@@ -160,6 +160,15 @@ static tl_status make_inputs(tl_client *client, uint64_t missed, tl_error *error
     return TL_OK;
 }
 
+static tl_status copy_input(tl_pool *pool, tl_held_input *input, const tl_cell *row,
+                            tl_error *error) {
+    if (!input->plan->manner.input) {
+        return TL_FAIL(error, TL_INVALID, "%s is no input: send it", input->plan->shape.name);
+    }
+    input->row = tl_row_copy(pool, &input->plan->parts[TL_PART_MESSAGE], row);
+    return input->row != NULL ? TL_OK : TL_OUT_OF_MEMORY(error);
+}
+
 tl_status tl_client_hold_input(tl_client *client, int command, const tl_value *args,
                                tl_error *error) {
     if (command == -1) {
@@ -169,18 +178,12 @@ tl_status tl_client_hold_input(tl_client *client, int command, const tl_value *a
     tl_held_input made = {.command = command, .tick = client->input.tick};
     tl_cell row[TL_MAX_FIELDS];
     TL_TRY(make_row(client, command, args, &made.plan, row, error));
-    const tl_part *part = &made.plan->parts[TL_PART_MESSAGE];
-    made.row = made.plan->manner.input ? tl_row_copy(&client->replica.pool, part, row) : NULL;
-    tl_row_release(&client->replica.pool, part, row);
-    if (!made.plan->manner.input) {
-        return TL_FAIL(error, TL_INVALID, "%s is no input: send it", made.plan->shape.name);
-    }
-    if (made.row == NULL) {
-        return TL_OUT_OF_MEMORY(error);
-    }
+    tl_status status = copy_input(&client->replica.pool, &made, row, error);
+    tl_row_release(&client->replica.pool, &made.plan->parts[TL_PART_MESSAGE], row);
+    TL_TRY(status);
     tl_client_let_go(client);
     client->input = made;
-    tl_status status = make_inputs(client, 0, error);
+    status = make_inputs(client, 0, error);
     if (status != TL_OK) {
         tl_client_let_go(client);
     }

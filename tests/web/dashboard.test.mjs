@@ -11,7 +11,10 @@ import { launch, open } from "./browser.mjs";
 const NAME = "<img src=x onerror=window.hacked=1>";
 const SHOUT = "</td><script>window.hacked=1</script>";
 const RULES = `${MILL}
-  tellus.command("shout", { words = tellus.string(99) }, function(_, args) error(args.words) end)`;
+  tellus.command("shout", { words = tellus.string(99) }, function(_, args) error(args.words) end)
+  tellus.event("clack", { beat = tellus.int(0, 3) })
+  tellus.timer("clack", function() tellus.emit("clack", { beat = 1 }, { to = "all" }) end)
+  tellus.command("start_clacking", {}, function() tellus.every(0.025, "clack") end)`;
 
 const shows = (page, where, text) => page.locator(where).getByText(text).first().waitFor();
 
@@ -32,6 +35,7 @@ test("the dashboard", async (t) => {
     async ([name, words]) => {
       const client = await (await import("/tellus/tellus.js")).connect("/ws", { name });
       window.ending = new Promise((resolve) => client.on("close", resolve));
+      await client.send("start_clacking", {});
       await client.send("shout", { words }).catch(() => {});
     },
     [NAME, SHOUT],
@@ -93,8 +97,10 @@ test("the dashboard", async (t) => {
     await row.getByRole("button", { name: "View" }).click();
     await shows(page, "#map-note", "told of the 2 bright ones");
     await row.getByRole("button", { name: "Frame" }).click();
-    await page.waitForFunction(() => /wheel/.test(document.getElementById("frame").textContent));
+    await page.locator(".frame-heading").waitFor();
+    const tree = await page.locator(".frame-tree").innerText();
     await page.click("#shut");
+    assert.match(tree, /clack\.beat.*wheel changes/s); // every tick has both an event and a change
   });
 
   await t.test("what players type stays text", async () => {

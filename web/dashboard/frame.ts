@@ -195,7 +195,13 @@ class Tree {
     this.#inspect = inspect;
     this.element.style.maxHeight = `${LINES_SHOWN * LINE_HEIGHT}px`;
     this.#grow(this.element, packet.spans);
-    for (const span of packet.spans.filter((each) => each.spans).slice(0, 1)) this.#open(span);
+
+    // The first branch of each sort starts open, so that a packet's events do not hide its entities.
+    const sorts = new Set<string>();
+    for (const span of packet.spans) {
+      if (!sorts.has(span.label)) this.#open(span);
+      sorts.add(span.label);
+    }
   }
 
   spanAt(target: EventTarget | null): Span | undefined {

@@ -42,6 +42,7 @@ typedef struct relay {
     struct sockaddr_in client;
     char address[32];
     bool dark;
+    bool one_way; // only the client is heard
 } relay;
 
 static struct {
@@ -113,7 +114,7 @@ static void pump_relay(relay *self) {
         }
     }
     for (ssize_t size; (size = recv(self->back, bytes, sizeof bytes, 0)) > 0;) {
-        if (!self->dark) {
+        if (!self->dark && !self->one_way) {
             (void)sendto(self->front, bytes, (size_t)size, 0, client, sizeof self->client);
         }
     }
@@ -268,6 +269,7 @@ TEST(commands_run_once_across_a_blackout) {
     add(ann, 5);
     run_until(ann->answered == 5);
 
+    rig.relay.one_way = true;
     add(ann, 5); // these reach the server, and their answers are lost
     frame();
     rig.relay.dark = true;
@@ -278,7 +280,7 @@ TEST(commands_run_once_across_a_blackout) {
     run_until(ann->waits == 2);
     assert_int_equal(ann->answered, 5);
 
-    rig.relay.dark = false;
+    rig.relay.dark = rig.relay.one_way = false;
     run_until(ann->state == TL_NATIVE_CONNECTED);
     add(ann, 5);
     run_until(ann->answered == 120 && ann->total == 120);

@@ -63,7 +63,8 @@ for (const version of versions) {
   test(`a world of version ${version} is served, and knows its guest`, async (t) => {
     const folder = copyOf(version);
     const greeting = await captureGreeting(t);
-    const server = await serve(t, attic, ["--data", folder]);
+    // Or else the server would drop so old a past, while the replay below is reading it.
+    const server = await serve(t, attic, ["--data", folder, "--keep-days=36500"]);
     const socket = await openWebSocket(server.port, await guestToken(server.port, GUEST));
     assert.equal(await greet(socket, greeting), "welcome");
     assert.doesNotMatch(server.stderr, /WARNING|damaged/);

@@ -83,7 +83,7 @@ test("the SDL example walks, chops, and shows when it is cut off", async (t) => 
 
   await server.stop();
   await lamp(0xb5482f);
-  assert.match(example.stdout, /^connecting\nconnected\nwaiting: the connection was closed\n/);
   await example.stop();
+  assert.match(example.stdout, /^connecting\nconnected\nwaiting: the connection was closed\n/);
   assert.match(example.stdout, /\npredicted 1 commands/); // the walk, and not the chop
 });

@@ -6,7 +6,7 @@ import net from "node:net";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { findNats, planNats, READY } from "../../scripts/nats.mjs";
+import { findNats, freePorts, planNats, READY } from "../../scripts/nats.mjs";
 import { makeFolder, run, start } from "../cli/program.mjs";
 
 export const caravan = fileURLToPath(new URL("caravan", import.meta.url));
@@ -34,12 +34,12 @@ export async function kill(server) {
 }
 
 class Nats {
-  constructor(plan, more) {
-    Object.assign(this, plan, { args: [...plan.args, ...more] });
+  constructor(plan, monitor, more) {
+    Object.assign(this, plan, { monitor, args: [...plan.args, ...more] });
   }
 
   async start() {
-    this.process = start([...this.args, "--http_port=-1"], { command: findNats() });
+    this.process = start([...this.args, `--http_port=${this.monitor}`], { command: findNats() });
     await this.process.logged(READY);
   }
 
@@ -66,7 +66,7 @@ class Nats {
 
   /** The last sequence of this server's own copy. */
   async readLast(stream) {
-    const [, address] = this.process.stderr.match(/Starting http monitor on (\S+)/);
+    const address = `127.0.0.1:${this.monitor}`;
     const { account_details } = await (await fetch(`http://${address}/jsz?streams=true`)).json();
     return account_details?.[0].stream_detail?.find(({ name }) => name === stream)?.state.last_seq;
   }
@@ -98,7 +98,11 @@ class Nats {
 
 /** They are killed when the test `t` ends. */
 export async function startNats(t, count = 1, ...args) {
-  const servers = (await planNats(count, makeFolder({}))).map((plan) => new Nats(plan, args));
+  const plans = await planNats(count, makeFolder({}));
+  // A monitor that chose its own port could take one that is planned, and not yet bound.
+  const isSpare = (port) => !plans.some((plan) => plan.args.join().includes(port));
+  const monitors = (await freePorts(3 * count)).filter(isSpare);
+  const servers = plans.map((plan, i) => new Nats(plan, monitors[i], args));
   t.after(() => Promise.all(servers.map((server) => server.kill())));
   await Promise.all(servers.map((server) => server.start()));
   return servers;

@@ -176,15 +176,18 @@ const cases = {
       await ann.send("act", { notation: "action:sit" });
       await until(() => pawn.step().pairs.action === "sit");
       first.push(...cues());
-      const before = performance.now();
+      // The moment that is drawn now, by a clock that each late packet sets back.
+      const sitting = bob.drawTick();
+      const before = (now = performance.now()) =>
+        now - (1000 * (bob.drawTick(now) - sitting)) / bob.settings.tickRate;
       const changes = [];
       bob.on("change", (entity, change) => entity === pawn && changes.push(change.animation));
       ann.send("act", { notation: "action:wave hat=red" });
       ann.send("act", { notation: "action:bow" });
       await until(() => pawn.newestStep().pairs.action === "bow");
-      const early = [cues(before), pawn.step(before).pairs.action];
+      const early = [cues(before()), pawn.step(before()).pairs.action];
       await until(() => pawn.step().pairs.action === "bow");
-      const played = [cues(), cues(), cues(before)];
+      const played = [cues(), cues(), cues(before())];
       const queue = pawn.queue();
       const same = queue === pawn.queue() && queue.equals(pawn.newestQueue());
       const { hat } = pawn.step().pairs;
@@ -207,6 +210,8 @@ const cases = {
     const seen = await page.evaluate(async () => {
       const ann = await join("Ann");
       await ann.send("act", { notation: "action:walk xyz=8,0,0 duration:100" });
+      // Two seconds of the server's ticks, which a stall makes fewer than the page counts.
+      for (const end = ann.tick + 100; ann.tick < end; ) await ann.send("deny");
       await until(() => ann.avatar.step().pairs.action === "walk" && ann.avatar.elapsed() > 2);
       const bob = await join("Bob");
       const pawn = await until(() => find(bob, "Ann"));

@@ -81,7 +81,7 @@ const cases = {
     survives(scene, () => scene.relay.cut(), LOST),
 
   "nor does a connection that dies in silence": (scene) =>
-    survives(scene, () => {}, "disconnect | the server does not answer"),
+    survives(scene, () => scene.relay.bar(), "disconnect | the server does not answer"),
 
   async "nor do many cuts, in the midst of commands"({ ann, relay, server }) {
     for (let round = 0; round < 12; round++) {

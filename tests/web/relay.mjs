@@ -44,9 +44,14 @@ class Relay {
     this.#pairs.clear();
   }
 
+  /** Resets the connections to come, until `mend`. */
+  bar() {
+    this.greeting = "reset";
+  }
+
   /** Resets every connection, and those to come, until `mend`. */
   cut() {
-    this.greeting = "reset";
+    this.bar();
     this.reset();
   }
 

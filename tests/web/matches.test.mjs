@@ -55,9 +55,11 @@ test("a match is created, joined from the list, full, and over", async (t) => {
   const cy = await visit(browser, `${server.url}?name=Cy&match=sea-dew`);
   assert.match(await cy.textContent("#detail"), /full/);
 
-  await ann.evaluate(() => arena.client.send("triumph"));
+  await Promise.all([
+    ...[ann, bob].map((page) => shows(page, "#banner", "wins the match")), // which soon goes
+    ann.evaluate(() => arena.client.send("triumph")),
+  ]);
   for (const page of [ann, bob]) {
-    await shows(page, "#banner", "wins the match");
     await shows(page, "#title", "Arena");
     await shows(page, "#goal", "first to 15");
     await page.waitForFunction(() => arena.game.hero && arena.game.fighters.length === 5);

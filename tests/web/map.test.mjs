@@ -124,8 +124,10 @@ test("maps", async (t) => {
   await t.test("the map follows the plane, an edit and a migration", async () => {
     await go("void");
     await page.waitForFunction(() => client.map === null);
-    await go("wood"); // and leave before it has come
-    await go("main");
+    await page.evaluate(async () => {
+      await client.send("go", { plane: "wood" }); // and leave before it has come
+      await client.send("go", { plane: "main" });
+    });
     await page.waitForFunction(() => client.map?.plane === "main");
     edit(game, "maps/garden.tmx", "1,1,2,2,", "1,2,2,2,");
     await page.waitForFunction(() => client.map.layers[0].gid(1, 2) === 2);

@@ -279,7 +279,7 @@ const cases = {
     const game = makePlain();
     const server = await serve(t, game, ["--watch"]);
     await visit(page, server);
-    const told = page.waitForEvent("console");
+    const told = page.waitForEvent("console", (line) => line.text().includes("tellus:"));
     const command = `tellus.command("rest", {}, function() end, { predict = true })`;
     save(game, "main.lua", `tellus.shared() ${plain} ${command}`);
     assert.match((await told).text(), /no Lua VM: reload it/);

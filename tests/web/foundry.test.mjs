@@ -287,6 +287,10 @@ test("foundry", async (t) => {
     await has(other, [17, 10, BELT, "east"]);
     await ann.keyboard.up("KeyD");
     await ann.waitForFunction(() => game.hero.newestStep().pairs.action === "stand");
+
+    // A stop that reaches the server late is corrected, and the view glides with the hero.
+    await ann.evaluate(() => game.client.send("stop"));
+    await ann.waitForFunction(() => game.hero.pose().x === game.hero.newestPose().x);
   });
 
   await t.test("at 200 ms, a belt is there on the next frame, and stays", async () => {

@@ -33,7 +33,10 @@ const RULES = `
   tellus.command("spin", {}, function() print("spinning") while true do end end)
   tellus.command("close", {}, function() tellus.close_scene() end)
   tellus.command("write", { to = name }, function(_, args) tellus.send(args.to, "note") end)
-  tellus.message("note", function() tellus.data.notes = (tellus.data.notes or 0) + 1 end)
+  tellus.message("note", function()
+    tellus.data.notes = (tellus.data.notes or 0) + 1
+    print("noted")
+  end)
   tellus.backend("tell", function()
     return { motto = tellus.data.motto, notes = tellus.data.notes or 0, rules = "first" }
   end)
@@ -163,7 +166,7 @@ test("scenes in one process", async (t) => {
       await eventually(async () => (await tell(server, "final")).rules === "second");
       assert.equal(await stateOf(server, "cellar"), "asleep");
       await ann.send("write", { to: "cellar" });
-      await becomes(server, "cellar", "running");
+      await server.logged(/\[cellar\] .*noted/); // it may be asleep again by now
       await eventually(async () => (await tell(server, "cellar")).notes > 0);
       assert.deepEqual(await tell(server, "cellar"), {
         motto: "cellar",

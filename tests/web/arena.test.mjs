@@ -249,6 +249,7 @@ test("a newcomer finds a fight, and sees what it costs, whatever is lost", async
   await page.fill("#loss", "20");
   await page.evaluate(() => until(() => heard.some(({ name }) => name === "damage")));
   assert.equal(await page.locator("#scores tr").count(), 5);
+  await page.locator("#bytes", { hasText: /^[1-9]/ }).waitFor(); // a rate takes two samples
   assert.match(await page.textContent("#bytes"), /^[1-9]\d+ bytes\/s$/);
   assert.equal(await page.evaluate(() => client.stats.mismatches), 0);
   assert.deepEqual(page.errors, []);

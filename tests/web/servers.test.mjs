@@ -51,8 +51,8 @@ test("a client and several servers", async (t) => {
           "reconnect | false",
         ]);
         await second.logged(/joined Ann/);
+        await second.logged(/joined bot1/); // and it is welcomed by the time of this answer
         assert.equal((await page.evaluate(() => client.send("count", { n: 1 }))).ok, true);
-        await second.logged(/joined bot1/);
       } finally {
         first.child.kill("SIGCONT");
       }

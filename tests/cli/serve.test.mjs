@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { eventually } from "./operator.mjs";
 import { connect, openWebSocket, readToClose, request } from "./peer.mjs";
 import {
   assertComplaint,
@@ -131,7 +132,7 @@ test("the seed decides the world", async (t) => {
 
 test("after a pause it says what it skipped, and serves on", async (t) => {
   const server = await serve(t);
-  await request(server.port, "/healthz");
+  await eventually(async () => (await request(server.port, "/readyz")).status === 200);
   server.child.kill("SIGSTOP");
   await sleep(800);
   server.child.kill("SIGCONT");

@@ -5,6 +5,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { ask, eventually, TOKEN } from "./operator.mjs";
 import {
   assertComplaint,
   makeFolder,
@@ -40,6 +41,9 @@ const GEARS = `
 
 const rewrite = (game, script) => fs.writeFileSync(path.join(game, "main.lua"), script);
 
+/** Replays what a running server has written so far. */
+const replay = (data, ...args) => run(["replay", data, "--json", ...args]);
+
 /** Both commands must refuse the folder, and leave it as it was. */
 async function assertRefused(game, data, pattern) {
   const before = filesOf(data);
@@ -73,7 +77,7 @@ test("serve and run go on with each other's world, which starts once", async (t)
   assert.match((await runJson(game, "--ticks=70", "--data", data)).stderr, /started/);
   const server = await serve(t, game, ["--data", data, "--sync"]);
   await server.logged(/keeping the world in \S+, from tick 70\n/);
-  await sleep(200);
+  await eventually(async () => (await fetch(`${server.url}readyz`)).ok); // it has ticked
   await server.stop();
   const { tick, hash, stderr } = await runJson(game, "--ticks=0", "--data", data);
   assert.ok(tick > 70);
@@ -164,12 +168,14 @@ test("changed scripts migrate a world, or leave it untouched", async () => {
 test("a hot reload is in the journal, and its data folder is no news to --watch", async (t) => {
   const game = makeGame(CLOCK);
   const phoenix = new Phoenix(t, game, "--watch");
-  phoenix.args[3] = path.join(game, "world");
+  const data = path.join(game, "world");
+  phoenix.args[3] = data;
   const first = await phoenix.rise();
   await sleep(700);
   rewrite(game, GEARS);
   const [, reloadedAt] = await first.logged(/reloaded \S+ after tick (\d+)/);
   await first.logged(new RegExp(`at ${Number(reloadedAt) + 40}\n`));
+  await eventually(async () => /serve reloaded/.test((await replay(data, "--log")).stderr));
   await phoenix.kill();
   assert.equal(first.stderr.match(/reloaded/g).length, 1);
   const [, gears, tick] = await (await phoenix.rise()).logged(/gears (\d+) at (\d+)/);
@@ -181,25 +187,29 @@ test("a script with state in its variables is warned of once, and goes on", asyn
   const game = makeGame(`${YARD}
     local ticks = 0
     tellus.on("tick", function() ticks = ticks + 1; tellus.data.ticks = ticks end)`);
-  const phoenix = new Phoenix(t, game, "--snapshot-every=2");
+  const phoenix = new Phoenix(t, game, "--snapshot-every=3600", "--operator-token", TOKEN);
+  const replayFrom = async (tick) =>
+    JSON.parse((await replay(phoenix.data, `--from=${tick}`)).stdout || "{}");
   await phoenix.rise();
   const bots = startBots(phoenix.url, 1, 60);
-  await sleep(3700); // past a snapshot, and then a hash
+  const saved = await ask(phoenix, "save", { method: "POST" });
+  await eventually(async () => (await replayFrom(saved.tick)).mismatches > 0); // a later hash
   await phoenix.kill();
   bots.child.kill();
   await (await phoenix.rise()).logged(/WARNING: the replay differs.* by tick \d+.*variables/);
-  await sleep(300);
+  const [, tick] = await phoenix.server.logged(/from tick (\d+)\n/);
+  await eventually(async () => (await replayFrom(tick)).from === Number(tick)); // a new snapshot
   phoenix.server.child.kill("SIGKILL");
   await phoenix.server.done;
   assert.doesNotMatch((await runJson(game, "--ticks=0", "--data", phoenix.data)).stderr, /WARN/);
 });
 
 test("players over UDP outlast a kill, with no leave or join", async (t) => {
-  const phoenix = new Phoenix(t, makeGame(PORCH));
+  const game = makeGame(PORCH.replace("player.avatar.mood =", 'print("felt") $&'));
+  const phoenix = new Phoenix(t, game);
   const first = await phoenix.rise();
   const bots = startBots(phoenix.url, 3, 9, "--transport=udp");
-  await first.until(() => first.stderr.match(/joined/g)?.length === 3);
-  await sleep(300);
+  await first.logged(/felt/); // bots play once all have been told that they are in
   await phoenix.kill();
   const second = await phoenix.rise();
   const report = JSON.parse((await bots.done).stdout);
@@ -265,7 +275,8 @@ test("a run that fills its disk says so, and can be taken up again", async () =>
 test("a world with no players is not written to", async (t) => {
   const data = newData();
   await serve(t, meadow, ["--data", data, "--snapshot-every=0.1"]);
-  await sleep(2500); // for its start, and the hash that follows, to be synced
+  // Its start is synced.
+  await eventually(() => fs.readFileSync(path.join(data, "world.synced")).readBigUInt64LE() > 0);
   const before = filesOf(data);
   await sleep(2500);
   assert.deepEqual(filesOf(data), before);

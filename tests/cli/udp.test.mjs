@@ -117,8 +117,19 @@ test("a simulated link delays both transports, and mangles only UDP", async (t) 
   assert.ok((await played(startBots(lossy.url, 5, 1.5, "--rate=20"))).digests_checked > 0);
 });
 
+// Each player is due a digest within 41 ticks. Bots send nothing until their whole swarm is in.
+const TIMED = `${PORCH}
+  tellus.on("tick", function()
+    local playing = 0
+    for _, pawn in ipairs(tellus.all("pawn")) do playing = playing + math.min(pawn.mood, 1) end
+    if playing > 40 then tellus.data.ticks = (tellus.data.ticks or 0) + 1 end
+    if tellus.data.ticks == 50 then print("long enough") end
+  end)`;
+
 test("with several threads, players on both transports are told the truth", async (t) => {
-  const server = await serve(t, game, ["--threads=3"]);
-  const swarms = ["udp", "ws"].map((name) => startBots(server.url, 40, 1.5, `--transport=${name}`));
+  const server = await serve(t, makeGame(TIMED), ["--threads=3"]);
+  const swarms = ["udp", "ws"].map((name) => startBots(server.url, 40, 200, `--transport=${name}`));
+  await server.logged(/long enough/);
+  for (const bots of swarms) bots.child.kill("SIGINT");
   for (const bots of swarms) assert.ok((await played(bots)).digests_checked >= 40);
 });

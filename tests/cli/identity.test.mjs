@@ -199,8 +199,8 @@ test("a player who says goodbye leaves, and one who is cut off lingers", async (
   const hello = await captureHello(t);
   const server = await serveWithKey(t, ["--linger=600"]);
   let account = 0;
-  const enter = async (name, open) => {
-    const client = await open(server.issue({ account: ++account, name, timeout: 1 }));
+  const enter = async (name, open, timeout = 60) => {
+    const client = await open(server.issue({ account: ++account, name, timeout }));
     await server.logged(`joined ${name}`);
     return client;
   };
@@ -216,7 +216,7 @@ test("a player who says goodbye leaves, and one who is cut off lingers", async (
   };
   const closing = (code) => frame(CLOSE, Buffer.of(code >> 8, code & 0xff));
 
-  await enter("Silent", overUdp);
+  await enter("Silent", overUdp, 1);
   (await enter("Reset", overWebSocket)).resetAndDestroy();
   (await enter("Odd", overWebSocket)).write(closing(4000));
   await sleep(1500);

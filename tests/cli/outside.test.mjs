@@ -371,7 +371,10 @@ test("neither a request nor an answer leaves for a tick that the disk did not ta
   ]);
   t.after(() => server.child.kill("SIGKILL"));
   [, server.url] = await server.until(() => server.stdout.match(/ (http:\S+)\n/));
-  assert.equal((await ask(server, { url: `${shop.url}/kept` })).ok, true);
+  // To poll with commands would fill the disk.
+  const kept = await begin(server, { url: `${shop.url}/kept` });
+  await eventually(async () => /outcome="replied"} 1/.test(await metricsOf(server)));
+  assert.equal((await outcomeOf(server, kept)).ok, true);
   const request = { url: `${shop.url}/lost` };
   await assert.rejects(command(server, "ask", { request, ballast: "x".repeat(250_000) }));
   assert.match((await server.done).stderr, /cannot keep the world/);

@@ -90,6 +90,7 @@ test("a world that clients played comes back from a crash, and replays", async (
   await server.logged(/deed: craft/);
   bots.child.kill("SIGINT");
   assert.equal((await played(bots)).scripted, true);
+  await played(startBots(phoenix.url, 1, 0, "--rate=0")); // let in once all before it is kept
   await phoenix.kill();
 
   const again = await phoenix.rise();

@@ -96,7 +96,13 @@ test("the benchmarks show it", async () => {
 
 test("bots count up to the end of their play", async (t) => {
   const server = await serve(t);
-  const { status, drawings } = await onTerminal(["bots", server.url, "--count=2", "--seconds=0.5"]);
+  const bots = startOnTerminal(["bots", server.url, "--count=2", "--seconds=10"], {
+    before: "stty -echo noflsh;", // so that Ctrl-C neither adds to the output nor cuts it
+  });
+  await bots.until(() => bots.stdout.includes("Playing  [#"));
+  bots.child.stdin.write("\x03");
+  const { status, stdout } = await bots.done;
+  const { drawings } = read(stdout);
   assert.equal(status, 0);
   assert.match(drawings[0], /^Joining/);
   assert.match(drawings.join("\n"), /^Playing {2}\[#+\.*\] +[1-9]\d*%$/m);

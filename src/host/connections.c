@@ -74,8 +74,10 @@ static tl_line_id add(tl_connections *self, line wanted, const tl_identity *iden
     return added->id;
 }
 
+// The loop's clock may be older than the packet, which would make its round trip seem short.
 static bool write_to_scene(tl_connections *self, const line *from, tl_bytes packet) {
-    tl_note note = {TL_NOTE_PACKET, (uint16_t)uv_now(self->loop), from->id, .body = packet};
+    uint16_t arrival = (uint16_t)(uv_hrtime() / TL_MILLISECOND);
+    tl_note note = {TL_NOTE_PACKET, arrival, from->id, .body = packet};
     return tl_lines_write(&self->lines, from->mail, note);
 }
 

@@ -54,6 +54,7 @@ local function describe_game()
     fuels = fuels,
     goals = charter.GOALS,
     reach = reach.TILES,
+    too_far = reach.TOO_FAR,
     walking_speed = walking.SPEED,
     crafting_speed = crafting.SPEED,
     edge = protocol.EDGE,

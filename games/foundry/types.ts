@@ -32,6 +32,7 @@ export interface Catalogue {
   goals: number;
   /** From a hero to the nearest point of a structure or tile, for every command but `inspect`. */
   reach: number;
+  too_far: string;
   walking_speed: number;
   crafting_speed: number;
   /** Tiles run from `-edge` to `edge - 1`. */

@@ -283,8 +283,25 @@ test("foundry", async (t) => {
     ]);
     await has(other, [14, 10, BELT, "east"]);
     await says(ann, "#cost", "3 × Belt");
+
+    // They are kept if the page sends them too soon, as when the hero is predicted ahead.
+    const refusal = await ann.evaluate(() => {
+      const { promise, resolve } = Promise.withResolvers();
+      game.isInReach = () => true;
+      game.send = (command, args) => {
+        const answer = game.client.send(command, args);
+        if (command === "build") {
+          delete game.isInReach;
+          delete game.send;
+          resolve(answer);
+        }
+        return answer;
+      };
+      return promise;
+    });
+    assert.equal(refusal.reason, "That is out of reach.");
     await ann.keyboard.down("KeyD");
-    await has(other, [17, 10, BELT, "east"]);
+    await has(other, ...[15, 16, 17].map((x) => [x, 10, BELT, "east"]));
     await ann.keyboard.up("KeyD");
     await ann.waitForFunction(() => game.hero.newestStep().pairs.action === "stand");
 

@@ -129,7 +129,8 @@ export class Builder {
       return;
     }
     const waits = (/** @type {Verdict | undefined} */ each) => this.#waits(each, placements.length);
-    this.#site.build(placements.filter((_, index) => verdicts[index] === "ready"));
+    const ready = placements.filter((_, index) => verdicts[index] === "ready");
+    this.#site.build(ready, { mayWait: waits("far") });
     this.#site.postpone(placements.filter((_, index) => waits(verdicts[index])));
     for (const [verdict, excuse] of Object.entries(EXCUSES)) {
       const count = verdicts.filter((each) => each === verdict && !waits(each)).length;

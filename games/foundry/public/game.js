@@ -65,6 +65,18 @@ export class Game {
   }
 
   /**
+   * Sends a command. One that cannot be delivered counts as refused.
+   * @template {keyof Foundry["commands"]} Name
+   * @param {Name} command
+   * @param {Foundry["commands"][Name]} [args]
+   */
+  send(command, args) {
+    return this.client
+      .send(command, args)
+      .catch((error) => /** @type {const} */ ({ ok: false, reason: String(error.message) }));
+  }
+
+  /**
    * Gives a command's result. If there is none, it shows the player why and gives undefined.
    * @template {keyof Foundry["commands"]} Name
    * @param {Name} command
@@ -72,9 +84,7 @@ export class Game {
    * @returns {Promise<ResultOf<Foundry, Name> | undefined>}
    */
   async ask(command, args) {
-    const answer = await this.client
-      .send(command, args)
-      .catch((error) => /** @type {const} */ ({ ok: false, reason: error.message }));
+    const answer = await this.send(command, args);
     if (answer.ok) {
       return answer.result;
     }

@@ -37,16 +37,24 @@ export class Site {
     this.#game = game;
   }
 
-  /** @param {readonly Placement[]} placements */
-  async build(placements) {
+  /** If they `mayWait`, any that the server finds out of reach become ghosts: the hero may not yet
+   * be where it is predicted.
+   * @param {readonly Placement[]} placements */
+  async build(placements, { mayWait = false } = {}) {
     const usable = placements.map((placement) => this.#unlocked(placement));
-    const most = this.#game.catalogue.most_placements;
+    const { most_placements: most, too_far: tooFar } = this.#game.catalogue;
+    const waits = (/** @type {{ reason: string }} */ { reason }) => mayWait && reason === tooFar;
     this.#unanswered++;
     for (let start = 0; start < usable.length; start += most) {
-      const result = await this.#game.ask("build", columnsOf(usable.slice(start, start + most)));
-      const first = result?.skipped[0];
-      if (result !== undefined && first !== undefined) {
-        note(`${result.skipped.length} not built: ${first.reason}`);
+      const batch = usable.slice(start, start + most);
+      const answer = await this.#game.send("build", columnsOf(batch));
+      const skipped = answer.ok
+        ? answer.result.skipped
+        : batch.map((_, index) => ({ index, reason: answer.reason }));
+      this.postpone(skipped.filter(waits).flatMap(({ index }) => batch[index] ?? []));
+      const lost = skipped.filter((each) => !waits(each));
+      if (lost[0] !== undefined) {
+        note(answer.ok ? `${lost.length} not built: ${lost[0].reason}` : answer.reason);
       }
     }
     this.#unanswered--;
@@ -91,6 +99,7 @@ export class Site {
     const verdicts = survey(game, near);
     const settled = new Set(near.filter((_, index) => verdicts[index] !== "lacking"));
     this.waiting = this.waiting.filter((each) => !settled.has(each));
-    this.build(near.filter((_, index) => verdicts[index] === "ready"));
+    const ready = near.filter((_, index) => verdicts[index] === "ready");
+    this.build(ready, { mayWait: true });
   }
 }

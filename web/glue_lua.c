@@ -59,6 +59,10 @@ EXPORT(predict) bool tl_web_predict(const tl_web_session *self, bool wanted, tl_
                    : tl_client_predict(self->client, NULL, error)) == TL_OK;
 }
 
-EXPORT(isPredicting) bool tl_web_is_predicting(const tl_web_session *self) {
-    return tl_client_is_predicting(self->client, NULL);
+// One command, or with -1, any.
+EXPORT(isPredicting) bool tl_web_is_predicting(const tl_web_session *self, int command) {
+    const tl_schema *schema = tl_client_schema(self->client);
+    return tl_client_is_predicting(self->client, NULL) &&
+           (command < 0 ||
+            (schema != NULL && tl_schema_manner(schema, TL_COMMAND, command).predicted));
 }

@@ -123,6 +123,20 @@ const cases = {
     assert.equal(new Set(sums.map(({ guess }) => guess)).size, 12);
   },
 
+  async "a frame is drawn later than its time only to show a guess"(t, page) {
+    await enterRange(t, page);
+    const seen = await page.evaluate(async () => {
+      const putOff = async (command) => {
+        const now = await new Promise(requestAnimationFrame);
+        ann.send(command);
+        const ticks = ann.drawTick(now) - ann.drawTick(now - 1000);
+        return ticks - ann.settings.tickRate > 1e-6;
+      };
+      return { wait: await putOff("wait"), earn: await putOff("earn") };
+    });
+    assert.deepEqual(seen, { wait: false, earn: true });
+  },
+
   async "a predicted spawn is one object, its event is shown once, and a step plays once"(t, page) {
     await enterRange(t, page);
     const seen = await page.evaluate(async () => {

@@ -57,7 +57,7 @@ interface Exports {
 
   // Only with the Lua VM.
   predict?(session: Pointer, wanted: boolean, error: Pointer): number;
-  isPredicting?(session: Pointer): number;
+  isPredicting?(session: Pointer, command: number): number;
 }
 
 export type Fields = Record<string, Value>;
@@ -190,7 +190,7 @@ export class Core {
 
   /** Returns the command's sequence number. */
   send(command: number, args: Argument[]): number {
-    this.#noteAction();
+    this.#noteAction(command);
     return this.#call((error) =>
       this.#c.send(this.#session, command, this.#lendValues(args), error),
     );
@@ -198,7 +198,7 @@ export class Core {
 
   /** A command of -1 lets go. */
   holdInput(command: number, args: Argument[]): void {
-    this.#noteAction();
+    this.#noteAction(command);
     this.#call((error) => this.#c.holdInput(this.#session, command, this.#lendValues(args), error));
   }
 
@@ -215,8 +215,9 @@ export class Core {
     );
   }
 
-  isPredicting(): boolean {
-    return this.#c.isPredicting?.(this.#session) === 1;
+  /** One command, or else any. */
+  isPredicting(command = -1): boolean {
+    return this.#c.isPredicting?.(this.#session, command) === 1;
   }
 
   avatar(): number {
@@ -281,8 +282,8 @@ export class Core {
     return this.#c.elapsed(this.#session, this.#ids.inC(entity), tick);
   }
 
-  #noteAction(): void {
-    if (this.isPredicting()) {
+  #noteAction(command: number): void {
+    if (this.isPredicting(command)) {
       this.#actedAt = this.#now;
     }
   }

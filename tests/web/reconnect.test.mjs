@@ -109,6 +109,22 @@ const cases = {
     assert.deepEqual(await storyOf(ann, 2), [LOST, "reconnect | true"]);
   },
 
+  async "coming online does not give up a socket that has sent its greeting"({ ann, relay }) {
+    await ann.evaluate(() => {
+      const { send } = WebSocket.prototype;
+      window.used = new Set();
+      WebSocket.prototype.send = function (data) {
+        send.call(this, data);
+        if (client.state !== "reconnecting") return;
+        if (used.size === 0) queueMicrotask(() => dispatchEvent(new Event("online")));
+        used.add(this);
+      };
+    });
+    relay.reset();
+    assert.deepEqual(await storyOf(ann, 2), [LOST, "reconnect | true"]);
+    assert.equal(await ann.evaluate(() => used.size), 1);
+  },
+
   async "a world with no news is not taken for a dead one"({ ann }) {
     await ann.evaluate(() => client.send("vanish"));
     await sleep(8000);

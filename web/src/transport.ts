@@ -61,7 +61,8 @@ export class Transport {
     this.#up = new Simulator(lossy, 1);
     this.#down = new Simulator(lossy, 2);
     const { signal } = this.#life;
-    const hurry = () => this.#failures > 0 && !this.#answered && this.dial();
+    // Not once a socket has opened: it has had the greeting, which the next would then lack.
+    const hurry = () => this.#failures > 0 && !this.#socket?.readyState && this.dial();
     addEventListener("online", hurry, { signal });
     globalThis.document?.addEventListener("visibilitychange", () => document.hidden || hurry(), {
       signal,

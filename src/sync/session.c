@@ -405,6 +405,11 @@ static tl_admission admit(const tl_server *server, tl_player player, uint64_t ho
     };
 }
 
+// Whether both greetings are of one client, which had not been admitted between them.
+static bool greeted_alike(const tl_viewer *a, const tl_viewer *b) {
+    return a->greeting.session != 0 && a->greeting.session == b->greeting.session;
+}
+
 // A client that was sent away may have missed its farewell, and so be trying to resume.
 static tl_status check_return(const tl_server *server, tl_viewer *viewer,
                               const tl_viewer *incumbent) {
@@ -414,6 +419,10 @@ static tl_status check_return(const tl_server *server, tl_viewer *viewer,
                            (member->kicked && hoped_for != 0 && member->session == hoped_for))) {
         return sent_away(server, viewer, member);
     }
+    if (incumbent != NULL && greeted_alike(incumbent, viewer) &&
+        incumbent->channel.acknowledged > 0) {
+        return superseded(viewer); // it has been admitted since
+    }
     if (hoped_for != 0 && incumbent != NULL && !incumbent->suspended &&
         incumbent->admission.session != hoped_for && incumbent->greeting.session != hoped_for) {
         return tl_viewer_replace(viewer);
@@ -421,12 +430,20 @@ static tl_status check_return(const tl_server *server, tl_viewer *viewer,
     return TL_OK;
 }
 
-static tl_player take_player(tl_server *server, const tl_viewer *viewer, tl_error *error) {
+// An heir whose client has acknowledged nothing may never have reached it.
+static bool holds_place_for(const tl_viewer *holder, const tl_viewer *newcomer) {
+    return holder->adopted ||
+           (holder->heir && holder->channel.acknowledged == 0 && newcomer->greeting.session != 0);
+}
+
+static tl_player take_player(tl_server *server, tl_viewer *viewer, tl_error *error) {
     uint64_t account = viewer->options.account;
     const tl_member *member = tl_world_account(server->world, account);
     tl_viewer *holder = member != NULL ? look_up(server, &server->by_player, member->id) : NULL;
-    if (holder != NULL && holder->adopted && tl_world_member(server->world, member->id) != NULL) {
+    if (holder != NULL && holds_place_for(holder, viewer) &&
+        tl_world_member(server->world, member->id) != NULL) {
         holder->player = 0;
+        viewer->heir = true;
         return member->id;
     }
     if (holder != NULL) {
@@ -481,7 +498,9 @@ static tl_status join(tl_server *server, uint32_t index, tl_error *error) {
     }
     TL_TRY(tl_post_welcome(server, viewer, error));
     if (incumbent != NULL) {
-        tl_server_judge(server, incumbent, tl_viewer_replace(incumbent));
+        bool is_same = greeted_alike(incumbent, viewer);
+        tl_server_judge(server, incumbent,
+                        is_same ? superseded(incumbent) : tl_viewer_replace(incumbent));
     }
     viewer->stage = TL_STAGE_PLAYING;
     viewer->player = take_player(server, viewer, error);

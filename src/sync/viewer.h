@@ -124,6 +124,7 @@ typedef struct tl_viewer {
     uint32_t mismatches;
     uint64_t suspended_at;
     bool adopted; // it only holds a player's place, and is told nothing
+    bool heir;    // it took such a place, with no join
     bool awaited; // its player has come from another scene, and its client has yet to
     bool wishing; // its client has asked for another scene
     uint64_t departed_at;

@@ -31,6 +31,13 @@ static void assert_sent_away(test_peer *peer, tl_ending ending, const char *reas
     assert_fails(TL_REFUSED, reason, tl_client_reconnect(peer->client, &error));
 }
 
+// The world stands in for one that has been loaded by a new process.
+static void restart(test_rig *rig) {
+    tl_server_destroy(rig->server);
+    rig->server = tl_server_create(rig->world, NULL, NULL);
+    assert_ok(tl_server_adopt(rig->server, &error));
+}
+
 static void churn(test_rig *rig) {
     rig_churn(rig, 30, 50);
 }
@@ -136,10 +143,13 @@ TEST(the_hundredth_resumption_costs_no_more_than_the_first) {
 }
 
 // A transport that the client has given up may yet deliver its greeting.
-static void greet_late(int ticks_late) {
+static void greet_late(int ticks_late, bool restarted) {
     test_rig *rig = rig_create(NULL);
     test_peer *peer = log_in(rig, 2, 7);
     peer_cut(peer, true);
+    if (restarted) {
+        restart(rig);
+    }
     assert_ok(tl_client_reconnect(peer->client, &error));
     tl_bytes greeting;
     assert_true(tl_client_next_packet(peer->client, rig->now, &greeting));
@@ -165,8 +175,10 @@ static void greet_late(int ticks_late) {
 }
 
 TEST(a_greeting_that_comes_late_over_an_abandoned_transport_does_not_end_the_session) {
-    greet_late(4);
-    greet_late(40);
+    for (int restarted = 0; restarted < 2; restarted++) {
+        greet_late(4, restarted);
+        greet_late(40, restarted);
+    }
 }
 
 // The rig checks what the client is told of each command against what became of it.
@@ -251,7 +263,6 @@ TEST(at_40_percent_loss_a_command_is_answered_in_under_two_round_trips_on_averag
     check_seeds(3, command_at_leisure);
 }
 
-// The world stands in for one that has been loaded by a new process.
 static void outlive_the_server(uint64_t seed) {
     test_rig *rig = rig_create(&(rig_options){.seed = seed});
     rig_spawn(rig, THING, 0, 0);
@@ -263,9 +274,7 @@ static void outlive_the_server(uint64_t seed) {
     for (int i = 0; i < 3; i++) {
         peer_cut(peers[i], false);
     }
-    tl_server_destroy(rig->server);
-    rig->server = tl_server_create(rig->world, NULL, NULL);
-    assert_ok(tl_server_adopt(rig->server, &error));
+    restart(rig);
     assert_false(is_present(peers[2]));
     rig_run(rig, 10);
     peer_reconnect(peers[0]);
@@ -281,6 +290,36 @@ static void outlive_the_server(uint64_t seed) {
 
 TEST(a_new_server_holds_players_places_and_a_client_takes_its_own_with_no_join) {
     check_seeds(5, outlive_the_server);
+}
+
+static void miss_the_admission(uint64_t seed) {
+    test_rig *rig = rig_create(&(rig_options){.seed = seed});
+    test_peer *peer = log_in(rig, seed, 7);
+    peer_count(peer);
+    rig_settle(rig);
+    peer_cut(peer, false);
+    restart(rig);
+    for (int attempt = 0; attempt < 3; attempt++) {
+        peer_reconnect(peer);
+        peer_set_link(peer, (tl_conditions){.loss = 1}, (tl_conditions){0});
+        rig_run(rig, 3);
+        assert_int_equal(tl_server_player(rig->server, peer->connection), peer->player);
+        peer_cut(peer, attempt == 1);
+    }
+    peer_reconnect(peer);
+    rig_settle(rig);
+    peer_count(peer);
+    rig_settle(rig);
+    assert_int_equal(peer->counts_run, 2);
+    assert_int_equal(peer->joins, 1);
+
+    // Another login is not that client again.
+    assert_int_equal(log_in(rig, 2, 7)->joins, 1);
+    rig_destroy(rig);
+}
+
+TEST(a_place_is_taken_with_no_join_though_the_first_admissions_are_lost) {
+    check_seeds(5, miss_the_admission);
 }
 
 // ---- Crowds and limits
@@ -492,6 +531,7 @@ int main(void) {
         cmocka_unit_test(
             at_40_percent_loss_a_command_is_answered_in_under_two_round_trips_on_average),
         cmocka_unit_test(a_new_server_holds_players_places_and_a_client_takes_its_own_with_no_join),
+        cmocka_unit_test(a_place_is_taken_with_no_join_though_the_first_admissions_are_lost),
         cmocka_unit_test(scenario_28_four_hundred_commands_at_once_slow_no_one_else),
         cmocka_unit_test(scenario_29_a_surge_of_joins_waits_or_is_refused_and_takes_no_one_s_place),
         cmocka_unit_test(

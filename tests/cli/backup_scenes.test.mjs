@@ -48,7 +48,15 @@ async function json(...args) {
 }
 
 async function waresOf(server) {
-  const count = async (name) => (await command(server, `count?scene=${name}`)).result ?? "";
+  const count = async (name) => {
+    try {
+      return (await command(server, `count?scene=${name}`)).result ?? "";
+    } catch (error) {
+      // A tent that closes while it is asked hangs up, and holds nothing any more.
+      if (name.startsWith("tent-") && error.cause?.code === "UND_ERR_SOCKET") return "";
+      throw error;
+    }
+  };
   const counts = await Promise.all((await namesOf(server)).map(count));
   return counts.join("\n").split("\n").filter(Boolean).sort();
 }

@@ -424,7 +424,7 @@ static tl_status check_return(const tl_server *server, tl_viewer *viewer,
         return superseded(viewer); // it has been admitted since
     }
     if (hoped_for != 0 && incumbent != NULL && !incumbent->suspended &&
-        incumbent->admission.session != hoped_for && incumbent->greeting.session != hoped_for) {
+        incumbent->admission.session != hoped_for && !greeted_alike(incumbent, viewer)) {
         return tl_viewer_replace(viewer);
     }
     return TL_OK;

@@ -104,7 +104,7 @@ export class Game {
     if (this.client.state !== "connected") {
       return undefined;
     }
-    const answer = await this.client.send(command, args).catch(() => undefined);
-    return answer?.ok ? answer.result : undefined;
+    const answer = await this.send(command, args);
+    return answer.ok ? answer.result : undefined;
   }
 }
